@@ -1,0 +1,149 @@
+"""What `measure` needs from a device, whatever its kind.
+
+The program's faults come back in a `Launch`; the device's own are raised as `DeviceError`.
+Every call has a deadline.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from devbench.results.model import Condition, DeviceInfo, Problem
+from devbench.results.payload import LocalPayload
+
+Counter = Literal["memory", "instructions"]
+IosTool = Literal["auto", "idb", "devicectl"]
+
+
+class DeviceError(Exception):
+    """The device's fault, never the author's."""
+
+    def __init__(self, cause: str, remedy: str, *, transient: bool = False) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.problem = Problem(cause=cause, remedy=remedy)
+        self.transient = transient
+        """Whether `Device.recover` is worth trying."""
+
+
+class CancelledError(Exception):
+    """Raised by a device's calls once `Device.cancel` has been called."""
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What to do to a device for the length of a run."""
+
+    setup: tuple[str, ...] = ()
+    """The user's commands for the device's own shell."""
+    teardown: tuple[str, ...] = ()
+    fixed_performance: bool = False
+    lease_seconds: float = 1200.0
+    """How long to wait for another job to let go of the device."""
+    on_wait: Callable[[str], None] = lambda reason: None
+
+
+@dataclass(frozen=True)
+class AppOptions:
+    activity: str | None = None
+    """What an APK's cold start opens, if not its launcher activity."""
+    may_uninstall: bool = False
+    """Whether an app that devbench did not install may be removed, with its data."""
+    done_file: str = "tmp/BENCH_DONE"
+    log_file: str = "tmp/BENCH_LOG"
+
+
+@dataclass(frozen=True)
+class Command:
+    """One launch. No shell interprets `args` or `env`."""
+
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    timeout: float = 600.0
+    ranks: int | None = None
+    """Start this many processes at once, with RANK and WORLD_SIZE. If one fails, stop the rest."""
+    cpus: Literal["big"] | tuple[int, ...] | None = None
+    counters: frozenset[Counter] = frozenset()
+    files: tuple[str, ...] = ()
+    """Glob patterns of result files, relative to the working directory or the app's container.
+
+    `{rank}` in one stands for the rank. A file left by an earlier launch is never returned.
+    """
+    logcat: bool = False
+    app: AppOptions = AppOptions()
+    echo: Callable[[str], None] | None = None
+    """Given the exact command, and then its output as it comes."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How one process ended, and what it left."""
+
+    exit_status: int | None
+    """128 + N for signal N; None where it is not known."""
+    failure: str | None = None
+    """None if it ran well; else a phrase that follows "it", such as "exited with status 1"."""
+    bystander: bool = False
+    """It was stopped only because another rank failed."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+    logcat: bytes = b""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    seconds: float | None = None
+    """Wall time, taken on the device; None where it cannot be, as for an app."""
+    counters: Mapping[Counter, int] = field(default_factory=dict)
+    """Peak resident bytes, and instructions."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the report, such as why a counter is missing."""
+
+
+class Staged(Protocol):
+    """A payload that is on a device, ready to launch, until the session ends."""
+
+    @property
+    def resources(self) -> Mapping[str, str]:
+        """The path of each resource as the program sees it, by name."""
+
+    def launch(self, command: Command) -> list[Launch]:
+        """Run to the end, leave no process behind, and return one launch for each rank."""
+
+
+class Device(Protocol):
+    """Used by one thread at a time, except for `cancel`."""
+
+    def session(self, preparation: Preparation) -> AbstractContextManager[list[str]]:
+        """Lease and prepare the device; yield notes for the report; put everything back."""
+
+    def stage(self, payload: LocalPayload) -> Staged:
+        """Base and head are staged side by side, and alike in all but their contents."""
+
+    def condition(self) -> Condition: ...
+
+    def recover(self) -> None:
+        """After a transient error, wait a bounded time for the device and prepare it again.
+
+        What was staged stays usable.
+        """
+
+    def cancel(self) -> None:
+        """From any thread, make the current call and later ones raise `CancelledError`.
+
+        The session still ends by putting everything back, within 7 seconds.
+        """
+
+    def restore(self) -> None:
+        """Outside a session, undo what a killed run left, unless another job holds the device."""
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A device that this machine can see."""
+
+    info: DeviceInfo
+    address: str
+    """What its tool calls it: adb's serial, which may be `host:port`, or a UDID."""
+    state: str
+    """`ready`, or a word for what is wrong, such as `offline` or `locked`."""
+    connect: Callable[[], Device]
+    problem: Problem | None = None
+    """Set unless it is ready."""

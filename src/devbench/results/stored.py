@@ -1,0 +1,76 @@
+"""What every stored file has in common: a format number, careful reading, atomic writing."""
+
+import json
+import os
+from pathlib import Path
+from typing import Final, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from devbench.errors import DevbenchError
+
+FORMAT: Final = 1
+
+
+class Stored(BaseModel):
+    """A part of a stored file. Keys that a later release added are passed over."""
+
+    model_config = ConfigDict(
+        allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
+    )
+
+
+_File = TypeVar("_File", bound=Stored)
+
+
+def parse(model: type[_File], data: bytes | str, source: str) -> _File:
+    """Validate JSON from anywhere, a fork included. `source` names it in errors."""
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise DevbenchError(
+            f"{source} is not valid JSON ({error}). If it was cut short, fetch or write it again."
+        ) from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise DevbenchError(f'{source} is not a devbench file: it has no "format": {FORMAT}.')
+    if version > FORMAT:
+        raise DevbenchError(
+            f"{source} has format {version}, and this devbench reads up to format {FORMAT}. "
+            "Upgrade devbench to open it."
+        )
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(str(step) for step in first["loc"]) or "the top level"
+        problem = first["msg"].removeprefix("Value error, ")
+        raise DevbenchError(
+            f"{source} is not valid at {where}: {problem}. Correct it, or write it again."
+        ) from None
+
+
+def load(model: type[_File], path: Path) -> _File:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise DevbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return parse(model, data, str(path))
+
+
+def dump(document: Stored) -> str:
+    """Defaults are written out, so that a later change to one cannot change an old verdict."""
+    return document.model_dump_json(exclude_none=True) + "\n"
+
+
+def save(document: Stored, path: Path) -> None:
+    """Replace `path` in one step, so that a kill never leaves half a file."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(dump(document), encoding="utf-8")
+        partial.replace(path)
+    except OSError as error:
+        raise DevbenchError(
+            f"Cannot write {path}: {error.strerror}. Choose a folder that is writable and has room."
+        ) from None

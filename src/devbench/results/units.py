@@ -1,0 +1,81 @@
+"""Units: which ones convert into each other, and which way is better.
+
+A unit that is not listed here compares only with its own spelling.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+Better = Literal["lower", "higher"]
+
+_SECONDS = {
+    spelling: scale
+    for scale, spellings in {
+        1e-12: "ps picosecond picoseconds",
+        1e-9: "ns nsec nanosecond nanoseconds",
+        1e-6: "us µs μs usec µsec μsec microsecond microseconds",
+        1e-3: "ms msec millis millisecond milliseconds",
+        1.0: "s sec secs second seconds",
+        60.0: "min minute minutes",
+        3600.0: "h hour hours",
+    }.items()
+    for spelling in spellings.split()
+}
+_BYTES = {"B": 1.0, "byte": 1.0, "bytes": 1.0, "kB": 1e3} | {
+    prefix + suffix: base**power
+    for power, prefix in enumerate("KMGT", start=1)
+    for suffix, base in (("B", 1000.0), ("iB", 1024.0))
+}
+_SYNONYMS = {
+    **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
+    **dict.fromkeys(("ops", "operation", "operations"), "op"),
+    **dict.fromkeys(("it", "iters", "iteration", "iterations"), "iter"),
+    "frame": "frames",
+    "item": "items",
+}
+_RATES = {"fps": "frames/s", "qps": "queries/s", "rps": "requests/s", "tps": "tokens/s"}
+_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations")
+
+
+@dataclass(frozen=True)
+class Unit:
+    kind: str
+    """`time`, `size`, an unknown unit's own spelling, or a quotient such as `size/time`."""
+    scale: float
+    """One of this unit in its kind's own: seconds, bytes, and quotients of them."""
+
+
+@lru_cache(maxsize=1024)
+def parse_unit(text: str) -> Unit:
+    text = text.strip()
+    above, slash, below = _RATES.get(text.lower(), text).partition("/")
+    if not slash:
+        return _simple(above)
+    top, bottom = _simple(above), _simple(below)
+    return Unit(f"{top.kind}/{bottom.kind}", top.scale / bottom.scale)
+
+
+def _simple(text: str) -> Unit:
+    text = text.strip()
+    if text in _BYTES:
+        return Unit("size", _BYTES[text])
+    # A capital matters in a symbol (Ms, MB and Mb), but not in a word.
+    spelling = text.lower() if len(text) > 3 else text
+    if spelling in _SECONDS:
+        return Unit("time", _SECONDS[spelling])
+    return Unit(_SYNONYMS.get(spelling, text), 1.0)
+
+
+def factor(source: str, target: str) -> float | None:
+    """What turns a value in `source` into one in `target`; None if their kinds differ."""
+    old, new = parse_unit(source), parse_unit(target)
+    return old.scale / new.scale if old.kind == new.kind else None
+
+
+def direction(unit: str) -> Better | None:
+    """Which way is better, where the unit alone tells: a cost is lower, a rate higher."""
+    above, _, below = parse_unit(unit).kind.partition("/")
+    if below == "time":
+        return None if above == "time" else "higher"
+    return "lower" if above in _COSTS else None

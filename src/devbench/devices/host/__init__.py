@@ -1,0 +1,9 @@
+"""This machine as a device, on Linux and macOS."""
+
+from devbench.devices.host.device import Host
+from devbench.devices.host.identity import identify
+from devbench.devices.protocol import Attached
+
+
+def discover() -> list[Attached]:
+    return [Attached(info=identify(), address="host", state="ready", connect=Host)]

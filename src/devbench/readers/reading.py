@@ -26,12 +26,15 @@ class Series:
 @dataclass(frozen=True)
 class Reading:
     reader: str
+    """The readers that knew the output, joined by `+`. Pass it back to ask for the same again."""
     series: list[Series]
     """Never empty, and unique by name and rank."""
     errors: dict[str, str] = field(default_factory=dict)
     """Entries that the tool reported as failed, each under its headline metric's name."""
     definition: str | None = None
     """What the output itself says makes its numbers comparable, if anything."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out and why, in plain sentences: a cut-off record, a skipped entry."""
 
 
 @dataclass(frozen=True)

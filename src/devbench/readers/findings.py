@@ -1,0 +1,141 @@
+"""Where a format puts what it finds. The rules that hold for all formats are kept here."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from devbench.readers.limits import check_metrics
+from devbench.readers.names import tidy
+from devbench.readers.reading import Series, UnusableOutputError
+from devbench.results.units import Better, direction, factor
+
+_MAX_NOTES = 10
+
+
+@dataclass
+class _Metric:
+    entry: str
+    unit: str
+    better: Better | None
+    headline: bool
+    processes: dict[tuple[int, int], list[float]] = field(default_factory=dict)
+    """By the run of the tool, and the process within that run."""
+
+
+class Findings:
+    """What one format found in one output."""
+
+    def __init__(self) -> None:
+        self.recognised = False
+        """Whether the output is in this format, even if it holds no numbers."""
+        self.definition: str | None = None
+        self.notes: list[str] = []
+        self._errors: dict[str, str] = {}
+        self._metrics: dict[tuple[str, int | None], _Metric] = {}
+        self._run = 0
+        self._places: dict[tuple[str, int | None], str] = {}
+        self._ambiguous: set[str] = set()
+
+    def new_run(self) -> None:
+        """What follows comes from another start of the tool."""
+        self._run += 1
+        self._places.clear()
+
+    def entry(self, name: str, place: str | None = None, rank: int | None = None) -> "Entry":
+        """One benchmark of the tool. Two with one name, in different `place`s of a run, fail."""
+        self.recognised = True
+        name = tidy(name)
+        if place is not None:
+            first = self._places.setdefault((name, rank), place)
+            if first != place:
+                self._refuse_twins(name, first, place)
+        return Entry(self, name, rank)
+
+    def note(self, sentence: str) -> None:
+        self.recognised = True
+        if len(self.notes) < _MAX_NOTES and (sentence := tidy(sentence)) not in self.notes:
+            self.notes.append(sentence)
+
+    def fail(self, name: str, message: str) -> None:
+        self.recognised = True
+        self._errors.setdefault(tidy(name), tidy(message) or "failed")
+        check_metrics(len(self._errors))
+
+    def add(self, entry: str, series: Series) -> None:
+        better = series.better or direction(series.unit)
+        metric = self._metrics.setdefault(
+            (series.name, series.rank), _Metric(entry, series.unit, better, series.headline)
+        )
+        check_metrics(len(self._metrics))
+        if metric.entry != entry:
+            self._refuse_twins(series.name, f"one of {metric.entry!r}", f"one of {entry!r}")
+            return
+        scale = conversion(series, metric.unit)
+        if series.better and metric.processes and metric.better not in (None, series.better):
+            raise UnusableOutputError(
+                f"{series.name!r} is said to be better both lower and higher. Print one direction."
+            )
+        metric.better = metric.better or better
+        for index, samples in enumerate(series.processes):
+            kept = metric.processes.setdefault((self._run, index), [])
+            kept.extend(value for sample in samples if math.isfinite(value := sample * scale))
+
+    def series(self) -> list[Series]:
+        return [
+            Series(name, metric.unit, metric.better, processes, metric.headline, rank)
+            for (name, rank), metric in self._metrics.items()
+            if self._ambiguous.isdisjoint((name, metric.entry))
+            if (processes := [samples for samples in metric.processes.values() if samples])
+        ]
+
+    def errors(self) -> dict[str, str]:
+        return {
+            name: "reported no finite number"
+            for (name, _), metric in self._metrics.items()
+            if metric.headline and not any(metric.processes.values())
+        } | self._errors
+
+    def _refuse_twins(self, name: str, first: str, second: str) -> None:
+        self._ambiguous.add(name)
+        self.fail(name, f"two results have this name, {first} and {second}: rename one")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One benchmark. Each of its metrics is named by the entry's name and then a label."""
+
+    found: Findings
+    name: str
+    rank: int | None
+
+    def add(
+        self,
+        label: str,
+        unit: str,
+        *processes: Iterable[float],
+        better: Better | None = None,
+        headline: bool = False,
+    ) -> None:
+        """Adds the samples of one process, or of several. By default the unit tells `better`."""
+        name = f"{self.name} {tidy(label)}".strip()
+        if not name:
+            raise UnusableOutputError("A result in the output has no name. Give it one.")
+        samples = [list(process) for process in processes]
+        self.found.add(self.name, Series(name, tidy(unit), better, samples, headline, self.rank))
+
+    def fail(self, message: str) -> None:
+        self.found.fail(self.name, message)
+
+    def skip(self, reason: str) -> None:
+        self.found.note(f"{self.name} was skipped: {reason.rstrip('.') or 'no reason given'}.")
+
+
+def conversion(series: Series, unit: str) -> float:
+    """What turns the samples of `series` into `unit`, in which the same metric came before."""
+    scale = factor(series.unit, unit)
+    if scale is None:
+        raise UnusableOutputError(
+            f"{series.name!r} is reported both in {unit!r} and in {series.unit!r}, which do not "
+            "convert. Give each its own name."
+        )
+    return scale

@@ -1,0 +1,56 @@
+"""Numbers as programs print them, in any locale."""
+
+import math
+import re
+from typing import Annotated
+
+from pydantic import PlainValidator
+
+from devbench.readers.reading import UnusableOutputError
+
+NUMBER = r"(?:[-+]?+(?:\d++(?:[.,]\d++)*+(?:[eE][-+]?\d++)?+|(?i:nan|inf)\b))"
+"""A regular expression for what `number` takes. It has no group, and never backtracks."""
+
+LOCALE_REMEDY = "Run the program with LC_ALL=C in its environment."
+
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DECIMAL_COMMA = re.compile(r"[-+]?(?:\d++|\d{1,3}(?:\.\d{3})++),\d++(?:[eE][-+]?\d++)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})++(?:\.\d++)?|(?:\.\d{3}){2,}+)")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
+
+
+def number(value: object) -> float:
+    """A JSON value or a piece of text as a float. Null is NaN, which never becomes a sample."""
+    if isinstance(value, float):
+        return value
+    if value is None:
+        return math.nan
+    try:
+        if isinstance(value, str):
+            return float(_plain(value.strip()))
+        if isinstance(value, int) and not isinstance(value, bool):
+            return float(value)
+    except OverflowError:
+        return math.inf
+    except ValueError:
+        pass
+    raise UnusableOutputError(
+        f"The output has {value!r:.60} where a number belongs. Check what the program prints."
+    )
+
+
+def _plain(text: str) -> str:
+    text = _GROUPING_SPACE.sub("", text).replace("−", "-")
+    if _AMBIGUOUS.fullmatch(text):
+        raise UnusableOutputError(
+            f"In {text!r} the comma may be a decimal comma or a thousands separator. "
+            + LOCALE_REMEDY
+        )
+    if _DECIMAL_COMMA.fullmatch(text):
+        return text.replace(".", "").replace(",", ".")
+    if _GROUPED.fullmatch(text):
+        return text.replace("," if "," in text else ".", "")
+    return text
+
+
+Number = Annotated[float, PlainValidator(number)]

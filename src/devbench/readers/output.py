@@ -1,0 +1,23 @@
+"""One output of a program, cleaned up once for all the formats that look at it."""
+
+from functools import cached_property
+
+from devbench.readers.documents import Document, find_documents
+from devbench.readers.limits import check_size
+from devbench.readers.text import decode, without_log_prefixes, without_terminal_codes
+
+
+class Output:
+    def __init__(self, data: bytes) -> None:
+        check_size(len(data))
+        self.prefixed_text = without_terminal_codes(decode(data))
+        self.text = without_log_prefixes(self.prefixed_text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Each stripped. The last is empty, unless the output stops in the middle of a line."""
+        return [line.strip() for line in self.text.split("\n")]
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        return find_documents(self.text)

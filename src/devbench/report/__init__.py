@@ -1,0 +1,82 @@
+"""A judgement in words: the comment, the summary, the page, the terminal's table and JSON.
+
+`view` decides what to say, as plain text. Each format then lays it out and escapes it. The command
+line imports this package just to start, so each function imports what it needs when it is called.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from devbench.report.context import Context, Format
+from devbench.report.escape import plain
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from devbench.judge.judgement import Judgement
+
+__all__ = [
+    "Context",
+    "Format",
+    "has_news",
+    "headline",
+    "plain",
+    "print_terminal",
+    "render",
+    "render_comment",
+    "render_no_verdict",
+    "render_pending",
+]
+
+_LOCAL = Context()
+
+
+def render(judgement: Judgement, format: Format, context: Context = _LOCAL) -> str:
+    """The whole report. Markdown leaves rows out only to fit a job summary."""
+    from devbench.report import data, markdown, terminal
+
+    renderers = {"terminal": terminal.text, "markdown": markdown.summary, "json": data.document}
+    return renderers[format](judgement, context)
+
+
+def print_terminal(judgement: Judgement, console: Console, context: Context = _LOCAL) -> None:
+    """The terminal's report in colour, at the console's width."""
+    from devbench.report import terminal
+
+    terminal.show(judgement, console, context)
+
+
+def render_comment(judgement: Judgement, context: Context) -> str:
+    """The pull request's comment, with room left for a marker and a banner."""
+    from devbench.report import markdown
+
+    return markdown.comment(judgement, context)
+
+
+def render_pending(context: Context) -> str:
+    """The banner that stands above any earlier verdict while the devices work."""
+    from devbench.report import markdown
+
+    return markdown.pending(context)
+
+
+def render_no_verdict(cause: str, context: Context) -> str:
+    """The report of a run that ended before it had results. `cause` is plain sentences."""
+    from devbench.report import markdown
+
+    return markdown.no_verdict(cause, context)
+
+
+def headline(judgement: Judgement, context: Context = _LOCAL) -> str:
+    """The title, such as "❌ 1 Regression". It holds no text from a benchmark."""
+    from devbench.report import title
+
+    return title.headline(judgement, context)
+
+
+def has_news(judgement: Judgement) -> bool:
+    """Whether a team that asked for comments only on change should get one."""
+    from devbench.report import title
+
+    return title.has_news(judgement)

@@ -1,0 +1,87 @@
+"""Keeps text from benchmarks, config and artifacts as text, in a terminal and in Markdown."""
+
+import re
+
+_TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+# Controls but for tab and newline, line separators, marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_MARKUP = re.compile(r"[\\`*_\[\]<>~&#]")
+_LIST_MARKER = re.compile(r"^(\d*)((?<!\d)(?:[-=]|\+(?= |$))|(?<=\d)[.)](?= |$))")
+# GitHub finds these in the rendered text, where no backslash helps: mentions and addresses, maths,
+# issues, emoji codes, URLs and commits. It leaves code alone.
+_LIVE = re.compile(
+    r"[@$]|#\d|gh-\d|:[\w+-]+:|://|www\.|(?<![0-9a-z])[0-9a-f]{7,40}(?![0-9a-z])", re.IGNORECASE
+)
+_WORD = re.compile(r"\S+")
+_QUOTED_OR_WORD = re.compile(r"(?P<before>\(?)`(?P<code>[^`]+)`(?P<after>[.,;:)]*)(?!\S)|\S+")
+
+
+def plain(text: str) -> str:
+    """Drop colours and other terminal escapes, and spell out control characters. Lines are kept."""
+    if text.isprintable():
+        return text
+    text = re.sub(r"\r\n?", "\n", _TERMINAL_ESCAPE.sub("", text))
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int = 2000) -> str:
+    """Plain text on one line. If too long it loses its middle: names often differ at the end."""
+    text = " ".join(plain(text).split())
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit * 2 // 3]}…{text[-(limit // 3 - 1) :]}"
+
+
+def markdown_text(text: str) -> str:
+    """Markdown that shows `text` as it is, at the start of a line or within one."""
+    return _unlisted(_WORD.sub(_word, one_line(text)))
+
+
+def markdown_cell(text: str) -> str:
+    """In a table a bar ends the cell, even inside code."""
+    return markdown_text(text).replace("|", r"\|")
+
+
+def markdown_prose(text: str) -> str:
+    """As `markdown_text`, for sentences, in which backticks quote a setting or a command."""
+
+    def quoted_or_word(found: re.Match[str]) -> str:
+        if found["code"] is None:
+            return _word(found)
+        return found["before"] + _code(found["code"]) + found["after"]
+
+    return _unlisted(_QUOTED_OR_WORD.sub(quoted_or_word, one_line(text)))
+
+
+def markdown_block(text: str, language: str = "text") -> str:
+    """A fenced block, which must start its line."""
+    text, fence = _fenced(plain(text), shortest=3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _word(found: re.Match[str]) -> str:
+    word = found[0]
+    if not _LIVE.search(word):
+        return _MARKUP.sub(r"\\\g<0>", word)
+    before, core = ("(", word[1:]) if word[0] == "(" else ("", word)
+    code = core.rstrip(".,;)")
+    return before + _code(code) + core[len(code) :]
+
+
+def _unlisted(markdown: str) -> str:
+    return _LIST_MARKER.sub(r"\1\\\2", markdown)
+
+
+def _code(text: str) -> str:
+    text, fence = _fenced(text, shortest=1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _fenced(text: str, shortest: int) -> tuple[str, str]:
+    """GitHub's parser miscounts very long fences, so long runs of backticks are cut short."""
+    text = re.sub(r"`{20,}", "```…", text)
+    longest = max(map(len, re.findall(r"`+", text)), default=0)
+    return text, "`" * max(shortest, longest + 1)

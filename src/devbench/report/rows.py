@@ -1,0 +1,160 @@
+"""One comparison as a row of a table."""
+
+import math
+from dataclasses import dataclass
+
+from devbench.judge.judgement import Comparison, Judgement
+from devbench.report import numbers
+from devbench.report.devices import device_names, heat
+from devbench.report.escape import one_line
+from devbench.results.history import History, Line
+from devbench.results.model import Result
+from devbench.results.verdict import Evidence, Verdict
+
+NAME_LIMIT = 200
+UNIT_LIMIT = 40
+SPARKLINE_LENGTH = 12
+_WITH_SPARKLINE = (Verdict.REGRESSED, Verdict.SUSPECT, Verdict.IMPROVED)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Each cell is plain text on one line; empty where there is nothing to say."""
+
+    source: Comparison
+    benchmark: str
+    device: str
+    metric: str
+    base: str
+    head: str
+    change: str
+    interval: str
+    evidence: str
+    heat: str
+    sparkline: str
+
+
+class Names:
+    """What a report calls the things in one judgement, and where their history is."""
+
+    def __init__(self, judgement: Judgement) -> None:
+        results = [result for part in judgement.parts for result in part.results]
+        results += (row.result for row in judgement.comparisons)
+        self.devices = device_names(result.device for result in results)
+        self._lines = {
+            _line_key(line): (part.history, line)
+            for part in judgement.parts
+            if part.history
+            for line in part.history.lines
+        }
+
+    def device(self, result: Result) -> str:
+        return self.devices.get(result.device.id) or one_line(result.device.id, NAME_LIMIT)
+
+    def case(self, result: Result, metric: str | None = None) -> str:
+        """Such as `llama threads=4 on Pixel 8`, or `tg32 of llama threads=4 on Pixel 8`."""
+        case = one_line(result.label, NAME_LIMIT)
+        if device := self.device(result):
+            case += f" on {device}"
+        return case if metric is None else f"{one_line(metric, NAME_LIMIT)} of {case}"
+
+    def trend(self, row: Comparison) -> tuple[History, Line] | None:
+        """The line of history that this row continues."""
+        if row.metric is None or not self._lines:
+            return None
+        result, device = row.result, row.result.device
+        return self._lines.get(
+            (result.key, device.id, device.os, result.definition, row.metric.name)
+        )
+
+
+def _line_key(line: Line) -> tuple[object, ...]:
+    case = line.benchmark, tuple(sorted(line.params.items())), line.rank
+    return case, line.device, line.os, line.definition, line.metric
+
+
+def write_row(row: Comparison, names: Names) -> Row:
+    base, head = numbers.quantities(row.base, row.head, unit_of(row))
+    change, interval = _change(row)
+    paired = row.evidence is Evidence.PAIRED
+    return Row(
+        source=row,
+        benchmark=one_line(row.result.label, NAME_LIMIT),
+        device=names.device(row.result),
+        metric=one_line(row.metric.name, NAME_LIMIT) if row.metric else "",
+        base=base,
+        head=head,
+        change=change,
+        interval=interval,
+        evidence=_evidence(row),
+        heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
+        sparkline=_sparkline(row, names),
+    )
+
+
+def unit_of(row: Comparison) -> str:
+    return one_line(row.metric.unit, UNIT_LIMIT) if row.metric else ""
+
+
+def worsening(row: Comparison) -> float:
+    """The change as a fraction, above zero if for the worse. From zero, any change is infinite."""
+    rise = _rise(row)
+    if rise is None:
+        base, head = row.base, row.head
+        if base is None or head is None or base == head:
+            return 0.0
+        rise = math.copysign(math.inf, head - base)
+    return -rise if row.metric and row.metric.better == "higher" else rise
+
+
+def _rise(row: Comparison) -> float | None:
+    """A per cent of a base at or below zero would mislead."""
+    return row.change if row.base is None or row.base > 0 else None
+
+
+def _change(row: Comparison) -> tuple[str, str]:
+    """`5.3% worse` and `(4.1 to 6.4)`; with signs in place of words where nothing moved."""
+    worded = row.metric and row.metric.better and row.verdict is not Verdict.UNCHANGED
+    word = (" worse" if worsening(row) > 0 else " better") if worded else ""
+    rise = _rise(row)
+    if rise is None:
+        return _absolute_change(row, word), ""
+    if numbers.percent(rise) == "0.0":
+        word = ""
+    sign = -1 if word and rise < 0 else 1
+    change = f"{numbers.percent(sign * rise, signed=not word)}%{word}"
+    if row.low is None or row.high is None or row.evidence is Evidence.EXACT:
+        return change, ""
+    low, high = (
+        numbers.percent(end, signed=not word) for end in sorted((sign * row.low, sign * row.high))
+    )
+    return change, f"({low} to {high})"
+
+
+def _absolute_change(row: Comparison, word: str) -> str:
+    if row.base is None or row.head is None:
+        return ""
+    if row.base == row.head:
+        return "none"
+    sign = "" if word else "+" if row.head > row.base else "−"
+    return sign + numbers.quantity(abs(row.head - row.base), unit_of(row)) + word
+
+
+def _evidence(row: Comparison) -> str:
+    if row.evidence is Evidence.PAIRED:
+        return numbers.counted(row.pairs, "pair")
+    if row.evidence is Evidence.STORED:
+        return "stored"
+    if row.evidence is not None:
+        return row.evidence.value
+    if row.metric is None or row.head is None:
+        return ""
+    return numbers.counted(sum(map(bool, row.metric.launches)), "launch", "launches")
+
+
+def _sparkline(row: Comparison, names: Names) -> str:
+    trend = names.trend(row) if row.verdict in _WITH_SPARKLINE else None
+    if trend is None or row.metric is None:
+        return ""
+    levels = [level for level in trend[1].levels if level is not None][-SPARKLINE_LENGTH:]
+    return numbers.sparkline(levels, 2 * row.metric.policy.threshold) if len(levels) > 1 else ""

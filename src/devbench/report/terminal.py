@@ -1,0 +1,130 @@
+"""The report for a terminal. Names and sentences wrap; a number is never cut or split."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from devbench.judge.judgement import Judgement
+from devbench.report.context import Context
+from devbench.report.escape import one_line, plain
+from devbench.report.section import Item, Section, footnotes
+from devbench.report.view import View, view
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+WIDTH = 80
+_SCREENFUL = 24
+_COLOURS = {"❌": "red", "⚠️": "yellow", "🐌": "yellow", "✅": "green", "🚀": "green"}
+
+_Line = tuple[str, str]
+"""Its text, and its style for rich."""
+
+
+def text(judgement: Judgement, context: Context) -> str:
+    return "".join(f"{line}\n" for line, _ in _lines(view(judgement, context), WIDTH))
+
+
+def show(judgement: Judgement, console: "Console", context: Context) -> None:
+    lines = _lines(view(judgement, context), max(console.width, 40))
+    for style, alike in groupby(lines, key=lambda line: line[1] if console.is_terminal else ""):
+        console.out("\n".join(line for line, _ in alike), style=style, highlight=False)
+
+
+def _lines(report: View, width: int) -> list[_Line]:
+    colour = _COLOURS.get(report.title.split()[0], "")
+    title = _wrapped(report.title, width, style=f"bold {colour}")
+    lines = list(title)
+    if report.head and report.base:
+        commits = f"Commit {report.head.name} against {report.base_role} {report.base.name}"
+        lines += _wrapped(commits, width, style="dim")
+    for notice in report.notices:
+        lines += _wrapped(notice, width)
+    for section in report.sections:
+        lines += [("", ""), *_section(section, width)]
+    if report.promise:
+        lines += [("", ""), *_wrapped(report.promise, width, style="dim")]
+    if len(lines) > _SCREENFUL:
+        lines += [("", ""), *title]
+    return lines
+
+
+def _section(section: Section, width: int) -> Iterator[_Line]:
+    colour = _COLOURS.get(section.icon, "")
+    yield from _wrapped(f"{section.heading}: {section.summary}", width, style=f"bold {colour}")
+    for item in section.items:
+        yield from _item(item, width)
+    if section.rows:
+        yield from _table(section, width, colour)
+    yield from _wrapped(section.advice, width, indent=2)
+    if section.commands:
+        yield "  To reproduce:", ""
+        yield from ((f"    {line}", "") for line in plain(section.commands).split("\n"))
+
+
+def _item(item: Item, width: int) -> Iterator[_Line]:
+    yield from _wrapped(item.subject, width, indent=2, style="bold")
+    yield from _wrapped(item.text, width, indent=4 if item.subject else 2)
+    if item.log:
+        yield from ((f"    │ {line}".rstrip(), "dim") for line in item.log.split("\n"))
+
+
+def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
+    """Rows stand under the name of their case, which leaves the width to the numbers."""
+    cases: dict[str, list[int]] = {}
+    for index, row in enumerate(section.rows):
+        case = f"{row.benchmark} on {row.device}" if row.device else row.benchmark
+        cases.setdefault(case, []).append(index)
+    rows = [section.rows[index] for indices in cases.values() for index in indices]
+    marks, notes = footnotes(rows)
+    header, *lines = aligned(
+        [row.metric for row in rows],
+        {
+            "base": [row.base for row in rows],
+            "head": [row.head for row in rows],
+            "change": [row.change for row in rows],
+            "95% interval": [row.interval for row in rows],
+            "verdict": [row.source.verdict.value for row in rows] if section.mixed else [],
+            "evidence": [row.evidence for row in rows],
+            "": marks,
+        },
+        width,
+    )
+    yield header, "dim"
+    remaining = iter(lines)
+    for case, indices in cases.items():
+        yield from _wrapped(case, width, indent=2, style="bold")
+        yield from ((next(remaining), colour) for _ in indices)
+    for note in notes:
+        yield from _wrapped(note, width, indent=2, style="dim")
+
+
+def aligned(names: Sequence[str], columns: dict[str, list[str]], width: int) -> list[str]:
+    """A header, then each name with its cells. A name that leaves them no room stands above."""
+    padded = []
+    for heading, cells in columns.items():
+        if any(cells):
+            size = max(map(cell_len, [heading, *cells]))
+            padded.append([" " * (size - cell_len(cell)) + cell for cell in [heading, *cells]])
+    tails = ["  ".join(cells) for cells in zip(*padded, strict=True)] or [""] * (len(names) + 1)
+    room = width - cell_len(tails[0]) - 2
+    labels = ["", *(f"    {name}" for name in names)]
+    size = max(length for length in map(cell_len, labels) if length <= max(room, 0))
+    size = size if size == max(map(cell_len, labels)) else max(size, min(room, 4))
+    lines = []
+    for label, tail in zip(labels, tails, strict=True):
+        spare = size - cell_len(label)
+        label += " " * spare if spare >= 0 else "\n" + " " * size
+        lines.append(f"{label}  {tail}".rstrip())
+    return lines
+
+
+def _wrapped(text: str, width: int, *, indent: int = 0, style: str = "") -> list[_Line]:
+    margin, text = " " * indent, one_line(text)
+    if len(text) + indent <= width:
+        return [(margin + text, style.strip())] if text else []
+    lines = textwrap.wrap(text, width - indent, break_long_words=False, break_on_hyphens=False)
+    return [(margin + line, style.strip()) for line in lines]

@@ -1,0 +1,147 @@
+"""What a report says, as plain text that no format has escaped yet."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devbench.judge.judgement import Judgement
+from devbench.report import problems, title
+from devbench.report.context import Context
+from devbench.report.escape import one_line
+from devbench.report.numbers import counted
+from devbench.report.rows import Names
+from devbench.report.section import Section
+from devbench.report.sections import sections
+from devbench.results.model import ALPHA, Baseline
+from devbench.results.verdict import Evidence, Verdict
+
+PROMISE = (
+    f"Base and head ran in coin-tossed pairs, so the device's noise gives a false regression on at "
+    f"most {ALPHA:.0%} of runs. That does not cover the luck of a build, such as its code layout."
+)
+_MOST_NOTICES = 10
+"""With the limits on each text, this keeps a comment with no rows within GitHub's limit."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    name: str
+    url: str | None
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    suite: str
+    head: Commit | None
+    base: Commit | None
+    base_role: str
+    """What `base` is to head, such as "merge base"."""
+    head_column: str
+    notices: list[str]
+    """What a reader must know to weigh all the rest."""
+    sections: list[Section]
+    promise: str
+    names: Names
+
+
+def view(judgement: Judgement, context: Context) -> View:
+    parts = judgement.parts
+    names = Names(judgement)
+    baselines = [part.baseline for part in parts if part.baseline]
+    nearest = min(baselines, key=lambda baseline: baseline.distance, default=Baseline())
+    role = _role(baselines, context)
+    notices = list(dict.fromkeys(_notices(judgement, context, baselines)))
+    if len(notices) > _MOST_NOTICES:
+        left_out = counted(len(notices) - _MOST_NOTICES, "more note")
+        notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
+    paired = any(row.evidence is Evidence.PAIRED for row in judgement.comparisons)
+    return View(
+        title=title.headline(judgement, context),
+        suite=one_line(next((part.suite for part in parts if part.suite), ""), 80),
+        head=commit(context.commit or next((p.commit for p in parts if p.commit), None), context),
+        base=commit(nearest.commit, context),
+        base_role=role,
+        head_column="This PR" if context.occasion == "pull request" else "Head",
+        notices=[one_line(notice, 900) for notice in notices],
+        sections=sections(judgement, context, names, "base" if role == "base" else f"the {role}"),
+        promise=PROMISE if paired else "",
+        names=names,
+    )
+
+
+def commit(sha: str | None, context: Context) -> Commit | None:
+    """Only a hash becomes a link: a fork's results may hold anything."""
+    if not sha:
+        return None
+    if not re.fullmatch(r"[0-9a-f]{7,64}", sha):
+        return Commit(one_line(sha, 60), None)
+    return Commit(sha[:7], context.repository_url and f"{context.repository_url}/commit/{sha}")
+
+
+def _role(baselines: list[Baseline], context: Context) -> str:
+    if any(baseline.pinned for baseline in baselines):
+        return "pinned baseline"
+    if context.occasion == "push":
+        return "previous baseline"
+    if baselines and all(baseline.distance for baseline in baselines):
+        return "older baseline"
+    return "merge base" if context.occasion == "pull request" else "base"
+
+
+def _notices(judgement: Judgement, context: Context, baselines: list[Baseline]) -> Iterator[str]:
+    results = [result for part in judgement.parts for result in part.results]
+    if context.from_fork:
+        yield "These samples were reported by the fork's run, which its author controls."
+    if any(result.stopped == "cancelled" for result in results):
+        yield "The run was cancelled. This is what it had measured by then."
+    yield from _missing_baseline(judgement, context)
+    for baseline in baselines:
+        yield from _unusual_baseline(baseline, context)
+    if context.occasion == "push" and judgement.count([Verdict.REGRESSED]):
+        yield from _culprit(judgement, context, baselines)
+    if any(result.device.emulator for result in results):
+        yield "An emulator's timings follow the machine that runs it, and say little about a phone."
+    for part in judgement.parts:
+        yield from part.notes
+
+
+def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:
+    missing = [part for part in judgement.parts if part.no_baseline]
+    for part in missing:
+        assert part.no_baseline
+        some = len(missing) < len(judgement.parts) and part.part
+        yield (f"Part {part.part}: " if some else "") + problems.describe(part.no_baseline)
+    if title.has_base(judgement):
+        if not judgement.compared and judgement.count(title.UNMATCHED):
+            yield "No gating metric could be held against base, so this is not a pass."
+    elif not missing:
+        yield {
+            "local": "For a verdict, give `devbench run` an earlier bundle with `--baseline`, "
+            "or a built checkout with `--base-dir`.",
+            "pull request": "A baseline is stored when this workflow runs on `push` to the "
+            "target branch.",
+            "push": "Later pushes and pull requests will be compared with this baseline.",
+        }[context.occasion]
+
+
+def _unusual_baseline(baseline: Baseline, context: Context) -> Iterator[str]:
+    if baseline.pinned:
+        yield (
+            f"The baseline is pinned to {one_line(baseline.pinned, 80)}, "
+            "so a change may come from any commit since."
+        )
+    elif baseline.distance:
+        wanted = "parent commit" if context.occasion == "push" else "merge base"
+        if merge_base := commit(baseline.merge_base, context):
+            wanted += f" {merge_base.name}"
+        yield (
+            f"The {wanted} has no baseline, so the one {counted(baseline.distance, 'commit')} "
+            "before it was used. A change may come from the commits between."
+        )
+
+
+def _culprit(judgement: Judgement, context: Context, baselines: list[Baseline]) -> Iterator[str]:
+    head = commit(context.commit or judgement.parts[0].commit, context)
+    if head and not any(baseline.distance or baseline.pinned for baseline in baselines):
+        yield f"The regression came in with commit {head.name}, so there is nothing to bisect."

@@ -1,0 +1,22 @@
+"""Numbers as they appear in notes."""
+
+import math
+
+
+def percent(fraction: float) -> str:
+    value = 100 * fraction
+    return f"{value:.0f}%" if 10 <= abs(value) < 1e6 else f"{value:.2g}%".replace("1e+01", "10")
+
+
+def amount(value: float, unit: str) -> str:
+    number = f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{number} {unit}".strip()
+
+
+def minutes(seconds: float) -> str:
+    """Rounded up, and spelled as the config spells it."""
+    return f"{max(math.ceil(min(seconds, 1e12) / 60), 1)}m"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,2 @@
+self-hosted-runner:
+  labels: [android, ios, iphone, pixel, galaxy, xperia]

@@ -1,0 +1,6 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        org/devbench-action: ref-pin
+        "*": hash-pin

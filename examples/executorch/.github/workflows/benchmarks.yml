@@ -1,0 +1,47 @@
+name: Benchmarks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+permissions:
+  contents: read
+  actions: read # to download the baseline
+  pull-requests: write # to comment
+
+jobs:
+  benchmark:
+    runs-on: [self-hosted, android]
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: recursive
+          path: executorch # its build insists on this folder name
+      # The runner's `python` has ExecuTorch's build requirements (./install_requirements.sh).
+      - name: Build llama_main
+        working-directory: executorch
+        run: |
+          android=(
+            -DCMAKE_TOOLCHAIN_FILE="$ANDROID_NDK/build/cmake/android.toolchain.cmake"
+            -DANDROID_ABI=arm64-v8a
+            -DCMAKE_INSTALL_PREFIX=cmake-out-android
+            -DCMAKE_BUILD_TYPE=Release
+          )
+          cmake --preset llm "${android[@]}" -DXNNPACK_ENABLE_ARM_BF16=OFF -B cmake-out-android
+          cmake --build cmake-out-android --target install --parallel 8
+
+          runner=examples/models/llama
+          cmake "${android[@]}" -DBUILD_TESTING=OFF -DSUPPORT_REGEX_LOOKAHEAD=ON \
+            -S "$runner" -B "cmake-out-android/$runner"
+          cmake --build "cmake-out-android/$runner" --parallel 8
+      - uses: org/devbench-action@v1
+        with:
+          config: executorch/devbench.yml

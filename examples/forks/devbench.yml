@@ -1,0 +1,7 @@
+benchmarks:
+  bench:
+    binary: build/bench
+    libraries: [build/*.so*]
+    args: "{model} --benchmark_format=json"
+    resources:
+      model: models/tiny.bin

@@ -1,0 +1,33 @@
+name: Benchmarks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+permissions:
+  contents: read
+  actions: read # to download the baseline
+  pull-requests: write # to comment
+
+jobs:
+  benchmark:
+    runs-on: [self-hosted, android]
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: scripts/build-android # yours; it leaves the program and its libraries in build/
+      - uses: org/devbench-action@v1
+        with:
+          binary: build/bench
+          libraries: build/*.so*
+          args: "{model} --benchmark_format=json"
+          resources: |
+            model=models/tiny.bin

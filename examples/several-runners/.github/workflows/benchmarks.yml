@@ -1,0 +1,73 @@
+name: Benchmarks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+permissions: {}
+
+env:
+  PARTS: pixel, galaxy, xperia
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: scripts/build-android # yours; it leaves the program and its libraries in build/
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: build
+          path: build
+          retention-days: 1
+          overwrite: true
+
+  measure:
+    needs: build
+    strategy:
+      fail-fast: false # one dead phone must not cancel the others
+      matrix:
+        phone: [pixel, galaxy, xperia] # each is a runner's label, and an alias in devbench.yml
+    runs-on: [self-hosted, "${{ matrix.phone }}"]
+    timeout-minutes: 45
+    permissions:
+      contents: read
+      actions: read # to download the baseline
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: build
+          path: build
+      - uses: org/devbench-action@v1
+        with:
+          role: measure
+          devices: ${{ matrix.phone }}
+          part: ${{ matrix.phone }}
+          parts: ${{ env.PARTS }}
+
+  report:
+    needs: measure
+    if: ${{ !cancelled() }} # also when a job has died, so that the comment names it
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      actions: read # to download the results
+      pull-requests: write # to comment
+    steps:
+      - uses: org/devbench-action@v1
+        with:
+          role: report
+          parts: ${{ env.PARTS }}

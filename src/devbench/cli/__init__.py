@@ -1,0 +1,52 @@
+"""The `devbench` command: one file for each subcommand, and no logic.
+
+A command imports its job when it runs, so that `--help` and a slip of the hand answer at once.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from devbench.cli import compare, demo, devices, read, run
+from devbench.errors import DevbenchError
+from devbench.report import plain
+
+app = typer.Typer(
+    help="Benchmark a change on your own phones, in coin-tossed pairs against its base.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(demo.demo)
+app.command()(devices.devices)
+app.command()(run.run)
+app.command()(read.read)
+app.command()(compare.compare)
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        # A report has signs that an ASCII locale lacks.
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+    try:
+        app(argv, prog_name="devbench")
+    except DevbenchError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:
+        if not error.strerror:
+            raise
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{where}{error.strerror}. Check the path, its permissions and the free space.", 2)
+    sys.exit(0)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    lines = [plain(line) for line in message.splitlines()]
+    print("error: " + "\n       ".join(lines), file=sys.stderr)
+    sys.exit(status)

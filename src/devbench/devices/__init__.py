@@ -1,0 +1,1 @@
+"""Devices behind one protocol: the host, Android phones and iPhones."""

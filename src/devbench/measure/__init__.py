@@ -1,0 +1,1 @@
+"""Measuring: payloads, launches, pairs, retries and the time budget."""

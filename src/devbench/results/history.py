@@ -1,11 +1,12 @@
 """The record of recent baselines, which each new baseline carries forward."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import Field
 
 from devbench.results.stored import Stored
-from devbench.results.units import Better
+from devbench.results.units import Better, factor, parse_unit
 
 KEPT_BASELINES = 200
 
@@ -37,11 +38,80 @@ class Line(Stored):
     """For each entry of the history, the median launch; null where it was not measured."""
     changes: list[float | None]
     """For each entry, head over base minus one, from pairs; null where none were run."""
+    widths: list[float | None] = Field(default_factory=list)
+    """For each entry, the width of that change's 95% interval."""
     regressed: list[str] = Field(default_factory=list)
     """The commits whose own pairs proved a regression."""
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        case = self.benchmark, tuple(sorted(self.params.items())), self.rank
+        return *case, self.device, self.os, self.definition, self.metric, parse_unit(self.unit).kind
 
 
 class History(Stored):
     entries: list[Entry] = Field(default_factory=list)
     """Oldest first."""
     lines: list[Line] = Field(default_factory=list)
+
+
+def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
+    """Every entry of any of them, up to the newest 200. Give the newest first: it wins a conflict.
+
+    `recent` is the branch's last commits, oldest first. Pushes that overlapped know nothing of each
+    other, so that only the branch can tell their order.
+    """
+    entries = {e.commit: e for history in reversed(histories) for e in history.entries}
+    commits = _in_order(histories, recent)[-KEPT_BASELINES:]
+    places = {commit: place for place, commit in enumerate(commits)}
+    lines: dict[tuple[object, ...], Line] = {}
+    for history in histories:
+        # A commit that was measured again has the points of its newest run only.
+        moves = [
+            (index, places[entry.commit])
+            for index, entry in enumerate(history.entries)
+            if entry.commit in places and entries[entry.commit] is entry
+        ]
+        for line in history.lines if moves else ():
+            if line.key not in lines:
+                lines[line.key] = _emptied(line, len(commits))
+            _copy_points(line, lines[line.key], moves, commits)
+    return History(
+        entries=[entries[commit] for commit in commits],
+        lines=[line for line in lines.values() if any(v is not None for v in line.levels)],
+    )
+
+
+def _in_order(histories: Sequence[History], recent: Sequence[str]) -> list[str]:
+    """A commit that a newer history lacks goes right after the one that it followed."""
+    order: list[str] = []
+    for history in histories:
+        place = 0
+        for entry in history.entries:
+            if entry.commit not in order:
+                order.insert(place, entry.commit)
+            place = order.index(entry.commit) + 1
+    known = dict.fromkeys(commit for commit in recent if commit in order)
+    return [commit for commit in order if commit not in known] + list(known)
+
+
+def _emptied(line: Line, length: int) -> Line:
+    blank = {column: [None] * length for column in ("levels", "changes", "widths")}
+    return line.model_copy(update={**blank, "regressed": []})
+
+
+def _copy_points(
+    source: Line, target: Line, moves: list[tuple[int, int]], commits: list[str]
+) -> None:
+    scale = factor(source.unit, target.unit) or 1.0
+    columns = (
+        (source.levels, target.levels, scale),
+        (source.changes, target.changes, 1.0),
+        (source.widths, target.widths, 1.0),
+    )
+    for index, place in moves:
+        for old, new, times in columns:
+            if index < len(old) and (value := old[index]) is not None:
+                new[place] = value * times
+        if commits[place] in source.regressed:
+            target.regressed.append(commits[place])

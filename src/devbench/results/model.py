@@ -212,3 +212,12 @@ class Results(Stored):
                 raise ValueError(f"two results are both {result.label!r} on {result.device.id!r}")
             seen.add(identity)
         return self
+
+    @property
+    def cancelled(self) -> bool:
+        return any(result.stopped == "cancelled" for result in self.results)
+
+    @property
+    def no_device(self) -> bool:
+        """Whether there were cases, but no device that could run any. Such a run always fails."""
+        return bool(self.results) and all(r.unavailable and not r.metrics for r in self.results)

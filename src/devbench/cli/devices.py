@@ -1,0 +1,46 @@
+from typing import Annotated
+
+import typer
+
+
+def devices(
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+) -> None:
+    """List what is attached, with the remedy for any that cannot be used."""
+    import json
+
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from devbench.cli.screen import say
+    from devbench.jobs.devices import list_devices
+    from devbench.report import plain
+
+    attached, problems = list_devices()
+    for problem in problems:
+        say(f"warning: {problem.cause} {problem.remedy}")
+    if as_json:
+        listed = [
+            one.info.model_dump(exclude={"alias"})
+            | {"serial": one.address, "state": one.state}
+            | (one.problem.model_dump() if one.problem else {"cause": None, "remedy": None})
+            for one in attached
+        ]
+        print(json.dumps(listed, indent=2))
+        return
+    headings = ("Serial", "Kind", "Model", "OS", "ABI", "State")
+    table = Table(*(Column(name, overflow="fold") for name in headings), box=None, pad_edge=False)
+    for one in attached:
+        info = one.info
+        kind = f"{info.kind} emulator" if info.emulator else info.kind
+        cells = (one.address, kind, info.model, info.os, info.abi, one.state)
+        table.add_row(*(Text(plain(cell or "")) for cell in cells))
+    console = Console()
+    console.width = console.width if console.is_terminal else 160
+    console.print(table)
+    for one in attached:
+        if one.problem:
+            print(plain(f"\n{one.problem.cause} {one.problem.remedy}"))
+    if all(one.info.kind == "host" for one in attached):
+        say("No phone is attached. On Android, allow USB debugging; on an iPhone, trust this Mac.")

@@ -1,0 +1,103 @@
+"""Options that several commands share, and their parsing."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from devbench.errors import DevbenchError
+from devbench.results.verdict import Verdict, parse_fail_on
+
+if TYPE_CHECKING:
+    from devbench.suite import Suite
+
+
+class Format(StrEnum):
+    TERMINAL = "terminal"
+    MARKDOWN = "markdown"
+    JSON = "json"
+    HTML = "html"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the report.")]
+Threshold = Annotated[
+    str | None, typer.Option(metavar="PERCENT", help="The smallest change that counts, such as 5%.")
+]
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="VERDICTS",
+        help="What gives exit status 1, such as failed,regressed; or none. [default: failed]",
+    ),
+]
+Reader = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The format of the output. [default: detect it]")
+]
+Program = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[-- BINARY [ARG]...]", help="A benchmark to run with no config."),
+]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The suite. [default: devbench.yml]")
+]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Measure only this benchmark. Repeatable.")
+]
+Device = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SELECTOR",
+        help="host, android, ios, an alias, a serial or a model pattern. Repeatable.",
+    ),
+]
+Resource = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]PATH", help="A file or folder that BINARY needs, as {NAME}. Repeatable."
+    ),
+]
+Library = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATTERN", help="Shared libraries that BINARY needs. Repeatable."),
+]
+Budget = Annotated[
+    str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
+]
+
+
+def threshold_of(text: str | None) -> float | None:
+    from devbench.suite.quantities import parse_option, parse_percent
+
+    return parse_option("--threshold", text, parse_percent)
+
+
+def budget_of(text: str | None) -> float | None:
+    from devbench.suite.quantities import parse_option, parse_time_limit
+
+    return parse_option("--budget", text, parse_time_limit)
+
+
+def suite_of(
+    config: Path | None,
+    program: list[str] | None,
+    resources: list[str] | None,
+    libraries: list[str] | None,
+) -> Suite:
+    from devbench.suite import inline_suite, load_suite
+
+    if program and config:
+        raise DevbenchError("Give either --config or a binary, not both.")
+    if program:
+        return inline_suite(program[0], program[1:], resources or (), libraries or ())
+    if resources or libraries:
+        raise DevbenchError(
+            "--resource and --library go with a binary, after `--`. A config lists its own."
+        )
+    return load_suite(config or Path("devbench.yml"))
+
+
+def verdicts_of(fail_on: list[str] | None) -> frozenset[Verdict]:
+    return parse_fail_on(",".join(fail_on or [Verdict.FAILED]))

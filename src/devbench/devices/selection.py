@@ -1,0 +1,152 @@
+"""Which devices there are, and which of them a selector means."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from importlib import import_module
+
+from devbench.devices.protocol import Attached, DeviceError, IosTool
+from devbench.results.model import DeviceInfo, DeviceKind, Problem
+from devbench.results.payload import PayloadKind
+
+PHONES: tuple[DeviceKind, ...] = ("android", "ios")
+KINDS: tuple[DeviceKind, ...] = (*PHONES, "host")
+RUNS_ON: dict[PayloadKind, tuple[DeviceKind, ...]] = {
+    "binary": ("android", "host"),
+    "command": ("host",),
+    "apk": ("android",),
+    "app": ("ios",),
+}
+_NONE_ATTACHED = {
+    "android": Problem(
+        cause="No Android phone is attached.",
+        remedy="Plug one in and allow USB debugging; `devbench devices` shows what is seen. "
+        "To measure on this machine instead, choose the device `host`.",
+    ),
+    "ios": Problem(
+        cause="No iPhone is attached.",
+        remedy="Plug one into a Mac that has Xcode or idb; `devbench devices` shows what is seen.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A device to measure on, or one that was asked for and cannot be used."""
+
+    info: DeviceInfo
+    attached: Attached | None = None
+    problem: Problem | None = None
+    optional: bool = False
+
+    @property
+    def name(self) -> str:
+        info = self.info
+        return info.alias or (f"{info.model} ({info.id})" if info.model else info.id)
+
+
+class Inventory:
+    """Looks for each kind of device once, and only if asked: a run on the host never starts adb."""
+
+    def __init__(self, ios_tool: IosTool = "auto") -> None:
+        self._ios_tool = ios_tool
+        self._attached: dict[DeviceKind, list[Attached]] = {}
+        self.problems: dict[DeviceKind, Problem] = {}
+        """Why a kind could not be looked for."""
+
+    def attached(self, kind: DeviceKind) -> list[Attached]:
+        if kind not in self._attached:
+            discover: Callable[..., list[Attached]] = import_module(
+                f"devbench.devices.{kind}"
+            ).discover
+            try:
+                found = discover(self._ios_tool) if kind == "ios" else discover()
+            except DeviceError as error:
+                found, self.problems[kind] = [], error.problem
+            self._attached[kind] = sorted(
+                found, key=lambda one: (one.info.id, one.problem is not None)
+            )
+        return self._attached[kind]
+
+
+class Selector:
+    def __init__(
+        self, inventory: Inventory, aliases: Mapping[str, str], optional: Iterable[str]
+    ) -> None:
+        """`aliases` gives each one's serial or model pattern; `optional` names some of them."""
+        self._inventory = inventory
+        self._aliases = aliases
+        self._optional = set(optional)
+
+    def choose(self, selectors: Sequence[str], payload: PayloadKind) -> list[Chosen]:
+        """The devices meant that can run this kind of payload; with no selectors, every phone."""
+        kinds = RUNS_ON[payload]
+        chosen: dict[str, Chosen] = {}
+        for selector in selectors or [kind for kind in kinds if kind in PHONES]:
+            for one in self._resolve(selector, kinds):
+                # A phone on both USB and Wi-Fi is one phone.
+                chosen.setdefault(one.info.id, one)
+        return list(chosen.values())
+
+    def _resolve(self, selector: str, kinds: Sequence[DeviceKind]) -> list[Chosen]:
+        if kind := next((kind for kind in KINDS if kind == selector), None):
+            return self._all_of(kind) if kind in kinds else []
+        pattern = self._aliases.get(selector, selector)
+        phones = [kind for kind in kinds if kind in PHONES]
+        if found := self._matching(pattern, phones):
+            return [self._chosen(one) for one in found]
+        if not phones or self._matching(pattern, [kind for kind in PHONES if kind not in phones]):
+            return []  # It is meant for another benchmark of the suite.
+        return [self._absent(selector, pattern, phones[0])]
+
+    def _all_of(self, kind: DeviceKind) -> list[Chosen]:
+        if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
+            return self._resolve(serial, [kind]) if serial not in KINDS else []
+        if attached := self._inventory.attached(kind):
+            return [self._chosen(one) for one in attached]
+        problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
+        return [Chosen(DeviceInfo(id=kind, kind=kind), problem=problem)]
+
+    def _matching(self, pattern: str, kinds: Sequence[DeviceKind]) -> list[Attached]:
+        return [
+            one
+            for kind in kinds
+            for one in self._inventory.attached(kind)
+            if _matches(one, pattern)
+        ]
+
+    def _chosen(self, attached: Attached) -> Chosen:
+        alias = next((name for name, own in self._aliases.items() if _matches(attached, own)), None)
+        info = attached.info.model_copy(update={"alias": alias})
+        chosen = Chosen(info, problem=attached.problem, optional=alias in self._optional)
+        return chosen if attached.problem else replace(chosen, attached=attached)
+
+    def _absent(self, selector: str, pattern: str, kind: DeviceKind) -> Chosen:
+        seen = [
+            " ".join(
+                filter(None, [one.address, one.info.model, f"({one.state})" if one.problem else ""])
+            )
+            for one in self._inventory.attached(kind)
+        ]
+        problem = self._inventory.problems.get(kind) or Problem(
+            cause=f"No attached phone has the serial or model {pattern}.",
+            remedy="Check its cable, and that it is switched on and unlocked. "
+            + (f"Attached now: {', '.join(seen)}." if seen else "No phone is attached now."),
+        )
+        alias = selector if selector in self._aliases else None
+        info = DeviceInfo(id=pattern, kind=kind, alias=alias)
+        return Chosen(info, problem=problem, optional=alias in self._optional)
+
+
+def _matches(attached: Attached, pattern: str) -> bool:
+    """`adb devices -l` writes the spaces of a model as underscores, so that either will do."""
+
+    def plain(text: str) -> str:
+        return text.lower().replace("_", " ")
+
+    model = plain(attached.info.model)
+    named = pattern in (attached.info.id, attached.address)
+    return named or (
+        bool(model) and (model == plain(pattern) or fnmatchcase(model, plain(pattern)))
+    )

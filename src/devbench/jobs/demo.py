@@ -1,0 +1,77 @@
+"""The whole job on this machine: two builds of a real workload, one of them slower."""
+
+import random
+import sys
+from pathlib import Path
+
+from devbench.jobs.options import Base, RunOptions
+from devbench.jobs.output import write_text
+from devbench.jobs.run import Observer, run_and_store, store_build
+from devbench.judge import Judgement, judge
+from devbench.report import Context, render_comment
+from devbench.results.bundle import BUILD, Bundle
+from devbench.suite import Suite, load_suite
+
+COMMENT = "comment.md"
+
+_CONFIG = """\
+budget: 40s
+benchmarks:
+  words:
+    binary: words
+    args: "{text}"
+    resources: {text: text.txt}
+    devices: host
+"""
+
+# The first lines are a shell script too: a #! line cannot name a Python whose path has a space.
+_PROGRAM = """\
+#!/bin/sh
+"exec" {python} "-IS" "$0" "$@"
+import collections, json, sys, time, zlib
+
+text = open(sys.argv[1]).read()
+
+def count():
+    return collections.Counter({words})
+
+def compress():
+    return zlib.compress(text.encode(), 1)
+
+for _ in range(5):
+    for work in (count, compress):
+        start = time.process_time()
+        work()
+        took = 1000 * (time.process_time() - start)
+        print(json.dumps({{"metric": work.__name__, "value": took, "unit": "ms"}}))
+"""
+_BASE_WORDS = "text.lower().split()"
+_HEAD_WORDS = '"".join(word.lower().split("-")) for word in text.split()'
+
+
+def demo(out: Path, observer: Observer) -> Judgement:
+    """Leaves both checkouts, base's build, head's bundle and the comment in `out`."""
+    options = RunOptions(workspace=out)
+    build = store_build(_checkout(out / "base", _BASE_WORDS), options, out / "baseline" / BUILD)
+    head = _checkout(out / "head", _HEAD_WORDS)
+    results = run_and_store(head, options, Base(Bundle(None, build)), out, observer)
+    if results.cancelled:
+        raise KeyboardInterrupt
+    judgement = judge(results)
+    write_text(render_comment(judgement, Context()), out / COMMENT)
+    return judgement
+
+
+def _checkout(folder: Path, words: str) -> Suite:
+    rng = random.Random(0)
+    vocabulary = ["".join(rng.choices("aeioulnrst", k=rng.randint(2, 8))) for _ in range(2000)]
+    write_text(" ".join(rng.choices(vocabulary, k=80_000)), folder / "text.txt")
+    write_text(_PROGRAM.format(python=_quoted(sys.executable), words=words), folder / "words")
+    (folder / "words").chmod(0o755)
+    write_text(_CONFIG, folder / "devbench.yml")
+    return load_suite(folder / "devbench.yml")
+
+
+def _quoted(path: str) -> str:
+    """As a string of both the shell and Python."""
+    return "'" + path.replace("'", "'\"'\"'") + "'"

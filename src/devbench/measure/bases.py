@@ -1,0 +1,165 @@
+"""Putting base's payload together: from its build, or from a checkout of it."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from devbench.errors import DevbenchError
+from devbench.measure import runner_cache
+from devbench.measure.collecting import Checkout, Collector
+from devbench.measure.hashing import sha256_of
+from devbench.results.build import Build, Built
+from devbench.results.payload import LocalPayload, Payload
+from devbench.suite import Suite, Variant, expand, load_suite
+
+
+@dataclass(frozen=True)
+class BasePayload:
+    local: LocalPayload
+    version: str | None
+
+
+class UnpairableError(Exception):
+    """Base has this benchmark, but it cannot be launched. The message is for the report."""
+
+
+class BaseSource(Protocol):
+    def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
+        """None if the benchmark is new."""
+
+    def variants(self) -> list[tuple[str, dict[str, str]]]:
+        """The name and matrix values of each that base is known to have."""
+
+
+class Itself:
+    """Head as its own base, to see what the noise alone does."""
+
+    def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload:
+        return BasePayload(head, variant.benchmark.version)
+
+    def variants(self) -> list[tuple[str, dict[str, str]]]:
+        return []
+
+
+class FromBuild:
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._found: dict[str, Path] = {}
+
+    def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
+        built = self._built(variant)
+        if built is None:
+            return None
+        if "command" in (built.payload.kind, head.payload.kind):
+            raise UnpairableError(
+                "A command on PATH is not part of a build. To pair it, check out and build base "
+                "in the job, and name that folder as base-dir."
+            )
+        at_hand = {file.sha256: head.sources[path] for path, file in head.payload.files.items()}
+        sources = {
+            path: at_hand.get(file.sha256) or self._find(built, path, file.sha256)
+            for path, file in built.payload.files.items()
+        }
+        base = LocalPayload(built.payload, sources, head.workdir)
+        return BasePayload(_with_heads_resources(base, head), built.version)
+
+    def variants(self) -> list[tuple[str, dict[str, str]]]:
+        return [(built.benchmark, built.params) for built in self._build.manifest.payloads]
+
+    def _built(self, variant: Variant) -> Built | None:
+        entries = [b for b in self._build.manifest.payloads if b.benchmark == variant.name]
+        if exact := next((b for b in entries if b.params == variant.params), None):
+            return exact
+        # New matrix values only change the arguments, as long as they choose no file.
+        one_payload = len({built.payload.digest for built in entries}) == 1
+        return entries[0] if one_payload and not variant.payload_varies else None
+
+    def _find(self, built: Built, path: str, sha256: str) -> Path:
+        if sha256 not in self._found:
+            self._found[sha256] = self._search(built, path, sha256)
+        return self._found[sha256]
+
+    def _search(self, built: Built, path: str, sha256: str) -> Path:
+        blob = self._build.blob(sha256)
+        with contextlib.suppress(OSError):
+            if sha256_of(blob) != sha256:
+                raise UnpairableError(f"Base's {path} is damaged in its build. Store it again.")
+            return blob
+        if cached := runner_cache.find(sha256):
+            return cached
+        if url := built.urls.get(sha256):
+            try:
+                return runner_cache.download(url, sha256)
+            except DevbenchError as error:
+                raise UnpairableError(f"Base's {path} could not be fetched. {error}") from None
+        raise UnpairableError(
+            f"Base's {path} is neither in its build nor in this runner's cache. "
+            "Give the resource a url, or set store: true."
+        )
+
+
+class FromCheckout:
+    def __init__(self, base_dir: Path, suite: Suite) -> None:
+        if not base_dir.is_dir():
+            raise DevbenchError(
+                f"base-dir: {base_dir} is not a folder. Check out base there first."
+            )
+        root = _matching_folder(base_dir.resolve(), suite.root)
+        self._collector = Collector(Checkout(root, head_root=suite.root))
+        self._suite: Suite | None = None
+        """Base's own config, which knows where base's files are."""
+        if suite.origin.file:
+            with contextlib.suppress(DevbenchError):
+                self._suite = load_suite(root / suite.origin.file.name)
+
+    def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
+        if self._suite:
+            if variant.name not in self._suite.config.benchmarks:
+                return None
+            own = Variant(self._suite, variant.name, variant.params)
+            if own.benchmark.matrix.keys() <= variant.params.keys() and (
+                own.payload_varies or not variant.payload_varies
+            ):
+                variant = own
+        try:
+            base = self._collector.collect(variant)
+        except DevbenchError as error:
+            raise UnpairableError(f"Base's files are not all in base-dir. {error}") from None
+        return BasePayload(_with_heads_resources(base, head), variant.benchmark.version)
+
+    def variants(self) -> list[tuple[str, dict[str, str]]]:
+        return [(v.name, v.params) for v in expand(self._suite)] if self._suite else []
+
+
+def _matching_folder(base_dir: Path, root: Path) -> Path:
+    """The folder in base's checkout that is to it what `root` is to head's."""
+    for top in (root, *root.parents):
+        if (top / ".git").exists():
+            break
+    for start in range(len(top.parts), len(root.parts)):
+        candidate = base_dir.joinpath(*root.parts[start:])
+        if candidate.is_dir() and (candidate != root or top == base_dir):
+            return candidate
+    return base_dir
+
+
+def _with_heads_resources(base: LocalPayload, head: LocalPayload) -> LocalPayload:
+    """Base runs with head's arguments, which may name a resource that base never had."""
+    payload: Payload = base.payload.model_copy(deep=True)
+    sources = dict(base.sources)
+    originals = None if base.originals is None else dict(base.originals)
+    for name, top in head.payload.resources.items():
+        if name in payload.resources:
+            continue
+        payload.resources[name] = top
+        # A resource that was only renamed is base's own file still.
+        if any(path.partition("/")[0] == top for path in [*base.sources, *base.payload.folders]):
+            continue
+        for path, file in head.payload.files.items():
+            if path.partition("/")[0] == top:
+                payload.files[path], sources[path] = file, head.sources[path]
+        payload.folders += [path for path in head.payload.folders if path.partition("/")[0] == top]
+        if originals is not None and head.originals:
+            originals[top] = head.originals[top]
+    return LocalPayload(payload, sources, base.workdir, originals)

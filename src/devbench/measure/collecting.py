@@ -1,0 +1,189 @@
+"""From the paths in a config to a payload.
+
+The program, its libraries and its resources lie side by side under their own file names, since
+programs look there: for back ends beside the binary, for weights beside the model.
+"""
+
+import glob
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from pydantic import ValidationError
+
+from devbench.errors import DevbenchError
+from devbench.measure import runner_cache
+from devbench.measure.hashing import sha256_of
+from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
+from devbench.suite import Variant
+from devbench.suite.config import Resource
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """Where a config's paths are looked up."""
+
+    root: Path
+    head_root: Path | None = None
+    """For base's checkout, head's: its absolute paths move here, and it lends what is missing."""
+
+    def locate(self, written: str) -> Path:
+        path = Path(written).expanduser() if written.startswith("~/") else Path(written)
+        if self.head_root and path.is_relative_to(self.head_root):
+            path = path.relative_to(self.head_root)
+        return self.root / path
+
+
+@dataclass
+class Collector:
+    """Gathers payloads from one checkout, hashing each file once."""
+
+    checkout: Checkout
+    _described: dict[Path, PayloadFile] = field(default_factory=dict)
+
+    def collect(self, variant: Variant) -> LocalPayload:
+        kind, program = self._program(variant)
+        originals: dict[str, Path] = {}
+        if kind != "command":
+            _place(originals, program, program.name, "program")
+        test_apk = None
+        if written := variant.benchmark.test_apk:
+            path = self._existing(variant, ("test-apk",), written)
+            test_apk = _place(originals, path, path.name, "test")
+        for library in self._libraries(variant):
+            if _place(originals, library, library.name, "library") != library.name:
+                problem = f"two files are named {library.name}: narrow the patterns to one"
+                raise variant.error("libraries", problem=problem)
+        resources = {
+            name: _place(originals, *self._resource(variant, name, resource), name)
+            for name, resource in variant.benchmark.resources.items()
+        }
+        tree = _Tree()
+        try:
+            for inside, original in originals.items():
+                tree.add(inside, original, keep_links=kind == "app" and original == program)
+            payload = Payload(
+                kind=kind,
+                program=str(program) if kind == "command" else program.name,
+                test_apk=test_apk,
+                resources=resources,
+                files={inside: self._describe(path) for inside, path in tree.files.items()},
+                links=tree.links,
+                folders=tree.empty,
+            )
+        except OSError as error:
+            problem = f"cannot read {error.filename}: {error.strerror}. Mend or remove it"
+            raise variant.error(problem=problem) from None
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise variant.error(problem=f"{problem}. Mend or remove it") from None
+        return LocalPayload(payload, tree.files, self.checkout.root, originals)
+
+    def _program(self, variant: Variant) -> tuple[PayloadKind, Path]:
+        key, written = variant.benchmark.program_key, variant.fill(variant.benchmark.program)
+        bare = key == "binary" and "/" not in written
+        if bare and not os.path.isfile(self.checkout.locate(written)) and shutil.which(written):  # noqa: PTH113
+            return "command", Path(written)
+        path = self._existing(variant, (key,), variant.benchmark.program)
+        if key != "app" and not path.is_file():
+            raise variant.error(key, problem=f"{path} is not a file. Name the program itself")
+        if key == "binary" and path.suffix in (".apk", ".ipa"):
+            right = "apk" if path.suffix == ".apk" else "app"
+            raise variant.error(
+                key, problem=f"{path.name} is an app. In a config, give it as {right}:"
+            )
+        return key, path
+
+    def _libraries(self, variant: Variant) -> list[Path]:
+        libraries = []
+        for pattern in map(variant.fill, variant.benchmark.libraries):
+            exact = self.checkout.locate(pattern)
+            root = self.checkout.root
+            relative = str(exact.relative_to(root) if exact.is_relative_to(root) else exact)
+            found = glob.glob(relative, root_dir=root, recursive=True)  # noqa: PTH207
+            files = [path for path in [exact, *sorted(root / p for p in found)] if path.is_file()]
+            if not files:
+                problem = f"no file matches {exact}. Build it first, or correct the pattern"
+                raise variant.error("libraries", problem=problem)
+            libraries += files
+        return libraries
+
+    def _resource(self, variant: Variant, name: str, resource: Resource) -> tuple[Path, str]:
+        """Where it lies, and its file name."""
+        if resource.url and resource.sha256:
+            try:
+                path = runner_cache.download(resource.url, resource.sha256)
+            except DevbenchError as error:
+                raise variant.error("resources", name, problem=str(error)) from None
+            file_name = PurePosixPath(unquote(urlsplit(resource.url).path)).name
+            return path, name if file_name in ("", "..") else file_name
+        path = self._existing(variant, ("resources", name), resource.path or "", borrow=True)
+        if resource.sha256 and (not path.is_file() or sha256_of(path) != resource.sha256):
+            problem = f"{path} does not have this sha256. Fetch it again, or correct the hash"
+            raise variant.error("resources", name, "sha256", problem=problem)
+        return path, name if path.name in ("", "..") or path == self.checkout.root else path.name
+
+    def _existing(
+        self, variant: Variant, keys: tuple[str, ...], written: str, *, borrow: bool = False
+    ) -> Path:
+        path = self.checkout.locate(variant.fill(written))
+        # A model is seldom in git, so that a second checkout seldom has it.
+        if borrow and self.checkout.head_root and not os.path.lexists(path):
+            path = self.checkout.head_root / variant.fill(written)
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name too long)
+            fix = "Build or fetch it first, or correct the path"
+            if variant.suite.origin.file:
+                fix += ", which is relative to the config file"
+            raise variant.error(*keys, problem=f"there is no {path}. {fix}")
+        return path
+
+    def _describe(self, path: Path) -> PayloadFile:
+        if path not in self._described:
+            stat = path.stat()
+            self._described[path] = PayloadFile(
+                sha256=sha256_of(path), size=stat.st_size, executable=bool(stat.st_mode & 0o100)
+            )
+        return self._described[path]
+
+
+def _place(originals: dict[str, Path], path: Path, name: str, role: str) -> str:
+    """Give a file its place in the payload: its own name, unless another file has that."""
+    inside = name
+    while inside in originals and not originals[inside].samefile(path):
+        inside = f"{role}-{inside}"
+    originals.setdefault(inside, path)
+    return inside
+
+
+@dataclass
+class _Tree:
+    files: dict[str, Path] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    empty: list[str] = field(default_factory=list)
+
+    def add(
+        self, inside: str, path: Path, *, keep_links: bool, above: tuple[Path, ...] = ()
+    ) -> None:
+        if _as_utf8(inside) != inside:
+            raise OSError(0, "its name is not UTF-8", _as_utf8(str(path)))
+        if keep_links and above and path.is_symlink():
+            self.links[inside] = str(path.readlink())
+        elif path.is_file():
+            self.files[inside] = path
+        elif not path.is_dir():
+            raise OSError(0, "it is a broken link, or neither a file nor a folder", path)
+        elif (real := path.resolve()) in above:
+            raise OSError(0, "it is a link to a folder that holds it", path)
+        elif children := sorted(child for child in path.iterdir() if child.name != ".git"):
+            for child in children:
+                self.add(
+                    f"{inside}/{child.name}", child, keep_links=keep_links, above=(*above, real)
+                )
+        else:
+            self.empty.append(inside)
+
+
+def _as_utf8(text: str) -> str:
+    return text.encode(errors="replace").decode()

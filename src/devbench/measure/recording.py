@@ -1,0 +1,142 @@
+"""Writing launches into results, so that launch i of every metric of both sides is pair i."""
+
+from collections.abc import Mapping
+
+from devbench.measure.case import Case, Settings
+from devbench.measure.metrics import in_unit_of, new_metric
+from devbench.measure.outcome import Outcome, Rank
+from devbench.readers.reading import Reading
+from devbench.results.model import PAYLOAD_SIZE, Condition, Failure, Measured, Metric, Result, Side
+from devbench.results.payload import Payload
+from devbench.suite.policies import apply_policy
+
+
+class Recorder:
+    """Holds one case's results, one for each rank."""
+
+    def __init__(self, case: Case, settings: Settings) -> None:
+        self._case = case
+        self._settings = settings
+        self._results: dict[Rank, Result] = {}
+        self._base_failure: Failure | None = None
+        self.launches = 0
+        self.warmups = 0
+
+    @property
+    def results(self) -> list[Result]:
+        return [self._results[rank] for rank in sorted(self._results, key=_rank_order)]
+
+    def at_least_one(self) -> list[Result]:
+        """For a case that ended before any rank reported."""
+        return self.results or [self.result(None)]
+
+    def result(self, rank: Rank) -> Result:
+        if rank not in self._results:
+            self._results[rank] = self._case.new_result(rank)
+            if self._base_failure:
+                self.base_of(self._results[rank]).failure = self._base_failure
+        return self._results[rank]
+
+    def base_of(self, result: Result) -> Measured:
+        if result.base is None:
+            assert self._case.base is not None
+            result.base = Measured(
+                payload=self._case.base.local.payload.digest,
+                definition=self._case.variant.definition,
+                version=self._case.base.version,
+            )
+        return result.base
+
+    def add(self, pair: Mapping[Side, Outcome], condition: Condition, *, warmup: bool) -> None:
+        """`pair` is in run order; it has only head where there is no base to launch."""
+        for side, outcome in pair.items():
+            for rank, reading in outcome.readings.items():
+                result = self.result(rank)
+                measured = result if side == "head" else self.base_of(result)
+                self._add_reading(result, measured, reading, warmup=warmup)
+        self.warmups += warmup
+        self.launches += not warmup
+        for result in self.results:
+            sides = [result, self.base_of(result)] if "base" in pair else [result]
+            for metric in (metric for side in sides for metric in side.metrics):
+                _pad(metric.warmups, self.warmups)
+                _pad(metric.launches, self.launches)
+            if not warmup:
+                result.conditions.append(condition)
+                result.order += [next(iter(pair))] if "base" in pair else []
+        if self.launches <= 1:
+            for result in self.results:
+                result.alpha = self._case.alpha / len(self._results)
+
+    def fail(self, sides: Mapping[Side, Outcome], *, paired: bool) -> None:
+        """Head's failure goes to the rank that failed; base's to every rank, as it ends pairing."""
+        if head := sides.get("head"):
+            failed = self.result(head.failed_rank)
+            failed.failure = head.failure
+            if paired:
+                self.base_of(failed)
+        if base := sides.get("base"):
+            self._base_failure = base.failure
+            for result in self.results:
+                self.base_of(result).failure = base.failure
+
+    def add_sizes(self) -> None:
+        """Once for the case, on its first result. A command has no payload of its own."""
+        case, result = self._case, self.results[0]
+        sides: list[tuple[Measured, Payload]] = [(result, case.head.payload)]
+        if result.base and case.base:
+            sides.append((result.base, case.base.local.payload))
+        for measured, payload in sides:
+            taken = any(metric.name == PAYLOAD_SIZE for metric in measured.metrics)
+            if measured.metrics and payload.kind != "command" and not taken:
+                size = Metric(
+                    name=PAYLOAD_SIZE,
+                    unit="B",
+                    better="lower",
+                    launches=[[payload.size]],
+                    headline=False,
+                )
+                self._adopt(result, measured, size)
+
+    def _add_reading(
+        self, result: Result, measured: Measured, reading: Reading, *, warmup: bool
+    ) -> None:
+        measured.reader = reading.reader
+        measured.errors.update(reading.errors)
+        if reading.definition:
+            measured.definition = f"{self._case.variant.definition} {reading.definition}"
+        if measured is result:
+            note(result, *reading.notes)
+        metrics = {metric.name: metric for metric in measured.metrics}
+        for series in reading.series:
+            metric = metrics.get(series.name)
+            if metric is None:
+                metric = new_metric(series)
+                self._adopt(result, measured, metric)
+            processes = in_unit_of(metric, series)
+            if processes is None:
+                note(
+                    result,
+                    f"{metric.name} was also reported in another kind of unit, which was left out.",
+                )
+                continue
+            launches = metric.warmups if warmup else metric.launches
+            _pad(launches, self.warmups if warmup else self.launches)
+            # One start by us had one toss of the coin, however many processes it ran.
+            launches.append([sample for process in processes for sample in process])
+
+    def _adopt(self, result: Result, measured: Measured, metric: Metric) -> None:
+        note(result, *apply_policy(self._case.variant, metric, self._settings.threshold))
+        measured.metrics.append(metric)
+
+
+def note(result: Result, *notes: str) -> None:
+    result.notes += [text for text in dict.fromkeys(notes) if text not in result.notes]
+
+
+def _pad(launches: list[list[float]], count: int) -> None:
+    launches += ([] for _ in range(count - len(launches)))
+
+
+def _rank_order(rank: Rank) -> int:
+    return -1 if rank is None else rank

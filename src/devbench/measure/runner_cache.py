@@ -1,0 +1,113 @@
+"""Big files on this machine, by hash: downloads, and resources that no artifact holds."""
+
+import contextlib
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from devbench.errors import DevbenchError
+from devbench.measure.hashing import sha256_of
+from devbench.results.cache import cache_dir
+
+MAX_BYTES = 20 * 10**9
+MAX_IDLE_SECONDS = 90 * 24 * 3600
+"""As long as GitHub keeps the baselines that could ask for a file."""
+_IN_USE_SECONDS = 6 * 3600
+_DOWNLOAD_ATTEMPTS = 3
+_DOWNLOAD_SECONDS = 3600
+
+
+def find(sha256: str) -> Path | None:
+    """The file with these contents, if it is here and intact."""
+    path = _entry(sha256) / "contents"
+    try:
+        if sha256_of(path) != sha256:
+            return None
+        # The folder dates the last use: to touch the file would void its remembered hash.
+        path.parent.touch()
+    except OSError:
+        return None
+    return path
+
+
+def keep(source: Path, sha256: str) -> None:
+    if not find(sha256):
+        with _adding(sha256) as partial:
+            shutil.copyfile(source, partial)
+
+
+def download(url: str, sha256: str) -> Path:
+    if cached := find(sha256):
+        return cached
+    parts = urlsplit(url)
+    shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # With no secrets.
+    try:
+        with _adding(sha256) as partial:
+            _fetch(url, shown, partial)
+            if (actual := sha256_of(partial)) != sha256:
+                raise DevbenchError(
+                    f"{shown} has the SHA-256 {actual}, not {sha256}. "
+                    "If the file was meant to change, put the new hash in the config."
+                )
+    except OSError as error:
+        raise DevbenchError(
+            f"Cannot save {shown} in {cache_dir()}: {error.strerror}. "
+            "Make room there, or set DEVBENCH_CACHE_DIR."
+        ) from None
+    return _entry(sha256) / "contents"
+
+
+def _fetch(url: str, shown: str, target: Path) -> None:
+    import requests
+
+    deadline = time.monotonic() + _DOWNLOAD_SECONDS
+    for attempt in range(_DOWNLOAD_ATTEMPTS):
+        time.sleep(attempt)
+        try:
+            with requests.get(url, stream=True, timeout=60) as reply, target.open("wb") as file:
+                problem = f"the server answered {reply.status_code}"
+                if reply.status_code >= 500 or reply.status_code == 429:
+                    continue
+                if not reply.ok:
+                    break
+                for chunk in reply.iter_content(1 << 20):
+                    file.write(chunk)
+                    if time.monotonic() > deadline:
+                        raise requests.Timeout
+                return
+        except requests.Timeout:
+            problem = "it took too long"
+        except requests.RequestException as error:
+            problem = f"the connection failed ({type(error).__name__})"
+    raise DevbenchError(
+        f"Cannot download {shown}: {problem}. Check the URL, and that this machine can reach it."
+    )
+
+
+def _entry(sha256: str) -> Path:
+    return cache_dir() / "files" / sha256
+
+
+@contextlib.contextmanager
+def _adding(sha256: str) -> Iterator[Path]:
+    """Yield a path to fill. It becomes the entry only once it is whole."""
+    entry = _entry(sha256)
+    entry.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=entry) as scratch:
+        yield Path(scratch, "partial")
+        Path(scratch, "partial").replace(entry / "contents")
+    with contextlib.suppress(OSError):  # Another job may be pruning too.
+        _prune(entry.parent)
+
+
+def _prune(folder: Path) -> None:
+    """Drop the least recently used, but nothing that a running job may be about to stage."""
+    total = 0
+    for used, entry in sorted(((e.stat().st_mtime, e) for e in folder.iterdir()), reverse=True):
+        total += sum(file.stat().st_size for file in entry.rglob("*"))
+        idle = time.time() - used
+        if idle > MAX_IDLE_SECONDS or (total > MAX_BYTES and idle > _IN_USE_SECONDS):
+            shutil.rmtree(entry)

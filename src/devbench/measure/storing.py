@@ -1,0 +1,80 @@
+"""Writing a build, which makes head's payloads the base of a later run."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from devbench.errors import DevbenchError
+from devbench.measure import runner_cache
+from devbench.results import stored
+from devbench.results.build import BLOBS, MANIFEST, Build, Built, Manifest
+from devbench.results.payload import LocalPayload
+from devbench.suite import Variant
+
+MAX_STORED_RESOURCE_BYTES = 50 * 10**6
+
+
+def write_build(
+    payloads: Sequence[tuple[Variant, LocalPayload]],
+    folder: Path,
+    workspace: Path,
+    commit: str | None,
+) -> Build:
+    """What the build does not hold is kept in the runner's cache."""
+    held: dict[str, Path] = {}
+    cached: dict[str, Path] = {}
+    for variant, local in payloads:
+        left_out = set(_left_out(variant, local, workspace))
+        for path, file in local.payload.files.items():
+            place = cached if path.partition("/")[0] in left_out else held
+            place[file.sha256] = local.sources[path]
+    build = Build(folder, Manifest(commit=commit, payloads=[_built(*item) for item in payloads]))
+    try:
+        _write_blobs(build, held)
+        for sha256 in cached.keys() - held.keys():
+            runner_cache.keep(cached[sha256], sha256)
+    except OSError as error:
+        raise DevbenchError(
+            f"Cannot store the build: {error.filename or folder}: {error.strerror}. "
+            "Make room there, or choose another folder with --out or DEVBENCH_CACHE_DIR."
+        ) from None
+    stored.save(build.manifest, folder / MANIFEST)
+    return build
+
+
+def _left_out(variant: Variant, local: LocalPayload, workspace: Path) -> Iterator[str]:
+    """A file from outside the workspace may be one that its owner never meant to upload."""
+    for name, resource in variant.benchmark.resources.items():
+        top = local.payload.resources[name]
+        paths = [path for path in local.payload.files if path.partition("/")[0] == top]
+        size = sum(local.payload.files[path].size for path in paths)
+        inside = all(local.sources[path].resolve().is_relative_to(workspace) for path in paths)
+        by_default = inside and size <= MAX_STORED_RESOURCE_BYTES and not resource.url
+        if not (by_default if resource.store is None else resource.store):
+            yield top
+
+
+def _built(variant: Variant, local: LocalPayload) -> Built:
+    resources = variant.benchmark.resources.values()
+    return Built(
+        benchmark=variant.name,
+        params=variant.params,
+        version=variant.benchmark.version,
+        payload=local.payload,
+        # A URL with a password or a query may hold a secret, and an artifact is no place for one.
+        urls={
+            r.sha256: r.url
+            for r in resources
+            if r.url and r.sha256 and not re.search("[@?]", r.url)
+        },
+    )
+
+
+def _write_blobs(build: Build, sources: dict[str, Path]) -> None:
+    (build.folder / BLOBS).mkdir(parents=True, exist_ok=True)
+    for old in (build.folder / BLOBS).iterdir():
+        if re.fullmatch(r"[0-9a-f]{64}", old.name):
+            old.unlink()
+    for sha256, source in sources.items():
+        shutil.copyfile(source, build.blob(sha256))

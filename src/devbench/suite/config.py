@@ -1,0 +1,203 @@
+"""The keys of `devbench.yml`. Their docstrings are the schema's and the manual's text."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from devbench.results.model import DEFAULT_THRESHOLD
+from devbench.results.units import Better
+from devbench.suite import fields as f
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=lambda name: name.replace("_", "-"),
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_are_unset(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        known = {field.alias for field in cls.model_fields.values()}
+        return {key: item for key, item in value.items() if item is not None or key not in known}
+
+
+class Resource(Section):
+    path: f.Filled | None = None
+    """A file or a folder. A resource that needs no other key may be just its path."""
+    url: f.Url | None = None
+    """In place of `path`: a file that is downloaded once, and cached on the runner."""
+    sha256: f.Sha256 | None = None
+    """What the file must hash to. A `url` needs one."""
+    store: bool | None = None
+    """Whether the baseline artifact holds it. Default: if it is in the workspace, up to 50 MB."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("needs either path or url")
+        if self.url and not self.sha256:
+            raise ValueError("a url needs the file's hash: write {url: ..., sha256: ...}")
+        return self
+
+
+def _resource(value: object) -> object:
+    if isinstance(value, Mapping):
+        return value
+    return {"url" if str(value).startswith(("http://", "https://")) else "path": value}
+
+
+class MetricSettings(Section):
+    threshold: f.Percent | None = None
+    """Overrides the benchmark's."""
+    gate: bool | None = None
+    """Whether it counts in the title and the exit status. Default: headline metrics do."""
+    better: Better | None = None
+    """`lower` or `higher`, where neither the format nor the unit tells."""
+    exact: bool | None = None
+    """It has no noise, as a size has none: compare it without a statistical test."""
+    at_least: f.Floor | None = None
+    """A change smaller than this, such as `1ms`, never counts."""
+    regex: f.Regex | None = None
+    """Defines a metric of your own: the first group of each match in the output is a sample."""
+    unit: str | None = None
+    """The unit of what `regex` finds."""
+
+    @model_validator(mode="after")
+    def _unit_goes_with_regex(self) -> Self:
+        if self.unit is not None and self.regex is None:
+            raise ValueError("unit goes with regex; other metrics have the unit that is printed")
+        return self
+
+
+class Benchmark(Section):
+    binary: f.Filled | None = None
+    """The program. On the host it may also be a command on PATH."""
+    apk: f.Filled | None = None
+    """In place of `binary`: an Android app, measured by cold start unless there is a `test-apk`."""
+    app: f.Filled | None = None
+    """In place of `binary`: a signed `.app` or `.ipa` for an iPhone."""
+    libraries: f.Texts = ()
+    """Shared libraries, as paths or glob patterns. They are put beside the binary."""
+    args: f.Args = ()
+    """A list, or text that is split as a shell would. No shell runs it."""
+    env: dict[f.Variable, f.Text] = {}
+    """Environment variables."""
+    resources: dict[
+        f.Name,
+        Annotated[Resource, BeforeValidator(_resource, json_schema_input_type=Resource | str)],
+    ] = {}
+    """Files and folders that it needs, by name."""
+    matrix: dict[f.Name, f.Values] = {}
+    """Lists of values, by name. Each combination is measured."""
+    devices: f.Texts = ()
+    """Overrides the suite's."""
+    threshold: f.Percent | None = None
+    """Overrides the suite's."""
+    timeout: f.Duration = 600.0
+    """For one launch. Default: `10m`."""
+    retries: int = Field(default=2, ge=0, le=100)
+    """How often a pair with a failed launch is tried again. Default: 2."""
+    warmup: int = Field(default=0, ge=0, le=1000)
+    """Launches of each side before the first pair, which are stored but not tested. Default: 0."""
+    version: f.Filled = "1"
+    """Change it when the benchmark changes meaning, so that it is not held against base."""
+    reader: f.Filled | None = None
+    """Forces a format, or `wall-time`. Default: it is detected."""
+    results: f.Texts = ("stdout", "stderr")
+    """Where to read: `stdout` and `stderr` (the default), `logcat`, or glob patterns of files."""
+    metrics: dict[f.Filled, MetricSettings] = {}
+    """Settings for the metrics that match each name or glob pattern. Later entries win."""
+    counters: Annotated[
+        frozenset[Literal["memory", "instructions"]],
+        BeforeValidator(
+            f.listed,
+            json_schema_input_type=Literal["memory", "instructions"]
+            | list[Literal["memory", "instructions"]],
+        ),
+    ] = frozenset()
+    """Also measure peak `memory`, `instructions`, or both."""
+    cpus: f.Cpus | None = None
+    """Pins it to the `big` cores, or to a list of core numbers."""
+    ranks: int | None = Field(default=None, ge=1, le=256)
+    """Starts this many processes at once, with `RANK` and `WORLD_SIZE`."""
+    test_apk: f.Filled | None = None
+    """With `apk`: the Microbenchmark or Macrobenchmark tests to run."""
+    activity: f.Filled | None = None
+    """With `apk`: what a cold start opens. Default: the launcher activity."""
+    may_uninstall: bool = False
+    """With `apk`: allows removing a copy that devbench did not install, with its data."""
+    done_file: f.Filled = "tmp/BENCH_DONE"
+    """With `app`: the file in its container that ends a launch. Default: `tmp/BENCH_DONE`."""
+    log_file: f.Filled = "tmp/BENCH_LOG"
+    """With `app`: the file in its container that has its output. Default: `tmp/BENCH_LOG`."""
+
+    @model_validator(mode="after")
+    def _has_one_program(self) -> Self:
+        if sum(program is not None for program in (self.binary, self.apk, self.app)) != 1:
+            raise ValueError("needs exactly one of binary, apk and app")
+        return self
+
+    @property
+    def program_key(self) -> Literal["binary", "apk", "app"]:
+        return "binary" if self.binary else "apk" if self.apk else "app"
+
+    @property
+    def program(self) -> str:
+        return self.binary or self.apk or self.app or ""
+
+
+class Alias(Section):
+    match: f.Filled
+    """A serial or a model pattern. An alias that needs no other key may be just this."""
+    optional: bool = False
+    """If the phone cannot be used, the report says so, but no case is `unavailable`."""
+    setup: f.Texts | None = None
+    """Replaces the suite's, on this phone."""
+    teardown: f.Texts | None = None
+    """Replaces the suite's, on this phone."""
+
+
+def _alias(value: object) -> object:
+    return value if isinstance(value, Mapping) else {"match": value}
+
+
+class Config(Section):
+    benchmarks: dict[f.Filled, Benchmark] = Field(min_length=1)
+    """The benchmarks, by name."""
+    threshold: f.Percent = DEFAULT_THRESHOLD
+    """The smallest change that counts. Default: `3%`."""
+    budget: f.Duration = 1200.0
+    """Time for each device, cooling included. Default: `20m`."""
+    devices: f.Texts = ()
+    """`host`, `android`, `ios`, aliases, serials or model patterns. Default: every phone."""
+    aliases: dict[
+        f.Filled, Annotated[Alias, BeforeValidator(_alias, json_schema_input_type=Alias | str)]
+    ] = {}
+    """Your own names for phones."""
+    setup: f.Texts = ()
+    """Shell commands to run on each Android phone, or the host, before it is measured on."""
+    teardown: f.Texts = ()
+    """Shell commands that undo `setup`. They also run after a cancel."""
+    fixed_performance: bool = False
+    """Asks Android 11 and later for steady clocks. Default: false."""
+    max_temperature: float = Field(default=42.0, gt=0)
+    """A pair waits for a phone to cool to this many °C. Default: 42."""
+    min_battery: Annotated[
+        int,
+        Field(ge=0, le=100),
+        BeforeValidator(
+            lambda value: str(value).removesuffix("%"), json_schema_input_type=int | str
+        ),
+    ] = 25
+    """A pair waits for a phone to charge to this level. Default: `25%`."""
+    cooldown: f.Pause | None = None
+    """A pause between pairs. Default: `2s` on an iPhone, which tells no temperature; else none."""
+    ios_tool: Literal["auto", "idb", "devicectl"] = "auto"
+    """`idb` or `devicectl`. Default: `auto`, which takes devicectl from iOS 17."""

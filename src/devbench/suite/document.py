@@ -1,0 +1,112 @@
+"""YAML as plain data, with the line of each key.
+
+Scalars stay as they were typed, so that the matrix value `1.10` is not turned into `1.1`, nor the
+serial `0123` into a number. The config model converts those that it needs to.
+"""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from devbench.errors import DevbenchError
+from devbench.suite.suite import Keys, Origin
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 100_000
+MAX_DEPTH = 20
+
+_MISTAKES = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "undefined alias": "Put a value that starts with * in quotes.",
+    "unknown escape": "Put text that has backslashes in single quotes.",
+    "single document": "Remove the second ---.",
+}
+
+
+def read_document(path: Path) -> tuple[Any, Origin]:
+    reader = _Reader(path)
+    try:
+        node = YAML(typ="safe", pure=True).compose(io.StringIO(_read_text(path)))
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        fix = next(
+            (fix for sign, fix in _MISTAKES.items() if sign in problem),
+            "Check the indentation, and quote a value that starts with { or * or holds ': '.",
+        )
+        raise DevbenchError(f"{path}:{mark.line + 1}: not valid YAML: {problem}. {fix}") from None
+    except (YAMLError, RecursionError, AssertionError) as error:
+        problem = str(error).partition("\n")[0]
+        raise DevbenchError(f"{path}: not valid YAML: {problem}. Save it as plain text.") from None
+    return (reader.value(node, ()) if node else {}), Origin(path, reader.lines)
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise DevbenchError(
+            f"There is no {path}. Write one with `devbench init`, name another config, "
+            "or give a binary to run."
+        ) from None
+    except OSError as error:
+        raise DevbenchError(f"Cannot read {path}: {error.strerror}. Name a config file.") from None
+    if len(data) > MAX_BYTES:
+        raise DevbenchError(f"{path} is over 1 MiB, which is the limit for a config. Split it.")
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise DevbenchError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lines: dict[Keys, int] = {}
+        self.values = 0
+
+    def value(self, node: Node, keys: Keys, depth: int = 0) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+            raise self.error(
+                node,
+                f"a config may have {MAX_VALUES:,} values, nested {MAX_DEPTH} deep. "
+                "Look for an anchor that repeats itself.",
+            )
+        if isinstance(node, MappingNode):
+            return self.mapping(node, keys, depth + 1)
+        if isinstance(node, SequenceNode):
+            for index, item in enumerate(node.value):
+                self.lines[*keys, index] = item.start_mark.line + 1
+            return [self.value(item, (*keys, i), depth + 1) for i, item in enumerate(node.value)]
+        return None if str(node.tag).endswith(":null") else str(node.value)
+
+    def mapping(self, node: MappingNode, keys: Keys, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, item in sorted(node.value, key=lambda entry: entry[0].value != "<<"):
+            if not isinstance(key, ScalarNode):
+                raise self.error(key, "a key must be a name. Put text that has {{ }} in quotes.")
+            if key.value == "<<":
+                for source in item.value if isinstance(item, SequenceNode) else [item]:
+                    if not isinstance(source, MappingNode):
+                        raise self.error(key, "<< takes a mapping, such as *defaults.")
+                    merged = self.value(source, keys, depth) | merged
+            elif key.value in own:
+                first = self.lines[*keys, key.value]
+                raise self.error(
+                    key, f"{key.value!r} is on line {first} too. Rename or remove one."
+                )
+            else:
+                self.lines[*keys, key.value] = key.start_mark.line + 1
+                own[key.value] = self.value(item, (*keys, key.value), depth)
+        return merged | own
+
+    def error(self, node: Node, problem: str) -> DevbenchError:
+        return DevbenchError(f"{self.path}:{node.start_mark.line + 1}: {problem}")

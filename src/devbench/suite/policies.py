@@ -1,0 +1,58 @@
+"""What a benchmark's `metrics:` section says of each metric."""
+
+from fnmatch import fnmatchcase
+
+from devbench.results.model import PAYLOAD_SIZE, Metric, Policy, Result
+from devbench.results.units import factor
+from devbench.suite.nearest import suggestion
+from devbench.suite.variant import Variant
+
+
+def apply_policy(variant: Variant, metric: Metric, threshold: float | None = None) -> list[str]:
+    """Set a metric's policy and direction; return notes on settings that could not be used.
+
+    `threshold` stands in for the suite's.
+    """
+    is_size = metric.name == PAYLOAD_SIZE
+    policy = Policy(
+        threshold=variant.benchmark.threshold or threshold or variant.suite.config.threshold,
+        exact=is_size,
+    )
+    notes = []
+    for pattern, settings in variant.benchmark.metrics.items():
+        # The size is devbench's own addition, so that "*" does not mean it.
+        if not _matches(metric.name, pattern) or (is_size and pattern == "*"):
+            continue
+        metric.better = settings.better or metric.better
+        policy.threshold = settings.threshold or policy.threshold
+        policy.gate = policy.gate if settings.gate is None else settings.gate
+        policy.exact = policy.exact if settings.exact is None else settings.exact
+        if floor := settings.at_least:
+            scale = factor(floor.unit or metric.unit, metric.unit)
+            if scale is not None:
+                policy.at_least = floor.value * scale
+            elif pattern == metric.name:
+                notes.append(
+                    f"at-least is in {floor.unit}, but {metric.name} is in "
+                    f"{metric.unit or 'no unit'}, so that it has no floor."
+                )
+    metric.policy = policy
+    return notes
+
+
+def unused_settings(variant: Variant, results: list[Result]) -> list[str]:
+    """Notes on entries that matched no metric of the benchmark: a typo gates nothing."""
+    names = list(dict.fromkeys(metric.name for result in results for metric in result.metrics))
+    if set(names) <= {PAYLOAD_SIZE}:
+        return []
+    return [
+        f"No metric of {variant.name} matches {pattern!r} in its config. "
+        + suggestion(pattern, names[:20], "metrics")
+        for pattern in variant.benchmark.metrics
+        if not any(_matches(name, pattern) for name in names)
+    ]
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A name may hold brackets, as pytest's do, so that it is tried as it stands first."""
+    return name == pattern or fnmatchcase(name, pattern)

@@ -1,0 +1,119 @@
+"""Matrix expansion. A variant is a benchmark with one set of values; on a device, it is a case."""
+
+import hashlib
+import itertools
+import json
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from devbench.errors import DevbenchError
+from devbench.suite.config import Benchmark
+from devbench.suite.nearest import suggestion
+from devbench.suite.placeholders import fill, names_in
+from devbench.suite.suite import Suite
+
+_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity"}
+
+
+@dataclass(frozen=True)
+class Variant:
+    suite: Suite
+    name: str
+    params: dict[str, str]
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return self.suite.config.benchmarks[self.name]
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(f"{key}={value}" for key, value in self.params.items())])
+
+    @property
+    def payload_varies(self) -> bool:
+        """Whether the matrix values choose any of its files."""
+        benchmark = self.benchmark
+        paths = [benchmark.program, benchmark.test_apk, *benchmark.libraries]
+        paths += [resource.path for resource in benchmark.resources.values()]
+        return any(names_in(path) for path in paths if path)
+
+    @property
+    def definition(self) -> str:
+        """A hash of what makes stored numbers comparable. It is stored: never change its recipe."""
+        benchmark = self.benchmark
+        names = {name: f"{{{name}}}" for name in benchmark.resources}
+        described = [
+            self.args(names),
+            self.env(names),
+            self.params,
+            benchmark.version,
+            benchmark.model_dump(include=_OUTPUT_KEYS, exclude_defaults=True),
+            sorted(benchmark.counters),
+            {name: [own.regex, own.unit] for name, own in benchmark.metrics.items() if own.regex},
+        ]
+        return _hash(described)[:16]
+
+    def fill(self, text: str) -> str:
+        return fill(text, self.params)
+
+    def args(self, resources: Mapping[str, str]) -> tuple[str, ...]:
+        """Given each resource's path on the device, by name.
+
+        An argument that is a resource's path in the checkout is that resource too. Left alone it
+        would name nothing on a phone, and on the host would hand head's file to base.
+        """
+        by_path = {
+            posixpath.normpath(self.fill(resource.path)): resources[name]
+            for name, resource in self.benchmark.resources.items()
+            if resource.path and re.search(r"[./]", resource.path)
+        }
+        filled = (fill(arg, {**self.params, **resources}) for arg in self.benchmark.args)
+        return tuple(by_path.get(posixpath.normpath(arg), arg) if arg else arg for arg in filled)
+
+    def env(self, resources: Mapping[str, str]) -> dict[str, str]:
+        values = {**self.params, **resources}
+        return {name: fill(value, values) for name, value in self.benchmark.env.items()}
+
+    def error(self, *keys: str, problem: str) -> DevbenchError:
+        return self.suite.error(("benchmarks", self.name, *keys), problem)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One of `count` shares of a suite. Adding a benchmark moves no other between them."""
+
+    number: int
+    count: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"\s*([0-9]{1,4})\s*/\s*([0-9]{1,4})\s*", text)
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise DevbenchError(f"shard: {text!r} is not a share such as 2/4. Count from 1.")
+        return cls(int(match[1]), int(match[2]))
+
+    def holds(self, benchmark: str, params: Mapping[str, str]) -> bool:
+        return int(_hash([benchmark, dict(params)]), 16) % self.count == self.number - 1
+
+
+def expand(suite: Suite, only: Sequence[str] = (), shard: Shard | None = None) -> list[Variant]:
+    """In the config's order, which is the order of measuring."""
+    benchmarks = suite.config.benchmarks
+    for name in only:
+        if name not in benchmarks:
+            hint = suggestion(name, benchmarks, "benchmarks")
+            raise DevbenchError(f"--only: there is no benchmark named {name!r}. {hint}")
+    variants = (
+        Variant(suite, name, dict(zip(benchmark.matrix, values, strict=True)))
+        for name, benchmark in benchmarks.items()
+        if name in only or not only
+        for values in itertools.product(*benchmark.matrix.values())
+    )
+    return [v for v in variants if shard is None or shard.holds(v.name, v.params)]
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

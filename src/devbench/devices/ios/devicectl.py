@@ -1,0 +1,179 @@
+"""Apple's `xcrun devicectl`, for iOS 17 and later. Only its JSON file is meant for programs."""
+
+import json
+import shlex
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from devbench.devices.ios import problems
+from devbench.devices.ios.app import App
+from devbench.devices.ios.backend import FIRST_WITH_DEVICECTL, Installed, Seen
+from devbench.devices.ios.commands import SECONDS, Commands, transfer_seconds
+from devbench.devices.protocol import DeviceError
+from devbench.results.model import DeviceInfo
+
+_NO_SUCH_FILE = "Failed to retrieve the file node"
+_NO_XCODE = ("unable to find utility", "No developer tools", "invalid active developer path")
+
+
+class _FailedError(Exception):
+    """The message is what devicectl said."""
+
+
+def list_phones() -> list[Seen] | None:
+    """None if this Mac has `xcrun`, as all do, but no Xcode that has devicectl."""
+    try:
+        result = _devicectl(Commands(), ["list", "devices", "--timeout", "20"])
+    except _FailedError as failure:
+        if any(symptom in str(failure) for symptom in _NO_XCODE):
+            return None
+        raise DeviceError(
+            f"`xcrun devicectl list devices` failed: {problems.gist(str(failure))}.",
+            "Run it by hand, and open Xcode once to finish its set-up.",
+        ) from None
+    return [seen for device in result.get("devices", []) if (seen := _seen(device))]
+
+
+def _seen(device: dict[str, Any]) -> Seen | None:
+    """Watches and simulators are listed too, and so is every phone that was ever paired."""
+    hardware, properties, connection = (
+        device.get(f"{section}Properties") or {} for section in ("hardware", "device", "connection")
+    )
+    udid = hardware.get("udid") or device.get("identifier")
+    absent = connection.get("tunnelState") == "unavailable" and "transportType" not in connection
+    real = hardware.get("platform", "iOS") == "iOS" and hardware.get("reality") != "simulated"
+    if not udid or absent or not real:
+        return None
+    version = properties.get("osVersionNumber")
+    info = DeviceInfo(
+        id=udid,
+        model=hardware.get("marketingName") or hardware.get("productType") or "iPhone",
+        kind="ios",
+        os=f"iOS {version}" if version else None,
+        abi=hardware.get("cpuType", {}).get("name"),
+    )
+    major = str(version).partition(".")[0]
+    faults = {
+        "too old": major.isdigit() and int(major) < FIRST_WITH_DEVICECTL,
+        "unpaired": connection.get("pairingState", "paired") != "paired",
+        "offline": connection.get("tunnelState") == "unavailable",
+        "no developer mode": properties.get("developerModeStatus") == "disabled",
+    }
+    state = next((state for state, found in faults.items() if found), None)
+    state = state or Devicectl(udid, Commands()).state()
+    problem = None if state == "ready" else problems.in_state(state, udid).problem
+    return Seen(info, partial(Devicectl, udid), state, problem)
+
+
+class Devicectl:
+    def __init__(self, udid: str, commands: Commands) -> None:
+        self._udid, self._commands = udid, commands
+
+    def state(self) -> str:
+        """`ready`, unless something known is wrong: not every Xcode can tell of the lock."""
+        try:
+            lock = _devicectl(self._commands, self._words("info lockState", "--timeout", "20"))
+        except _FailedError as failure:
+            return problems.state_of(str(failure)) or "ready"
+        return "locked" if lock.get("passcodeRequired") else "ready"
+
+    def check(self) -> None:
+        if (state := self.state()) != "ready":
+            raise problems.in_state(state, self._udid)
+
+    def install(self, app: App) -> Installed:
+        words = self._words("install app", str(app.folder))
+        result = self._run(words, transfer_seconds(app.folder))
+        urls = (entry.get("installationURL") for entry in result.get("installedApplications", []))
+        return Installed(bundle_id=app.bundle_id, location=next(urls, None) or "")
+
+    def names(self, bundle_id: str, folder: str) -> list[str]:
+        result = self._run(self._words("info files", *_container(bundle_id)))
+        paths = (
+            PurePosixPath(file.get("relativePath") or file["name"]) for file in result["files"]
+        )
+        inside = (path.relative_to(folder) for path in paths if path.is_relative_to(folder))
+        return sorted({path.parts[0] for path in inside if path.parts})
+
+    def push(self, bundle_id: str, sources: Sequence[Path], folder: str) -> None:
+        for source in sources:
+            words = self._copy("to", bundle_id, source, PurePosixPath(folder, source.name))
+            self._run(words, transfer_seconds(source))
+
+    def pull(self, bundle_id: str, path: str, folder: Path) -> Path | None:
+        file = folder / "pulled"
+        try:
+            _devicectl(self._commands, self._copy("from", bundle_id, PurePosixPath(path), file))
+        except _FailedError as failure:
+            if _NO_SUCH_FILE not in str(failure):
+                raise problems.explain(str(failure), self._udid, "copy") from None
+        return file if file.is_file() else None
+
+    def start(
+        self,
+        bundle_id: str,
+        args: Sequence[str],
+        env: Mapping[str, str],
+        echo: Callable[[str], None] | None,
+    ) -> int | None:
+        words = self._words("process launch", "--terminate-existing")
+        if env:
+            words += ["--environment-variables", json.dumps(dict(env))]
+        # Without `--`, devicectl takes the app's options for its own.
+        words += ["--", bundle_id, *args]
+        if echo:
+            echo(shlex.join(["xcrun", "devicectl", *words]))
+        pid: int | None = self._run(words).get("process", {}).get("processIdentifier")
+        return pid
+
+    def has_ended(self, app: App, pid: int | None) -> bool:
+        return pid is not None and pid not in self._processes()
+
+    def terminate(self, installed: Installed, pid: int | None) -> None:
+        for running, executable in self._processes().items():
+            if running == pid or (installed.location and executable.startswith(installed.location)):
+                try:
+                    self._run(self._words("process terminate", "--pid", str(running), "--kill"))
+                except DeviceError:
+                    if running in self._processes():
+                        raise
+
+    def _processes(self) -> dict[int, str]:
+        listed = self._run(self._words("info processes"))["runningProcesses"]
+        return {entry["processIdentifier"]: entry.get("executable", "") for entry in listed}
+
+    def _copy(self, way: str, bundle_id: str, source: object, destination: object) -> list[str]:
+        places = ["--source", str(source), "--destination", str(destination)]
+        return self._words(f"copy {way}", *_container(bundle_id), "--user", "mobile", *places)
+
+    def _words(self, command: str, *rest: str) -> list[str]:
+        return ["device", *command.split(), "--device", self._udid, *rest]
+
+    def _run(self, words: list[str], seconds: float = SECONDS) -> dict[str, Any]:
+        try:
+            return _devicectl(self._commands, words, seconds)
+        except _FailedError as failure:
+            raise problems.explain(str(failure), self._udid, words[1]) from None
+
+
+def _container(bundle_id: str) -> list[str]:
+    return ["--domain-type", "appDataContainer", "--domain-identifier", bundle_id]
+
+
+def _devicectl(commands: Commands, words: list[str], seconds: float = SECONDS) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "output.json")
+        end = words.index("--") if "--" in words else len(words)
+        argv = ["xcrun", "devicectl", *words[:end], "--json-output", str(output), *words[end:]]
+        answer = commands.run(argv, seconds)
+        try:
+            document = json.loads(output.read_bytes())
+        except (OSError, ValueError):
+            raise _FailedError(answer.stderr or "it wrote no JSON") from None
+    if not answer.ok or "error" in document:
+        raise _FailedError(answer.stderr or json.dumps(document.get("error")))
+    result: dict[str, Any] = document.get("result") or {}
+    return result

@@ -23,9 +23,9 @@ class Estimate(NamedTuple):
             return math.inf
         return self.error * _t_quantile(min(int(self.freedom), _MOST_FREEDOM), confidence)
 
-    def above_zero(self, level: float) -> bool:
-        """Whether a one-sided t-test at this level finds the centre positive."""
-        return self.centre > self.reach(1 - level)
+    def exceeds(self, bound: float, level: float) -> bool:
+        """A one-sided t-test."""
+        return self.centre - self.reach(1 - level) > bound
 
     def mirrored(self) -> "Estimate":
         return Estimate(-self.centre, self.error, self.freedom)

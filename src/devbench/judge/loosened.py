@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from devbench.judge.case import Case
 from devbench.judge.judgement import Comparison, Remark
 from devbench.judge.values import ROUNDING
-from devbench.judge.wording import amount, percent
+from devbench.judge.wording import amount, setting
 from devbench.results.model import Metric
 from devbench.results.units import factor
 from devbench.results.verdict import Verdict
@@ -40,7 +40,7 @@ def _changes(base: Metric, head: Metric) -> Iterator[str]:
     if head.better != base.better:
         yield f"Now {head.better} is better, not {base.better}."
     if new.threshold > old.threshold * (1 + ROUNDING):
-        yield f"Its threshold rose from {percent(old.threshold)} to {percent(new.threshold)}."
+        yield f"Its threshold rose from {setting(old.threshold)} to {setting(new.threshold)}."
     scale = factor(base.unit, head.unit)
     if scale and new.at_least > old.at_least * scale * (1 + ROUNDING):
         before, after = amount(old.at_least, base.unit), amount(new.at_least, head.unit)

@@ -1,17 +1,15 @@
 """A verdict from pairs: the trial that the referee ran, replayed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from devbench.judge.estimate import TRIM, Estimate, estimate
+from devbench.judge.advice import advice
+from devbench.judge.estimate import TRIM, estimate
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Matchup
 from devbench.judge.pairs import in_first_pair, launch_count, pair_values
-from devbench.judge.power import pairs_to_prove
-from devbench.judge.proof import MOST_PAIRS, fewest_pairs
-from devbench.judge.trial import FEWEST_PAIRS, SUSPECT_SHARES, Trial
+from devbench.judge.trial import Trial
 from devbench.judge.values import fraction, median, relative, rise, typical
-from devbench.judge.wording import counted, minutes, percent
 from devbench.results.verdict import Evidence, Verdict
 
 _Pairs = Sequence[tuple[float, float]]
@@ -27,7 +25,7 @@ def compare_pairs(matchup: Matchup) -> Comparison:
         return matchup.row(Verdict.INCOMPARABLE, None, note, levels=levels)
     trial = _replay(matchup, pairs)
     verdict = trial.conclude()
-    notes = list(_advice(matchup, trial, verdict))
+    notes = list(advice(matchup, trial, verdict))
     launches = launch_count(matchup.result)
     if len(pairs) < launches:
         notes.append(f"Both sides reported it in only {len(pairs)} of {launches} pairs.")
@@ -49,14 +47,19 @@ def compare_pairs(matchup: Matchup) -> Comparison:
 
 
 def _replay(matchup: Matchup, pairs: _Pairs) -> Trial:
-    """Where the user fixed the number of pairs, none is passed over to save time."""
-    if matchup.result.stopped != "launches":
-        return _run(Trial(matchup.head, matchup.share), pairs)
-    whole = _run(Trial(matchup.head, matchup.share, patient=True), pairs)
-    if whole.conclude() is not Verdict.INCONCLUSIVE:
-        return whole
+    """The first verdict stands, but pairs that were paid for are not thrown away.
+
+    They get their say where the trial gave up and its case ran on, or where the user asked for
+    that many. A proof may be looked for at any time, so this costs none of α.
+    """
     first = _run(Trial(matchup.head, matchup.share), pairs)
-    return first if first.verdict is Verdict.UNCHANGED else whole
+    cleared = first.verdict is Verdict.UNCHANGED
+    if first.pairs == len(pairs) or first.verdict in _PROOFS:
+        return first
+    if cleared and matchup.result.stopped != "launches":
+        return first
+    whole = _run(Trial(matchup.head, matchup.share, thrifty=False), pairs)
+    return first if cleared and whole.conclude() is Verdict.INCONCLUSIVE else whole
 
 
 def _run(trial: Trial, pairs: _Pairs) -> Trial:
@@ -94,56 +97,3 @@ def _shown_by_difference(pairs: _Pairs) -> _Shown:
 def _geometric_mean(values: Sequence[float]) -> float:
     top = max(values)
     return top * math.exp(sum(math.log(value) - math.log(top) for value in values) / len(values))
-
-
-def _advice(matchup: Matchup, trial: Trial, verdict: Verdict) -> Iterator[str]:
-    if verdict in _PROOFS or (verdict is Verdict.UNCHANGED and trial.verdict):
-        return
-    loss = trial.loss()
-    if verdict is Verdict.UNCHANGED:
-        if trial.looks_better(loss):
-            yield f"It looks better, but {trial.pairs} pairs do not prove that."
-    elif trial.pairs < FEWEST_PAIRS and verdict is Verdict.INCONCLUSIVE:
-        yield f"{counted(trial.pairs, 'pair')} cannot tell a change from noise."
-        yield _how_to_get(matchup, trial, "A proof", fewest_pairs(trial.share))
-    elif verdict is Verdict.SUSPECT:
-        yield f"It looks worse, but {trial.pairs} pairs do not prove that."
-        needed = pairs_to_prove(loss.centre, _scatter(loss, trial), trial.share)
-        yield _how_to_get(matchup, trial, "A proof", needed)
-    else:
-        yield from _too_noisy(matchup, trial, loss)
-
-
-def _too_noisy(matchup: Matchup, trial: Trial, loss: Estimate) -> Iterator[str]:
-    policy, scatter = matchup.head.policy, _scatter(loss, trial)
-    seen = max(fraction(loss.reach(1 - SUSPECT_SHARES * trial.share)), policy.threshold)
-    found = f"a change of about {percent(seen)}" if seen < 10 else "only a tenfold change"
-    yield (
-        f"Pairs scatter by {percent(fraction(scatter))}, "
-        f"so these {trial.pairs} could have found {found} or more."
-    )
-    needed = pairs_to_prove(math.log1p(policy.margin), scatter, trial.share)
-    if trial.verdict is None and needed <= MOST_PAIRS:
-        yield _how_to_get(matchup, trial, f"Finding {percent(policy.margin)}", needed)
-    else:
-        yield "Steady the benchmark, or raise its threshold: `devbench calibrate` suggests one."
-
-
-def _scatter(loss: Estimate, trial: Trial) -> float:
-    return loss.error * math.sqrt(trial.pairs)
-
-
-def _how_to_get(matchup: Matchup, trial: Trial, goal: str, needed: int) -> str:
-    needed = max(needed, trial.pairs + 1)
-    result, clock = matchup.result, matchup.clock
-    wish = f"{goal} needs about {needed} pairs"
-    if needed > MOST_PAIRS or trial.verdict is not None:
-        return "The pairs are too noisy for a proof: steady the benchmark, and run it again."
-    if result.stopped == "launches":
-        return f"{wish}: raise `--launches`, or leave it out."
-    if result.stopped == "decided" and not matchup.head.gates:
-        return f"{wish}, and only a metric that gates keeps its case running."
-    if result.stopped == "budget" and clock.round:
-        budget = clock.spent + (needed - trial.pairs) * clock.round
-        return f"{wish}: raise `budget` to {minutes(1.1 * budget)}."
-    return f"{wish}."

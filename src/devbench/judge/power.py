@@ -1,27 +1,31 @@
-"""What a number of pairs can prove, given their scatter. Approximate, and used only for advice."""
+"""What a number of pairs can prove, given their scatter. Approximate, and used only for advice.
+
+With no noise, each pair nearly doubles the bet. Noise slows that by the square of its ratio to
+the loss. *Scatter* is the standard deviation of one pair's loss.
+"""
 
 import math
-from statistics import NormalDist
 
-from devbench.judge.proof import fewest_pairs
+_PAIRS_PER_DOUBLING = 2.3
+"""For noise as large as the loss, if four changes in five are to be proved. Found by simulation."""
 
-_FOUND = 0.8
-"""How often a change must be proved for us to say that it can be."""
+
+def fewest_pairs(share: float) -> int:
+    return math.ceil(_doublings(share) + 1)
 
 
 def pairs_to_prove(loss: float, scatter: float, share: float) -> int:
-    """`scatter` is the standard deviation of one pair's loss."""
-    ratio = min(scatter / loss, 1e6)
-    return fewest_pairs(share) + math.ceil((_distance(share) * ratio) ** 2 - 0.5)
+    ratio = min(scatter / max(loss, 1e-9), 1e6)
+    return fewest_pairs(share) + round(_PAIRS_PER_DOUBLING * _doublings(share) * ratio**2)
 
 
 def smallest_provable(pairs: int, scatter: float, share: float) -> float | None:
     """The loss that this many pairs can prove; None if they are too few to prove any."""
     spare = pairs - fewest_pairs(share)
-    return _distance(share) * scatter / math.sqrt(spare + 0.5) if spare >= 0 else None
+    if spare < 0:
+        return None
+    return scatter * math.sqrt(_PAIRS_PER_DOUBLING * _doublings(share) / (spare + 0.5))
 
 
-def _distance(share: float) -> float:
-    """In standard errors, from no change to one that is found."""
-    normal = NormalDist()
-    return normal.inv_cdf(_FOUND) - normal.inv_cdf(share / 10)
+def _doublings(share: float) -> float:
+    return -math.log2(share)

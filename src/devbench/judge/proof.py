@@ -1,60 +1,45 @@
-"""The exact test behind `regressed` and `improved`: Wilcoxon's signed ranks, at planned looks."""
+"""The exact test behind `regressed`: a bet on each pair's coin.
+
+Stake part of a fortune of 1 on head losing the next pair. If the builds behave alike, the coin
+alone decides which of them gets the worse launch, so the bet is fair whatever the device does.
+By Ville's inequality, fair bets ever reach 1/α with a chance of at most α, however often one
+looks and whenever one stops.
+
+That holds for any stake below 1 that depends only on earlier pairs and on the *size* of this
+pair's loss. The choice of stake affects nothing but how soon a real change is proved.
+"""
 
 import math
-from bisect import bisect_left, bisect_right, insort
-from functools import lru_cache
 
-MOST_PAIRS = 200
-_LATER_LOOKS = (20, 40, 80, 120, MOST_PAIRS)
+from devbench.judge.estimate import Estimate
 
-
-def fewest_pairs(share: float) -> int:
-    """How many pairs a proof takes when head loses every one."""
-    return math.ceil(1 - math.log2(share) - 1e-9)
+_LARGEST_STAKE = 0.99
+_FREEDOM = 2
+"""Of the t-distribution that the stakes expect. Its heavy tails bet little on a stray launch."""
 
 
 class Proof:
-    def __init__(self, share: float) -> None:
-        self._first = fewest_pairs(share)
-        later = [look for look in _LATER_LOOKS if look > self._first]
-        self._levels = {look: (share - 0.5**self._first) / len(later) for look in later}
-        self.ordered: list[float] = []
-        self._worse = self._better = 0
-
-    def add(self, loss: float) -> None:
-        ordered = self.ordered
-        low, high = bisect_left(ordered, -loss), bisect_right(ordered, -loss)
-        self._worse += len(ordered) - low + 1 if loss > 0 else len(ordered) - high
-        self._better += high + 1 if loss < 0 else low
-        insort(ordered, loss)
+    def __init__(self, share: float, expected: float) -> None:
+        """`expected` is the loss to bet on until the pairs suggest a larger one."""
+        self._goal = -math.log(share)
+        self._expected = max(expected, 1e-9)
+        self._log_fortune = 0.0
 
     @property
-    def worse(self) -> bool:
-        return self._proves(self._worse)
+    def holds(self) -> bool:
+        return self._log_fortune >= self._goal
 
-    @property
-    def better(self) -> bool:
-        return self._proves(self._better)
+    def add(self, loss: float, earlier: Estimate, earlier_pairs: int) -> None:
+        self._log_fortune += math.log1p(self.winnings(loss, earlier, earlier_pairs))
 
-    @property
-    def z(self) -> float:
-        n = len(self.ordered)
-        return (self._worse - self._better) / 2 / math.sqrt(n * (n + 1) * (2 * n + 1) / 24)
-
-    def _proves(self, rank_sum: int) -> bool:
-        n = len(self.ordered)
-        if n == self._first:
-            return rank_sum == n * (n + 1) // 2
-        return n in self._levels and rank_sum >= _critical_sum(n, self._levels[n])
-
-
-@lru_cache(maxsize=256)
-def _critical_sum(pairs: int, level: float) -> int:
-    import numpy as np
-
-    chances = np.zeros(pairs * (pairs + 1) // 2 + 1)
-    chances[0] = 1
-    for rank in range(1, pairs + 1):
-        chances[rank:] += chances[:-rank].copy()
-        chances /= 2
-    return len(chances) - int(np.searchsorted(chances.cumsum(), level, side="right"))
+    def winnings(self, loss: float, earlier: Estimate, earlier_pairs: int) -> float:
+        """The share of the fortune won, by Kelly's stake. Negating `loss` negates it."""
+        centre = max(earlier.centre, self._expected)
+        # The scatter so far, with a guess that counts as one pair.
+        seen = max(earlier_pairs - 1, 0)
+        variance = (earlier.error**2 * earlier_pairs * seen + centre**2 / 4) / (seen + 1)
+        centre = max(centre, math.sqrt(variance) / 2)
+        power = (_FREEDOM + 1) / 2
+        near: float = (_FREEDOM * variance + (loss - centre) ** 2) ** power
+        far: float = (_FREEDOM * variance + (loss + centre) ** 2) ** power
+        return _LARGEST_STAKE * (far - near) / (far + near)

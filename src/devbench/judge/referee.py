@@ -1,8 +1,7 @@
 """When to stop measuring."""
 
 from devbench.judge.pairs import is_exact, launch_count, metric_share, pair_values, reported, tested
-from devbench.judge.proof import MOST_PAIRS
-from devbench.judge.trial import FEWEST_PAIRS, Trial
+from devbench.judge.trial import FEWEST_PAIRS, MOST_PAIRS, Trial
 from devbench.results.model import ALPHA, Result
 
 STORED_LAUNCHES = 10

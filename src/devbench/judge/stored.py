@@ -17,7 +17,7 @@ from devbench.judge.values import (
     timer_tick,
     worse_sign,
 )
-from devbench.judge.wording import amount, counted, percent
+from devbench.judge.wording import amount, counted, findable
 from devbench.results.model import Metric
 from devbench.results.units import parse_unit
 from devbench.results.verdict import Evidence, Verdict
@@ -102,9 +102,9 @@ def _verdict(
 
     large = abs(usual.centre) >= math.log1p(policy.threshold) - ROUNDING
     if large and over_floor(usual.centre):
-        if wide.above_zero(matchup.share):
+        if wide.exceeds(0, matchup.share):
             return Verdict.SUSPECT
-        if wide.mirrored().above_zero(matchup.share):
+        if wide.mirrored().exceeds(0, matchup.share):
             return Verdict.IMPROVED
         return Verdict.INCONCLUSIVE
     worst = usual.centre + usual.reach()
@@ -119,8 +119,7 @@ def _advice(matchup: Matchup, verdict: Verdict, wide: Estimate) -> list[str]:
     if verdict is not Verdict.INCONCLUSIVE:
         return []
     seen = max(fraction(wide.reach(1 - matchup.share)), matchup.head.policy.threshold)
-    found = f"a change of about {percent(seen)}" if seen < 10 else "only a tenfold change"
-    return [f"Numbers from different times could have found {found} or more.", _USE_PAIRS]
+    return [f"Numbers from different times could have found {findable(seen)}.", _USE_PAIRS]
 
 
 def _single_launch(matchup: Matchup, base: float, head: float) -> Comparison:

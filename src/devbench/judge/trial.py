@@ -3,49 +3,61 @@
 import math
 from bisect import insort
 
-from devbench.judge.estimate import TRIM, Estimate, estimate
-from devbench.judge.proof import MOST_PAIRS, Proof
+from devbench.judge.estimate import Estimate, estimate
+from devbench.judge.proof import Proof
 from devbench.judge.values import ROUNDING, median, relative, rise, timer_tick, worse_sign
 from devbench.results.model import Metric
 from devbench.results.verdict import Verdict
 
 FEWEST_PAIRS = 3
-SUSPECT_SHARES = 5
-"""`suspect` may be wrong this many times as often as `regressed`."""
-_SETTLED_PAIRS = 20
+MOST_PAIRS = 200
+SUSPECT_SHARES = 3
+"""The level of the tests behind `suspect`, in shares of α."""
+_FIRST_GIVE_UP = 5
+_PATIENCE = 20
+"""Up to this many pairs go to an improvement, or to a change just under the threshold."""
 
 
 class Trial:
     """A *loss* is one pair's ln(head / base), signed so that it is positive when head is worse."""
 
-    def __init__(self, metric: Metric, share: float, *, patient: bool = False) -> None:
-        """A `patient` trial has its pairs already, so it ends early for nothing but a proof."""
+    def __init__(self, metric: Metric, share: float, *, thrifty: bool = True) -> None:
+        """Where the pairs are already paid for, `thrifty=False` ends early only for a proof."""
         self.share = share
-        self.bases: list[float] = []
-        self.heads: list[float] = []
+        self.pairs = 0
+        self.loss = Estimate(0.0, 0.0, 0)
+        self.tick = 0.0
+        """A coarse timer's step, as a fraction of the values."""
         self.verdict: Verdict | None = None
-        """The first verdict, which stands."""
-        self._patient = patient
+        self._thrifty = thrifty
         self._sign = worse_sign(metric)
-        self._threshold = math.log1p(metric.policy.threshold) - ROUNDING
+        self._threshold = math.log1p(metric.policy.threshold) * (1 - ROUNDING)
         self._margin = math.log1p(metric.policy.margin)
         self._at_least = metric.policy.at_least
-        self._proof = Proof(share)
+        self._worse, self._better = Proof(share, self._margin), Proof(share, self._margin)
+        self._bases: list[float] = []
+        self._heads: list[float] = []
+        self._losses: list[float] = []
         self._floors: list[float] = []
-        """Each pair's absolute loss, in multiples of `at-least`, sorted."""
-
-    @property
-    def pairs(self) -> int:
-        return len(self.bases)
+        """Each pair's absolute loss, in multiples of `at-least`."""
 
     def add(self, base: float, head: float) -> None:
+        """Pairs that come after the verdict change nothing."""
         if self.verdict is not None:
             return
-        self.bases.append(base)
-        self.heads.append(head)
-        self._proof.add(self._sign * rise(base, head))
+        loss = self._sign * rise(base, head)
+        self._worse.add(loss, self.loss, self.pairs)
+        self._better.add(-loss, self.loss.mirrored(), self.pairs)
+        self.pairs += 1
+        self._bases.append(base)
+        self._heads.append(head)
+        insort(self._losses, loss)
         if self._at_least:
             insort(self._floors, self._sign * relative(head - base, self._at_least))
+        step = timer_tick(self._bases, self._heads)
+        size = step and median(map(abs, self._bases + self._heads))
+        self.tick = relative(step, size) if size else 0.0
+        self.loss = estimate(self._losses, tick=self.tick)
         if self.pairs >= FEWEST_PAIRS:
             self.verdict = self._decide()
 
@@ -53,45 +65,34 @@ class Trial:
         """The verdict when there will be no more pairs."""
         if self.verdict is not None:
             return self.verdict
-        if self.pairs >= FEWEST_PAIRS and self._cleared(self.loss(), last=True):
+        if self.pairs >= FEWEST_PAIRS and self._cleared(room=1):
             return Verdict.UNCHANGED
-        return self._unproved(self.loss())
+        return self._unproved()
 
     @property
-    def tick(self) -> float:
-        """A coarse timer's step, as a fraction of the values."""
-        step = timer_tick(self.bases, self.heads)
-        size = step and median(map(abs, self.bases + self.heads))
-        return relative(step, size) if size else 0.0
-
-    def loss(self, trim: float = TRIM) -> Estimate:
-        return estimate(self._proof.ordered, trim=trim, tick=self.tick)
-
-    def looks_better(self, loss: Estimate) -> bool:
-        return self._large(loss, -1) and loss.centre + loss.reach(0.95) < 0
+    def looks_better(self) -> bool:
+        return self._large(-1) and self.loss.centre + self.loss.reach(0.95) < 0
 
     def _decide(self) -> Verdict | None:
-        loss, pairs = self.loss(), self.pairs
-        if self._large(loss, 1) and self._proof.worse:
+        if self._worse.holds and self._large(1):
             return Verdict.REGRESSED
-        if self._large(loss, -1) and self._proof.better:
+        if self._better.holds and self._large(-1):
             return Verdict.IMPROVED
-        if self._patient or (pairs < _SETTLED_PAIRS and self.looks_better(loss)):
+        early = self.pairs < _PATIENCE
+        if not self._thrifty or (early and self.looks_better):
             return None
-        if self._cleared(loss, last=pairs >= _SETTLED_PAIRS):
+        if self._cleared(room=0.5 if early else 1):
             return Verdict.UNCHANGED
-        if pairs >= MOST_PAIRS or (pairs >= 6 and self._proof.z < (pairs - 10) / 60):
-            return self._unproved(loss)
-        return None
+        return self._unproved() if self._hopeless() else None
 
-    def _large(self, loss: Estimate, side: int) -> bool:
-        if side * loss.centre < self._threshold:
+    def _large(self, side: int) -> bool:
+        if side * self.loss.centre < self._threshold:
             return False
         return not self._at_least or side * estimate(self._floors).centre >= 1 - ROUNDING
 
-    def _cleared(self, loss: Estimate, *, last: bool) -> bool:
-        """Early on, a change near the threshold is worth more pairs even if it is in the margin."""
-        room = 1 if last else 0.5
+    def _cleared(self, room: float) -> bool:
+        """Whether the loss is under `room` thresholds, and its interval under the margin."""
+        loss = self.loss
         if loss.centre < room * self._threshold and loss.centre + loss.reach() < self._margin:
             return True
         if not self._at_least:
@@ -99,8 +100,30 @@ class Trial:
         floors = estimate(self._floors)
         return floors.centre < room - ROUNDING and floors.centre + floors.reach() < 5 / 3
 
-    def _unproved(self, loss: Estimate) -> Verdict:
-        level = SUSPECT_SHARES * self.share
-        if self._large(loss, 1) and (loss.above_zero(level) or self.loss(0).above_zero(level)):
+    def _hopeless(self) -> bool:
+        """Whether the pairs are on course for neither a proof nor, very soon, an all-clear."""
+        pairs, (centre, error, _) = self.pairs, self.loss
+        if not _FIRST_GIVE_UP <= pairs < MOST_PAIRS:
+            return pairs >= MOST_PAIRS
+        bound_after_two_more = centre + 2.1 * error * math.sqrt(pairs / (pairs + 2))
+        if centre < self._threshold / 2 and bound_after_two_more < self._margin:
+            return False
+        return centre < error * (pairs - 10) / 60
+
+    def _unproved(self) -> Verdict:
+        level, half = SUSPECT_SHARES * self.share, self._threshold / 2
+        views = self.loss, self._unpaired_loss()
+        if self._large(1) and any(view.exceeds(half, level) for view in views):
             return Verdict.SUSPECT
         return Verdict.INCONCLUSIVE
+
+    def _unpaired_loss(self) -> Estimate:
+        """Student's two-sample view. With few pairs, its extra degrees of freedom tell."""
+        if self.pairs < 2 or min(self._bases + self._heads) <= 0:
+            return self.loss
+        base, head = (
+            estimate(sorted(map(math.log, side)), trim=0, tick=self.tick / math.sqrt(2))
+            for side in (self._bases, self._heads)
+        )
+        loss = self._sign * (head.centre - base.centre)
+        return Estimate(loss, math.hypot(base.error, head.error), 2 * self.pairs - 2)

@@ -5,7 +5,18 @@ import math
 
 def percent(fraction: float) -> str:
     value = 100 * fraction
-    return f"{value:.0f}%" if 10 <= abs(value) < 1e6 else f"{value:.2g}%".replace("1e+01", "10")
+    return f"{value:.0f}%" if 10 <= abs(value) < 1e6 else f"{value:.2g}%"
+
+
+def setting(fraction: float) -> str:
+    """A threshold, with every digit that the config gave it."""
+    return f"{100 * fraction:.6g}%"
+
+
+def findable(fraction: float) -> str:
+    if fraction >= 9:
+        return "nothing short of a tenfold change"
+    return f"a change of about {percent(fraction)} or more"
 
 
 def amount(value: float, unit: str) -> str:

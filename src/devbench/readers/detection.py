@@ -46,7 +46,7 @@ def read_output(
                     f"The output holds no {name} results. Check that the program still prints "
                     "them, or choose another reader."
                 )
-    return _combine(shares) if shares else None
+    return _combine(shares, named) if shares else None
 
 
 def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
@@ -87,7 +87,7 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _Share:
                 if not outranked:
                     raise
             share.recognised |= found.recognised
-            share.errors = found.errors() | share.errors
+            share.errors = (found.failures if outranked else found.errors()) | share.errors
             if outranked:
                 continue
             share.notes += found.notes
@@ -123,12 +123,13 @@ def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _S
     return share
 
 
-def _combine(shares: dict[str, _Share]) -> Reading:
+def _combine(shares: dict[str, _Share], named: Sequence[str]) -> Reading:
+    readers = [reader for reader, share in shares.items() if share.series or reader in named]
     any_numbers = any(share.series for share in shares.values())
     series: dict[tuple[str, int | None], Series] = {}
     errors: dict[str, str] = {}
     for reader, share in shares.items():
-        if not share.series and not (any_numbers and (share.errors or reader == JSON_LINE)):
+        if not any_numbers or (reader in named and not share.series and not share.errors):
             raise _no_numbers(reader, share)
         errors = share.errors | errors
         for (name, rank), one in share.series.items():
@@ -138,7 +139,7 @@ def _combine(shares: dict[str, _Share]) -> Reading:
     check_metrics(len(series))
     return Reading(
         # The JSON line is always read, so it binds only where there is nothing else.
-        reader="+".join(name for name in shares if name != JSON_LINE) or JSON_LINE,
+        reader="+".join(name for name in readers if name != JSON_LINE) or JSON_LINE,
         series=list(series.values()),
         errors=errors,
         definition=" ".join(filter(None, (share.definition for share in shares.values()))) or None,

@@ -30,11 +30,12 @@ class Findings:
         """Whether the output is in this format, even if it holds no numbers."""
         self.definition: str | None = None
         self.notes: list[str] = []
-        self._errors: dict[str, str] = {}
+        self.failures: dict[str, str] = {}
+        """What the tool itself says has failed."""
         self._metrics: dict[tuple[str, int | None], _Metric] = {}
         self._run = 0
         self._places: dict[tuple[str, int | None], str] = {}
-        self._ambiguous: set[str] = set()
+        self._twins: dict[str, str] = {}
 
     def new_run(self) -> None:
         """What follows comes from another start of the tool."""
@@ -56,10 +57,13 @@ class Findings:
         if len(self.notes) < _MAX_NOTES and (sentence := tidy(sentence)) not in self.notes:
             self.notes.append(sentence)
 
+    def note_cut(self, line_number: int) -> None:
+        self.note(f"Line {line_number} is cut off or damaged, and was left out.")
+
     def fail(self, name: str, message: str) -> None:
         self.recognised = True
-        self._errors.setdefault(tidy(name), tidy(message) or "failed")
-        check_metrics(len(self._errors))
+        self.failures.setdefault(tidy(name), tidy(message) or "failed")
+        check_metrics(len(self.failures))
 
     def add(self, entry: str, series: Series) -> None:
         better = series.better or direction(series.unit)
@@ -84,20 +88,22 @@ class Findings:
         return [
             Series(name, metric.unit, metric.better, processes, metric.headline, rank)
             for (name, rank), metric in self._metrics.items()
-            if self._ambiguous.isdisjoint((name, metric.entry))
+            if name not in self._twins and metric.entry not in self._twins
             if (processes := [samples for samples in metric.processes.values() if samples])
         ]
 
     def errors(self) -> dict[str, str]:
-        return {
+        """The failures, and the entries that gave no usable number for another reason."""
+        empty = {
             name: "reported no finite number"
             for (name, _), metric in self._metrics.items()
             if metric.headline and not any(metric.processes.values())
-        } | self._errors
+        }
+        return empty | self.failures | self._twins
 
     def _refuse_twins(self, name: str, first: str, second: str) -> None:
-        self._ambiguous.add(name)
-        self.fail(name, f"two results have this name, {first} and {second}: rename one")
+        message = f"two results have this name, {first} and {second}: rename one"
+        self._twins.setdefault(name, tidy(message))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -38,6 +38,40 @@ def shortest(choices: Mapping[Key, Sequence[str]]) -> dict[Key, str]:
     }
 
 
+def telling_names(rows: Sequence[tuple[str, Mapping[str, object]]]) -> list[str]:
+    """Each row's name, followed by those parameters that tell it from others of that name."""
+    groups: dict[str, list[Mapping[str, object]]] = defaultdict(list)
+    for name, params in rows:
+        groups[name].append(params)
+    keys = {name: _telling_keys(group) for name, group in groups.items()}
+    return [
+        with_params(name, {key: value for key, value in params.items() if key in keys[name]})
+        for name, params in rows
+    ]
+
+
+def _telling_keys(rows: Sequence[Mapping[str, object]]) -> set[str]:
+    """The keys, taken in order, that each part some rows which no earlier key has parted."""
+    columns: dict[str, dict[int, str]] = defaultdict(dict)
+    for index, row in enumerate(rows):
+        for key, value in row.items():
+            columns[key][index] = str(value)
+    group_of, sizes = [0] * len(rows), [len(rows)]
+    keys = set()
+    for key, column in columns.items():
+        parts = defaultdict(list)
+        for index, value in column.items():
+            parts[group_of[index], value].append(index)
+        for (group, _), members in parts.items():
+            if len(members) < sizes[group]:
+                keys.add(key)
+                sizes[group] -= len(members)
+                for index in members:
+                    group_of[index] = len(sizes)
+                sizes.append(len(members))
+    return keys
+
+
 def without_folders(texts: Iterable[str]) -> dict[str, str]:
     """Each text with its absolute paths cut to as few parts as tell it from the other texts.
 
@@ -49,6 +83,11 @@ def without_folders(texts: Iterable[str]) -> dict[str, str]:
             for text in set(texts)
         }
     )
+
+
+def without_packages(names: Iterable[str]) -> dict[str, str]:
+    """Each `com.example.Class.method` as `Class.method`, unless another would then be the same."""
+    return shortest({name: [".".join(name.split(".")[-2:]), name] for name in set(names)})
 
 
 def _last_parts(text: str, count: int) -> str:

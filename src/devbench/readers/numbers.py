@@ -53,4 +53,11 @@ def _plain(text: str) -> str:
     return text
 
 
+def _sample(value: object) -> float:
+    """In a list of samples, words such as "... and so on" stand for no sample."""
+    wordy = isinstance(value, str) and not any(map(str.isdigit, value))
+    return math.nan if wordy else number(value)
+
+
 Number = Annotated[float, PlainValidator(number)]
+Sample = Annotated[float, PlainValidator(_sample)]

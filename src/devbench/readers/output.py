@@ -18,6 +18,13 @@ class Output:
         """Each stripped. The last is empty, unless the output stops in the middle of a line."""
         return [line.strip() for line in self.text.split("\n")]
 
+    def mentions(self, *phrases: str) -> bool:
+        return any(phrase in self.text for phrase in phrases)
+
+    def is_unfinished(self, line_number: int) -> bool:
+        """Whether no line end follows this line, counted from 1, so that it may be cut off."""
+        return line_number == len(self.lines)
+
     @cached_property
     def documents(self) -> list[Document]:
         return find_documents(self.text)

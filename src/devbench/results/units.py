@@ -13,8 +13,8 @@ _SECONDS = {
     spelling: scale
     for scale, spellings in {
         1e-12: "ps picosecond picoseconds",
-        1e-9: "ns nsec nanosecond nanoseconds",
-        1e-6: "us µs μs usec µsec μsec microsecond microseconds",
+        1e-9: "ns nsec nanos nanosecond nanoseconds",
+        1e-6: "us µs μs usec µsec μsec micros microsecond microseconds",
         1e-3: "ms msec millis millisecond milliseconds",
         1.0: "s sec secs second seconds",
         60.0: "min minute minutes",
@@ -27,6 +27,11 @@ _BYTES = {"B": 1.0, "byte": 1.0, "bytes": 1.0, "kB": 1e3} | {
     for power, prefix in enumerate("KMGT", start=1)
     for suffix, base in (("B", 1000.0), ("iB", 1024.0))
 }
+_BYTES |= {"kb": 1e3, "mb": 1e6, "gb": 1e9} | {
+    prefix + word: 1000.0**power
+    for power, prefix in enumerate(("kilo", "mega", "giga"), start=1)
+    for word in ("byte", "bytes")
+}
 _SYNONYMS = {
     **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
     **dict.fromkeys(("ops", "operation", "operations"), "op"),
@@ -35,7 +40,8 @@ _SYNONYMS = {
     "item": "items",
 }
 _RATES = {"fps": "frames/s", "qps": "queries/s", "rps": "requests/s", "tps": "tokens/s"}
-_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations")
+_RATES |= {f"{prefix}flops": f"{prefix.upper()}FLOP/s" for prefix in ("m", "g", "t")}
+_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", "J", "mJ", "mAh")
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Unit:
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
     text = text.strip()
-    above, slash, below = _RATES.get(text.lower(), text).partition("/")
+    above, slash, below = _RATES.get(text.lower(), text).replace(" per ", "/").partition("/")
     if not slash:
         return _simple(above)
     top, bottom = _simple(above), _simple(below)
@@ -58,10 +64,10 @@ def parse_unit(text: str) -> Unit:
 
 def _simple(text: str) -> Unit:
     text = text.strip()
-    if text in _BYTES:
-        return Unit("size", _BYTES[text])
     # A capital matters in a symbol (Ms, MB and Mb), but not in a word.
     spelling = text.lower() if len(text) > 3 else text
+    if spelling in _BYTES:
+        return Unit("size", _BYTES[spelling])
     if spelling in _SECONDS:
         return Unit("time", _SECONDS[spelling])
     return Unit(_SYNONYMS.get(spelling, text), 1.0)

@@ -1,13 +1,14 @@
 """What Google Benchmark's rows mean, in whichever format they came."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from devbench.readers.findings import Entry, Findings
 from devbench.readers.names import without_folders
 
 RATE_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
-_AGGREGATES = ("mean", "median", "stddev", "cv", "BigO", "RMS")
+_AGGREGATES = ("mean", "median", "stddev", "cv", "min", "max")
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,17 @@ class Row:
     skip: str | None = None
 
 
-def split_aggregate(name: str) -> tuple[str, str | None]:
-    stem, _, suffix = name.rpartition("_")
-    return (stem, suffix) if stem and suffix in _AGGREGATES else (name, None)
+def split_aggregates(names: Collection[str]) -> dict[str, tuple[str, str | None]]:
+    """Each name as a benchmark's and an aggregate's, where only a suffix tells: `BM_Copy_mean`."""
+    split: dict[str, tuple[str, str | None]] = {}
+    for name in names:
+        stem, _, suffix = name.rpartition("_")
+        aggregated = f"{stem}_mean" in names and f"{stem}_stddev" in names
+        known = suffix in ("BigO", "RMS") or (suffix in _AGGREGATES and aggregated)
+        # The last row of a cut-off table may be a mean whose fellows are lost.
+        known |= suffix in ("mean", "median") and stem in names and f"{stem}_mean" in names
+        split[name] = (stem, suffix) if known else (name, None)
+    return split
 
 
 def add_run(rows: list[Row], found: Findings) -> None:
@@ -49,7 +58,9 @@ def _twin(group: list[Row]) -> Row | None:
     """A row that belongs to another benchmark of the same name."""
     seen = set()
     for row in group:
-        if row.identity != group[0].identity:
+        if row.error is not None or row.skip is not None:
+            continue
+        if row.identity != group[0].identity and group[0].values:
             return row
         if row.first or row.aggregate:
             if row.aggregate in seen:

@@ -1,11 +1,12 @@
 """Google Benchmark's JSON, from `--benchmark_format=json` or `--benchmark_out`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ConfigDict
 
 from devbench.readers.findings import Findings
-from devbench.readers.formats.google_benchmark import RATE_UNITS, Row, add_run, split_aggregate
+from devbench.readers.formats.google_benchmark import RATE_UNITS, Row, add_run, split_aggregates
 from devbench.readers.numbers import Number, number
 from devbench.readers.output import Output
 from devbench.readers.records import Record, claim, has
@@ -31,7 +32,7 @@ class _Row(Record):
 
 
 class _Report(Record):
-    benchmarks: list[_Row] = []  # noqa: RUF012
+    benchmarks: Sequence[_Row] = ()
 
 
 _NOT_COUNTERS = ("iterations", "repetitions", "threads")
@@ -40,7 +41,8 @@ _NOT_COUNTERS = ("iterations", "repetitions", "threads")
 def read(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("context", "executable")):
         rows = _Report.parse(document.value).benchmarks
-        add_run([_row(row, index) for index, row in enumerate(rows, start=1)], found)
+        split = split_aggregates({row.name for row in rows})
+        add_run([_row(row, n, split[row.name]) for n, row in enumerate(rows, start=1)], found)
 
 
 def _fits(value: Any) -> bool:
@@ -52,12 +54,12 @@ def _fits(value: Any) -> bool:
     )
 
 
-def _row(row: _Row, index: int) -> Row:
+def _row(row: _Row, index: int, by_suffix: tuple[str, str | None]) -> Row:
     name, aggregate = row.name, None
     if row.run_type == "aggregate" and row.run_name and row.aggregate_name:
         name, aggregate = row.run_name, row.aggregate_name
     elif row.run_type != "iteration":
-        name, aggregate = split_aggregate(row.name)
+        name, aggregate = by_suffix
     values = {}
     if row.real_time is not None:
         values[""] = row.real_time, row.time_unit

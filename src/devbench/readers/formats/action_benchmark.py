@@ -1,0 +1,32 @@
+"""The custom JSON of github-action-benchmark: a list of names, units and values."""
+
+from typing import Any
+
+from devbench.readers.findings import Findings
+from devbench.readers.hints import stated_direction
+from devbench.readers.numbers import Number
+from devbench.readers.output import Output
+from devbench.readers.records import Record, claim, has
+
+
+class _Row(Record):
+    name: str
+    value: Number
+    unit: str | None = None
+    extra: Any = None
+
+
+def read(output: Output, found: Findings) -> None:
+    for document in claim(output.documents, found, _fits, marks=("name", "unit", "value")):
+        found.new_run()
+        for index, row in enumerate(map(_Row.parse, document.value), start=1):
+            # That action is told the direction in its workflow; a file has no field for it.
+            better = stated_direction(f"{row.name} {row.unit} {row.extra}")
+            entry = found.entry(row.name, f"entry {index}")
+            entry.add("", row.unit or "", [row.value], better=better, headline=True)
+
+
+def _fits(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        has(row, "name", "unit", "value") and "metric" not in row for row in value
+    )

@@ -1,0 +1,131 @@
+"""`go test -bench`, plain or with `-json`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from devbench.readers.findings import Findings
+from devbench.readers.names import shortest
+from devbench.readers.numbers import NUMBER, number
+from devbench.readers.output import Output
+from devbench.readers.records import has
+from devbench.results.units import Better
+
+_NAME = re.compile(r"Benchmark(?![a-z])[^\s:]\S*+")
+_VALUE = re.compile(NUMBER)
+_FAILURE = re.compile(r"--- FAIL: (Benchmark\S*+)")
+_UNIT = re.compile(r"Unit (\S++) .*better=(lower|higher)")
+_PROCESSORS = re.compile(r"-\d++$")
+
+
+@dataclass
+class _Run:
+    """One test binary, which is one package."""
+
+    package: str = ""
+    results: list[tuple[str, dict[str, float]]] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    pending: str | None = None
+    """A name whose numbers are still to come, after whatever the benchmark prints."""
+    ended: bool = False
+
+
+def read(output: Output, found: Findings) -> None:
+    if not output.mentions("/op", "goos: ", "--- FAIL: Benchmark"):
+        return
+    lines = _event_lines(output) or output.lines
+    runs = [_Run()]
+    directions: dict[str, Better] = {}
+    for line_number, line in enumerate(lines, start=1):
+        if runs[-1].ended or line.startswith("goos: "):
+            runs.append(_Run())
+        found.recognised |= line.startswith("goarch: ")
+        if match := _UNIT.match(line):
+            directions[match[1]] = "lower" if match[2] == "lower" else "higher"
+        elif line_number < len(lines) or line.endswith(("/op", "/s")):
+            _read_line(line, runs[-1], following="".join(lines[line_number : line_number + 1]))
+        elif _NAME.match(line):
+            found.note_cut(line_number)
+    _add(runs, directions, found)
+
+
+def _event_lines(output: Output) -> list[str]:
+    """The text within `-json` events, in which packages may take turns."""
+    pieces = defaultdict(list)
+    for document in output.documents:
+        if has(event := document.value, "Action", "Output"):
+            pieces[str(event.get("Package"))].append(str(event["Output"]))
+    return [line.strip() for texts in pieces.values() for line in "".join(texts).split("\n")]
+
+
+def _read_line(line: str, run: _Run, following: str) -> None:
+    words = line.split()
+    if line.startswith("pkg: "):
+        run.package = words[-1]
+    elif match := _FAILURE.search(line):
+        run.failures[match[1]] = following if ".go:" in following else "the benchmark failed"
+        run.pending = None
+    elif line.startswith(("panic: ", "fatal error: ")):
+        run.failures[run.pending or "go test"] = line
+    elif words[:1] in (["ok"], ["FAIL"]) and len(words) > 2:
+        run.ended = True
+        if words[0] == "FAIL" and not run.failures:
+            run.failures[run.pending or words[1]] = f"go test says {' '.join(words)}"
+    elif words:
+        if _NAME.fullmatch(words[0]):
+            run.pending = words[0]
+        if run.pending and (values := _values(words)):
+            run.results.append((run.pending, values))
+            run.pending = None
+
+
+def _values(words: list[str]) -> dict[str, float]:
+    """The values by unit that end a line, if a count of iterations comes before them."""
+    start = len(words)
+    while (
+        start > 2 and _VALUE.fullmatch(words[start - 2]) and not _VALUE.fullmatch(words[start - 1])
+    ):
+        start -= 2
+    units = words[start + 1 :: 2]
+    named = start == 2 and _NAME.fullmatch(words[0])
+    if not words[start - 1].isdigit() or not (named or "ns/op" in units):
+        return {}
+    return {unit: number(text) for text, unit in zip(words[start::2], units, strict=True)}
+
+
+def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> None:
+    for run in runs:
+        _complete_names(run)
+    keys = {
+        (run.package, name) for run in runs for name, _ in [*run.results, *run.failures.items()]
+    }
+    names = shortest(
+        {
+            (package, name): [name, f"{name} ({package.rpartition('/')[2]})", f"{name} ({package})"]
+            if package
+            else [name]
+            for package, name in keys
+        }
+    )
+    for run in runs:
+        found.new_run()
+        for name, values in run.results:
+            entry = found.entry(names[run.package, name])
+            for unit, value in values.items():
+                label = "" if unit == "ns/op" else unit
+                headline = not label or "ns/op" not in values
+                entry.add(label, unit, [value], better=directions.get(unit), headline=headline)
+        for name, message in run.failures.items():
+            if found.recognised or _NAME.fullmatch(name):
+                found.fail(names[run.package, name], message)
+
+
+def _complete_names(run: _Run) -> None:
+    """Gives a failure's name the `-8` of GOMAXPROCS that its result would have had."""
+    suffixes = {"".join(_PROCESSORS.findall(name)) for name, _ in run.results}
+    if len(suffixes) == 1:
+        suffix = suffixes.pop()
+        run.failures = {
+            name.removesuffix(suffix) + suffix if _NAME.fullmatch(name) else name: message
+            for name, message in run.failures.items()
+        }

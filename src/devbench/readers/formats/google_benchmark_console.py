@@ -1,0 +1,88 @@
+"""Google Benchmark's console table."""
+
+import re
+from dataclasses import replace
+
+from devbench.readers.findings import Findings
+from devbench.readers.formats.google_benchmark import RATE_UNITS, Row, add_run, split_aggregates
+from devbench.readers.numbers import NUMBER, number
+from devbench.readers.output import Output
+
+_HEADING = re.compile(r"Benchmark\s++Time\s++CPU\s++Iterations(.*)")
+_TIME = rf"({NUMBER})\s++(ns|us|ms|s)"
+_TIMES = re.compile(rf"(?<=\s){_TIME}\s++{_TIME}\s++(\d++)(?!\S)")
+_NOT_RUN = re.compile(r"\s(ERROR OCCURRED|SKIPPED): '")
+_COUNTER = re.compile(rf"({NUMBER})(?:([KMGTPE])i|([kMGTPEmunpf]))?(/s|s)?")
+_SCALES = {prefix: 1000.0**power for power, prefix in enumerate("fpnum kMGTPE", start=-5)}
+
+
+def read(output: Output, found: Findings) -> None:
+    if not output.mentions("Iterations", "BM_"):
+        return
+    rows: list[Row] = []
+    heading, columns = "", list[str]()
+    for line_number, line in enumerate(output.lines, start=1):
+        match = _HEADING.fullmatch(line)
+        # With tabular counters the heading comes again within a run, but only when it changes.
+        if line.startswith("Run on (") or (match and line == heading):
+            _add_run(rows, found)
+            rows = []
+        if match:
+            found.recognised = True
+            heading, columns = line, match[1].replace("UserCounters...", "").split()
+        elif heading or line.startswith("BM_"):
+            row = _row(line, f"line {line_number}", columns)
+            rows += row
+            if not row and line.startswith("BM_") and output.is_unfinished(line_number):
+                found.note_cut(line_number)
+    _add_run(rows, found)
+
+
+def _row(line: str, place: str, columns: list[str]) -> list[Row]:
+    if match := _NOT_RUN.search(line):
+        name, message = line[: match.start()].strip(), line[match.end() :].removesuffix("'")
+        if match[1] == "SKIPPED":
+            return [Row(name, place=place, skip=message)]
+        return [Row(name, place=place, error=message)]
+    if match := _TIMES.search(line):
+        values = {"": (number(match[1]), match[2]), "cpu_time": (number(match[3]), match[4])}
+        for label, counter in _counters(line[match.end() :].split(), columns).items():
+            values.setdefault(label, counter)
+        return [Row(line[: match.start()].strip(), None, values, place, identity=match[5])]
+    return []
+
+
+def _counters(words: list[str], columns: list[str]) -> dict[str, tuple[float, str]]:
+    pairs = zip(columns, words, strict=False) if columns else (w.partition("=")[::2] for w in words)
+    counters = {}
+    for name, text in pairs:
+        match = _COUNTER.fullmatch(text)
+        if not match:
+            break  # The rest is the benchmark's label.
+        value, binary, prefix = number(match[1]), match[2], match[3] or " "
+        if name == "bytes_per_second" and prefix in " kMGT":
+            # Older versions leave out the i, but count in 1024s too.
+            letter = binary or prefix.strip().upper()
+            counters[name] = value, f"{letter}iB/s" if letter else "B/s"
+        else:
+            scale = 1024.0 ** ("KMGTPE".index(binary) + 1) if binary else _SCALES[prefix]
+            unit = RATE_UNITS.get(name) or {"/s": "1/s", "s": "s"}.get(match[4], "")
+            counters[name] = value * scale, unit
+    return counters
+
+
+def _add_run(rows: list[Row], found: Findings) -> None:
+    split = split_aggregates({row.name for row in rows})
+    repeated = {stem for stem, aggregate in split.values() if aggregate}
+    kept = []
+    last_aggregate = None
+    for row in rows:
+        name, aggregate = split[row.name]
+        if aggregate:
+            last_aggregate = name, row.identity
+        elif last_aggregate == (name.rpartition("_")[0], row.identity):
+            continue  # A statistic of the user's own, such as `_p90`.
+        # Repetitions end in aggregates, and all run the same number of iterations.
+        identity = None if name in repeated else row.identity
+        kept.append(replace(row, name=name, aggregate=aggregate, identity=identity))
+    add_run(kept, found)

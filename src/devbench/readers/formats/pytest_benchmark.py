@@ -1,0 +1,91 @@
+"""pytest-benchmark: its JSON, or else the table that it prints."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from devbench.readers.findings import Findings
+from devbench.readers.names import shortest
+from devbench.readers.numbers import Number, Sample, number
+from devbench.readers.output import Output
+from devbench.readers.records import Record, claim, has
+
+_HEADING = re.compile(r"Name \(time in (\w++)\)\s++(.+)")
+_RATIO = re.compile(r"(?<=\s)\((?:>?[\d.]++|inf)\)")
+_FAILURE = re.compile(r"(?:FAILED|ERROR) (\S+::.+)")
+_COMPARED = re.compile(r" \((NOW|\d{4}_\S*)\)$")
+
+
+class _Stats(Record):
+    data: Sequence[Sample] = ()
+    median: Number | None = None
+    mean: Number
+
+
+class _Benchmark(Record):
+    fullname: str
+    stats: _Stats
+
+
+class _Report(Record):
+    benchmarks: Sequence[_Benchmark] = ()
+
+
+def read_json(output: Output, found: Findings) -> None:
+    for document in claim(output.documents, found, _fits, marks=("machine_info", "python_version")):
+        found.new_run()
+        benchmarks = _Report.parse(document.value).benchmarks
+        names = shortest(
+            {b.fullname: [_without_folder(b.fullname), b.fullname] for b in benchmarks}
+        )
+        for index, benchmark in enumerate(benchmarks, start=1):
+            entry, stats = found.entry(names[benchmark.fullname], f"entry {index}"), benchmark.stats
+            middle = stats.mean if stats.median is None else stats.median
+            entry.add("", "s", stats.data or [middle], headline=True)
+            if not stats.data:
+                entry.add("mean", "s", [stats.mean])
+
+
+def _fits(value: Any) -> bool:
+    rows = value.get("benchmarks") if isinstance(value, dict) else None
+    return has(value, "machine_info", "commit_info") or (
+        isinstance(rows, list) and any(has(row, "fullname", "stats") for row in rows)
+    )
+
+
+def _without_folder(test: str) -> str:
+    path, separator, rest = test.partition("::")
+    return path.rpartition("/")[2] + separator + rest
+
+
+def read_table(output: Output, found: Findings) -> None:
+    if not output.mentions("Name (time in "):
+        return
+    unit, columns = "", list[str]()
+    for line_number, line in enumerate(output.lines, start=1):
+        if "test session starts" in line:
+            found.new_run()
+        elif match := _HEADING.fullmatch(line):
+            found.recognised = True
+            unit, columns = match[1], re.split(r"\s\s++", match[2])
+        elif match := _FAILURE.fullmatch(line):
+            test, _, message = match[1].partition(" - ")
+            found.fail(_without_folder(test), message)
+        elif line.startswith("---"):
+            if not _HEADING.fullmatch(output.lines[line_number - 2]):
+                columns = []
+        elif columns and line:
+            _read_row(line, line_number, columns, unit, found)
+
+
+def _read_row(line: str, line_number: int, columns: list[str], unit: str, found: Findings) -> None:
+    name, *cells = _RATIO.sub("", line).rsplit(None, len(columns))
+    column = next((name for name in ("Median", "Mean", "Min") if name in columns), None)
+    if len(cells) != len(columns) or column is None:
+        found.note_cut(line_number)
+        return
+    compared = _COMPARED.search(name[-100:])
+    if compared and compared[1] != "NOW":
+        return  # A saved run, shown by --benchmark-compare.
+    entry = found.entry(name.removesuffix(" (NOW)"), f"line {line_number}")
+    entry.add("", unit, [number(cells[columns.index(column)])], headline=True)

@@ -1,0 +1,84 @@
+"""XCTest's `measure`, in the log of `xcodebuild test` or `swift test`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from devbench.readers.findings import Entry, Findings
+from devbench.readers.names import without_packages
+from devbench.readers.numbers import number
+from devbench.readers.output import Output
+from devbench.results.units import Better, parse_unit
+
+_TEST = re.compile(r"Test [Cc]ase '(?:-\[)?([^']{1,500}?)(?:\]|\(\))?' (measured|failed|passed)")
+_MEASURED = re.compile(r" \[([^\]]+), ([^\],]*+)\] average: [^\[]*+\[([^\]]*+)\]")
+_NEW_RUN = re.compile(r"Test [Ss]uite '(?:All|Selected) tests' started")
+_UNITS = {"kC": "kilocycles", "kI": "kiloinstructions", "ms per s": "ms/s"}
+_CLOCKS = ("Time", "Clock Monotonic Time", "Duration (", "Hitch Time Ratio")
+_PEAKS = ("Memory Peak Physical", "High Water Mark For Heap Allocations")
+
+
+@dataclass(frozen=True)
+class _Measurement:
+    metric: str
+    unit: str
+    values: list[float]
+    better: Better | None
+    custom: bool
+
+
+def read(output: Output, found: Findings) -> None:
+    if not output.mentions("Test Case '", "Test case '"):
+        return
+    tests: dict[tuple[int, str], list[_Measurement]] = defaultdict(list)
+    failed = {}
+    run = 0
+    for line_number, line in enumerate(output.lines, start=1):
+        run += bool(_NEW_RUN.search(line))
+        if match := _TEST.search(line):
+            found.recognised = True
+            key = run, match[1].replace(" ", ".")
+            if match[2] == "failed":
+                failed[key] = tests[key]
+            elif measurement := _measurement(line[match.end() :]):
+                tests[key].append(measurement)
+            elif match[2] == "measured":
+                found.note_cut(line_number)
+    names = without_packages(name for _, name in tests)
+    for key, measurements in tests.items():
+        if key[0] != run:
+            run = key[0]
+            found.new_run()
+        entry = found.entry(names[key[1]])
+        if key in failed:
+            entry.fail("the test failed")
+        else:
+            _add(measurements, entry)
+
+
+def _measurement(text: str) -> _Measurement | None:
+    match = _MEASURED.match(text)
+    if not match:
+        return None
+    better: Better | None = None
+    if "polarity: prefers larger" in text:
+        better = "higher"
+    elif "polarity: prefers smaller" in text or match[2] in _UNITS:
+        better = "lower"
+    # The average has only three decimals.
+    values = [number(value) for value in match[3].split(", ") if value]
+    custom = "performanceMetricID:" in text and not re.search(r"ID:(com\.apple|org\.swift)", text)
+    return _Measurement(match[1], _UNITS.get(match[2], match[2]), values, better, custom)
+
+
+def _add(measurements: list[_Measurement], entry: Entry) -> None:
+    """One time gates, the clock's before the CPU's; so do peak memory and a test's own metrics."""
+    clocks = [one.metric for one in measurements if one.metric.startswith(_CLOCKS)]
+    times = [one.metric for one in measurements if parse_unit(one.unit).kind == "time"]
+    others = [one.metric for one in measurements if one.metric in _PEAKS or one.custom]
+    headlines = {*(clocks or times)[:1], *others} or {measurements[0].metric}
+    for one in measurements:
+        launches = "AppLaunch" in one.metric or "ApplicationLaunch" in one.metric
+        processes = [[value] for value in one.values] if launches else [one.values]
+        headline = one.metric in headlines
+        entry.add(one.metric, one.unit, *processes, better=one.better, headline=headline)

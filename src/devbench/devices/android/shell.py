@@ -1,0 +1,102 @@
+"""One script running on a phone, over version 2 of adb's shell protocol.
+
+adbutils' own reader holds all output in memory and cannot be stopped, so packets are read here.
+"""
+
+import secrets
+import shlex
+import struct
+from collections.abc import Callable
+
+from devbench.devices.android.wire import Wire
+from devbench.errors import DevbenchError
+
+Sink = Callable[[bytes], None]
+
+_HEADER = struct.Struct("<BI")
+_STDIN, _STDOUT, _STDERR, _EXIT = range(4)
+_STDIN_PACKET = 4000
+# The script goes by stdin, where it has no limit on its length. A part of one never runs.
+_SERVICE = """shell,v2,raw:echo $$; IFS= read -rd '' script && eval "$script" """
+
+
+def words(*texts: str) -> str:
+    """Each text as one word of a script, whatever it holds."""
+    for text in texts:
+        if "\0" in text:
+            raise DevbenchError(f"{text!r} cannot be given to a program. Remove its NUL character.")
+    return shlex.join(texts)
+
+
+class Mark:
+    """Bytes that a script prints to divide a stream, and that no program prints by chance."""
+
+    def __init__(self) -> None:
+        token = secrets.token_hex(8)
+        self.printed = b"\x1e" + token.encode()
+        self.escaped = rf"\\0036{token}"
+        """For mksh's `print`, unquoted."""
+
+
+class Divided:
+    """A stream whose bytes go to one sink up to a mark, and to another after it."""
+
+    def __init__(self, mark: bytes, before: Sink, after: Sink) -> None:
+        self.passed = False
+        self._mark, self._before, self._after = mark, before, after
+        self._held = b""
+
+    def add(self, data: bytes) -> None:
+        if self.passed:
+            self._after(data)
+            return
+        before, found, after = (self._held + data).partition(self._mark)
+        self.passed = bool(found)
+        start = before.rfind(self._mark[:1], -len(self._mark))
+        may_begin = not found and start >= 0 and self._mark.startswith(before[start:])
+        self._held = before[start:] if may_begin else b""
+        self._before(before[:start] if may_begin else before)
+        self._after(after)
+
+
+class Shell:
+    """The script's end is marked in its output: a child left running would hold the streams open.
+
+    It leads a process group of its own, whose id is `pid`.
+    """
+
+    def __init__(self, wire: Wire, script: str, stdout: Sink, stderr: Sink) -> None:
+        self.status: int | None = None
+        self.wire = wire
+        end, pid, self._trailer = Mark(), bytearray(), bytearray()
+        self._stdout = Divided(end.printed, stdout, lambda rest: None)
+        self._stderr = Divided(end.printed, stderr, self._trailer.extend)
+        self._greeting = Divided(b"\n", pid.extend, self._stdout.add)
+        wire.send_command(_SERVICE)
+        wire.check_okay()
+        while not self._greeting.passed:
+            self.receive()
+        self.pid = int(pid)
+        trap = f"trap 'print -u2 {end.escaped}$?; print -n {end.escaped}' EXIT\n"
+        self.send(f"{trap}{script}\0".encode(errors="surrogateescape"))
+
+    def fileno(self) -> int:
+        return self.wire.fileno()
+
+    def send(self, data: bytes) -> None:
+        for start in range(0, len(data), _STDIN_PACKET):
+            piece = data[start : start + _STDIN_PACKET]
+            self.wire.write(_HEADER.pack(_STDIN, len(piece)) + piece)
+
+    def receive(self) -> None:
+        """Read one packet."""
+        kind, length = _HEADER.unpack(self.wire.read(_HEADER.size))
+        data = self.wire.read(length)
+        if kind == _STDOUT:
+            self._greeting.add(data)
+        elif kind == _STDERR:
+            self._stderr.add(data)
+        elif kind == _EXIT:
+            self.status = data[0]
+        if self._stdout.passed and b"\n" in self._trailer:
+            self.status = int(self._trailer.partition(b"\n")[0])

@@ -1,6 +1,7 @@
 """adbutils' connection, with every wait bounded and open to interruption."""
 
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,12 +46,18 @@ class Wire(AdbConnection):  # type: ignore[misc]
             if not chunk:
                 raise EOFError("the connection was closed")
             data += chunk
+            self._acknowledge()
         return bytes(data)
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
             rest = rest[self._patiently(partial(self._socket.send, rest)) :]
+
+    def _acknowledge(self) -> None:
+        """The server holds back a small packet until the last is acknowledged: 40 ms a call."""
+        if sys.platform == "linux" and self._socket.family != socket.AF_UNIX:
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     def _patiently(self, attempt: Callable[[], _Result]) -> _Result:
         deadline = time.monotonic() + self.patience

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from devbench.cli import compare, demo, devices, read, run
+from devbench.cli import ci, compare, demo, devices, history, read, run
 from devbench.errors import DevbenchError
 from devbench.report import plain
 
@@ -27,6 +27,8 @@ app.command()(devices.devices)
 app.command()(run.run)
 app.command()(read.read)
 app.command()(compare.compare)
+app.command()(history.history)
+app.add_typer(ci.app, name="ci")
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:

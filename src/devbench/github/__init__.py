@@ -1,0 +1,1 @@
+"""All that knows GitHub: the event, the API, artifacts, baselines, the comment, the job's log."""

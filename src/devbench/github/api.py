@@ -1,0 +1,190 @@
+"""The questions that devbench puts to GitHub. Every answer is checked, and is plain data."""
+
+from functools import cached_property
+from typing import Any
+
+from github import Auth, Github
+from github.Artifact import Artifact as ListedArtifact
+from github.PullRequest import PullRequest
+from github.WorkflowRun import WorkflowRun
+from pydantic.dataclasses import dataclass
+
+from devbench.errors import DevbenchError
+from devbench.github import retries
+from devbench.github.event import Event
+from devbench.github.retries import RefusedError, attempt
+
+ACTIONS = "actions: read"
+CONTENTS = "contents: read"
+PULLS = "pull-requests: read"
+DEFAULT_LOGIN = "github-actions[bot]"
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: int
+    name: str
+    url: str
+    expired: bool
+    digest: str | None
+    run_id: int | None
+    from_fork: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    event: str
+    head_sha: str
+    head_repository: str | None
+    workflow: str
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    head_sha: str
+    head_repository: str | None
+    labels: tuple[str, ...]
+
+
+class Api:
+    def __init__(self, event: Event, token: str) -> None:
+        if not token:
+            raise DevbenchError("token: it is empty. Leave the input out to use the job's own.")
+        self.event = event
+        self.token = token
+        # PyGithub's own retries would repeat a POST, and sleep for as long as GitHub says.
+        self._client = Github(
+            auth=Auth.Token(token),
+            base_url=event.api_url,
+            timeout=retries.TIMEOUT,
+            retry=None,
+            per_page=100,
+            lazy=True,
+            seconds_between_requests=0,
+            seconds_between_writes=0,
+        )
+        self.repository = self._client.get_repo(event.repository)
+
+    @cached_property
+    def login(self) -> str:
+        """Whose token this is. REST will not tell an app, but GraphQL does."""
+
+        def ask() -> str:
+            _, reply = self._client.requester.graphql_query("query { viewer { login } }", {})
+            return str(reply["data"]["viewer"]["login"])
+
+        try:
+            return attempt("ask whose the token is", PULLS, ask)
+        except RefusedError:
+            return DEFAULT_LOGIN
+
+    def artifacts_named(self, name: str) -> list[Artifact]:
+        """Newest first. Anyone who can open a pull request can add to these."""
+        return attempt(
+            "look for the baseline's artifacts",
+            ACTIONS,
+            lambda: _newest_first(list(self.repository.get_artifacts(name))),
+        )
+
+    def artifacts_of(self, run_id: int) -> list[Artifact]:
+        """Newest first."""
+        return attempt(
+            f"list the artifacts of run {run_id}",
+            ACTIONS,
+            lambda: _newest_first(list(self.repository.get_workflow_run(run_id).get_artifacts())),
+        )
+
+    def run(self, run_id: int) -> Run:
+        return attempt(
+            f"read run {run_id}", ACTIONS, lambda: _run(self.repository.get_workflow_run(run_id))
+        )
+
+    def runs_on(self, commit: str) -> list[Run]:
+        return attempt(
+            f"list the runs of {commit[:7]}",
+            ACTIONS,
+            lambda: list(map(_run, self.repository.get_workflow_runs(head_sha=commit).get_page(0))),
+        )
+
+    def parents_from(self, commit: str) -> dict[str, list[str]]:
+        """The parents of `commit`, and of up to 99 of its latest ancestors."""
+
+        def ask() -> dict[str, list[str]]:
+            page = self.repository.get_commits(commit).get_page(0)
+            parents = {one.sha: [parent.sha for parent in one.parents] for one in page}
+            return {commit: parents[commit]} | parents
+
+        return attempt(f"list the commits before {commit[:7]}", CONTENTS, ask)
+
+    def resolve(self, ref: str) -> str:
+        def ask() -> str:
+            return _text(self.repository.get_commit(ref).raw_data["sha"])
+
+        return attempt(f"find the tag or commit {ref!r}", CONTENTS, ask)
+
+    def fork_point(self, base: str, head: str) -> str:
+        def ask() -> str:
+            compared = self.repository.compare(base, head, comparison_commits_per_page=1)
+            return _text(compared.merge_base_commit.sha)
+
+        return attempt(f"find where {head[:7]} left {base}", CONTENTS, ask)
+
+    def pull(self, number: int) -> Pull:
+        return attempt(
+            f"read pull request {number}", PULLS, lambda: _pull(self.repository.get_pull(number))
+        )
+
+    def open_pulls_from(self, repository: str, branch: str) -> list[Pull]:
+        head = f"{repository.partition('/')[0]}:{branch}"
+        pulls = attempt(
+            "find the pull request",
+            PULLS,
+            lambda: list(map(_pull, self.repository.get_pulls(state="open", head=head))),
+        )
+        return [pull for pull in pulls if pull.head_repository == repository]
+
+    def pulls_with(self, commit: str) -> list[Pull]:
+        """The merged pull request that brought `commit`, or the open ones that hold it."""
+        return attempt(
+            f"find the pull request of {commit[:7]}",
+            PULLS,
+            lambda: list(map(_pull, self.repository.get_commit(commit).get_pulls())),
+        )
+
+
+def _newest_first(listed: list[ListedArtifact]) -> list[Artifact]:
+    return [_artifact(one) for one in sorted(listed, key=lambda one: (one.created_at, one.id))][
+        ::-1
+    ]
+
+
+def _artifact(listed: ListedArtifact) -> Artifact:
+    # PyGithub has no attributes for the ids of the two repositories.
+    run = listed.raw_data.get("workflow_run") or {}
+    return Artifact(
+        id=listed.id,
+        name=listed.name,
+        url=listed.archive_download_url,
+        expired=listed.expired,
+        digest=listed.digest,
+        run_id=run.get("id"),
+        from_fork=run.get("head_repository_id") != run.get("repository_id"),
+    )
+
+
+def _run(run: WorkflowRun) -> Run:
+    source = run.head_repository.full_name if run.head_repository else None
+    return Run(run.id, run.event, run.head_sha, source, run.path.partition("@")[0])
+
+
+def _pull(pull: PullRequest) -> Pull:
+    source = pull.head.repo.full_name if pull.head.repo else None
+    return Pull(pull.number, pull.head.sha, source, tuple(label.name for label in pull.labels))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(value)
+    return value

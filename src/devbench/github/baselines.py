@@ -1,0 +1,170 @@
+"""Finding the baseline among the artifacts of earlier commits, and fetching it as a bundle."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from devbench.github import archive
+from devbench.github.api import Api, Artifact
+from devbench.github.archive import BadArtifactError, ExpiredError
+from devbench.github.commits import Ancestry
+from devbench.github.names import Slot
+from devbench.github.trust import TrustedArtifacts
+from devbench.results import stored
+from devbench.results.build import MANIFEST, Built, Manifest
+from devbench.results.bundle import BUILD, RESULTS
+from devbench.results.history import History, merge
+from devbench.results.model import Results
+
+FURTHEST = 20
+"""How many commits before the merge base a baseline may lie."""
+_NEAR = 3
+"""At how many commits other jobs' builds are looked for, which takes a few requests each."""
+
+Builds = dict[Slot, Artifact]
+
+
+@dataclass(frozen=True)
+class Found:
+    commit: str
+    distance: int
+    builds: Builds
+
+
+class Baselines:
+    """The baselines of one slot. `folder` is where the one that is found is put."""
+
+    def __init__(self, api: Api, ancestry: Ancestry, slot: Slot, folder: Path) -> None:
+        self._api, self._ancestry, self._slot, self._folder = api, ancestry, slot, folder
+        self._artifacts = TrustedArtifacts(api)
+        self._histories: dict[str, list[History]] = {}
+        self.refused: list[str] = []
+        """Why each artifact that was passed over could not be used."""
+
+    @property
+    def saw_expired(self) -> bool:
+        return self._artifacts.saw_expired
+
+    def fetch(self, commit: str, furthest: int = FURTHEST) -> Found | None:
+        """The baseline of `commit`, or else of its nearest ancestor that has one."""
+        for distance, candidate, builds in self._candidates(commit, furthest):
+            try:
+                if self._unpack(builds):
+                    self._save_results(list(builds), candidate)
+                    return Found(candidate, distance, builds)
+            except BadArtifactError as error:
+                self._pass_over(error)
+        return None
+
+    def history(self, commit: str, *, thorough: bool) -> tuple[History | None, list[str]]:
+        """The record carried by the nearest baseline from `commit` back; and the commits passed.
+
+        A thorough search adds what that record lacks: the runs that overlapped with its own.
+        """
+        found: list[History] = []
+        line: list[str] = []
+        for candidate in islice(self._ancestry.line_from(commit), FURTHEST + 1):
+            line.insert(0, candidate)
+            found += self._unrecorded(candidate, found)
+            if found and not thorough:
+                return merge(found), line
+        # A push of many commits puts the one before it out of the reach of that walk.
+        latest = (entry for history in found for entry in history.entries[-_NEAR:])
+        for base in {entry.base for entry in latest if entry.base}.difference(line):
+            found += self._unrecorded(base, found)
+        return merge(found, line) if found else None, line
+
+    def _candidates(self, commit: str, furthest: int) -> Iterator[tuple[int, str, Builds]]:
+        """This job's own part at any distance comes before another's, which may be built apart."""
+        line = []
+        for distance, candidate in enumerate(
+            islice(self._ancestry.line_from(commit), furthest + 1)
+        ):
+            line.append(candidate)
+            if own := self._artifacts.find(self._slot, "build", candidate):
+                yield distance, candidate, {self._slot: own}
+            elif distance < _NEAR:
+                builds = self._artifacts.builds(self._slot.suite, candidate)
+                shards = {slot: builds[slot] for slot in builds if slot.part == self._slot.part}
+                if _complete(shards):
+                    yield distance, candidate, shards
+        for distance, candidate in enumerate(line[:_NEAR]):
+            builds = self._artifacts.builds(self._slot.suite, candidate)
+            if _complete(builds) and all(slot.part != self._slot.part for slot in builds):
+                yield distance, candidate, builds
+
+    def _unpack(self, builds: Builds) -> bool:
+        """Put the builds together as one. False if they differ on any benchmark."""
+        folder = self._folder / BUILD
+        shutil.rmtree(self._folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        payloads: dict[object, Built] = {}
+        for artifact in builds.values():
+            with archive.download(self._api, artifact, archive.BUILD_LIMIT, folder) as contents:
+                manifest = contents.unpack_build(folder)
+            for built in manifest.payloads:
+                key = built.benchmark, tuple(sorted(built.params.items()))
+                if payloads.setdefault(key, built).payload.digest != built.payload.digest:
+                    return False
+        stored.save(
+            Manifest(commit=manifest.commit, payloads=[*payloads.values()]), folder / MANIFEST
+        )
+        return True
+
+    def _save_results(self, slots: list[Slot], commit: str) -> None:
+        """Another part's numbers are left out: its cases are not this job's to miss."""
+        found = (self._results(slot, commit) for slot in slots if slot.part == self._slot.part)
+        parts = [part for part in found if part]
+        histories = [part.history for part in parts if part.history]
+        self._histories[commit] = [_side_by_side(histories)] if histories else []
+        if parts:
+            results = {(one.key, one.device.id): one for part in parts for one in part.results}
+            update = {"results": [*results.values()], "history": None, "baseline": None}
+            stored.save(parts[0].model_copy(update=update), self._folder / RESULTS)
+
+    def _unrecorded(self, commit: str, known: list[History]) -> list[History]:
+        """The history stored at `commit`, unless one in `known` has that commit already."""
+        if any(entry.commit == commit for history in known for entry in history.entries):
+            return []
+        if commit not in self._histories:
+            results = self._results(self._slot, commit)
+            self._histories[commit] = [results.history] if results and results.history else []
+        return self._histories[commit]
+
+    def _results(self, slot: Slot, commit: str) -> Results | None:
+        artifact = self._artifacts.find(slot, "results", commit)
+        if artifact is None:
+            return None
+        limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
+        try:
+            with archive.download(self._api, artifact, limit, scratch) as contents:
+                return contents.read(Results, RESULTS)
+        except BadArtifactError as error:
+            self._pass_over(error)
+            return None
+
+    def _pass_over(self, error: BadArtifactError) -> None:
+        if isinstance(error, ExpiredError):
+            self._artifacts.saw_expired = True
+        else:
+            self.refused.append(str(error))
+
+
+def _complete(builds: Builds) -> bool:
+    """With a shard missing, its benchmarks would pass for new ones."""
+    return bool(builds) and all(
+        Slot(slot.suite, slot.part, shard, slot.shards) in builds
+        for slot in builds
+        for shard in range(1, slot.shards + 1)
+    )
+
+
+def _side_by_side(shards: list[History]) -> History:
+    """One history from those of several shards. `merge` alone keeps one run's lines a commit."""
+    entries = merge(shards).entries
+    order = [entry.commit for entry in entries]
+    aligned = (merge([shard, History(entries=entries)], order) for shard in shards)
+    lines = {line.key: line for shard in aligned for line in shard.lines}
+    return History(entries=entries, lines=[*lines.values()])

@@ -1,0 +1,90 @@
+"""Which commit was built, and which one it is to be compared with."""
+
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from devbench.github.api import Api
+from devbench.github.event import Event, PullRequest
+from devbench.github.retries import RefusedError
+
+
+@dataclass(frozen=True)
+class Checkout:
+    commit: str
+    parents: list[str]
+
+    @classmethod
+    def at(cls, folder: Path) -> Self | None:
+        """None where there is no checkout, or no git. A depth of one is enough."""
+        try:
+            shown = subprocess.run(
+                ["git", "-C", folder, "cat-file", "--batch"],
+                input=b"HEAD\n",
+                capture_output=True,
+                check=True,
+            )
+        except (OSError, subprocess.CalledProcessError):
+            return None
+        first, *header = shown.stdout.partition(b"\n\n")[0].decode(errors="replace").split("\n")
+        if " commit " not in first:
+            return None
+        parents = [line.split()[1] for line in header if line.startswith("parent ")]
+        return cls(first.split()[0], parents)
+
+
+def built_commit(event: Event, checkout: Checkout | None) -> str:
+    """The checkout's commit where it belongs to this event, else the one checked out by default.
+
+    A job that only downloads a binary may find another job's checkout in its workspace.
+    """
+    pull = event.payload.pull_request
+    if checkout and pull and pull.head_sha in (checkout.commit, *checkout.parents[1:]):
+        return checkout.commit
+    if checkout and not pull and event.name not in ("push", "merge_group"):
+        return checkout.commit
+    return event.sha
+
+
+class Ancestry:
+    def __init__(self, api: Api, checkout: Checkout | None) -> None:
+        self._api = api
+        self._parents = {checkout.commit: checkout.parents} if checkout else {}
+        self._fork_points = cache(api.fork_point)
+
+    def base_of(self, built: str) -> str | None:
+        """The merge base, or for a push the branch's tip before it. None for a first commit."""
+        payload = self._api.event.payload
+        if payload.merge_group:
+            return payload.merge_group.base_sha
+        if payload.pull_request:
+            if built == payload.pull_request.head_sha:
+                return self._fork_point(payload.pull_request)
+        elif payload.before and payload.before.strip("0") and not payload.forced:
+            return payload.before
+        return self._first_parent(built)
+
+    def line_from(self, commit: str | None) -> Iterator[str]:
+        """`commit`, its first parent, and so on. GitHub is asked only when it must be."""
+        while commit:
+            yield commit
+            commit = self._first_parent(commit)
+
+    def _first_parent(self, commit: str) -> str | None:
+        if commit not in self._parents:
+            self._parents |= self._api.parents_from(commit)
+        return next(iter(self._parents[commit]), None)
+
+    def _fork_point(self, pull: PullRequest) -> str:
+        """By the target branch itself, unless it is gone or has taken the pull request in."""
+        try:
+            found = self._fork_points(pull.base_ref, pull.head_sha)
+            if found != pull.head_sha:
+                return found
+        except RefusedError as refusal:
+            if refusal.status != 404:
+                raise
+        return self._fork_points(pull.base_sha, pull.head_sha)

@@ -1,0 +1,146 @@
+"""The action's inputs. Each arrives as text, in a variable named DEVBENCH_<INPUT>."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path, PurePath
+from typing import Self
+
+from pydantic import BaseModel
+
+from devbench.errors import DevbenchError
+from devbench.github.names import WHOLE, Slot, slug
+from devbench.jobs.options import RunOptions
+from devbench.results.verdict import parse_fail_on
+from devbench.suite import Shard, Suite, inline_suite, load_suite
+from devbench.suite.quantities import parse_percent, parse_time_limit
+
+DEFAULT_CONFIG = "devbench.yml"
+_CHOICES = {"role": ("all", "measure", "report"), "comment": ("always", "on-change", "never")}
+_MOST_JOBS = 256
+
+
+class Inputs(BaseModel):
+    """Any text is taken, so that even a run with bad inputs knows which comment is its own."""
+
+    binary: str = ""
+    args: str = ""
+    resources: str = ""
+    libraries: str = ""
+    config: str = ""
+    name: str = ""
+    devices: str = ""
+    threshold: str = ""
+    budget: str = ""
+    fail_on: str = "failed"
+    baseline: str = ""
+    base_dir: str = ""
+    comment: str = "always"
+    role: str = "all"
+    part: str = ""
+    parts: str = ""
+    shard: str = ""
+    retention_days: str = ""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {name: os.environ.get(f"DEVBENCH_{name.upper()}", "") for name in cls.model_fields}
+        return cls(**{name: text.strip() for name, text in given.items() if text.strip()})
+
+    def check(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (given := getattr(self, name)) not in choices:
+                raise DevbenchError(f"{name}: {given!r} is not one of {', '.join(choices)}.")
+        if self.binary and self.config:
+            raise DevbenchError("binary and config are both given. Keep one of them.")
+        for name in ("args", "resources", "libraries"):
+            if getattr(self, name) and not self.binary:
+                raise DevbenchError(
+                    f"{name}: it goes with binary. Add that, or move it to the config."
+                )
+        if self.baseline and self.base_dir:
+            raise DevbenchError("baseline and base-dir are both given. Keep one of them.")
+        if not re.fullmatch(r"[0-9]*", self.retention_days):
+            raise DevbenchError(f"retention-days: {self.retention_days!r} is not a whole number.")
+        if not 1 <= self.jobs <= _MOST_JOBS:
+            raise DevbenchError(f"parts: give their names, or a number from 1 to {_MOST_JOBS}.")
+        if self.role != "report" and self.part_names and self.part not in self.part_names:
+            raise DevbenchError(
+                f"part: {self.part!r} is not among parts ({', '.join(self.part_names)}). "
+                "Set it to the one that this job measures."
+            )
+        parse_fail_on(self.fail_on)
+
+    def run_options(self, commit: str | None) -> RunOptions:
+        return RunOptions(
+            devices=tuple(_listed(self.devices)),
+            shard=self.share,
+            threshold=_parsed("threshold", self.threshold, parse_percent),
+            budget=_parsed("budget", self.budget, parse_time_limit),
+            suite=self.suite_name,
+            part=self.job_name or None,
+            parts=self.jobs,
+            commit=commit,
+        )
+
+    @property
+    def suite_name(self) -> str:
+        """From the inputs alone: a reporter has no checkout, and a config may not load."""
+        if self.name or self.binary:
+            return self.name or PurePath(self.binary).name
+        path = os.path.relpath(self.config or DEFAULT_CONFIG)
+        return re.sub(r"\.ya?ml$", "", path)
+
+    @property
+    def names_a_suite(self) -> bool:
+        return bool(self.name or self.binary or self.config)
+
+    @property
+    def share(self) -> Shard | None:
+        return Shard.parse(self.shard) if self.shard else None
+
+    @property
+    def slot(self) -> Slot:
+        share = self.share or Shard(1, 1)
+        part = slug(self.part) if self.part else WHOLE
+        return Slot(slug(self.suite_name), part, share.number, share.count)
+
+    @property
+    def job_name(self) -> str:
+        """Empty for a job that measures the whole suite."""
+        return " ".join(filter(None, [self.part, self.shard and f"shard {self.shard}"]))
+
+    @property
+    def part_names(self) -> list[str]:
+        return [] if self.parts.isdecimal() else list(dict.fromkeys(_listed(self.parts)))
+
+    @property
+    def jobs(self) -> int:
+        """How many jobs measure the suite, and so share its α."""
+        shards = self.share.count if self.share else 1
+        if self.parts.isdecimal():
+            return int(self.parts) and max(int(self.parts), shards)
+        return max(len(self.part_names), 1) * shards
+
+    def load_suite(self) -> Suite:
+        if self.binary:
+            resources, libraries = self.resources.splitlines(), self.libraries.splitlines()
+            return inline_suite(self.binary, self.args, resources, libraries)
+        if not self.config and not Path(DEFAULT_CONFIG).exists():
+            raise DevbenchError(
+                f"There is no {DEFAULT_CONFIG} in the workspace. Give the action a binary or a "
+                "config, and check out the repository before it."
+            )
+        return load_suite(Path(self.config or DEFAULT_CONFIG))
+
+
+def _listed(text: str) -> list[str]:
+    """Items separated by commas or lines."""
+    return [item for item in map(str.strip, re.split(r"[,\n]", text)) if item]
+
+
+def _parsed(name: str, text: str, parse: Callable[[str], float]) -> float | None:
+    try:
+        return parse(text) if text else None
+    except ValueError as error:
+        raise DevbenchError(f"{name}: {error}.") from None

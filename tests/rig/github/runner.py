@@ -1,0 +1,107 @@
+"""Plays the steps of action.yml in this process, which is far quicker than `act`.
+
+It knows only the expressions that action.yml uses, and fails on any other.
+"""
+
+import contextlib
+import io
+import os
+import re
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from unittest import mock
+
+from ruamel.yaml import YAML
+
+from devbench.cli import main
+from tests.rig.needs import ROOT
+
+ACTION = YAML(typ="safe").load(ROOT / "action.yml")
+
+
+@dataclass
+class Job:
+    """One use of the action in the run `run`."""
+
+    github: object
+    run: object
+    workspace: Path
+    inputs: dict
+    temp: Path
+    environment: dict = field(default_factory=dict)
+    status: int = 0
+    log: str = ""
+    summary: str = ""
+    _values: dict = field(default_factory=dict)
+    _next: int = 1
+
+    def __post_init__(self):
+        assert self.inputs.keys() <= ACTION["inputs"].keys()
+        self._values |= {"github.token": self.run.token, "always()": True, "!cancelled()": True}
+        for name, described in ACTION["inputs"].items():
+            default = self._fill(described.get("default", ""))
+            self._values[f"inputs.{name}"] = str(self.inputs.get(name, default))
+
+    @property
+    def outputs(self):
+        return {name: self._fill(output["value"]) for name, output in ACTION["outputs"].items()}
+
+    def play(self, until=None):
+        """Go on to the end, or stop before the step with this name."""
+        steps = ACTION["runs"]["steps"]
+        assert until is None or any(step["name"] == until for step in steps)
+        while self._next < len(steps) and steps[self._next]["name"] != until:
+            step = steps[self._next]
+            self._next += 1
+            if self._applies(step.get("if", "")):
+                self._upload(step["with"]) if "uses" in step else self._run(step)
+        return self
+
+    def cancel(self):
+        self._values["!cancelled()"] = False
+        return self
+
+    def _applies(self, condition):
+        terms = re.findall(r"[^\s&${}]+", condition)
+        healthy = not self.status and self._values["!cancelled()"]
+        return ("()" in condition or healthy) and all(map(self._value, terms))
+
+    def _value(self, name):
+        if name.startswith(("steps.", "strategy.")):
+            return self._values.get(name, "")
+        return self._values[name]
+
+    def _fill(self, text):
+        return re.sub(r"\${{ (.*?) }}", lambda found: self._value(found[1]), text)
+
+    def _upload(self, given):
+        self.github.upload(self.run, self._fill(given["name"]), Path(self._fill(given["path"])))
+
+    def _run(self, step):
+        folder = Path(tempfile.mkdtemp(dir=self.temp))
+        output, summary, log = folder / "output", folder / "summary", io.StringIO()
+        output.touch()
+        summary.touch()
+        environment = {
+            **self.github.environment(self.run, folder / "event.json"),
+            "RUNNER_TEMP": str(self.temp),
+            "GITHUB_OUTPUT": str(output),
+            "GITHUB_STEP_SUMMARY": str(summary),
+            **{name: self._fill(value) for name, value in step["env"].items()},
+            **self.environment,
+        }
+        with (
+            mock.patch.dict(os.environ, environment),
+            contextlib.chdir(self.workspace),
+            contextlib.redirect_stdout(log),
+            contextlib.redirect_stderr(log),
+        ):
+            try:
+                main(step["run"].split()[-2:])
+            except SystemExit as ending:
+                self.status = ending.code or self.status
+        self.log += log.getvalue()
+        self.summary += summary.read_text()
+        for name, _, value in re.findall(r"(?ms)^(\S+)<<(\w+)\n(.*?)\n\2$", output.read_text()):
+            self._values[f"steps.{step.get('id')}.outputs.{name}"] = value

@@ -140,4 +140,43 @@ def local():
     return judged(lone("new", GENERATION, head=52.7), baseline=None), Context()
 
 
-SCENES = [clean, regression, mixed, no_baseline, older_baseline_from_a_fork, push, local]
+def all_named(text):
+    """A run in which every field that a benchmark, config or fork can fill holds `text`."""
+    device = DeviceInfo(id=text, model=text, alias=text, os=text, abi=text)
+    failure = Failure(cause=text, log_tail=f"{text}\n{text}\n.")
+    problem = Problem(cause=text, remedy=text)
+    named = metric(text, text, launches=[[1.0], [2.0]])
+
+    def on(number, **fields):
+        return case(text, device, params={text: text}, rank=number, **fields)
+
+    measured = on(0, notes=[text], unpaired=text, flaky=[failure], seconds=1.0)
+    line = Line(
+        benchmark=text,
+        params={text: text},
+        rank=0,
+        device=text,
+        os=text,
+        metric=text,
+        unit=text,
+        levels=[1.0, 2.0],
+        changes=[None, 1.0],
+        regressed=[f"{text}!"],
+    )
+    judgement = judged(
+        row("regressed", 0.3, named, measured, notes=(text,), base_metric=named),
+        row("suspect", 0.3, named, on(1), base=-1.0, notes=(f"{text} 1",)),
+        row("suspect", 0.2, named, on(1)),
+        lone("failed", on=on(2, failure=failure)),
+        lone("failed", named, on(3, errors={text: f"{text}."}), notes=(f"{text}.",)),
+        lone("unavailable", on=on(4, unavailable=problem)),
+        loosened=[Remark(measured, text, text)],
+        creep=[Remark(measured, text, text)],
+        baseline=Baseline(commit=f"!{text}", pinned=text),
+        no_baseline=problem,
+        history=History(entries=[Entry(commit=f"!{text}"), Entry(commit=f"{text}!")], lines=[line]),
+        suite=text,
+        part=text,
+        notes=[text],
+    )
+    return judgement, replace(PULL_REQUEST, commit=f"!{text}", config=text)

@@ -8,23 +8,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from devbench.report.context import Context, Format
+from devbench.report.context import Context, Format, HistoryFormat
 from devbench.report.escape import plain
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from devbench.judge.judgement import Judgement
+    from devbench.results.history import History
 
 __all__ = [
     "Context",
     "Format",
+    "HistoryFormat",
     "has_news",
     "headline",
     "plain",
     "print_terminal",
     "render",
     "render_comment",
+    "render_history",
     "render_no_verdict",
     "render_pending",
 ]
@@ -34,9 +37,14 @@ _LOCAL = Context()
 
 def render(judgement: Judgement, format: Format, context: Context = _LOCAL) -> str:
     """The whole report. Markdown leaves rows out only to fit a job summary."""
-    from devbench.report import data, markdown, terminal
+    from devbench.report import data, markdown, page, terminal
 
-    renderers = {"terminal": terminal.text, "markdown": markdown.summary, "json": data.document}
+    renderers = {
+        "terminal": terminal.text,
+        "markdown": markdown.summary,
+        "json": data.document,
+        "html": page.document,
+    }
     return renderers[format](judgement, context)
 
 
@@ -66,6 +74,13 @@ def render_no_verdict(cause: str, context: Context) -> str:
     from devbench.report import markdown
 
     return markdown.no_verdict(cause, context)
+
+
+def render_history(record: History, format: HistoryFormat) -> str:
+    """A history that has at least one entry, as trends, CSV or PyTorch's v3 records."""
+    from devbench.report import history
+
+    return history.render(record, format)
 
 
 def headline(judgement: Judgement, context: Context = _LOCAL) -> str:

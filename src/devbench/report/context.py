@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Format = Literal["terminal", "markdown", "json", "html"]
+HistoryFormat = Literal["terminal", "csv", "v3"]
 
 
 @dataclass(frozen=True)

@@ -50,9 +50,16 @@ def markdown_prose(text: str) -> str:
     def quoted_or_word(found: re.Match[str]) -> str:
         if found["code"] is None:
             return _word(found)
-        return found["before"] + _code(found["code"]) + found["after"]
+        return found["before"] + markdown_code(found["code"]) + found["after"]
 
     return _unlisted(_QUOTED_OR_WORD.sub(quoted_or_word, one_line(text)))
+
+
+def markdown_code(text: str) -> str:
+    """A span of code, from text on one line."""
+    text, fence = _fenced(text, shortest=1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def markdown_block(text: str, language: str = "text") -> str:
@@ -67,17 +74,11 @@ def _word(found: re.Match[str]) -> str:
         return _MARKUP.sub(r"\\\g<0>", word)
     before, core = ("(", word[1:]) if word[0] == "(" else ("", word)
     code = core.rstrip(".,;)")
-    return before + _code(code) + core[len(code) :]
+    return before + markdown_code(code) + core[len(code) :]
 
 
 def _unlisted(markdown: str) -> str:
     return _LIST_MARKER.sub(r"\1\\\2", markdown)
-
-
-def _code(text: str) -> str:
-    text, fence = _fenced(text, shortest=1)
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def _fenced(text: str, shortest: int) -> tuple[str, str]:

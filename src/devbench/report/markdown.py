@@ -2,17 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from devbench.judge.judgement import Judgement
 from devbench.report import escape, templates
 from devbench.report.context import Context
-from devbench.report.rows import Row
-from devbench.report.section import Section, footnotes
-from devbench.report.view import View, commit, view
+from devbench.report.markdown_table import table
+from devbench.report.names import commit
+from devbench.report.section import Section
+from devbench.report.view import View, view
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -25,14 +26,6 @@ _USUAL_ENTRY = 150
 
 class _Markdown(str):
     """Text that is escaped already. A template escapes any other value that it prints."""
-
-
-@dataclass(frozen=True)
-class _Table:
-    header: list[str]
-    alignment: list[str]
-    rows: list[list[str]]
-    notes: list[str]
 
 
 def comment(judgement: Judgement, context: Context) -> str:
@@ -76,60 +69,16 @@ def _cut(sections: Sequence[Section], entries: int) -> Iterator[tuple[Section, i
 
     The gravest is served first, but leaves a few for each of the others that need action.
     """
-    reserved = [min(len(s), 5, entries // 20) if s.open else 0 for s in sections]
-    entries -= sum(reserved)
+    few = min(5, entries // 20 + 1)
+    reserved = []
+    for section in sections:
+        reserved.append(min(len(section), few, entries) if section.open else 0)
+        entries -= reserved[-1]
     for section, own in zip(sections, reserved, strict=True):
         shown = min(len(section), own + entries)
         entries -= shown - own
         cut = replace(section, rows=section.rows[:shown], items=section.items[:shown])
         yield cut, len(section) - shown
-
-
-def _table(rows: Sequence[Row], section: Section, head_column: str) -> _Table:
-    """Columns that no row fills are left out."""
-    marks, notes = footnotes(rows)
-    has_interval = any(row.interval for row in rows)
-    evidence = (", ".join(filter(None, (row.evidence, row.heat))) for row in rows)
-    columns: list[tuple[str, str, list[str]]] = [
-        ("Benchmark", "---", [row.benchmark for row in rows]),
-        ("Device", "---", [row.device for row in rows]),
-        ("Metric", "---", [row.metric for row in rows]),
-        ("Verdict", "---", [row.source.verdict.value for row in rows] if section.mixed else []),
-        ("Base", "--:", [row.base for row in rows]),
-        (head_column, "--:", [row.head for row in rows]),
-        (
-            "Change (95% interval)" if has_interval else "Change",
-            "--:",
-            [_change(row, bold=bool(section.icon)) for row in rows],
-        ),
-        ("Evidence", "---", [f"{a} {b}".strip() for a, b in zip(evidence, marks, strict=True)]),
-        ("History", "---", [row.sparkline for row in rows]),
-    ]
-    filled = [column for column in columns if any(column[2])] or columns[:1]
-    cells = [[_cell(text) for text in column[2]] for column in filled]
-    return _Table(
-        header=[column[0] for column in filled],
-        alignment=[column[1] for column in filled],
-        rows=[list(row) for row in zip(*cells, strict=True)],
-        notes=notes,
-    )
-
-
-def _change(row: Row, *, bold: bool) -> _Markdown:
-    change = _cell(row.change)
-    change = f"**{change}**" if bold and change else change
-    return _Markdown(f"{change} {_cell(row.interval)}".strip())
-
-
-def _cell(text: str) -> str:
-    return text if isinstance(text, _Markdown) else _escaped_cell(text)
-
-
-_escaped_cell = lru_cache(maxsize=2**16)(escape.markdown_cell)
-
-
-def _line(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def _url(url: str) -> str:
@@ -147,11 +96,11 @@ def _marked(escaper: Callable[..., str]) -> Callable[..., _Markdown]:
 @cache
 def _environment() -> "Environment":
     environment = templates.environment(finalize=_printed)
-    environment.globals["table_of"] = _table
+    environment.globals["table"] = _marked(table)
     environment.filters.update(
         prose=_marked(escape.markdown_prose),
+        code=_marked(escape.markdown_code),
         block=_marked(escape.markdown_block),
-        line=_marked(_line),
         url=_marked(_url),
         trusted=_Markdown,
     )

@@ -51,7 +51,7 @@ def _steps(unit: str) -> _Ladder:
 
 def _written(value: float, divisor: float, suffix: str) -> str:
     value /= divisor
-    if suffix == " B" and float(value).is_integer():
+    if suffix.partition("/")[0] == " B" and float(value).is_integer():
         return significant(value, digits=1) + suffix
     return significant(value) + suffix
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from devbench.judge.judgement import Comparison, Remark
 from devbench.report.escape import one_line, plain
+from devbench.report.names import NAME_LIMIT, Names
 from devbench.report.numbers import counted
-from devbench.report.rows import NAME_LIMIT, Names
 from devbench.report.section import Item
 from devbench.results.model import Failure, Problem, Result
 
@@ -28,9 +28,9 @@ def _failure(row: Comparison) -> tuple[str, str]:
     failure = result.failure or (base.failure if base else None)
     if row.metric is None and failure:
         return _sentences(_it(failure), *row.notes), log_tail(failure.log_tail)
-    message = result.errors.get(row.metric.name, "") if row.metric else ""
-    if message and not any(message in note for note in row.notes):
-        return _sentences("It reported an error", *row.notes), log_tail(message)
+    if row.metric and (message := result.errors.get(row.metric.name)):
+        others = (note for note in row.notes if note != message)
+        return _sentences("It reported an error", *others), log_tail(message)
     return _sentences(*row.notes) or "It gave no numbers.", ""
 
 
@@ -68,6 +68,11 @@ def notes(results: Iterable[Result], names: Names) -> list[Item]:
     return _grouped(
         (names.case(result), _sentences(note), "") for result in results for note in result.notes
     )
+
+
+def unpaired(results: Iterable[Result], names: Names) -> list[str]:
+    items = _grouped((names.case(r), _sentences(r.unpaired), "") for r in results if r.unpaired)
+    return [f"No pairs were run for {item.subject}. {item.text}" for item in items]
 
 
 def describe(problem: Problem) -> str:

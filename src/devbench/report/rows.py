@@ -3,15 +3,14 @@
 import math
 from dataclasses import dataclass
 
-from devbench.judge.judgement import Comparison, Judgement
+from devbench.judge.judgement import Comparison
 from devbench.report import numbers
-from devbench.report.devices import device_names, heat
+from devbench.report.devices import heat
 from devbench.report.escape import one_line
-from devbench.results.history import History, Line
-from devbench.results.model import Result
+from devbench.report.names import NAME_LIMIT, Names
+from devbench.report.trends import Trends
 from devbench.results.verdict import Evidence, Verdict
 
-NAME_LIMIT = 200
 UNIT_LIMIT = 40
 SPARKLINE_LENGTH = 12
 _WITH_SPARKLINE = (Verdict.REGRESSED, Verdict.SUSPECT, Verdict.IMPROVED)
@@ -34,46 +33,7 @@ class Row:
     sparkline: str
 
 
-class Names:
-    """What a report calls the things in one judgement, and where their history is."""
-
-    def __init__(self, judgement: Judgement) -> None:
-        results = [result for part in judgement.parts for result in part.results]
-        results += (row.result for row in judgement.comparisons)
-        self.devices = device_names(result.device for result in results)
-        self._lines = {
-            _line_key(line): (part.history, line)
-            for part in judgement.parts
-            if part.history
-            for line in part.history.lines
-        }
-
-    def device(self, result: Result) -> str:
-        return self.devices.get(result.device.id) or one_line(result.device.id, NAME_LIMIT)
-
-    def case(self, result: Result, metric: str | None = None) -> str:
-        """Such as `llama threads=4 on Pixel 8`, or `tg32 of llama threads=4 on Pixel 8`."""
-        case = one_line(result.label, NAME_LIMIT)
-        if device := self.device(result):
-            case += f" on {device}"
-        return case if metric is None else f"{one_line(metric, NAME_LIMIT)} of {case}"
-
-    def trend(self, row: Comparison) -> tuple[History, Line] | None:
-        """The line of history that this row continues."""
-        if row.metric is None or not self._lines:
-            return None
-        result, device = row.result, row.result.device
-        return self._lines.get(
-            (result.key, device.id, device.os, result.definition, row.metric.name)
-        )
-
-
-def _line_key(line: Line) -> tuple[object, ...]:
-    case = line.benchmark, tuple(sorted(line.params.items())), line.rank
-    return case, line.device, line.os, line.definition, line.metric
-
-
-def write_row(row: Comparison, names: Names) -> Row:
+def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
     base, head = numbers.quantities(row.base, row.head, unit_of(row))
     change, interval = _change(row)
     paired = row.evidence is Evidence.PAIRED
@@ -88,7 +48,7 @@ def write_row(row: Comparison, names: Names) -> Row:
         interval=interval,
         evidence=_evidence(row),
         heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
-        sparkline=_sparkline(row, names),
+        sparkline=_sparkline(row, trends),
     )
 
 
@@ -152,9 +112,9 @@ def _evidence(row: Comparison) -> str:
     return numbers.counted(sum(map(bool, row.metric.launches)), "launch", "launches")
 
 
-def _sparkline(row: Comparison, names: Names) -> str:
-    trend = names.trend(row) if row.verdict in _WITH_SPARKLINE else None
-    if trend is None or row.metric is None:
+def _sparkline(row: Comparison, trends: Trends) -> str:
+    trend = trends.of(row) if row.verdict in _WITH_SPARKLINE else None
+    if trend is None or trend.current is None or row.metric is None:
         return ""
-    levels = [level for level in trend[1].levels if level is not None][-SPARKLINE_LENGTH:]
+    levels = [level for level in trend.current.levels if level is not None][-SPARKLINE_LENGTH:]
     return numbers.sparkline(levels, 2 * row.metric.policy.threshold) if len(levels) > 1 else ""

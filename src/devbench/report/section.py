@@ -1,5 +1,6 @@
 """The shape of a section, which every format lays out in its own way."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,16 +39,19 @@ class Section:
 
 
 def footnotes(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """A mark for each row, and the notes, each said once. A note on every row needs no mark."""
-    if not rows:
-        return [], []
-    shared = [n for n in rows[0].source.notes if all(n in row.source.notes for row in rows)]
-    numbered: dict[str, str] = {}
-    marks = []
-    for row in rows:
-        own = " ".join(note for note in row.source.notes if note not in shared)
-        if own and own not in numbered:
-            numbered[own] = str(len(numbered) + 1).translate(_SUPERSCRIPTS)
-        marks.append(numbered.get(own, ""))
-    notes = [f"{mark} {note}" for note, mark in numbered.items()]
-    return marks, [" ".join(shared), *notes] if shared else notes
+    """The marks of each row, and the notes, each said once. A note on every row needs no mark."""
+    bearers: dict[str, list[int]] = defaultdict(list)
+    for place, row in enumerate(rows):
+        for note in dict.fromkeys(row.source.notes):
+            bearers[note].append(place)
+    together: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for note, places in bearers.items():
+        together[tuple(places)].append(note)
+    shared = together.pop(tuple(range(len(rows))), None)
+    marks, notes = [""] * len(rows), []
+    for number, (marked, sentences) in enumerate(together.items(), start=1):
+        mark = str(number).translate(_SUPERSCRIPTS)
+        notes.append(" ".join([mark, *sentences]))
+        for place in marked:
+            marks[place] = f"{marks[place]} {mark}".lstrip()
+    return marks, [*notes, " ".join(shared)] if shared else notes

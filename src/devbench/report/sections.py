@@ -8,18 +8,22 @@ from devbench.judge.judgement import Comparison, Judgement
 from devbench.report import problems, reproduce, title
 from devbench.report.context import Context
 from devbench.report.devices import describe_devices
+from devbench.report.names import Names
 from devbench.report.numbers import counted
-from devbench.report.rows import Names, Row, worsening, write_row
+from devbench.report.rows import Row, worsening, write_row
 from devbench.report.section import Item, Section
+from devbench.report.trends import Trends
 from devbench.results.verdict import Evidence, Verdict
 
 _Group = Verdict | Literal["unmatched", "unstable", "undirected", "secondary"]
 _PROBLEMS = (Verdict.FAILED, Verdict.UNAVAILABLE, Verdict.BROKEN)
 
 
-def sections(judgement: Judgement, context: Context, names: Names, base: str) -> list[Section]:
+def sections(
+    judgement: Judgement, context: Context, names: Names, trends: Trends, base: str
+) -> list[Section]:
     """`base` is what head was held against, such as "the merge base"."""
-    writer = _Writer(judgement, context, names, base)
+    writer = _Writer(judgement, context, names, trends, base)
     every = (*writer.alarms(), *writer.news(), *writer.asides(), *writer.background())
     return [section for section in every if len(section)]
 
@@ -45,15 +49,18 @@ def _gravity(row: Comparison) -> tuple[int, float]:
 
 
 class _Writer:
-    def __init__(self, judgement: Judgement, context: Context, names: Names, base: str) -> None:
-        self.judgement, self.context, self.names, self.base = judgement, context, names, base
+    def __init__(
+        self, judgement: Judgement, context: Context, names: Names, trends: Trends, base: str
+    ) -> None:
+        self.judgement, self.context, self.base = judgement, context, base
+        self.names, self.trends = names, trends
         self.results = [result for part in judgement.parts for result in part.results]
         self.groups: dict[_Group, list[Comparison]] = defaultdict(list)
         for row in sorted(judgement.comparisons, key=_gravity):
             self.groups[_group(row)].append(row)
 
     def rows(self, group: _Group) -> list[Row]:
-        return [write_row(row, self.names) for row in self.groups[group]]
+        return [write_row(row, self.names, self.trends) for row in self.groups[group]]
 
     def count(self, group: _Group, noun: str = "metric") -> str:
         return counted(len(self.groups[group]), noun)
@@ -89,7 +96,7 @@ class _Writer:
         )
         yield Section(
             "UNAVAILABLE",
-            "a fault of the lab, not of this change",
+            "not measured, through no fault of this change",
             items=problems.unavailable(self.groups[Verdict.UNAVAILABLE], self.names),
             icon="⚠️",
             open=True,
@@ -179,7 +186,7 @@ class _Writer:
             self.rows("secondary"),
             mixed=title.has_base(self.judgement),
         )
-        devices = describe_devices(self.results, self.names.devices)
+        devices = describe_devices(self.results, self.names)
         yield Section(
             "NOTES",
             "how this was measured",

@@ -1,7 +1,7 @@
 """The report for a terminal. Names and sentences wrap; a number is never cut or split."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -102,7 +102,7 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
         yield from _wrapped(note, width, indent=2, style="dim")
 
 
-def aligned(names: Sequence[str], columns: dict[str, list[str]], width: int) -> list[str]:
+def aligned(names: Sequence[str], columns: Mapping[str, Sequence[str]], width: int) -> list[str]:
     """A header, then each name with its cells. A name that leaves them no room stands above."""
     padded = []
     for heading, cells in columns.items():
@@ -113,7 +113,6 @@ def aligned(names: Sequence[str], columns: dict[str, list[str]], width: int) -> 
     room = width - cell_len(tails[0]) - 2
     labels = ["", *(f"    {name}" for name in names)]
     size = max(length for length in map(cell_len, labels) if length <= max(room, 0))
-    size = size if size == max(map(cell_len, labels)) else max(size, min(room, 4))
     lines = []
     for label, tail in zip(labels, tails, strict=True):
         spare = size - cell_len(label)

@@ -19,7 +19,7 @@ def headline(judgement: Judgement, context: Context) -> str:
         (failures, "Failure"),
         (regressions, f"{accepted}Regression"),
         (suspects, "Suspected Regression"),
-        (_unavailable_devices(judgement), "Unavailable Device"),
+        *_unavailable(judgement),
     )
     if not alarms:
         asides = ", ".join(_asides(judgement))
@@ -72,9 +72,13 @@ def _asides(judgement: Judgement) -> list[str]:
     )
 
 
-def _unavailable_devices(judgement: Judgement) -> int:
-    rows = (row for row in judgement.comparisons if row.gates)
-    return len({row.result.device.id for row in rows if row.verdict is Verdict.UNAVAILABLE})
+def _unavailable(judgement: Judgement) -> tuple[tuple[int, str], ...]:
+    """A fault counts once for its device. A case can also miss its turn with no fault."""
+    results = [row.result for row in judgement.comparisons if row.verdict is Verdict.UNAVAILABLE]
+    return (
+        (len({result.device.id for result in results if result.unavailable}), "Unavailable Device"),
+        (sum(not result.unavailable for result in results), "Unmeasured Case"),
+    )
 
 
 def _counts(*counts: tuple[int, str]) -> list[str]:

@@ -1,6 +1,5 @@
 """What a report says, as plain text that no format has escaped yet."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,10 +7,11 @@ from devbench.judge.judgement import Judgement
 from devbench.report import problems, title
 from devbench.report.context import Context
 from devbench.report.escape import one_line
+from devbench.report.names import Commit, Names, commit
 from devbench.report.numbers import counted
-from devbench.report.rows import Names
 from devbench.report.section import Section
 from devbench.report.sections import sections
+from devbench.report.trends import Trends
 from devbench.results.model import ALPHA, Baseline
 from devbench.results.verdict import Evidence, Verdict
 
@@ -21,12 +21,6 @@ PROMISE = (
 )
 _MOST_NOTICES = 10
 """With the limits on each text, this keeps a comment with no rows within GitHub's limit."""
-
-
-@dataclass(frozen=True)
-class Commit:
-    name: str
-    url: str | None
 
 
 @dataclass(frozen=True)
@@ -42,16 +36,17 @@ class View:
     """What a reader must know to weigh all the rest."""
     sections: list[Section]
     promise: str
-    names: Names
+    trends: Trends
 
 
 def view(judgement: Judgement, context: Context) -> View:
     parts = judgement.parts
-    names = Names(judgement)
+    names = Names(result.device for part in parts for result in part.results)
+    trends = Trends(parts)
     baselines = [part.baseline for part in parts if part.baseline]
     nearest = min(baselines, key=lambda baseline: baseline.distance, default=Baseline())
     role = _role(baselines, context)
-    notices = list(dict.fromkeys(_notices(judgement, context, baselines)))
+    notices = list(dict.fromkeys(_notices(judgement, context, baselines, names)))
     if len(notices) > _MOST_NOTICES:
         left_out = counted(len(notices) - _MOST_NOTICES, "more note")
         notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
@@ -64,19 +59,12 @@ def view(judgement: Judgement, context: Context) -> View:
         base_role=role,
         head_column="This PR" if context.occasion == "pull request" else "Head",
         notices=[one_line(notice, 900) for notice in notices],
-        sections=sections(judgement, context, names, "base" if role == "base" else f"the {role}"),
+        sections=sections(
+            judgement, context, names, trends, "base" if role == "base" else f"the {role}"
+        ),
         promise=PROMISE if paired else "",
-        names=names,
+        trends=trends,
     )
-
-
-def commit(sha: str | None, context: Context) -> Commit | None:
-    """Only a hash becomes a link: a fork's results may hold anything."""
-    if not sha:
-        return None
-    if not re.fullmatch(r"[0-9a-f]{7,64}", sha):
-        return Commit(one_line(sha, 60), None)
-    return Commit(sha[:7], context.repository_url and f"{context.repository_url}/commit/{sha}")
 
 
 def _role(baselines: list[Baseline], context: Context) -> str:
@@ -89,7 +77,9 @@ def _role(baselines: list[Baseline], context: Context) -> str:
     return "merge base" if context.occasion == "pull request" else "base"
 
 
-def _notices(judgement: Judgement, context: Context, baselines: list[Baseline]) -> Iterator[str]:
+def _notices(
+    judgement: Judgement, context: Context, baselines: list[Baseline], names: Names
+) -> Iterator[str]:
     results = [result for part in judgement.parts for result in part.results]
     if context.from_fork:
         yield "These samples were reported by the fork's run, which its author controls."
@@ -104,6 +94,7 @@ def _notices(judgement: Judgement, context: Context, baselines: list[Baseline]) 
         yield "An emulator's timings follow the machine that runs it, and say little about a phone."
     for part in judgement.parts:
         yield from part.notes
+    yield from problems.unpaired(results, names)
 
 
 def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:

@@ -1,0 +1,59 @@
+"""What a report calls cases, devices and commits."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from devbench.report.context import Context
+from devbench.report.escape import one_line
+from devbench.results.model import DeviceInfo, Result
+
+NAME_LIMIT = 200
+
+
+@dataclass(frozen=True)
+class Commit:
+    name: str
+    url: str | None
+
+
+def commit(sha: str | None, context: Context) -> Commit | None:
+    """Only a hash becomes a link: a fork's results may hold anything."""
+    if not sha:
+        return None
+    if not re.fullmatch(r"[0-9a-f]{7,64}", sha):
+        return Commit(one_line(sha, 60) or "?", None)
+    return Commit(sha[:7], context.repository_url and f"{context.repository_url}/commit/{sha}")
+
+
+class Names:
+    """A device goes by its alias or model, and by its id too where two would share a name."""
+
+    def __init__(self, devices: Iterable[DeviceInfo]) -> None:
+        known: dict[str, DeviceInfo] = {}
+        for device in devices:
+            # A phone that could not be reached may be known by its id alone.
+            if device.id not in known or not known[device.id].model:
+                known[device.id] = device
+        uses = Counter(map(_short_name, known.values()))
+        self._devices = {}
+        for device in known.values():
+            name = _short_name(device)
+            details = [one_line(device.id, 40)] if uses[name] > 1 else []
+            details += ["emulator"] if device.emulator else []
+            self._devices[device.id] = f"{name} ({', '.join(details)})" if details else name
+
+    def device(self, result: Result) -> str:
+        return self._devices.get(result.device.id) or _short_name(result.device)
+
+    def case(self, result: Result, metric: str | None = None) -> str:
+        """Such as `llama threads=4 on Pixel 8`, or `tg32 of llama threads=4 on Pixel 8`."""
+        case = one_line(result.label, NAME_LIMIT)
+        if device := self.device(result):
+            case += f" on {device}"
+        return case if metric is None else f"{one_line(metric, NAME_LIMIT)} of {case}"
+
+
+def _short_name(device: DeviceInfo) -> str:
+    return one_line(device.alias or device.model or device.id, 60)

@@ -1,0 +1,115 @@
+import io
+import json
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from devbench.judge import judge
+from devbench.report import print_terminal, render, render_comment
+from devbench.results.model import Baseline, Problem
+from tests.judge import build
+from tests.report import scenes
+from tests.report.github_html import Rendered
+from tests.report.made import BASE, PULL_REQUEST, case, judged, lone, metric, row
+
+
+def printed(judgement, **options):
+    console = Console(file=io.StringIO(), **options)
+    print_terminal(judgement, console)
+    return console.file.getvalue()
+
+
+def test_the_terminal_report_fits_80_columns():
+    assert max(map(cell_len, render(scenes.mixed()[0], "terminal").splitlines())) <= 80
+
+
+@pytest.mark.parametrize("width", [20, 60, 80, 200])
+def test_no_width_cuts_a_number_or_a_name(width):
+    name = "BM_Convolution<float, 語>/" + "1024/" * 20
+    judgement = judged(row("regressed", 0.052, metric(name)), row("regressed", 0.1))
+    shown = printed(judgement, width=width)
+    assert "41.2 ms  43.3 ms   5.2% worse" in shown
+    assert "(4.1 to 6.4)" in shown
+    assert name in shown
+
+
+def test_only_a_terminal_gets_colour_and_names_are_never_markup():
+    judgement = judged(row("regressed", 0.1, metric("[blink]:tada:[/]")))
+    coloured = printed(judgement, force_terminal=True, color_system="standard", no_color=False)
+    assert "\x1b[31m" in coloured
+    assert "[blink]:tada:[/]" in coloured
+    assert printed(judgement, width=80) == render(judgement, "terminal")
+
+
+def test_json_has_null_for_a_whole_case_and_for_what_is_not_finite():
+    judgement = judged(lone("failed"), row("regressed", 0.1, high=math.inf))
+    document = json.loads(render(judgement, "json"), parse_constant=pytest.fail)
+    whole, single = document["comparisons"]
+    assert document["conclusion"] == "failed"
+    assert (whole["metric"], whole["change"], single["high"]) == (None, None, None)
+    assert json.loads(render(judged(), "json"))["comparisons"] == []
+
+
+@pytest.mark.parametrize("format", ["terminal", "markdown", "html"])
+def test_the_promise_never_stands_without_its_limit(format):
+    shown = " ".join(render(judged(row("unchanged")), format).split())
+    assert "at most 1% of runs. That does not cover the luck of a build" in shown
+
+
+def test_stored_numbers_make_no_promise_and_say_why_there_are_no_pairs():
+    why = "Base's model is no longer in the cache."
+    head = build.result(build.metric(build.noisy(130)), unpaired=why)
+    judgement = judge(build.results(head, stored=[build.result(build.metric(build.noisy(100)))]))
+    comment = render_comment(judgement, PULL_REQUEST)
+    assert why in comment
+    assert "1% of runs" not in comment
+
+
+def test_a_note_is_said_once_and_marked_on_its_rows():
+    notes = [("A.", "B.", "All."), ("A.", "B.", "C.", "All."), ("All.",)]
+    judgement = judged(*(row("suspect", 0.1, notes=each) for each in notes))
+    shown = Rendered(render_comment(judgement, PULL_REQUEST))
+    assert [cells[-1] for cells in shown.rows[1:]] == ["16 pairs ¹", "16 pairs ¹ ²", "16 pairs"]
+    assert "¹ A. B. ² C. All." in shown.text
+
+
+@pytest.mark.parametrize(
+    ("baseline", "said"),
+    [
+        (Baseline(commit=BASE, pinned="v1.2"), "pinned to v1.2"),
+        (Baseline(commit=BASE, distance=2), "the one 2 commits before it"),
+    ],
+)
+def test_a_push_is_blamed_only_if_no_commit_lies_between(baseline, said):
+    summary = render(judged(row("regressed", 0.1), baseline=baseline), "markdown", scenes.PUSH)
+    assert said in summary
+    assert "came in with commit" not in summary
+
+
+def test_a_part_without_a_baseline_is_named_beside_those_with_one():
+    compared = judged(row("unchanged"), part="pixel")
+    bare = judged(
+        lone("new", metric(), case("other"), head=1.0),
+        part="iphone",
+        baseline=None,
+        no_baseline=Problem(cause="Its artifact has expired."),
+    )
+    both = replace(
+        compared,
+        parts=compared.parts + bare.parts,
+        comparisons=compared.comparisons + bare.comparisons,
+    )
+    comment = render_comment(both, PULL_REQUEST)
+    assert "(1 not compared)" in comment
+    assert "Part iphone: Its artifact has expired." in comment
+
+
+def test_importing_the_package_loads_no_heavy_library():
+    script = "import sys, devbench.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"jinja2", "numpy", "plotly", "pydantic", "rich", "scipy"} & set(loaded)

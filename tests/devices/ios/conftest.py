@@ -1,0 +1,1 @@
+from tests.rig.iphones import desk  # noqa: F401

@@ -142,3 +142,10 @@ def test_a_suite_may_be_bigger_than_the_phone(bench, phone):
     phone.fill(leave=20 * MB)
     staged = [bench.stage_model(big(letter), "head -c 1 model.bin") for letter in "abc"]
     assert [once(each).stdout for each in staged] == [b"a", b"b", b"c"]
+
+
+def test_the_cases_of_a_matrix_share_folders_but_two_sides_do_not(bench, tmp_path):
+    local = payload(tmp_path, "pwd")
+    first, second, third, fourth = (once(bench.device.stage(local)).stdout for _ in range(4))
+    assert first != second
+    assert (first, second) == (third, fourth)

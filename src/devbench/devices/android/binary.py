@@ -58,7 +58,9 @@ class StagedBinary:
         self._session.storage.tidy(self._folder, traces)
         if full:
             freed = self._session.storage.free_all()
-            raise faults.full(self._adb.name, "the benchmark ran out of space", transient=freed)
+            written = sum(file.size for file in traces.written.values())
+            detail = f"the benchmark ran out of space after writing {written / 1e6:,.0f} MB"
+            raise faults.full(self._adb.name, detail, transient=freed)
         return launches
 
     def _run(self, command: Command, pin: str) -> tuple[list[Rank], list[Shell], str]:

@@ -34,11 +34,11 @@ class Changes:
                     "Try it in `adb shell`, and correct `setup` in the config.",
                 )
         if preparation.fixed_performance and not took_it:
-            notes.append(f"{self._adb.name} has no fixed-performance mode, which takes Android 11.")
+            notes.append("It has no fixed-performance mode, which takes Android 11.")
         if took_it or preparation.setup:
             done = "accepted fixed-performance mode" if took_it else "ran `setup`"
             clocks = cpus.describe_clocks(cpus.read_cores(self._adb))
-            notes.append(f"{self._adb.name} {done}; {clocks}.")
+            notes.append(f"It {done}; {clocks}.")
         return notes
 
     def will_undo(self, *commands: str) -> None:
@@ -58,7 +58,7 @@ class Changes:
         if written:
             self._adb.do("delete a file", f"rm -f {_JOURNAL}")
         self._undo = []
-        return [f"On {self._adb.name}, the teardown command {failure}." for failure in failures]
+        return [f"The teardown command {failure}." for failure in failures]
 
     def _fix_performance(self) -> bool:
         self.will_undo(f"{_FIXED_PERFORMANCE} false || true")
@@ -70,7 +70,7 @@ class Changes:
         text = words(_COMMANDS.dump_json(commands).decode())
         self._adb.do(
             "note what to restore",
-            f"mkdir -p {HOME} && echo -E {text} | cat > {_JOURNAL}.new && "
+            f"mkdir -p {HOME} && print -r -- {text} | cat > {_JOURNAL}.new && "
             f"mv -f {_JOURNAL}.new {_JOURNAL}",
         )
 

@@ -71,9 +71,9 @@ class Counters:
             if name not in wanted:
                 continue
             if not self._works[name]:
-                notes.append(f"{self._adb.name} {tool.missing}.")
+                notes.append(f"The phone {tool.missing}.")
             elif (count := tool.parse(report)) is None:
-                notes.append(f"{self._adb.name} gave no full count of {name} for some launches.")
+                notes.append(f"The phone gave no full count of {name} for some launches.")
             else:
                 counts[name] = count
         return counts, notes

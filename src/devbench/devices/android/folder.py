@@ -27,7 +27,7 @@ class Traces:
 
 class Folder:
     def __init__(self, adb: Adb, local: LocalPayload, path: str) -> None:
-        self.path, self.payload = path, local.payload
+        self.path, self.local, self.payload = path, local, local.payload
         self.intact = False
         self._adb = adb
         files = self.payload.files

@@ -44,7 +44,7 @@ class Session:
             if self._has_rebooted:
                 raise faults.rebooted(self.adb.name, transient=False)
             self._has_rebooted = True
-            self._note(f"{self.adb.name} rebooted during the run.")
+            self._note("It rebooted during the run.")
         self._prepare()
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class Session:
             return "", []
         cores = cpus.big_cores(self._cores) if wanted == "big" else list(wanted)
         if not cores:
-            return "", [f"{self.adb.name} does not tell big cores from little: none were pinned."]
+            return "", ["The phone does not tell big cores from little: none were pinned."]
         if self._cores and not self._cores.keys() >= set(cores):
             raise DevbenchError(
                 f"`cpus` names core {max(set(cores) - self._cores.keys())}, which {self.adb.name} "
@@ -98,7 +98,7 @@ class Session:
             return pin, []
         refused = ", ".join(str(core) for core in cores if not granted >> core & 1)
         outcome = "pinned to the others" if granted else "not pinned"
-        return pin * bool(granted), [f"{self.adb.name} refused cores {refused}: {outcome}."]
+        return pin * bool(granted), [f"The phone refused cores {refused}: {outcome}."]
 
     @cached_property
     def _cores(self) -> dict[int, cpus.Core]:
@@ -138,7 +138,7 @@ class Session:
         self._put_back()
         self.counters = Counters(self.adb, self.changes)
         if identity.describe(self.adb.address, self.properties).emulator:
-            self._note(f"{self.adb.name} is an emulator: its numbers are not a phone's.")
+            self._note("It is an emulator: its numbers are not a phone's.")
         self._note(*self.changes.apply(self._preparation))
 
     def _wait_for_boot(self) -> None:

@@ -25,9 +25,13 @@ class Storage:
         """The one used last comes last."""
 
     def add(self, local: LocalPayload) -> Folder:
-        # The length of a path moves the stack, and with it the timing: all are equally long.
-        folder = Folder(self._adb, local, f"{_FOLDERS}/{len(self._folders):04}")
-        self._folders.append(folder)
+        """The cases of a matrix share their folders, but two sides never do, even if equal."""
+        others = self._folders[:-1]
+        folder = next((each for each in others if each.local == local), None)
+        if folder is None:
+            # The length of a path moves the stack, and with it the timing: all are equally long.
+            folder = Folder(self._adb, local, f"{_FOLDERS}/{len(self._folders):04}")
+            self._folders.append(folder)
         self.use(folder)
         return folder
 

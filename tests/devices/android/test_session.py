@@ -1,0 +1,131 @@
+import threading
+
+import pytest
+
+from devbench.devices.android import deadlines
+from devbench.devices.lease import BusyError
+from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.results.model import Condition
+from tests.devices.android.bench import STARTED, Bench, once_started, sleepers
+
+LOGGED = {"setup": ("echo setup >> /rig/done",), "teardown": ("echo teardown >> /rig/done",)}
+
+
+def done(phone):
+    return (phone.state / "done").read_text().split()
+
+
+def test_the_condition_is_read_afresh(bench, phone):
+    assert bench.device.condition() == Condition(temperature=28, thermal_status=0, battery=100)
+    phone.heat(47.5, status=2)
+    phone.drain(9)
+    assert bench.device.condition() == Condition(temperature=47.5, thermal_status=2, battery=9)
+
+
+def test_a_lease_holds_between_machines(phone, tmp_path, monkeypatch):
+    waits, entered = [], threading.Event()
+
+    def second_job():
+        with Bench(phone, tmp_path).session(on_wait=waits.append):
+            entered.set()
+
+    with Bench(phone, tmp_path).session(**LOGGED):
+        monkeypatch.setenv("DEVBENCH_CACHE_DIR", str(tmp_path / "another machine"))
+        waiting = threading.Thread(target=second_job)
+        waiting.start()
+        with (
+            pytest.raises(BusyError, match="PIXEL8"),
+            Bench(phone, tmp_path).session(lease_seconds=0),
+        ):
+            pass
+        Bench(phone, tmp_path).device.restore()
+        assert not entered.is_set()
+        assert done(phone) == ["setup"]
+    waiting.join()
+    assert entered.is_set()
+    assert waits == ["Waiting for another job to finish with Pixel 8 (PIXEL8)."]
+
+
+def test_a_lease_ends_when_its_runner_falls_silent(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(deadlines, "LEASE", 1)
+    monkeypatch.setattr(deadlines, "HEARTBEAT", 600)
+    with Bench(phone, tmp_path).session() as silent:
+        monkeypatch.setattr(deadlines, "LEASE", 600)
+        with Bench(phone, tmp_path).session(lease_seconds=60), pytest.raises(DeviceError):
+            silent.run("sleep 60")
+
+
+def test_a_lease_outlasts_a_launch_that_prints_nothing(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(deadlines, "LEASE", 2)
+    monkeypatch.setattr(deadlines, "HEARTBEAT", 0.1)
+    with Bench(phone, tmp_path).session() as bench:
+        assert bench.run("sleep 2.5").failure is None
+
+
+@pytest.mark.parametrize(
+    ("mode", "note"),
+    [
+        ("locks", "It accepted fixed-performance mode; its CPU clocks read back as locked."),
+        ("ignores", "It accepted fixed-performance mode; its CPU clocks read back as unlocked."),
+        (None, "It has no fixed-performance mode, which takes Android 11."),
+    ],
+)
+def test_fixed_performance_is_read_back_and_turned_off(lab, tmp_path, mode, note):
+    """Field case 45: a clock setting that is accepted but ineffective is reported as unlocked."""
+    phone = lab.phone(fixed_performance=mode)
+    with Bench(phone, tmp_path).session(fixed_performance=True) as bench:
+        assert phone.fixed_performance == bool(mode)
+    assert bench.notes == [note]
+    assert not phone.fixed_performance
+
+
+def test_a_users_clock_script_is_read_back_too(phone, tmp_path):
+    """Field case 45: here the script succeeds, but reaches only some cores."""
+    phone.write("sys/devices/system/cpu/cpu99/cpufreq/scaling_min_freq", "1\n")
+    phone.write("sys/devices/system/cpu/cpu99/cpufreq/scaling_max_freq", "2\n")
+    lock = "for f in /sys/devices/system/cpu/*/*/scaling_governor; do echo performance > $f; done"
+    with Bench(phone, tmp_path).session(setup=(lock, "sleep 600 &")) as bench:
+        bench.run("true")
+        assert sleepers(phone), "what setup leaves running is the user's"
+    assert bench.notes == ["It ran `setup`; the clocks of its cores 99 read back as unlocked."]
+
+
+def test_teardown_runs_after_a_setup_that_failed(phone, tmp_path):
+    setup = ("echo setup >> /rig/done", "echo no root >&2; exit 5", "echo never >> /rig/done")
+    with (
+        pytest.raises(DeviceError, match=r"exited with status 5 \(no root\)"),
+        Bench(phone, tmp_path).session(setup=setup, teardown=LOGGED["teardown"]),
+    ):
+        pass
+    assert done(phone) == ["setup", "teardown"]
+
+
+def test_a_teardown_that_fails_or_hangs_is_noted_and_the_rest_runs(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(deadlines, "USER_COMMAND", 1.5)
+    teardown = ("false", "trap '' HUP; sleep 600", *LOGGED["teardown"])
+    with Bench(phone, tmp_path).session(teardown=teardown) as bench:
+        pass
+    assert "`false` exited with status 1" in bench.notes[0]
+    assert "was still running after 1.5 s" in bench.notes[1]
+    assert (done(phone), sleepers(phone)) == (["teardown"], [])
+
+
+def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(deadlines, "AFTER_CANCEL", 2)
+    teardown = ("[ -e /rig/quick ] || sleep 600; echo teardown >> /rig/done",)
+    bench = Bench(phone, tmp_path)
+    with (
+        pytest.raises(CancelledError),
+        bench.session(teardown=teardown, fixed_performance=True),
+        once_started(phone, bench.device.cancel),
+    ):
+        bench.run(f"trap '' HUP; {STARTED}")
+    assert not phone.fixed_performance
+    phone.write("rig/quick", "")
+    Bench(phone, tmp_path).device.restore()
+    assert (done(phone), sleepers(phone)) == (["teardown"], [])
+
+
+def test_an_emulator_is_noted(lab, tmp_path):
+    with Bench(lab.phone(properties={"ro.hardware": "ranchu"}), tmp_path).session() as bench:
+        assert bench.notes == ["It is an emulator: its numbers are not a phone's."]

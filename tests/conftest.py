@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.rig.needs import NO_SHARED, SHARED
+from tests.user import Project
 
 settings.register_profile(
     "seeded",
@@ -34,3 +35,10 @@ def pytest_runtest_makereport():
         if not excused:
             report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    return Project(tmp_path / "project", capsys)

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from devbench.cli import ci, compare, demo, devices, history, read, run
+from devbench.cli import ci, compare, demo, devices, history, init, read, run
 from devbench.errors import DevbenchError
 from devbench.report import plain
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(devices.devices)
+app.command()(init.init)
 app.command()(run.run)
 app.command()(read.read)
 app.command()(compare.compare)

@@ -12,8 +12,6 @@ from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.model import Baseline, Results
 
-_OUR_KEYS = (re.compile(r'"format"\s*:\s*\d'), re.compile(r'"results"\s*:\s*\['))
-
 
 def compare(base: Results | None, head: Results, threshold: float | None = None) -> Judgement:
     """With no `base`, head is judged against whatever it was measured with."""
@@ -32,11 +30,18 @@ def open_results(path: Path, reader: str | None = None) -> Results:
         )
     data = read_bytes(path)
     text = decode(data)
-    if reader or not (text.lstrip().startswith("{") and all(k.search(text) for k in _OUR_KEYS)):
+    if reader or not _is_a_results_file(text):
         return read_outputs([(path, data)], reader)
     if len(data) > MAX_BYTES:
         return stored.load(Results, path)
     return stored.parse(Results, text, str(path))
+
+
+def _is_a_results_file(text: str) -> bool:
+    """Told without parsing, so that one which is cut short, or newer, is named as that."""
+    if not text.lstrip().startswith("{") or not re.search(r'"format"\s*:\s*\d', text):
+        return False
+    return bool(re.match(r'\s*\{\s*"format"', text) or re.search(r'"results"\s*:\s*\[', text))
 
 
 def against(base: Results, head: Results) -> Results:

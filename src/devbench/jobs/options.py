@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from devbench.errors import DevbenchError
+from devbench.report import Context
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
 from devbench.suite import Shard
@@ -28,6 +29,8 @@ class RunOptions:
     commit: str | None = None
     workspace: Path = field(default_factory=Path.cwd)
     """Resources from outside it are not put in the build unless the config asks."""
+    context: Context = field(default_factory=Context)
+    """For the page."""
     notes: tuple[str, ...] = ()
     """Sentences for the report."""
     history: History | None = None

@@ -100,7 +100,7 @@ def run_suite(
     if options.record_history:
         results.history = with_own_entry(results, options.recent)
         write_results(results, out)
-    write_page(results, out)
+    write_page(results, out, options.context)
     return results
 
 

@@ -1,10 +1,11 @@
 """A case, as it is planned: what to launch, where, and against what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from devbench.devices.protocol import AppOptions, Command, Staged
 from devbench.devices.selection import Chosen
 from devbench.measure.bases import BasePayload
+from devbench.measure.clock import Clock
 from devbench.measure.observer import Observer
 from devbench.results.model import DeviceInfo, Result
 from devbench.results.payload import LocalPayload
@@ -23,6 +24,7 @@ class Settings:
     launches: int | None = None
     """A fixed number of pairs or launches, in place of the stopping rule and the budget."""
     debug: bool = False
+    clock: Clock = field(default_factory=Clock)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Measuring one case, a pair at a time."""
 
 import random
+import statistics
 from collections import defaultdict
 from dataclasses import replace
 
@@ -28,6 +29,8 @@ class CaseRun:
         self.case = case
         self.stopped: Stop | None = None
         self.seconds = 0.0
+        """Spent on its steps, and on waiting for them."""
+        self._durations: list[float] = []
         self._settings = settings
         self._log = log
         self._echo = observer if settings.debug else None
@@ -37,7 +40,7 @@ class CaseRun:
         self._coin = random.Random(f"{settings.seed} {case.variant.label} {case.device.id}")
         self._staged: dict[Side, Staged] = {}
         self._readers = self._stored_readers()
-        self._paired = case.base is not None and case.base.version == case.variant.benchmark.version
+        self._paired = case.base is not None
         self._failed: list[blame.Attempt] = []
         self._retries_used = 0
         self._notes: list[str] = []
@@ -49,8 +52,8 @@ class CaseRun:
 
     @property
     def pace(self) -> float:
-        """Seconds for one more step."""
-        return self.seconds / max(1, self.launches + self._recorder.warmups + len(self._failed))
+        """Seconds for one more step, waiting apart."""
+        return statistics.fmean(self._durations[-8:] or [0.0])
 
     @property
     def is_retrying(self) -> bool:
@@ -88,7 +91,9 @@ class CaseRun:
         order: list[Side] = ["base", "head"] if self._paired else ["head"]
         if self._coin.getrandbits(1):
             order.reverse()
+        started = self._settings.clock.now()
         launched = {side: self._launch(side) for side in order}
+        self._durations.append(self._settings.clock.now() - started)
         attempt = self._read(launched)
         for side, outcome in attempt.items():
             if outcome.failure or self.launches == 0:
@@ -114,8 +119,6 @@ class CaseRun:
         for result in results:
             result.stopped, result.seconds = self.stopped, self.seconds
             result.unavailable, result.unpaired = self._problem, self.case.unpaired
-            if self.case.base and self.case.base.version != result.version:
-                self._recorder.base_of(result)
         note(results[0], *self._notes)
         outcomes = (outcome for attempt in self._failed for outcome in attempt.values())
         results[0].flaky = [outcome.failure for outcome in outcomes if outcome.failure]

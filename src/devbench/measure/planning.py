@@ -32,6 +32,9 @@ class Planner:
             base = self.source.payload_for(variant, head) if self.source else None
         except UnpairableError as error:
             unpaired = str(error)
+        if base and base.version != variant.benchmark.version:
+            unpaired = f"Its `version` changed from {base.version} to {variant.benchmark.version}."
+            base = None
         return [
             Case(
                 variant,

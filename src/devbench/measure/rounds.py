@@ -1,11 +1,12 @@
 """One device's work: its cases advance in rounds, until they are decided or the budget is spent."""
 
 import threading
-import time
 from collections.abc import Sequence
 
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation
 from devbench.devices.selection import Chosen
+from devbench.errors import DevbenchError
+from devbench.judge.trial import FEWEST_PAIRS
 from devbench.measure.case import Settings
 from devbench.measure.observer import Observer
 from devbench.measure.pairing import CaseRun
@@ -13,8 +14,6 @@ from devbench.measure.steadiness import Steadier
 from devbench.results.model import Problem
 from devbench.suite.config import Config
 
-FIRST_PAIRS = 3
-"""The fewest that can give a verdict. Every case has these before any has more."""
 MAX_RECOVERIES = 3
 
 CANCELLED = Problem(cause="The run was cancelled before this was measured.", remedy="Run it again.")
@@ -38,7 +37,7 @@ class DeviceRun:
         self._observer = observer
         assert chosen.attached is not None
         self._device = chosen.attached.connect()
-        self._steadier = Steadier(self._device, chosen.info, config, settings.budget, self._pause)
+        self._steadier = Steadier(self._device, chosen.info, config, settings, self._pause)
         self._cancelled = threading.Event()
         self._deadline = 0.0
         self._recoveries = 0
@@ -48,7 +47,7 @@ class DeviceRun:
         try:
             with self._device.session(self._preparation()) as notes:
                 self.notes = notes
-                self._deadline = time.monotonic() + self._settings.budget
+                self._deadline = self._settings.clock.now() + self._settings.budget
                 while active := self._active:
                     self._round(active)
         except CancelledError:
@@ -78,7 +77,7 @@ class DeviceRun:
 
     @property
     def _seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - self._settings.clock.now()
 
     def _preparation(self) -> Preparation:
         config = self._config
@@ -92,11 +91,14 @@ class DeviceRun:
         )
 
     def _round(self, cases: list[CaseRun]) -> None:
-        """Each case gets a like share of time, so that a slow one cannot starve the quick ones."""
+        """Every case has its first pairs before any has more.
+
+        After that each gets a like share of time, so that a slow one cannot starve the quick ones.
+        """
         share = max(case.pace for case in cases)
-        starting = any(case.launches < FIRST_PAIRS for case in cases)
+        starting = any(case.launches < FEWEST_PAIRS for case in cases)
         for case in cases:
-            if starting and case.launches >= FIRST_PAIRS:
+            if starting and case.launches >= FEWEST_PAIRS:
                 continue
             affordable = int(share / case.pace) if case.pace and not starting else 1
             goal = case.launches + max(1, min(affordable, case.launches))
@@ -117,6 +119,8 @@ class DeviceRun:
                 case.stage(self._device)
         except DeviceError as error:
             self._after_fault(case, error)
+        except DevbenchError as error:  # It asks for what this device lacks, such as a core.
+            case.abandon(Problem(cause=str(error)))
 
     def _is_out_of_time(self, case: CaseRun) -> bool:
         """Every case is launched once at least: a crash is never missed for want of time."""
@@ -124,14 +128,14 @@ class DeviceRun:
         return tried and not self._settings.launches and case.pace > self._seconds_left
 
     def _step(self, case: CaseRun) -> None:
-        started = time.monotonic()
+        started = self._settings.clock.now()
         try:
             waiting = self._settings.budget if self._settings.launches else self._seconds_left
             condition = self._steadier.wait(0 if self._settings.debug else waiting - case.pace)
             self._say(case.activity)
             case.step(condition)
         finally:
-            case.seconds += time.monotonic() - started
+            case.seconds += self._settings.clock.now() - started
 
     def _after_fault(self, case: CaseRun, error: DeviceError) -> None:
         """A fault that cannot pass, such as a full disk, may still spare the other cases."""
@@ -147,7 +151,8 @@ class DeviceRun:
 
     def _pause(self, seconds: float, reason: str) -> None:
         self._say(reason)
-        if self._cancelled.wait(seconds):
+        self._settings.clock.sleep(seconds, self._cancelled)
+        if self._cancelled.is_set():
             raise CancelledError
 
     def _say(self, activity: str) -> None:

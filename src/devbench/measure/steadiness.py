@@ -4,10 +4,10 @@ The coin keeps pairs fair on a hot phone; heat only makes them noisier. So waiti
 of the budget, but never all of it.
 """
 
-import time
 from collections.abc import Callable
 
 from devbench.devices.protocol import Device
+from devbench.measure.case import Settings
 from devbench.results.model import Condition, DeviceInfo
 from devbench.suite.config import Config
 
@@ -23,13 +23,14 @@ class Steadier:
         device: Device,
         info: DeviceInfo,
         config: Config,
-        budget: float,
+        settings: Settings,
         pause: Callable[[float, str], None],
     ) -> None:
         self._device = device
         self._config = config
         self._pause = pause
-        self._allowance = budget * BUDGET_SHARE
+        self._now = settings.clock.now
+        self._allowance = settings.budget * BUDGET_SHARE
         default = IPHONE_COOLDOWN_SECONDS if info.kind == "ios" else 0.0
         self._cooldown = default if config.cooldown is None else config.cooldown
         self._first = True
@@ -40,16 +41,16 @@ class Steadier:
         if self._cooldown and not self._first:
             self._pause(self._cooldown, "cooling down")
         self._first = False
-        started = time.monotonic()
+        started = self._now()
         deadline = started + min(MAX_WAIT_SECONDS, self._allowance, seconds_left)
         condition = self._device.condition()
         while not self.gave_up_on and (trouble := self._trouble(condition)):
-            now = time.monotonic()
+            now = self._now()
             if now >= deadline:
                 self.gave_up_on = trouble
                 break
             self._pause(min(0.5 + (now - started) / 10, deadline - now), f"waiting: {trouble}")
-            self._allowance -= time.monotonic() - now
+            self._allowance -= self._now() - now
             condition = self._device.condition()
         return condition
 

@@ -1,0 +1,164 @@
+"""A first config and workflow, from a program and the phones that are attached."""
+
+import io
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from devbench.devices.selection import Inventory
+from devbench.errors import DevbenchError
+from devbench.jobs import checkout
+from devbench.jobs.inspection import Program, inspect
+from devbench.jobs.output import write_text
+from devbench.measure.collecting import Checkout, Collector
+from devbench.suite import expand, parse_resources, suite_from
+
+CONFIG = Path("devbench.yml")
+WORKFLOW = Path(".github/workflows/devbench.yml")
+SCHEMA = "https://raw.githubusercontent.com/org/devbench-action/v1/schemas/config.json"
+
+_KEYS = {".apk": "apk", ".app": "app", ".ipa": "app"}
+_WORKFLOW = """\
+name: devbench
+on:
+  push:
+    branches: [{branch}]
+  pull_request:
+
+permissions: {{}}
+
+jobs:
+  bench:
+    runs-on: self-hosted
+    permissions:
+      actions: read # to download the baseline
+      contents: read
+      pull-requests: write # to comment
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+{build}      - uses: org/devbench-action@v1
+"""
+
+
+@dataclass(frozen=True)
+class Request:
+    program: Sequence[str]
+    """The binary or app, and its arguments."""
+    resources: Sequence[str] = ()
+    libraries: Sequence[str] = ()
+    devices: Sequence[str] = ()
+    build: str | None = None
+    force: bool = False
+
+
+def init(request: Request) -> list[str]:
+    """Write both files into the working directory, and return what the user should know."""
+    root = Path.cwd()
+    if (top := checkout.top_folder(root)) and top != root.resolve():
+        raise DevbenchError(
+            f"GitHub reads workflows at the top of a repository. Run this in {top}."
+        )
+    for path in (CONFIG, WORKFLOW):
+        if path.exists() and not request.force:
+            raise DevbenchError(f"{path} is already there. To replace it, add --force.")
+    name, benchmark = _benchmark(request, root)
+    suite = suite_from({"benchmarks": {name: benchmark}}, root)
+    (variant,) = expand(suite)
+    local = Collector(Checkout(suite.root)).collect(variant)
+
+    program = None
+    if local.payload.kind == "binary":
+        program = inspect(root / benchmark["binary"])
+        if program.libraries and not request.libraries:
+            benchmark["libraries"] = [_relative(str(path), root) for path in program.libraries]
+    devices, notes = _devices(request, local.payload.kind, program)
+    config = _yaml({"devices": devices, "benchmarks": {name: benchmark}})
+    write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
+    write_text(_workflow(request.build, root), WORKFLOW)
+
+    untracked = [
+        _relative(str(path), root)
+        for path in (local.originals or {}).values()
+        if path.is_relative_to(suite.root) and not checkout.is_tracked(path)
+    ]
+    if untracked and not request.build:
+        notes.append(
+            f"A job's checkout will lack {', '.join(untracked)}, which git does not track. Commit "
+            f"them, or add a step that builds or fetches them to {WORKFLOW} (--build writes one)."
+        )
+    return [
+        f"Wrote {CONFIG} and {WORKFLOW}.",
+        *notes,
+        "Try it with `devbench run`. A push to the default branch then stores the first baseline.",
+    ]
+
+
+def _benchmark(request: Request, root: Path) -> tuple[str, dict[str, Any]]:
+    program, *args = request.program
+    resources = parse_resources(request.resources)
+    benchmark = {
+        _KEYS.get(Path(program).suffix, "binary"): _relative(program, root),
+        "libraries": list(request.libraries),
+        "args": " ".join(_quoted(arg) for arg in args),
+        "resources": {name: _relative(path, root) for name, path in resources.items()},
+    }
+    return Path(program).stem or "benchmark", {k: value for k, value in benchmark.items() if value}
+
+
+def _quoted(arg: str) -> str:
+    """No shell reads `args`, so that braces need no quotes."""
+    bare = arg.replace("{", "x").replace("}", "x")
+    return arg if shlex.quote(bare) == bare else shlex.quote(arg)
+
+
+def _relative(path: str, root: Path) -> str:
+    """The runner's checkout is somewhere else."""
+    return str(Path(path).relative_to(root)) if Path(path).is_relative_to(root) else path
+
+
+def _devices(request: Request, kind: str, program: Program | None) -> tuple[Any, list[str]]:
+    if request.devices:
+        return list(request.devices), []
+    if kind == "command":
+        return "host", ["It is a command on PATH: it runs on the host, and is paired by base-dir."]
+    phones = [one.info for one in Inventory().attached("ios" if kind == "app" else "android")]
+    abi = program.abi if program else None
+    fitting = [phone for phone in phones if abi is None or phone.abi in (abi, None)]
+    names = [", ".join(p.model or p.id for p in some) for some in (phones, fitting)]
+    if program and not program.for_android and not fitting:
+        why = (
+            f"It is built for {abi}, which fits no phone here" if phones else "No phone is attached"
+        )
+        return "host", [
+            f"{why}, so that it is set to run on the host. Change `devices` for phones."
+        ]
+    every = "ios" if kind == "app" else "android"
+    if not phones:
+        return every, ["No phone is attached now. `devbench devices` shows what is seen."]
+    if not fitting:
+        return every, [f"It is built for {abi}, and may not run on {names[0]}."]
+    if len(fitting) < len(phones):
+        return [phone.id for phone in fitting], [
+            f"It is built for {abi}, so it will run on {names[1]}."
+        ]
+    return every, [f"It will run on every phone that is attached; now that is {names[0]}."]
+
+
+def _workflow(build: str | None, root: Path) -> str:
+    step = f"      - name: Build\n        run: {json.dumps(build)}\n" if build else ""
+    return _WORKFLOW.format(branch=json.dumps(checkout.default_branch(root)), build=step)
+
+
+def _yaml(document: object) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.indent(sequence=4, offset=2)
+    yaml.width = 4096
+    yaml.dump(document, text)
+    return text.getvalue()

@@ -1,0 +1,131 @@
+"""A device whose launches are a function, on a clock that only they and pauses move."""
+
+import contextlib
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from devbench.devices.protocol import Attached, Launch
+from devbench.devices.selection import Chosen
+from devbench.judge import judge
+from devbench.measure.bases import BasePayload
+from devbench.measure.case import Case, Settings
+from devbench.measure.lab import measure
+from devbench.measure.observer import Observer
+from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Results
+from devbench.results.payload import LocalPayload, Payload
+from devbench.suite import expand, suite_from
+
+CRASH = Launch(139, "was killed by SIGSEGV", stdout=b'{"metric": "t", "value": 1, "unit": "ms"}')
+
+
+def printed(**values):
+    lines = [json.dumps({"metric": name, "value": v, "unit": "ms"}) for name, v in values.items()]
+    return Launch(0, stdout="\n".join(lines).encode(), seconds=0.1)
+
+
+@dataclass
+class Call:
+    benchmark: str
+    side: str
+    number: int
+    """How many launches of this side of this benchmark came before."""
+
+
+@dataclass
+class ScriptedPhone:
+    program: object
+    """From a `Call` to a value of the metric t, or a launch, or one for each rank."""
+    seconds: dict = field(default_factory=dict)
+    """For one launch of each benchmark. Default: 1."""
+    state: object = lambda now: Condition(temperature=30)
+    kind: str = "android"
+    time: float = 0.0
+    calls: list = field(default_factory=list)
+    recoveries: int = 0
+    restored: bool = False
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds, interrupt):
+        self.time += seconds
+
+    @contextlib.contextmanager
+    def session(self, preparation):
+        try:
+            yield []
+        finally:
+            self.restored = True
+
+    def stage(self, payload):
+        return _Staged(self, *payload.payload.program.split("."))
+
+    def condition(self):
+        return self.state(self.time)
+
+    def recover(self):
+        self.recoveries += 1
+
+    def cancel(self):
+        pass
+
+
+@dataclass
+class _Staged:
+    phone: ScriptedPhone
+    benchmark: str
+    side: str
+    resources: dict = field(default_factory=dict)
+    launches: int = 0
+
+    def launch(self, command):
+        call = Call(self.benchmark, self.side, self.launches)
+        self.launches += 1
+        self.phone.calls.append(call)
+        self.phone.time += self.phone.seconds.get(self.benchmark, 1)
+        made = self.phone.program(call)
+        return (
+            made
+            if isinstance(made, list)
+            else [made if isinstance(made, Launch) else printed(t=made)]
+        )
+
+
+def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settings):
+    """Measure for real, with only the device scripted; return the judgement."""
+    entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
+    suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
+    info = DeviceInfo(id="R5CT1", model="Pixel 8", kind=phone.kind)
+    chosen = Chosen(info, Attached(info, "R5CT1", "ready", lambda: phone))
+    cases = [
+        Case(
+            variant,
+            chosen,
+            _payload(f"{variant.name}.head"),
+            BasePayload(_payload(f"{variant.name}.base"), "1") if paired else None,
+            ALPHA / len(entries),
+        )
+        for variant in expand(suite)
+    ]
+    settings = replace(Settings(suite.config.budget, seed=1, clock=phone), **settings)
+    results, notes = measure(cases, suite.config, settings, logs, Observer())
+    baseline = Baseline(benchmarks=list(entries)) if paired else None
+    return judge(Results(results=results, notes=notes, budget=settings.budget, baseline=baseline))
+
+
+def _payload(name):
+    return LocalPayload(Payload(program=name), {}, Path())
+
+
+def verdicts(judgement):
+    return {
+        (row.result.label, row.metric and row.metric.name): row.verdict
+        for row in judgement.comparisons
+        if row.gates
+    }
+
+
+def only_result(judgement):
+    (result,) = judgement.parts[0].results
+    return result

@@ -1,0 +1,123 @@
+from collections import Counter
+
+from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.results.model import Condition
+from tests.measure.scripted import CRASH, ScriptedPhone, measured, only_result, verdicts
+from tests.measure.test_pairing import slower
+
+THREE = {"a": {}, "b": {}, "c": {}}
+
+
+def test_every_case_has_its_first_pairs_before_any_has_more(tmp_path):
+    phone = ScriptedPhone(slower, seconds={"a": 0.1, "b": 5})
+    measured(phone, tmp_path, THREE)
+    assert "".join(call.benchmark for call in phone.calls[:18:2]) == "abcabcabc"
+
+
+def test_the_time_that_is_left_goes_to_the_undecided(tmp_path):
+    phone = ScriptedPhone(lambda call: slower(call) if call.benchmark == "b" else 100.01)
+    judgement = measured(phone, tmp_path, THREE, budget=31)
+    assert Counter(call.benchmark for call in phone.calls) == {"a": 6, "b": 18, "c": 6}
+    assert verdicts(judgement)["b", "t"] == "regressed"
+
+
+def test_a_slow_case_does_not_starve_a_quick_one(tmp_path):
+    phone = ScriptedPhone(slower, seconds={"slow": 60})
+    judgement = measured(phone, tmp_path, {"slow": {}, "quick": {}}, budget=600)
+    assert verdicts(judgement) == {("slow", "t"): "suspect", ("quick", "t"): "regressed"}
+    assert phone.time <= 600
+
+
+def test_a_launch_of_a_minute_is_suspect_within_the_default_budget(tmp_path):
+    phone = ScriptedPhone(slower, seconds={"a": 60, "b": 60})
+    judgement = measured(phone, tmp_path, {"a": {}, "b": {}})
+    assert set(verdicts(judgement).values()) == {"suspect"}
+    assert "budget" in " ".join(judgement.comparisons[0].notes)
+    assert phone.time <= 1200
+
+
+def test_a_crash_is_found_even_when_the_budget_is_spent(tmp_path):
+    phone = ScriptedPhone(lambda c: CRASH if (c.benchmark, c.side) == ("c", "head") else 100)
+    assert verdicts(measured(phone, tmp_path, THREE, budget=1))["c", None] == "failed"
+
+
+def test_a_pair_waits_for_the_phone_to_cool(tmp_path):
+    """Field case 43: throttling begins mid-run, and the next pair waits it out."""
+    phone = ScriptedPhone(slower, state=lambda now: Condition(thermal_status=2 * (4 <= now < 60)))
+    result = only_result(measured(phone, tmp_path))
+    assert {condition.thermal_status for condition in result.conditions} == {0}
+    assert 60 < result.seconds < 90
+
+
+def test_a_phone_that_never_cools_is_waited_for_once_and_then_used(tmp_path):
+    """Field case 46: the wait is bounded, and the report says what the phone was like."""
+    phone = ScriptedPhone(slower, state=lambda now: Condition(temperature=50))
+    judgement = measured(phone, tmp_path)
+    assert judgement.conclusion == "regressed"
+    assert round(phone.time - len(phone.calls)) == 180
+    assert "at 50 °C" in judgement.parts[0].notes[0]
+
+
+def test_waiting_takes_no_more_than_half_of_the_budget(tmp_path):
+    phone = ScriptedPhone(slower, state=lambda now: Condition(battery=5))
+    assert measured(phone, tmp_path, budget=60).conclusion == "regressed"
+    assert round(phone.time - len(phone.calls)) == 30
+
+
+def test_a_phone_with_no_sensor_takes_the_cooldown_between_pairs(tmp_path):
+    phone = ScriptedPhone(slower, state=lambda now: Condition(), kind="ios")
+    measured(phone, tmp_path, config={"cooldown": "7s"}, launches=3)
+    assert phone.time == 6 + 2 * 7
+
+
+def unplugged_when(when):
+    def program(call):
+        if when(call):
+            raise DeviceError("It was unplugged.", "Check the cable.", transient=True)
+        return slower(call)
+
+    return program
+
+
+def test_a_pair_that_is_cut_is_dropped_whole_and_run_again(tmp_path):
+    """Field case 49: neither side of the cut pair counts, and head is not blamed."""
+    phone = ScriptedPhone(unplugged_when(lambda call: (call.side, call.number) == ("head", 2)))
+    result = only_result(measured(phone, tmp_path, launches=4))
+    assert len(result.metrics[0].launches) == len(result.base.metrics[0].launches) == 4
+    assert (phone.recoveries, result.flaky, result.unavailable) == (1, [], None)
+
+
+def test_a_phone_that_keeps_failing_is_unavailable_and_what_was_measured_is_kept(tmp_path):
+    phone = ScriptedPhone(unplugged_when(lambda call: call.number >= 2))
+    judgement = measured(phone, tmp_path)
+    assert verdicts(judgement)["a", None] == "unavailable"
+    assert len(only_result(judgement).metrics[0].launches) == 2
+    assert (phone.recoveries, phone.restored) == (3, True)
+
+
+def test_a_fault_of_one_case_spares_the_others(tmp_path):
+    def program(call):
+        if call.benchmark == "a":
+            raise DeviceError("It is full.", "Make room.")
+        return slower(call)
+
+    judgement = measured(ScriptedPhone(program), tmp_path, {"a": {}, "b": {}})
+    assert verdicts(judgement) == {("a", None): "unavailable", ("b", "t"): "regressed"}
+
+
+def test_a_cancelled_run_never_reads_as_clean(tmp_path):
+    def program(call):
+        if call.number == 1:
+            raise CancelledError
+        return 100
+
+    phone = ScriptedPhone(program)
+    judgement = measured(phone, tmp_path)
+    assert judgement.conclusion == "unavailable"
+    assert judgement.parts[0].cancelled
+    assert phone.restored
+
+
+def test_a_bug_of_ours_is_reported_as_ours(tmp_path):
+    judgement = measured(ScriptedPhone(lambda call: 1 / 0), tmp_path)
+    assert "devbench itself failed" in only_result(judgement).unavailable.cause

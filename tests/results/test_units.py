@@ -1,0 +1,44 @@
+import pytest
+
+from devbench.results.units import direction, factor
+
+
+@pytest.mark.parametrize("spelling", ["us", "µs", "μs", "microseconds"])
+def test_every_spelling_of_micro_is_the_same_unit(spelling):
+    """Field case 23."""
+    assert factor(spelling, "us") == 1
+
+
+def test_an_unknown_unit_compares_only_with_itself():
+    """Field case 23."""
+    assert factor("widgets", "widgets") == 1
+    assert factor("widgets", "gadgets") is None
+    assert factor("Mb", "MB") is None
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("ms", "ns", 1e6),
+        ("MiB", "kB", 1048.576),
+        ("t/s", "tokens/ms", 1e-3),
+        ("ns/op", "us/op", 1e-3),
+    ],
+)
+def test_units_of_one_kind_convert(source, target, expected):
+    assert factor(source, target) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("unit", "better"),
+    [
+        ("ms", "lower"),
+        ("B/op", "lower"),
+        ("tokens/s", "higher"),
+        ("fps", "higher"),
+        ("%", None),
+        ("", None),
+    ],
+)
+def test_a_direction_is_told_only_where_the_unit_tells_it(unit, better):
+    assert direction(unit) == better

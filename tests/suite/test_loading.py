@@ -1,0 +1,159 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from devbench.errors import DevbenchError
+from devbench.suite import expand, load_suite
+
+CONFIG = """\
+threshold: 2.5%
+budget: 1h30m
+benchmarks:
+  llama:
+    binary: build/llama-bench
+    args: -m {model} -t {threads} --prompt 'två ord'
+    resources: {model: models/tiny.gguf}
+    matrix: {threads: [1, 4]}
+"""
+
+
+@pytest.fixture
+def load(project):
+    def load(data):
+        path = project.root / "devbench.yml"
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return load_suite(path.relative_to(project.root))
+
+    return load
+
+
+def test_a_config_gives_its_values(load):
+    config = load(CONFIG).config
+    assert (config.threshold, config.budget) == (0.025, 5400)
+    assert config.benchmarks["llama"].args == (
+        "-m",
+        "{model}",
+        "-t",
+        "{threads}",
+        "--prompt",
+        "två ord",
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CONFIG.replace("\n", "\r\n").encode(),
+        CONFIG.replace("\n", "\r").encode(),
+        CONFIG.encode("utf-8-sig"),
+        CONFIG.replace("\n", "\r\n").encode("utf-16"),
+        f"---\n# A comment\n\n{CONFIG.rstrip()}".encode(),
+        f"{CONFIG}    env:\n".encode(),
+    ],
+    ids=["crlf", "cr", "bom", "utf-16", "header", "empty key"],
+)
+def test_a_config_reads_the_same_however_it_was_saved(load, saved):
+    assert load(saved).config == load(CONFIG).config
+
+
+def test_values_stay_as_they_were_typed(load):
+    suite = load(
+        "benchmarks: {a: {binary: a, devices: 0123, matrix: {v: [1.10, 010, no, True, 1e3]}}}"
+    )
+    assert [variant.params["v"] for variant in expand(suite)] == [
+        "1.10",
+        "010",
+        "no",
+        "True",
+        "1e3",
+    ]
+    assert suite.config.benchmarks["a"].devices == ("0123",)
+
+
+def test_benchmarks_may_share_keys_through_an_anchor(load):
+    suite = load("benchmarks:\n  a: &a {binary: a, retries: 5}\n  b: {binary: b, <<: *a}\n")
+    assert (suite.config.benchmarks["b"].binary, suite.config.benchmarks["b"].retries) == ("b", 5)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("timout: 5m", "benchmarks.llama.timout: unknown key. Did you mean 'timeout'?"),
+        ("test_apk: a", "Did you mean 'test-apk'?"),
+        ("budget: 5m", "budget: this key belongs at the top level."),
+        ("metrics: {a: {treshold: 1%}}", "a.treshold: unknown key. Did you mean 'threshold'?"),
+        ("timeout: 10", "timeout: '10' is not a duration with its unit, such as 30s"),
+        ("timeout: 0s", "must be more than zero"),
+        ("threshold: 0.05", "'0.05' is not a percentage above zero, such as 3%"),
+        ("threshold: 2,5%", "write a decimal point, not a comma"),
+        ("retries: many", "retries: must be a whole number"),
+        ("env: {A-B: 1}", "'A-B' is not a name for a variable"),
+        ("env: {MODEL: {model}}", "YAML reads {model} as a mapping: put it in quotes"),
+        (
+            "env: {A: '{modle}'}",
+            "{modle} is not a resource or a matrix value. Did you mean 'model'?",
+        ),
+        ("metrics: {a: {regex: '(', unit: ms}}", "regex: is not a regular expression"),
+        ("metrics: {a: {regex: 'took'}}", "needs a group around the number"),
+        ("metrics: {a: {better: faster}}", "better: must be 'lower' or 'higher'"),
+        ("cpus: little", "must be big, or a list of core numbers"),
+        ("activity: .Main", "activity: goes with apk, not with binary"),
+        ("results: ../out.json", "must be relative to the program's folder"),
+        ("binary: other", "'binary' is on line 5 too"),
+        ("libraries: [*.so]", "starts with * in quotes"),
+        ("\ttimeout: 5m", "Indent with spaces, not tabs."),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_line_key_and_fix(load, line, message):
+    with pytest.raises(DevbenchError) as error:
+        load(f"{CONFIG}    {line}\n")
+    assert str(error.value).startswith("devbench.yml:9: ")
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "devbench.yml:1: benchmarks: is needed, but missing."),
+        ("- a\n", "needs `key: value` entries"),
+        ("benchmark: {}\n", "Did you mean 'benchmarks'?"),
+        (
+            "benchmarks:\n  a: {args: x}\n",
+            ":2: benchmarks.a: needs exactly one of binary, apk and app",
+        ),
+        ('benchmarks: {a: {binary: a, args: "it\'s"}}', "unclosed quote"),
+        ("benchmarks: {a: {binary: a, matrix: {t: [1, 1]}}}", "lists a value twice"),
+        ("benchmarks: {a: {binary: a, matrix: {t: []}}}", "is empty"),
+        ("benchmarks: {a: {binary: a, resources: {m: 'https://a/b'}}}", "needs the file's hash"),
+        ("benchmarks: &a {a: *a}", "nested 20 deep"),
+        ("a: " + "[" * 5000, "not valid YAML"),
+        ("#" * (1 << 20) + "\n", "over 1 MiB"),
+        ("\n# på\n".encode("latin-1"), "devbench.yml:2: this is not UTF-8"),
+    ],
+    ids=range(12),
+)
+def test_a_file_that_is_no_suite_is_refused(load, text, message):
+    with pytest.raises(DevbenchError) as error:
+        load(text)
+    assert message in str(error.value)
+
+
+def test_anchors_that_expand_hugely_are_refused(load):
+    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
+    with pytest.raises(DevbenchError, match="100,000 values"):
+        load("\n".join(["a0: &a0 x", *levels]))
+
+
+@given(
+    st.integers(0, len(CONFIG)),
+    st.integers(0, 9),
+    st.text("\n\t :-[]{}&*!|>'\"%#,?<a1\0", max_size=6),
+)
+def test_any_edit_gives_a_suite_or_a_message(tmp_path_factory, at, cut, typed):
+    path = tmp_path_factory.mktemp("edit") / "devbench.yml"
+    path.write_text(CONFIG[:at] + typed + CONFIG[at + cut :])
+    try:
+        outcome = str(load_suite(path).origin.file)
+    except DevbenchError as error:
+        outcome = str(error)
+    assert outcome.startswith(str(path))

@@ -18,6 +18,7 @@ _SCALARS = rf"(?:[\s,:]++|-?\d++(?:\.\d++)?+(?:[eE][-+]?\d++)?+|{_STRING}|{_WORD
 _TO_BRACKET = re.compile(rf"{_SCALARS}([\[\]{{}}])?")
 _JSON_LINE = re.compile(rf"(?:{_SCALARS}[\[\]{{}}])*+{_SCALARS}")
 _START = re.compile(r'(?:\[\s*+)?\{\s*+(?:"|$)|\[\s*+(?:\{\s*+\}|$)')
+_MEMBER = re.compile(rf"\s*+{_STRING}\s*+:")
 _CLOSERS = re.compile(r"\s*+[\]}][\s\]},]*+")
 _C_NON_FINITE = re.compile(rf"({_STRING})|-?\b(?:nan|inf|NaN)\b")
 _CLOSER = str.maketrans("[{", "]}")
@@ -115,7 +116,8 @@ class _Draft:
 
     def survives(self, line: str) -> bool:
         """Whether the document may go on after a line that is not part of it."""
-        return self.stands_alone or not line.strip()
+        is_damaged_member = _MEMBER.match(line) and not self._is_foreign(line)
+        return not line.strip() or (self.stands_alone and not is_damaged_member)
 
     def _is_foreign(self, line: str) -> bool:
         if self._indented and line[:1] not in " \t,]}":

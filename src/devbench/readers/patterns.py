@@ -9,6 +9,9 @@ from devbench.readers.numbers import number
 from devbench.readers.output import Output
 from devbench.readers.reading import Pattern, UnusableOutputError
 
+_HEAD = re.compile(r"\d(?:[eE][-+]?|[.,])\Z")
+_TAIL = re.compile(r"(?:[eE][-+]?|[.,])\d")
+
 
 def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
     for pattern in patterns:
@@ -44,18 +47,19 @@ def _captures(regex: re.Pattern[str], text: str) -> list[str]:
         if not match[1]:
             continue
         start, end = match.span(1)
-        before, after = text[max(0, start - 2) : start], text[end : end + 5]
-        if _splits_a_number(before, match[1], after):
+        if _splits_a_number(match):
             raise UnusableOutputError(
-                f"The pattern {regex.pattern!r} takes {match[1]!r:.40} out of a longer number, in "
+                f"The pattern {regex.pattern} takes {match[1]!r:.40} out of a longer number, in "
                 f"{text[max(0, start - 12) : end + 12]!r:.80}. Use a group such as "
-                r"([-+\d.,e]*\d)."
+                r"([-+\d.,e]*\d), or put what lies beside the number into the pattern."
             )
         captures.append(match[1].rstrip(".,"))
     return captures
 
 
-def _splits_a_number(before: str, capture: str, after: str) -> bool:
-    """Whether a group such as `([\\d.]+)` met an exponent, which would shrink a slow time."""
-    loses_head = re.fullmatch(r"e[-+]", before, re.IGNORECASE) and capture.isdigit()
-    return bool(loses_head or re.match(r"[eE][-+]?\d", after))
+def _splits_a_number(match: re.Match[str]) -> bool:
+    """Whether a group such as `([\\d.]+)` met an exponent or a comma, and would shrink a time."""
+    start, end = match.span(1)
+    loses_head = start == match.start() and _HEAD.search(match.string, max(0, start - 3), start)
+    loses_tail = end == match.end() and _TAIL.match(match.string, end)
+    return bool(loses_head or loses_tail)

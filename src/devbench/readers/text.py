@@ -25,7 +25,8 @@ _PREFIX = re.compile(
         # logcat -v threadtime, with or without a user id
         {_LOGCAT_STAMP}(?:\w++[ ]++)?\d++[ ]++\d++[ ][VDIWEFA][ ][^\n]{{0,100}}?:(?:[ ]|$)
         # logcat -v time, brief and tag; Gradle; Android Studio until 2022
-      | (?:{_LOGCAT_STAMP}(?:\d++-\d++/\S++[ ])?)?[VDIWEFA]/[^\n]{{0,100}}?:(?:[ ]|$)
+      | (?:{_LOGCAT_STAMP}(?:\d++-\d++/\S++[ ])?)?[VDIWEFA]/
+        (?:\S{{0,100}}?[ ]*+|[^\n]{{0,100}}?\([ \d:]++\)):(?:[ ]|$)
         # Android Studio
       | {_STAMP}[ ]++\d++-\d++[ ]++\S++[ ]++\S++[ ]++[VDIWEFA](?:[ ][ ]|$)
         # logcat -v thread

@@ -60,23 +60,31 @@ def _event_lines(output: Output) -> list[str]:
 
 def _read_line(line: str, run: _Run, following: str) -> None:
     words = line.split()
+    if name := _name(line):
+        run.pending = name
     if line.startswith("pkg: "):
         run.package = words[-1]
     elif match := _FAILURE.search(line):
-        run.failures[match[1]] = following if ".go:" in following else "the benchmark failed"
+        # A benchmark fails again for each one of its own that has.
+        if not next(reversed(run.failures), "").startswith(f"{match[1]}/"):
+            run.failures[match[1]] = following if ".go:" in following else "the benchmark failed"
         run.pending = None
-    elif line.startswith(("panic: ", "fatal error: ")):
-        run.failures[run.pending or "go test"] = line
+    elif (last := line.rpartition("\t")[2]).startswith(("panic: ", "fatal error: ")):
+        run.failures[run.pending or "go test"] = last
     elif words[:1] in (["ok"], ["FAIL"]) and len(words) > 2:
         run.ended = True
         if words[0] == "FAIL" and not run.failures:
             run.failures[run.pending or words[1]] = f"go test says {' '.join(words)}"
-    elif words:
-        if _NAME.fullmatch(words[0]):
-            run.pending = words[0]
-        if run.pending and (values := _values(words)):
-            run.results.append((run.pending, values))
-            run.pending = None
+    elif words and run.pending and (values := _values(words)):
+        run.results.append((run.pending, values))
+        run.pending = None
+
+
+def _name(line: str) -> str | None:
+    """The name that starts a line, or that ends its first column behind unfinished printing."""
+    column, tab, _ = line.partition("\t")
+    match = _NAME.match(line) or (tab and _NAME.search(column.rstrip().rpartition(" ")[2]))
+    return match[0] if match else None
 
 
 def _values(words: list[str]) -> dict[str, float]:

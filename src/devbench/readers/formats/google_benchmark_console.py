@@ -17,6 +17,8 @@ _SCALES = {prefix: 1000.0**power for power, prefix in enumerate("fpnum kMGTPE", 
 
 
 def read(output: Output, found: Findings) -> None:
+    if output.mentions("name,iterations,real_time,cpu_time,time_unit"):
+        found.note("Google Benchmark's CSV is not read: use --benchmark_format=json.")
     if not output.mentions("Iterations", "BM_"):
         return
     rows: list[Row] = []
@@ -82,6 +84,10 @@ def _add_run(rows: list[Row], found: Findings) -> None:
             last_aggregate = name, row.identity
         elif last_aggregate == (name.rpartition("_")[0], row.identity):
             continue  # A statistic of the user's own, such as `_p90`.
+        elif "" in row.values and 0 < row.values[""][0] < 0.1:
+            found.note(
+                f"The table gives {name} to under three digits: use --benchmark_format=json."
+            )
         # Repetitions end in aggregates, and all run the same number of iterations.
         identity = None if name in repeated else row.identity
         kept.append(replace(row, name=name, aggregate=aggregate, identity=identity))

@@ -95,7 +95,7 @@ def read_csv(output: Output, found: Findings) -> None:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
         return []
     return [cell.strip() for cell in cells]

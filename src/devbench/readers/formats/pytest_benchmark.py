@@ -74,6 +74,8 @@ def read_table(output: Output, found: Findings) -> None:
         elif line.startswith("---"):
             if not _HEADING.fullmatch(output.lines[line_number - 2]):
                 columns = []
+        elif columns and line and output.is_unfinished(line_number):
+            found.note_cut(line_number)
         elif columns and line:
             _read_row(line, line_number, columns, unit, found)
 
@@ -81,7 +83,7 @@ def read_table(output: Output, found: Findings) -> None:
 def _read_row(line: str, line_number: int, columns: list[str], unit: str, found: Findings) -> None:
     name, *cells = _RATIO.sub("", line).rsplit(None, len(columns))
     column = next((name for name in ("Median", "Mean", "Min") if name in columns), None)
-    if len(cells) != len(columns) or column is None:
+    if len(cells) != len(columns) or column is None or not all(c[0].isdigit() for c in cells):
         found.note_cut(line_number)
         return
     compared = _COMPARED.search(name[-100:])

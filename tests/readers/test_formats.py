@@ -1,0 +1,160 @@
+"""What each format's example holds."""
+
+import re
+
+import pytest
+
+from devbench.readers import reader_names
+from tests.readers.examples import OUTPUTS, headlines, read, samples
+from tests.rig.needs import ROOT
+
+
+def lower(unit, *processes):
+    return unit, "lower", list(processes)
+
+
+def higher(unit, *processes):
+    return unit, "higher", list(processes)
+
+
+LLM = {"prefill": higher("tokens/s", [100]), "decode": higher("tokens/s", [20])}
+LLAMA_RAW = {"tg32 threads=1": higher("t/s", [10, 10]), "tg32 threads=4": higher("t/s", [32, 32])}
+LLAMA_MEANS = {"tg32 threads=1": higher("t/s", [10]), "tg32 threads=4": higher("t/s", [32])}
+HEADLINES = {
+    "am-start.txt": {"com.example/.Main TotalTime": lower("ms", [512])},
+    "androidx.instrument.txt": {
+        "Micro.parse": lower("ns", [1.1e7]),
+        "Macro.start timeToInitialDisplayMs": lower("ms", [405.5]),
+    },
+    "androidx.json": {
+        "Micro.parse": lower("ns", [1e7, 1.2e7]),
+        "Macro.start[mode=COLD] timeToInitialDisplayMs": lower("ms", [400.5], [410.5]),
+        "Macro.start[mode=WARM] timeToInitialDisplayMs": lower("ms", [90.5, 91.5]),
+        "Macro.scroll frameDurationCpuMs": lower("ms", [7, 8, 9]),
+    },
+    "bencher.json": {"parse latency": lower("ns", [3400]), "binary file-size": lower("B", [9000])},
+    "executor-runner.txt": {"inference": lower("ms", [12, 10])},
+    "executorch-llm.report.txt": LLM,
+    "executorch-llm.txt": LLM,
+    "github-action-benchmark.json": {
+        "Free memory": higher("MB", [150]),
+        "Load": ("%", None, [[50]]),
+        "Parse": lower("ms", [1.5]),
+    },
+    "go.txt": {"BenchmarkEncode/size=64-8": lower("ns/op", [125.5, 126.5])},
+    "google-benchmark.console.txt": {
+        "BM_Sort<int, long>/64": lower("ns", [8.5, 9.5]),
+        "running_mean": lower("us", [120]),
+    },
+    "google-benchmark.json": {"BM_Copy/64": lower("ns", [8.5, 9.5])},
+    "hyperfine.console.txt": {"gzip -k in": lower("µs", [250.5])},
+    "hyperfine.json": {"gzip -k in": lower("s", [0.24], [0.26])},
+    "instruction-counts.json": {
+        "Pointwise/add Eager C++ threads=1 counts": lower("instructions", [5000, 5100])
+    },
+    "jmh.json": {
+        "Maps.get size=10": lower("ns/op", [4, 5], [5, 6]),
+        "Maps.put": lower("us/op", [2.5]),
+    },
+    "jmh.table.txt": {
+        "Maps.get size=10": lower("ns/op", [5.125]),
+        "Maps.put": higher("ops/s", [1200.5]),
+    },
+    "json-line.txt": {"decode": lower("ms", [41.2, 41.8]), "score": higher("points", [0])},
+    "llama-bench.csv": LLAMA_MEANS,
+    "llama-bench.json": LLAMA_RAW,
+    "llama-bench.jsonl": LLAMA_RAW,
+    "llama-bench.md": LLAMA_MEANS,
+    "onnxruntime.txt": {"inference": lower("ms", [12.5])},
+    "pytest-benchmark.json": {
+        "test_io.py::test_read[a/b]": lower("s", [0.002, 0.003]),
+        "test_io.py::test_write": lower("s", [0.004]),
+    },
+    "pytest-benchmark.table.txt": {
+        "test_read[a b]": lower("us", [2.5]),
+        "test_write": lower("us", [4000.5]),
+    },
+    "pytorch-observer.plain.txt": {"NET latency": lower("ms", [12.5])},
+    "pytorch-observer.txt": {"NET latency": lower("us", [1.5e6, 9e5])},
+    "pytorch-v3.json": {
+        "mv3 xnnpack latency(ms) method=forward": lower("ms", [4.5, 4.75]),
+        "mv3 xnnpack latency(ms) method=load": lower("ms", [9.5]),
+        "mv3 tokens_per_sec": higher("tokens/sec", [70]),
+    },
+    "tflite.litert.txt": {"inference": lower("ms", [2.51])},
+    "tflite.txt": {"inference": lower("us", [2512.5])},
+    "torchrec.json": {"sparse gpu runtime p50": lower("ms", [20.5])},
+    "torchrec.lines.txt": {
+        "regroup B=512 device=cuda runtime p90": lower("ms", [2.5]),
+        "regroup B=1024 device=cuda runtime p90": lower("ms", [4.75]),
+    },
+    "torchrec.pretty.txt": {"sparse gpu runtime p90": lower("ms", [22.5])},
+    "torchrec.table.md": {"sparse gpu runtime p50": lower("ms", [20.5])},
+    "xctest.txt": {
+        "Speed.testParse Clock Monotonic Time": lower("s", [0.0013, 0.0014]),
+        "Speed.testParse Accuracy": higher("%", [91]),
+    },
+}
+ERRORS = {
+    "androidx.instrument.txt": {"Micro.broken": "java.lang.IllegalStateException: no model"},
+    "go.txt": {
+        "BenchmarkLoad/big-8": "codec_test.go:6: no model",
+        "BenchmarkDecode-8": "panic: boom",
+    },
+    "google-benchmark.console.txt": {"BM_Load": "no model"},
+    "google-benchmark.json": {"BM_Load": "no model"},
+    "hyperfine.console.txt": {"false": "exited with a status other than 0"},
+    "hyperfine.json": {"false (n = 7)": "exited with status 1 in 1 of 1 runs"},
+    "jmh.table.txt": {"Maps.clear": "the benchmark threw an exception"},
+    "xctest.txt": {"Speed.testWrong": "the test failed"},
+}
+
+
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_the_format_is_detected_and_read(name):
+    reading = read(OUTPUTS[name])
+    assert reading.reader == name.partition(".")[0]
+    assert headlines(reading) == HEADLINES[name]
+    assert reading.errors == ERRORS.get(name, {})
+    assert read(OUTPUTS[name], reader=reading.reader) == reading
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "values"),
+    [
+        ("androidx.json", "Micro.parse allocationCount", [0]),
+        ("androidx.json", "Macro.scroll frameOverrunMs", [-9, -8, -7]),
+        ("androidx.instrument.txt", "Micro.parse min", [1e7]),
+        ("executorch-llm.txt", "first token", [100]),
+        ("go.txt", "BenchmarkEncode/size=64-8 MB/s", [510, 506]),
+        ("google-benchmark.console.txt", "BM_Sort<int, long>/64 bytes_per_second", [1000, 1536]),
+        ("google-benchmark.console.txt", "BM_Sort<int, long>/64 hits", [1500, 900]),
+        ("onnxruntime.txt", "inference p50", [0.0124]),
+        ("pytorch-observer.txt", "ID_0_Conv_conv1 latency", [310]),
+        ("tflite.txt", "inference min", [2400]),
+        ("tflite.txt", "op CONV_2D", [2.25]),
+        ("torchrec.table.md", "sparse qps p90", [1600]),
+    ],
+)
+def test_what_does_not_gate_is_kept(name, metric, values):
+    assert samples(read(OUTPUTS[name]))[metric] == [values]
+
+
+@pytest.mark.parametrize("name", sorted(OUTPUTS.keys() - {"json-line.txt"}))
+def test_each_run_in_a_saved_file_is_a_process(name):
+    once, twice = read(OUTPUTS[name]), read(OUTPUTS[name] * 2)
+    assert samples(twice) == {metric: runs * 2 for metric, runs in samples(once).items()}
+    assert twice.errors == once.errors
+
+
+def test_json_lines_do_not_show_where_a_run_ends():
+    assert samples(read(OUTPUTS["json-line.txt"] * 2))["decode"] == [[41.2, 41.8, 41.2, 41.8]]
+
+
+def test_every_reader_has_an_example():
+    assert {name.partition(".")[0] for name in OUTPUTS} == set(reader_names()) - {"patterns"}
+
+
+def test_the_manual_lists_every_reader():
+    manual = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    assert sorted(re.findall(r"^\| `([\w-]+)` \|", manual, re.MULTILINE)) == reader_names()

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from devbench.cli import ci, compare, demo, devices, history, init, read, run
+from devbench.cli import calibrate, ci, compare, demo, devices, history, init, read, run
 from devbench.errors import DevbenchError
 from devbench.report import plain
 
@@ -28,6 +28,7 @@ app.command()(init.init)
 app.command()(run.run)
 app.command()(read.read)
 app.command()(compare.compare)
+app.command()(calibrate.calibrate)
 app.command()(history.history)
 app.add_typer(ci.app, name="ci")
 

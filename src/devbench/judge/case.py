@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from devbench.judge.history import Lines
+from devbench.judge.history import Past
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Clock, Matchup
 from devbench.judge.metrics import amend, compare_metric
@@ -14,6 +14,8 @@ from devbench.results.model import PAYLOAD_SIZE, Baseline, Measured, Metric, Res
 from devbench.results.units import factor
 from devbench.results.verdict import Evidence, Verdict
 
+_UNKNOWN_DEVICE = "unknown"
+"""The id under which saved output is read."""
 _STANDS_AFTER_A_FAULT = frozenset(
     {Verdict.FAILED, Verdict.REGRESSED, Verdict.SUSPECT, Verdict.IMPROVED, Verdict.UNCHANGED}
 )
@@ -28,7 +30,7 @@ class Case:
     stored: Result | None
     alpha: float
     clock: Clock
-    lines: Lines
+    past: Past
 
     @property
     def base(self) -> Measured | None:
@@ -83,13 +85,12 @@ def _nothing_reported(result: Result) -> Comparison:
 
 
 def _why_incomparable(case: Case) -> str | None:
-    result, base, baseline = case.result, case.base, case.baseline
+    result, base = case.result, case.base
+    built = result.base or base
+    if built and built.version and result.version and built.version != result.version:
+        return f"Its `version` changed from {built.version} to {result.version}."
     if base is None:
-        if baseline and not baseline.results and result.benchmark in baseline.benchmarks:
-            return f"{result.unpaired or 'No pairs were run.'} Base has no stored numbers."
-        return None
-    if base.version != result.version:
-        return f"Its `version` changed from {base.version or 'none'} to {result.version or 'none'}."
+        return "Base was not launched, and has no stored numbers." if result.unpaired else None
     if base.failure:
         return f"There is nothing to compare it with: base {base.failure.cause}."
     definitions = {base.definition, result.definition} - {None}
@@ -131,7 +132,7 @@ def _metrics(case: Case, base: Measured) -> Iterator[Comparison]:
             if old or head.name != PAYLOAD_SIZE or not base.metrics:
                 yield _one_sided(result, head, old, base)
             continue
-        matchup = Matchup(result, old, head, scale, share, case.clock, case.lines.of(result, head))
+        matchup = Matchup(result, old, head, scale, share, case.clock, case.past)
         row = compare_metric(matchup, paired=paired)
         if case.stored and not paired and head.name != PAYLOAD_SIZE:
             row = _allow_for_hardware(row, case.stored)
@@ -164,7 +165,7 @@ def _comes_from(metric: Metric, entries: Iterable[str]) -> bool:
 
 def _allow_for_hardware(row: Comparison, stored: Result) -> Comparison:
     theirs, ours = stored.device, row.result.device
-    if theirs.id == ours.id or row.evidence is None:
+    if theirs.id == ours.id or _UNKNOWN_DEVICE in (theirs.id, ours.id) or row.evidence is None:
         return row
     if theirs.model and ours.model and theirs.model != ours.model:
         note = f"Base's numbers are from different hardware ({theirs.model})."

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from devbench.judge.history import Past
 from devbench.judge.judgement import Comparison
-from devbench.results.history import Line
 from devbench.results.model import Metric, Result
 from devbench.results.verdict import Evidence, Verdict
 
@@ -27,8 +27,7 @@ class Matchup:
     share: float
     """Of α."""
     clock: Clock
-    line: Line | None
-    """This metric on this device, through the target branch's history."""
+    past: Past
 
     def row(
         self,

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from devbench.judge.exact import compare_exactly
-from devbench.judge.history import build_noise
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Matchup
 from devbench.judge.paired import compare_pairs
@@ -73,7 +72,7 @@ def _doubt_improvement(row: Comparison, metric: Metric) -> Comparison:
 
 
 def _allow_for_build_noise(row: Comparison, matchup: Matchup) -> Comparison:
-    floor = build_noise(matchup.line)
+    floor = matchup.past.build_noise(matchup.result, matchup.head)
     if not floor or abs(rise(row.base or 0.0, row.head or 0.0)) > floor:
         return row
     note = (

@@ -75,7 +75,7 @@ def _shown(pairs: _Pairs, trial: Trial) -> _Shown:
     if min(map(min, pairs)) <= 0:
         return _shown_by_difference(pairs)
     ranked = sorted((rise(*pair), pair) for pair in pairs)
-    change = estimate([ratio for ratio, _ in ranked], tick=trial.tick)
+    change = estimate([ratio for ratio, _ in ranked], tick=trial.tick.size)
     # Averaged over the pairs that the estimate keeps, the levels differ by just that change.
     cut = int(TRIM * len(ranked))
     bases, heads = zip(*(pair for _, pair in ranked[cut : len(ranked) - cut]), strict=True)

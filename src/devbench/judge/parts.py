@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from devbench.judge.baseline import StoredResults, removed_cases
 from devbench.judge.case import Case, judge_case
-from devbench.judge.history import Lines
+from devbench.judge.creep import creep
+from devbench.judge.history import Past
 from devbench.judge.judgement import Judgement
 from devbench.judge.loosened import loosened
 from devbench.judge.matchup import Clock
@@ -16,15 +17,17 @@ from devbench.results.model import ALPHA, Results
 def judge(*parts: Results) -> Judgement:
     """The verdicts on one suite at one commit, from the results of each of its parts."""
     cases = [case for part in parts for case in _cases(part, len(parts))]
-    rows = (*(row for case in cases for row in judge_case(case)), *removed_cases(parts))
-    return Judgement(parts, rows, loosened(cases, rows))
+    judged = [(row, case.past) for case in cases for row in judge_case(case)]
+    rows = (*(row for row, _ in judged), *removed_cases(parts))
+    crept = tuple(remark for row, past in judged if (remark := creep(row, past)))
+    return Judgement(parts, rows, loosened(cases, rows), crept)
 
 
 def _cases(part: Results, parts: int) -> Iterator[Case]:
-    stored, lines, clocks = StoredResults(part), Lines(part), _clocks(part)
+    stored, past, clocks = StoredResults(part), Past(part), _clocks(part)
     for result, alpha in zip(part.results, shares(part, parts), strict=True):
         clock = clocks[result.device.id]
-        yield Case(result, part.baseline, stored.like(result), alpha, clock, lines)
+        yield Case(result, part.baseline, stored.like(result), alpha, clock, past)
 
 
 def shares(part: Results, parts: int = 1) -> list[float]:

@@ -4,22 +4,21 @@ import math
 from collections.abc import Sequence
 
 from devbench.judge.estimate import Estimate, combined, estimate
-from devbench.judge.history import level_steps
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Matchup
+from devbench.judge.tick import tick_of
 from devbench.judge.values import (
     ROUNDING,
     change,
     fraction,
+    is_timed,
     launch_values,
     median,
     relative,
-    timer_tick,
     worse_sign,
 )
 from devbench.judge.wording import amount, counted, findable
 from devbench.results.model import Metric
-from devbench.results.units import parse_unit
 from devbench.results.verdict import Evidence, Verdict
 
 # Standard deviations of a level from one sitting to the next, until history knows better. Most
@@ -37,11 +36,11 @@ def compare_stored(matchup: Matchup) -> Comparison:
         return _single_launch(matchup, median(bases), median(heads))
     positive = min(*bases, *heads) > 0
     size = abs(median(bases)) or max(map(abs, bases + heads)) or 1.0
-    tick = relative(timer_tick(bases, heads), size) / math.sqrt(2)
+    tick = tick_of(bases, heads) / math.sqrt(2)
     base, head = (
         estimate(sorted(_scaled(side, size, positive)), tick=tick) for side in (bases, heads)
     )
-    steady = len(set(bases)) == len(set(heads)) == 1 and not _is_timed(matchup.head)
+    steady = len(set(bases)) == len(set(heads)) == 1 and not is_timed(matchup.head)
     usual, wide = (
         combined(head.centre - base.centre, base, head, _drift(matchup, base, assumed, steady))
         for assumed in (USUAL_DRIFT, WIDE_DRIFT)
@@ -71,15 +70,11 @@ def _level(values: Sequence[float], side: Estimate, size: float, positive: bool)
     return min(max(level, min(values)), max(values))
 
 
-def _is_timed(metric: Metric) -> bool:
-    return "time" in parse_unit(metric.unit).kind.split("/")
-
-
 def _drift(matchup: Matchup, base: Estimate, assumed: float, steady: bool) -> Estimate:
     """The error that the passing of time adds. A size or count that never varies has none."""
     if steady:
         return Estimate(0.0, 0.0, math.inf)
-    steps = level_steps(matchup.line)
+    steps = matchup.past.drifts(matchup.result, matchup.head)
     if not steps:
         return Estimate(0.0, math.sqrt(2) * assumed, math.inf)
     # By the median, a real change on the target branch spoils only its own step.

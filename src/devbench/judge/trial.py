@@ -5,7 +5,8 @@ from bisect import insort
 
 from devbench.judge.estimate import Estimate, estimate
 from devbench.judge.proof import Proof
-from devbench.judge.values import ROUNDING, median, relative, rise, timer_tick, worse_sign
+from devbench.judge.tick import Tick
+from devbench.judge.values import ROUNDING, relative, rise, worse_sign
 from devbench.results.model import Metric
 from devbench.results.verdict import Verdict
 
@@ -26,8 +27,7 @@ class Trial:
         self.share = share
         self.pairs = 0
         self.loss = Estimate(0.0, 0.0, 0)
-        self.tick = 0.0
-        """A coarse timer's step, as a fraction of the values."""
+        self.tick = Tick()
         self.verdict: Verdict | None = None
         self._thrifty = thrifty
         self._sign = worse_sign(metric)
@@ -54,10 +54,9 @@ class Trial:
         insort(self._losses, loss)
         if self._at_least:
             insort(self._floors, self._sign * relative(head - base, self._at_least))
-        step = timer_tick(self._bases, self._heads)
-        size = step and median(map(abs, self._bases + self._heads))
-        self.tick = relative(step, size) if size else 0.0
-        self.loss = estimate(self._losses, tick=self.tick)
+        self.tick.see("base", base)
+        self.tick.see("head", head)
+        self.loss = estimate(self._losses, tick=self.tick.size)
         if self.pairs >= FEWEST_PAIRS:
             self.verdict = self._decide()
 
@@ -122,7 +121,7 @@ class Trial:
         if self.pairs < 2 or min(self._bases + self._heads) <= 0:
             return self.loss
         base, head = (
-            estimate(sorted(map(math.log, side)), trim=0, tick=self.tick / math.sqrt(2))
+            estimate(sorted(map(math.log, side)), trim=0, tick=self.tick.size / math.sqrt(2))
             for side in (self._bases, self._heads)
         )
         loss = self._sign * (head.centre - base.centre)

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 from devbench.results.model import Metric
-from devbench.results.units import direction
+from devbench.results.units import direction, parse_unit
 
 NO_READING = -1.0
 """What tools print for a cost or a rate that they could not measure."""
@@ -42,6 +41,11 @@ def typical(metric: Metric, scale: float = 1.0) -> float | None:
     return median(values) if values else None
 
 
+def is_timed(metric: Metric) -> bool:
+    """Whether it is a time or a rate, which no device repeats exactly."""
+    return "time" in parse_unit(metric.unit).kind.split("/")
+
+
 def worse_sign(metric: Metric) -> int:
     """What turns a rise in this metric into a number that is positive when it got worse."""
     return -1 if metric.better == "higher" else 1
@@ -74,13 +78,3 @@ def relative(difference: float, size: float) -> float:
 def change(base: float, head: float) -> float | None:
     """Head over base, minus one, and positive for a rise even from a negative base."""
     return relative(head - base, base) if base else None
-
-
-def timer_tick(base: Sequence[float], head: Sequence[float]) -> float:
-    """The step of a coarse timer, which shows itself by repeating values; else 0."""
-    bases, heads = set(base), set(head)
-    levels = bases | heads
-    if len(levels) == len(base) + len(head) or len(bases) == len(heads) == 1:
-        return 0.0
-    gaps = (high - low for low, high in pairwise(sorted(levels)) if rise(low, high) > ROUNDING)
-    return min(gaps, default=0.0)

@@ -1,0 +1,1 @@
+"""How often devbench is right, and at what cost, on real noise. See docs/statistics.md."""

@@ -1,0 +1,137 @@
+"""The questions put to each data set. Each study yields the rows of one table.
+
+An unchanged pull request has 20 benchmarks. A slowed one is the same with its first benchmark
+slower, and only that benchmark is run again, with the same share of α.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from benchmarks.accuracy import peers, product
+from benchmarks.accuracy.baselines import Pushes
+from benchmarks.accuracy.tally import Tally
+from devbench.judge.referee import STORED_LAUNCHES
+from devbench.judge.trial import MOST_PAIRS
+from devbench.results.verdict import Verdict
+
+
+def _any(rows, verdict):
+    return any(row.verdict is verdict for row in rows)
+
+
+def _slowed(base, head, coins, slowdown, **options):
+    (row,), _ = product.paired(base[:1], head[:1] + math.log1p(slowdown), coins[:1], **options)
+    return row
+
+
+def pairs(name, batches):
+    """Pairs, with no time budget"""
+    tally = Tally()
+    for draws in batches:
+        for request in zip(*draws.pairs(MOST_PAIRS), strict=True):
+            rows, launches = product.paired(*request)
+            tally["false"].append(_any(rows, Verdict.REGRESSED))
+            tally["launches"].append(launches)
+            tally["inconclusive"] += [row.verdict is Verdict.INCONCLUSIVE for row in rows]
+            for slowdown in (0.05, 0.1, 0.3):
+                row = _slowed(*request, slowdown)
+                tally["found", slowdown].append(row.verdict is Verdict.REGRESSED)
+                tally["cleared", slowdown].append(row.verdict is Verdict.UNCHANGED)
+                tally["pairs", slowdown].append(row.pairs)
+    yield {
+        "data": name,
+        "false `regressed`": tally.percent("false", 2),
+        "5% found": tally.percent(("found", 0.05)),
+        "10% found": tally.percent(("found", 0.1)),
+        "5% `unchanged`": tally.percent(("cleared", 0.05)),
+        "10% `unchanged`": tally.percent(("cleared", 0.1)),
+        "launches": tally.mean("launches"),
+        "`inconclusive` rows": tally.percent("inconclusive"),
+        "mean pairs for 5%": tally.mean(("pairs", 0.05)),
+        "median pairs for 30%": tally.median(("pairs", 0.3)),
+    }
+
+
+def cut_short(name, batches):
+    """Out of time: false `suspect` / 30% slowdown `suspect`"""
+    tally, limits = Tally(), (3, 6, 10)
+    for draws in batches:
+        for request in zip(*draws.pairs(max(limits)), strict=True):
+            for limit in limits:
+                rows, _ = product.paired(*request, most_pairs=limit)
+                tally["false", limit].append(_any(rows, Verdict.SUSPECT))
+                row = _slowed(*request, 0.3, most_pairs=limit)
+                tally["found", limit].append(row.verdict is Verdict.SUSPECT)
+    yield {"data": name} | {
+        f"{limit} pairs": " / ".join(tally.percent((what, limit)) for what in ("false", "found"))
+        for limit in limits
+    }
+
+
+def stored(name, batches):
+    """Stored numbers: false alarms / 5% found / 10% found"""
+    rules = peers.RULES | {
+        "devbench `suspect`, no history": partial(_suspects, learn=False),
+        "devbench `suspect`, with history": partial(_suspects, learn=True),
+    }
+    tally = Tally()
+    for draws in batches:
+        if not draws.noise.alike:
+            return
+        sittings = [draws.sitting(each, STORED_LAUNCHES) for each in draws.earlier()]
+        levels = np.stack([np.median(each, axis=(2, 3)) for each in sittings], axis=2)
+        base, head = sittings[-1], draws.sitting(draws.head, STORED_LAUNCHES)
+        for rule, alarms in rules.items():
+            tally[rule, 0] += alarms(base, head, levels).any(axis=1).tolist()
+            for slowdown in (0.05, 0.1):
+                slower = head[:, :1] + math.log1p(slowdown)
+                tally[rule, slowdown] += alarms(base[:, :1], slower, levels[:, :1])[:, 0].tolist()
+    yield {"data": name} | {
+        rule: " / ".join(tally.percent((rule, slowdown), 0) for slowdown in (0, 0.05, 0.1))
+        for rule in rules
+    }
+
+
+def _suspects(bases, heads, all_levels, *, learn):
+    alarms = []
+    for base, head, levels in zip(bases, heads, np.exp(all_levels).tolist(), strict=True):
+        nothing = [[]] * len(levels)
+        history = product.history_of(levels, nothing, nothing) if learn else None
+        rows = product.stored(base, head, history=history)
+        alarms.append([row.verdict is Verdict.SUSPECT for row in rows])
+    return np.array(alarms)
+
+
+def build_noise(name, batches):
+    """Every difference between sittings blamed on the binary"""
+    yield from _with_history(name, batches, rebuilt=True)
+
+
+def history_cost(name, batches):
+    """With history, where the builds are not to blame"""
+    yield from _with_history(name, batches, rebuilt=False)
+
+
+def _with_history(name, batches, *, rebuilt):
+    tally, pushes = Tally(), Pushes(rebuilt=rebuilt)
+    for draws in batches:
+        if not draws.noise.alike:
+            return
+        base, head, coins = draws.pairs(MOST_PAIRS)
+        head += rebuilt * (draws.level(draws.head) - draws.level(draws.base))[..., None]
+        for *request, history in zip(base, head, coins, pushes.histories(draws), strict=True):
+            rows, _ = product.paired(*request, history=history)
+            tally["false"].append(_any(rows, Verdict.REGRESSED))
+            tally["either"].append(_any(rows, Verdict.REGRESSED) or _any(rows, Verdict.SUSPECT))
+            for slowdown in (0.05, 0.1):
+                row = _slowed(*request, slowdown, history=history)
+                tally[slowdown].append(row.verdict is Verdict.REGRESSED)
+    yield {
+        "data": name,
+        "unwanted `regressed`": tally.percent("false"),
+        "that or `suspect`": tally.percent("either"),
+        "5% `regressed`": tally.percent(0.05),
+        "10% `regressed`": tally.percent(0.1),
+    }

@@ -16,7 +16,7 @@ from devbench.github.retries import RefusedError, attempt
 
 ACTIONS = "actions: read"
 CONTENTS = "contents: read"
-PULLS = "pull-requests: read"
+PULLS = "pull-requests: write"
 DEFAULT_LOGIN = "github-actions[bot]"
 
 

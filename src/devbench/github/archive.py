@@ -117,9 +117,13 @@ def _fetch(api: Api, artifact: Artifact, limit: int, file: IO[bytes]) -> None:
     file.seek(0)
     file.truncate()
     digest = hashlib.sha256()
-    # requests drops this header when it is redirected to another origin.
-    headers = {"Authorization": f"Bearer {api.token}"}
-    with requests.get(artifact.url, headers=headers, stream=True, timeout=retries.TIMEOUT) as reply:
+
+    # As a plain header it would lose to ~/.netrc. requests drops it on the way to another origin.
+    def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {api.token}"
+        return request
+
+    with requests.get(artifact.url, auth=sign, stream=True, timeout=retries.TIMEOUT) as reply:
         if reply.status_code in (404, 410) and not reply.history:
             raise ExpiredError(f"The artifact {artifact.name} has expired.")
         if reply.history:

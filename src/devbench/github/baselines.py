@@ -65,7 +65,9 @@ class Baselines:
         """
         found: list[History] = []
         line: list[str] = []
-        for candidate in islice(self._ancestry.line_from(commit), FURTHEST + 1):
+        for candidate in islice(
+            self._ancestry.line_from(commit), (FURTHEST if thorough else _NEAR) + 1
+        ):
             line.insert(0, candidate)
             found += self._unrecorded(candidate, found)
             if found and not thorough:

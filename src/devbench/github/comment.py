@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from github.IssueComment import IssueComment
 
-from devbench.github.api import Api
+from devbench.github.api import PULLS, Api
 from devbench.github.retries import attempt
 
 LIMIT = 65_536
@@ -53,7 +53,7 @@ class Thread:
 
     def keys(self) -> set[str]:
         """Of the comments that this token has written."""
-        own = attempt("read the comments", "pull-requests: write", self._own)
+        own = attempt("read the comments", PULLS, self._own)
         return {comment.key for _, comment in own}
 
     def revise(self, key: str, change: Callable[[Comment | None], Comment | None]) -> str | None:
@@ -74,7 +74,7 @@ class Thread:
                 twin.delete()
             return posted.html_url
 
-        return attempt("comment on the pull request", "pull-requests: write", read_and_write)
+        return attempt("comment on the pull request", PULLS, read_and_write)
 
     def _own(self) -> list[tuple[IssueComment, Comment]]:
         """Anyone can copy the marker, so the author must match too."""

@@ -1,5 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from devbench.devices.host.launching import StagedOnHost
+from devbench.devices.protocol import Launch
 from tests.jobs.ci.project import Project
 from tests.rig.github import Repository, serve
 
@@ -21,3 +26,23 @@ def pauses(monkeypatch):
     waited = []
     monkeypatch.setattr("devbench.github.retries.sleep", waited.append)
     return waited
+
+
+@pytest.fixture
+def for_real():
+    """Start the benchmark's processes and draw the page, as most of these tests need not."""
+
+
+@pytest.fixture(autouse=True)
+def _quickly(request, monkeypatch):
+    """Read what a script would print, which is a tenth of the cost of starting it."""
+
+    def launch(staged, command):
+        script = Path(staged.placed.program).read_text()
+        if "exit 1" in script:
+            return [Launch(exit_status=1, failure="exited with status 1")]
+        return [Launch(exit_status=0, stdout=re.search("echo '(.*)'", script)[1].encode())]
+
+    if "for_real" not in request.fixturenames:
+        monkeypatch.setattr(StagedOnHost, "launch", launch)
+        monkeypatch.setattr("devbench.jobs.output.render", lambda *_: "")

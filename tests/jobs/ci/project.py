@@ -64,3 +64,14 @@ class Project:
         """The body of the only comment."""
         (comment,) = self.github.comments
         return comment.body
+
+    @property
+    def api_requests(self):
+        return [request for request in self.github.requests if request.host == "api"]
+
+
+def suite(**milliseconds):
+    """The files of a config with a benchmark for each name."""
+    entries = "".join(f"  {name}: {{binary: {name}}}\n" for name in milliseconds)
+    programs = {name: program(time) for name, time in milliseconds.items()}
+    return programs | {"devbench.yml": f"devices: host\nbenchmarks:\n{entries}"}

@@ -13,11 +13,14 @@ from pathlib import Path
 from unittest import mock
 
 from ruamel.yaml import YAML
+from typer.main import get_command
 
-from devbench.cli import main
+from devbench.cli import ci
 from tests.rig.needs import ROOT
 
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
+_STEPS = get_command(ci.app)
+_KEPT = ("PATH", "HOME", "TMPDIR", "DEVBENCH_CACHE_DIR")
 
 
 @dataclass
@@ -58,6 +61,11 @@ class Job:
                 self._upload(step["with"]) if "uses" in step else self._run(step)
         return self
 
+    def skip(self):
+        """The next step is killed before it has done anything."""
+        self._next += 1
+        return self
+
     def cancel(self):
         self._values["!cancelled()"] = False
         return self
@@ -84,6 +92,7 @@ class Job:
         output.touch()
         summary.touch()
         environment = {
+            **{name: os.environ[name] for name in _KEPT if name in os.environ},
             **self.github.environment(self.run, folder / "event.json"),
             "RUNNER_TEMP": str(self.temp),
             "GITHUB_OUTPUT": str(output),
@@ -92,15 +101,14 @@ class Job:
             **self.environment,
         }
         with (
-            mock.patch.dict(os.environ, environment),
+            mock.patch.dict(os.environ, environment, clear=True),
             contextlib.chdir(self.workspace),
             contextlib.redirect_stdout(log),
             contextlib.redirect_stderr(log),
         ):
-            try:
-                main(step["run"].split()[-2:])
-            except SystemExit as ending:
-                self.status = ending.code or self.status
+            self.status = (
+                _STEPS.main(step["run"].split()[-1:], standalone_mode=False) or self.status
+            )
         self.log += log.getvalue()
         self.summary += summary.read_text()
         for name, _, value in re.findall(r"(?ms)^(\S+)<<(\w+)\n(.*?)\n\2$", output.read_text()):

@@ -19,15 +19,16 @@ _READ_ONLY = (
 
 
 class Commenter:
-    def __init__(self, api: Api, inputs: Inputs) -> None:
+    def __init__(self, api: Api, inputs: Inputs, *, warns: bool = True) -> None:
         self._api, self._inputs, self._event = api, inputs, api.event
+        self._warns = warns
         self.suite = slug(inputs.suite_name)
 
     @cached_property
     def pull(self) -> Pull | None:
         """The run's pull request as it is now, not as the event saw it."""
         payload = self._event.payload
-        with _warning():
+        with self._tolerating():
             if payload.pull_request:
                 return self._api.pull(payload.pull_request.number)
             if (run := payload.workflow_run) and run.event == "pull_request" and run.head_branch:
@@ -43,7 +44,7 @@ class Commenter:
 
     def sole_suite(self) -> str | None:
         """The suite of our only comment, if we have just one."""
-        with _warning():
+        with self._tolerating():
             if self.pull and len(keys := Thread(self._api, self.pull.number).keys()) == 1:
                 return keys.pop().partition("/")[0]
         return None
@@ -97,16 +98,16 @@ class Commenter:
     def _revise(self, change: Callable[[Comment | None], Comment | None]) -> str | None:
         if self._inputs.comment == "never" or self._inputs.role == "measure":
             return None
-        with _warning():
+        with self._tolerating():
             if self.pull:
                 return Thread(self._api, self.pull.number).revise(self._blank.key, change)
         return None
 
-
-@contextmanager
-def _warning() -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        hint = f" {_READ_ONLY}" if error.status == 403 else ""
-        workflow.annotate("warning", f"{error}{hint} The report is in the job's summary.")
+    @contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            hint = f" {_READ_ONLY}" if error.status == 403 else ""
+            if self._warns:
+                workflow.annotate("warning", f"{error}{hint} The report is in the job's summary.")

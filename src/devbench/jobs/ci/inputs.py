@@ -17,7 +17,8 @@ from devbench.suite.quantities import parse_percent, parse_time_limit
 
 DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {"role": ("all", "measure", "report"), "comment": ("always", "on-change", "never")}
-_MOST_JOBS = 256
+_MEASURING = ("devices", "threshold", "budget", "baseline", "base_dir")
+MOST_JOBS = 256
 
 
 class Inputs(BaseModel):
@@ -62,14 +63,21 @@ class Inputs(BaseModel):
             raise DevbenchError("baseline and base-dir are both given. Keep one of them.")
         if not re.fullmatch(r"[0-9]*", self.retention_days):
             raise DevbenchError(f"retention-days: {self.retention_days!r} is not a whole number.")
-        if not 1 <= self.jobs <= _MOST_JOBS:
-            raise DevbenchError(f"parts: give their names, or a number from 1 to {_MOST_JOBS}.")
+        if self.jobs > MOST_JOBS:
+            raise DevbenchError(f"parts, shard: a suite can have at most {MOST_JOBS} jobs.")
         if self.role != "report" and self.part_names and self.part not in self.part_names:
             raise DevbenchError(
                 f"part: {self.part!r} is not among parts ({', '.join(self.part_names)}). "
                 "Set it to the one that this job measures."
             )
         parse_fail_on(self.fail_on)
+
+    @property
+    def misplaced(self) -> list[str]:
+        """The inputs that are set, but do nothing in this role."""
+        idle = {"measure": ("fail_on", "comment"), "report": _MEASURING}.get(self.role, ())
+        unset = Inputs()
+        return [one.replace("_", "-") for one in idle if getattr(self, one) != getattr(unset, one)]
 
     def run_options(self, commit: str | None) -> RunOptions:
         return RunOptions(
@@ -119,7 +127,7 @@ class Inputs(BaseModel):
         """How many jobs measure the suite, and so share its α."""
         shards = self.share.count if self.share else 1
         if self.parts.isdecimal():
-            return int(self.parts) and max(int(self.parts), shards)
+            return max(int(self.parts), shards)
         return max(len(self.part_names), 1) * shards
 
     def load_suite(self) -> Suite:

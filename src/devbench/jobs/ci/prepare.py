@@ -54,7 +54,7 @@ def _prepare(event: Event, job: Job, plan: Plan) -> None:
         store_build(suite, options, job.build)
         workflow.set_outputs({"build-artifact": inputs.slot.name("build", commit)})
     api = Api(event, os.environ.get("DEVBENCH_TOKEN", ""))
-    Commenter(api, inputs).show_pending(render_pending(context_of(event)))
+    Commenter(api, inputs, warns=False).show_pending(render_pending(context_of(event)))
     search(api, job, plan, commit, checkout)
     job.save(plan)
     workflow.set_outputs({"measure": "true"})
@@ -74,6 +74,9 @@ def _check(event: Event, inputs: Inputs) -> None:
             "GitHub Enterprise Server lacks the artifacts that baselines and reporters need. "
             "Check out and build base in the job, give it as base-dir, and leave role out."
         )
+    for name in inputs.misplaced:
+        other = "report" if inputs.role == "measure" else "measure"
+        workflow.annotate("warning", f"{name} does nothing here: set it where the role is {other}.")
     in_matrix = os.environ.get("DEVBENCH_MATRIX_SIZE", "") not in ("", "0", "1")
     if in_matrix and inputs.role != "report" and not (inputs.job_name or inputs.name):
         workflow.annotate(

@@ -112,7 +112,7 @@ def _publish_failure(event: Event, commenter: Commenter | None, cause: str, stat
     workflow.write_summary(text)
     finished = event.payload.workflow_run
     called_off = finished and finished.conclusion in ("cancelled", "skipped", "action_required")
-    news = cause != UNFINISHED and not called_off
+    news = not cause.endswith(UNFINISHED) and not called_off
     url = commenter.show_no_verdict(text, news=news) if commenter else None
     workflow.set_outputs({"conclusion": "error", "comment-url": url or ""})
     return Ruling(exit_status=status, reason=cause)
@@ -122,8 +122,7 @@ def _failure(parts: list[Part]) -> Ruling | None:
     """What fails the job whatever `fail-on` says. One lost part, like one lost phone, does not."""
     for part in parts:
         if not part.usable and part.outcome.exit_status != NoDeviceError.exit_status:
-            reason = part.outcome.error or "The job left no results."
-            return Ruling(exit_status=DevbenchError.exit_status, reason=reason)
+            return Ruling(exit_status=DevbenchError.exit_status, reason=part.cause)
     try:
         results = [result for part in parts for result in part.judged.results]
         require_a_device(Results.model_construct(results=results))

@@ -26,13 +26,20 @@ def search(api: Api, job: Job, plan: Plan, commit: str, checkout: Checkout | Non
     if plan.search_error or api.event.on_enterprise_server:
         return
     try:
-        # A commit that is measured again, on a schedule, may hold the only history that is left.
-        start = commit if plan.stores and api.event.name != "push" else ancestry.base_of(commit)
-        if start:
+        if start := _history_start(api, plan, ancestry, commit):
             plan.history, plan.recent = baselines.history(start, thorough=plan.stores)
     except ApiError as error:
         plan.notes.append(f"The history was left out. {error}")
     plan.notes += baselines.refused
+
+
+def _history_start(api: Api, plan: Plan, ancestry: Ancestry, commit: str) -> str | None:
+    if plan.stores and api.event.name != "push":
+        # It is being measured again, and may hold the only history that has not expired.
+        return commit
+    if plan.stores or plan.inputs.base_dir:
+        return ancestry.base_of(commit)
+    return plan.baseline.commit if plan.baseline else None
 
 
 def _find(api: Api, job: Job, plan: Plan, baselines: Baselines, base: str | None) -> None:

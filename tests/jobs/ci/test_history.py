@@ -1,0 +1,70 @@
+"""History rides in the baselines, through overlapping pushes and expired artifacts."""
+
+import pytest
+
+from tests.jobs.ci.project import results_of
+
+STEP, CREEP, OVERLAP, RETAINED = 20, range(40, 52), 30, 8
+
+
+def recorded(job):
+    return [entry.commit for entry in results_of(job).history.entries]
+
+
+def test_sixty_pushes_pin_the_step_name_the_creep_and_lose_nothing(project, github):
+    milliseconds, jobs = 100.0, []
+    for number in range(60):
+        milliseconds *= 1.08 if number == STEP else 1.005 if number in CREEP else 1
+        project.commit(round(milliseconds, 3))
+        jobs.append(project.job(github.push()).play(until="Measure" if number == OVERLAP else None))
+        if number == OVERLAP + 1:
+            assert jobs[OVERLAP].run.sha not in recorded(jobs[-1])
+            jobs[OVERLAP].play()
+        for artifact in github.artifacts[: -2 * RETAINED]:
+            artifact.expired = True
+
+    commits = [job.run.sha for job in jobs]
+    assert recorded(jobs[OVERLAP + 2]) == commits[: OVERLAP + 3]
+    assert recorded(jobs[-1]) == commits
+    (line,) = [line for line in results_of(jobs[-1]).history.lines if line.metric == "decode"]
+    assert None not in line.levels
+    assert (line.regressed, line.changes[STEP]) == ([commits[STEP]], pytest.approx(0.08))
+    assert [job for job in jobs if "❌" in job.summary] == [jobs[STEP]]
+    assert commits[STEP][:7] in jobs[STEP].summary
+    creeping = [number for number, job in enumerate(jobs) if "creeping" in job.summary]
+    assert creeping
+    assert creeping[0] in CREEP[5:]
+
+
+def test_history_crosses_an_overlapping_push_of_many_commits(project, github):
+    first = project.push(100)
+    project.commit()
+    slow = project.job(github.push()).play(until="Measure")
+    for _ in range(22):
+        project.git.git("commit", "--allow-empty", "-m", "Nothing")
+    project.git.branch("main")
+    big = project.job(github.push(before=slow.run.sha)).play()
+    slow.play()
+    last = project.push(100)
+    assert recorded(last) == [job.run.sha for job in (first, slow, big, last)]
+
+
+def test_a_schedule_keeps_the_history_of_a_quiet_branch_alive(project, github):
+    commits = [project.push(100).run.sha for _ in range(3)]
+    for _ in range(2):
+        for artifact in github.artifacts[:-2]:
+            artifact.expired = True
+        assert recorded(project.job(github.add_run("schedule")).play()) == commits
+
+
+def test_a_pull_request_gets_history_while_its_base_is_being_measured(project, github):
+    earlier = project.push(100).run.sha
+    project.commit(100)
+    project.job(github.push()).play(until="Measure")
+    assert recorded(project.pull_request(130)) == [earlier]
+
+
+def test_a_step_from_a_pinned_release_is_not_recorded_as_the_commits_own(project):
+    release = project.push(100).run.sha
+    between = project.push(110).run.sha
+    assert recorded(project.push(110, baseline=release)) == [release, between]

@@ -21,6 +21,8 @@ class RunOptions:
     """Replaces the suite's, but not that of a benchmark or a metric."""
     budget: float | None = None
     launches: int | None = None
+    within_budget: bool = False
+    """Whether the budget may cut a fixed number of `launches` short."""
     debug: bool = False
     seed: int | None = None
     suite: str | None = None

@@ -66,6 +66,7 @@ def run_suite(
         seed=secrets.randbits(48) if options.seed is None else options.seed,
         threshold=options.threshold,
         launches=1 if options.debug else options.launches,
+        within_budget=options.within_budget or not options.launches,
         debug=options.debug,
     )
     created = datetime.now(UTC)

@@ -22,7 +22,8 @@ class Settings:
     seed: int
     threshold: float | None = None
     launches: int | None = None
-    """A fixed number of pairs or launches, in place of the stopping rule and the budget."""
+    """A fixed number of pairs or launches, in place of the stopping rule."""
+    within_budget: bool = True
     debug: bool = False
     clock: Clock = field(default_factory=Clock)
 

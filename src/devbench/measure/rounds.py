@@ -1,5 +1,6 @@
 """One device's work: its cases advance in rounds, until they are decided or the budget is spent."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -39,7 +40,7 @@ class DeviceRun:
         self._device = chosen.attached.connect()
         self._steadier = Steadier(self._device, chosen.info, config, settings, self._pause)
         self._cancelled = threading.Event()
-        self._deadline = 0.0
+        self._deadline = math.inf
         self._recoveries = 0
 
     def run(self) -> None:
@@ -47,7 +48,8 @@ class DeviceRun:
         try:
             with self._device.session(self._preparation()) as notes:
                 self.notes = notes
-                self._deadline = self._settings.clock.now() + self._settings.budget
+                if self._settings.within_budget:
+                    self._deadline = self._settings.clock.now() + self._settings.budget
                 while active := self._active:
                     self._round(active)
         except CancelledError:
@@ -125,13 +127,13 @@ class DeviceRun:
     def _is_out_of_time(self, case: CaseRun) -> bool:
         """Every case is launched once at least: a crash is never missed for want of time."""
         tried = case.launches > 0 or case.is_retrying
-        return tried and not self._settings.launches and case.pace > self._seconds_left
+        return tried and case.pace > self._seconds_left
 
     def _step(self, case: CaseRun) -> None:
         started = self._settings.clock.now()
         try:
-            waiting = self._settings.budget if self._settings.launches else self._seconds_left
-            condition = self._steadier.wait(0 if self._settings.debug else waiting - case.pace)
+            spare = 0 if self._settings.debug else self._seconds_left - case.pace
+            condition = self._steadier.wait(spare)
             self._say(case.activity)
             case.step(condition)
         finally:

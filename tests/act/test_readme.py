@@ -1,0 +1,52 @@
+"""A newcomer's way from an empty repository to a first comment."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.act.comments import row, title
+from tests.project import workflows
+
+BUILD = "#!/bin/sh\nmkdir -p build && cp source build/llama-bench\n"
+
+
+def llama_bench(tokens_a_second):
+    """Prints what llama-bench would, if it is given the model."""
+    test = {"build_commit": "0", "model_type": "tiny", "n_prompt": 0, "n_gen": 32, "n_threads": 4}
+    test |= {"avg_ts": tokens_a_second, "samples_ts": [tokens_a_second] * 2}
+    return f"#!/system/bin/sh\ngrep -q weights \"$2\" && echo '{json.dumps([test])}'\n"
+
+
+def by_copying(repository):
+    (workflow,) = [text for page, text in workflows.whole().items() if page.startswith("README")]
+    return {".github/workflows/devbench.yml": workflow}
+
+
+def by_init(repository):
+    subprocess.run(["scripts/build-android"], cwd=repository.folder, check=True)
+    init = ["init", "--build", "scripts/build-android", "--resource", "model=models/tiny.gguf"]
+    program = ["--", "build/llama-bench", "-m", "{model}"]
+    subprocess.run(
+        [sys.executable, "-m", "devbench", *init, *program], cwd=repository.folder, check=True
+    )
+    written = ("devbench.yml", ".github/workflows/devbench.yml")
+    return {name: (repository.folder / name).read_text() for name in written}
+
+
+@pytest.mark.parametrize("adopt", [by_copying, by_init])
+def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
+    lab.phone(model="Pixel 8")
+    repository = github.repository
+    files = {"scripts/build-android": BUILD, "models/tiny.gguf": "weights", ".gitignore": "build"}
+    repository.commit(files | {"source": llama_bench(52.71)})
+    repository.commit(adopt(repository))
+    assert act.run(github.push()).jobs == {"bench": "success"}
+
+    repository.branch("topic")
+    repository.commit({"source": llama_bench(42.17)})
+    assert act.run(github.pull_request(github.open_pull("topic"))).jobs == {"bench": "success"}
+    [comment] = github.comments
+    assert title(comment.body) == "❌ 1 Regression"
+    assert "20.0% worse" in row(comment.body, "Pixel 8")

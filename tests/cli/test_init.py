@@ -1,0 +1,64 @@
+import subprocess
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.rig.phones import lab  # noqa: F401
+from tests.user import reports
+
+
+def written(project, name="devbench.yml"):
+    return YAML(typ="safe").load(project.root / name)
+
+
+def elf(project, name, machine, *strings):
+    header = b"\x7fELF".ljust(18, b"\0") + machine.to_bytes(2, "little")
+    project.write(name, "").write_bytes(header + b"\0".join([b"", *strings, b""]))
+
+
+def test_what_it_writes_runs_on_the_attached_phone(project, lab):  # noqa: F811
+    lab.phone(model="Pixel 8", serial="PIXEL8")
+    subprocess.run(["git", "init", "-q", "-b", "trunk"], check=True)
+    project.program('[ "$2" = "a: b" ] || exit 9', reports('$(cat "$1")'), name="build/bench")
+    project.write("data/size.txt", "41")
+    program = ("--resource", "data/size.txt", "--", project.root / "build/bench", "{size}", "a: b")
+    assert "Pixel 8" in project.devbench("init", "--build", "make -j # all", *program).err
+
+    row = project.devbench("run", "--launches", "1", "--format", "json").row()
+    assert (row["device"], row["head"]) == ("Pixel 8", 41)
+    assert written(project)["benchmarks"]["bench"]["binary"] == "build/bench"
+    workflow = written(project, ".github/workflows/devbench.yml")
+    assert workflow["on"]["push"]["branches"] == ["trunk"]
+    assert workflow["jobs"]["bench"]["steps"][1]["run"] == "make -j # all"
+
+
+def test_it_lists_the_libraries_that_the_binary_needs(project, lab):  # noqa: F811
+    elf(project, "build/bin/bench", 0xB7, b"/system/bin/linker64", b"libllama.so", b"libc.so")
+    elf(project, "build/bin/libllama.so", 0xB7, b"libggml.so")
+    elf(project, "build/lib/libggml.so", 0xB7)
+    elf(project, "build/bin/libunused.so", 0xB7)
+    ran = project.devbench("init", "build/bin/bench")
+    config = written(project)
+    assert config["devices"] == "android"
+    assert config["benchmarks"]["bench"]["libraries"] == [
+        "build/bin/libllama.so",
+        "build/lib/libggml.so",
+    ]
+    assert "checkout will lack build/bin/bench" in ran.err
+
+
+def test_a_program_that_fits_no_phone_is_set_to_the_host_and_it_says_so(project, lab):  # noqa: F811
+    lab.phone()
+    elf(project, "bench", 0xF3)
+    assert "built for riscv64, which fits no phone" in project.devbench("init", "bench").err
+    assert written(project)["devices"] == "host"
+
+
+@pytest.mark.parametrize("there", ["devbench.yml", ".github/workflows/devbench.yml"])
+def test_it_replaces_nothing_unless_forced(project, there):
+    project.program()
+    mine = project.write(there, "mine")
+    assert "--force" in project.devbench("init", "--device", "host", "bench").err
+    assert mine.read_text() == "mine"
+    assert project.devbench("init", "--device", "host", "--force", "bench").status == 0
+    assert "devbench" in mine.read_text()

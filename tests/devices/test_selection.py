@@ -1,0 +1,76 @@
+"""Choosing phones, through the command line on the rig."""
+
+import json
+
+import pytest
+
+from tests.rig.phones import lab  # noqa: F401
+from tests.user import reports
+
+
+@pytest.fixture
+def phones(lab, project):  # noqa: F811
+    project.program(reports(100.1))
+    return lab.phone(model="Pixel 8", serial="PIXEL8"), lab.phone(model="SM-S911B", serial="R5CT1")
+
+
+def used(project, *args):
+    ran = project.devbench("run", "--launches", "1", "--format", "json", *args)
+    rows = [row for row in ran.report["comparisons"] if row["gates"]]
+    return {row["device_id"]: row["verdict"] for row in rows}
+
+
+def test_a_prebuilt_binary_and_a_phone_are_enough(project, phones):
+    """Field case 58: no config, build, git or token."""
+    assert used(project, "--", "./bench") == {"PIXEL8": "new", "R5CT1": "new"}
+
+
+def test_a_phone_is_chosen_by_serial_model_or_adbs_own_variable(project, phones, monkeypatch):
+    assert set(used(project, "--device", "pixel_*", "--device", "PIXEL8", "./bench")) == {"PIXEL8"}
+    monkeypatch.setenv("ANDROID_SERIAL", "R5CT1")
+    assert set(used(project, "./bench")) == {"R5CT1"}
+
+
+def test_an_absent_phone_is_unavailable_unless_it_is_optional(project, phones):
+    project.write(
+        "devbench.yml",
+        """
+        aliases: {main: Pixel*, old: GONE1, spare: {match: GONE2, optional: true}}
+        benchmarks: {a: {binary: bench, devices: [main, old, spare]}}
+        """,
+    )
+    assert used(project) == {"PIXEL8": "new", "GONE1": "unavailable"}
+    assert any("spare is optional" in note for note in project.results()["notes"])
+    ran = project.devbench("run", "--device", "spare")
+    assert ran.status == 3
+    assert "No attached phone has the serial or model GONE2" in ran.err
+
+
+def test_with_no_phone_nothing_runs_on_the_host(project, lab):  # noqa: F811
+    project.program("touch ran")
+    ran = project.devbench("run", "--fail-on", "none", "./bench")
+    assert ran.status == 3
+    assert "No Android phone is attached" in ran.err
+    assert not (project.root / "ran").exists()
+
+
+def test_an_identical_payload_is_not_launched_on_a_phone_that_passed(project, phones):
+    project.store_baseline("--device", "PIXEL8", "./bench")
+    ran = project.against_baseline("./bench")
+    rows = [row for row in ran.report["comparisons"] if row["gates"]]
+    assert [(row["device_id"], row["verdict"], row["evidence"], row["head"]) for row in rows] == [
+        ("PIXEL8", "unchanged", "identical", 100.1),
+        ("R5CT1", "unchanged", "paired", pytest.approx(100.1)),
+    ]
+    assert [log.name for log in (project.root / "devbench-out/logs").glob("*PIXEL8*")] == []
+    edited = project.against_baseline("--device", "PIXEL8", "./bench", "another-argument")
+    assert edited.row()["evidence"] == "paired"
+
+
+def test_devices_lists_each_with_its_state(project, phones):
+    listed = json.loads(project.devbench("devices", "--json").out)
+    assert [(one["kind"], one["state"]) for one in listed] == [
+        *[("android", "ready")] * 2,
+        ("host", "ready"),
+    ]
+    assert "SM-S911B" in project.devbench("devices").out

@@ -29,7 +29,8 @@ class Pushes:
                     if key not in self._measured:
                         levels = draws.noise.levels[benchmark]
                         step = self._rebuilt * (levels[new] - levels[old])
-                        launches = (side[request, [place]] for side in (base, head + step, coins))
+                        at = request, [place]
+                        launches = base[at], head[at] + step, coins[at]
                         self._measured[key] = self._measure(*launches)
                     change, width = self._measured[key]
                     changes[place].append(change)
@@ -38,5 +39,5 @@ class Pushes:
 
     @staticmethod
     def _measure(base, head, coins):
-        (row,), _ = product.paired(base, head, coins)
+        (row,) = product.judged(base, head, coins)
         return row.change, row.high - row.low

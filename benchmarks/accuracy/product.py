@@ -1,9 +1,12 @@
-"""Simulated launches through devbench's own `Referee` and `judge`."""
+"""Simulated launches through devbench's own stopping and judging code."""
+
+from itertools import islice
 
 import numpy as np
 
 from benchmarks.accuracy.draws import BENCHMARKS
 from devbench.judge import Referee, judge
+from devbench.judge.trial import Trial
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import (
     ALPHA,
@@ -18,16 +21,41 @@ from devbench.results.model import (
 
 _DEVICE = DeviceInfo(id="phone")
 _POLICY = Policy()
+_TIME = Metric(name="time", unit="ms", better="lower", launches=[])
 
 
-def paired(base, head, coins, *, most_pairs=None, history=None):
-    """One pull request's comparisons, and its launches. Arguments are [benchmark, pair]."""
+def trials(base, head, most_pairs=None):
+    """The trial of each benchmark, run to its end. Arguments are [benchmark, pair].
+
+    This is the object that both `Referee` and `judge` run. Going through them as well takes
+    five times as long, so `audit` does that for a sample.
+    """
+    finished = []
+    for bases, heads in zip(np.exp(base).tolist(), np.exp(head).tolist(), strict=True):
+        trial = Trial(_TIME, ALPHA / BENCHMARKS)
+        for pair in islice(zip(bases, heads, strict=True), most_pairs):
+            trial.add(*pair)
+            if trial.verdict is not None:
+                break
+        finished.append(trial)
+    return finished
+
+
+def judged(base, head, coins, *, most_pairs=None, history=None, places=None):
+    """The comparisons of these benchmarks, measured under a `Referee` and given to `judge`."""
     results = [
-        _measure(str(index), *launches, most_pairs)
-        for index, launches in enumerate(zip(np.exp(base), np.exp(head), coins, strict=True))
+        _measure(str(place), np.exp(base[place]), np.exp(head[place]), coins[place], most_pairs)
+        for place in (range(len(base)) if places is None else places)
     ]
-    rows = judge(Results(results=results, history=history)).comparisons
-    return rows, sum(2 * len(result.order) for result in results)
+    return judge(Results(results=results, history=history)).comparisons
+
+
+def audit(base, head, coins, most_pairs=None):
+    """Stop the benchmark if `trials` and `judged` differ in a verdict or in a number of pairs."""
+    short = [(trial.conclude(), trial.pairs) for trial in trials(base, head, most_pairs)]
+    rows = judged(base, head, coins, most_pairs=most_pairs)
+    if short != [(row.verdict, len(row.result.order)) for row in rows]:
+        raise AssertionError("the trials, the referee and the judge disagree")
 
 
 def stored(base, head, *, history=None):

@@ -16,30 +16,31 @@ from devbench.judge.referee import STORED_LAUNCHES
 from devbench.judge.trial import MOST_PAIRS
 from devbench.results.verdict import Verdict
 
+_AUDITED = 5
+"""Pull requests of each batch."""
 
-def _any(rows, verdict):
-    return any(row.verdict is verdict for row in rows)
 
-
-def _slowed(base, head, coins, slowdown, **options):
-    (row,), _ = product.paired(base[:1], head[:1] + math.log1p(slowdown), coins[:1], **options)
-    return row
+def _slowed(base, head, slowdown):
+    return base[:1], head[:1] + math.log1p(slowdown)
 
 
 def pairs(name, batches):
     """Pairs, with no time budget"""
     tally = Tally()
     for draws in batches:
-        for request in zip(*draws.pairs(MOST_PAIRS), strict=True):
-            rows, launches = product.paired(*request)
-            tally["false"].append(_any(rows, Verdict.REGRESSED))
-            tally["launches"].append(launches)
-            tally["inconclusive"] += [row.verdict is Verdict.INCONCLUSIVE for row in rows]
+        for index, (base, head, coins) in enumerate(zip(*draws.pairs(MOST_PAIRS), strict=True)):
+            if index < _AUDITED:
+                product.audit(base, head, coins)
+                product.audit(*_slowed(base, head, 0.05), coins)
+            trials = product.trials(base, head)
+            tally["false"].append(any(trial.verdict is Verdict.REGRESSED for trial in trials))
+            tally["launches"].append(sum(2 * trial.pairs for trial in trials))
+            tally["inconclusive"] += [trial.verdict is Verdict.INCONCLUSIVE for trial in trials]
             for slowdown in (0.05, 0.1, 0.3):
-                row = _slowed(*request, slowdown)
-                tally["found", slowdown].append(row.verdict is Verdict.REGRESSED)
-                tally["cleared", slowdown].append(row.verdict is Verdict.UNCHANGED)
-                tally["pairs", slowdown].append(row.pairs)
+                (trial,) = product.trials(*_slowed(base, head, slowdown))
+                tally["found", slowdown].append(trial.verdict is Verdict.REGRESSED)
+                tally["cleared", slowdown].append(trial.verdict is Verdict.UNCHANGED)
+                tally["pairs", slowdown].append(trial.pairs)
     yield {
         "data": name,
         "false `regressed`": tally.percent("false", 2),
@@ -58,12 +59,14 @@ def cut_short(name, batches):
     """Out of time: false `suspect` / 30% slowdown `suspect`"""
     tally, limits = Tally(), (3, 6, 10)
     for draws in batches:
-        for request in zip(*draws.pairs(max(limits)), strict=True):
+        for index, (base, head, coins) in enumerate(zip(*draws.pairs(max(limits)), strict=True)):
             for limit in limits:
-                rows, _ = product.paired(*request, most_pairs=limit)
-                tally["false", limit].append(_any(rows, Verdict.SUSPECT))
-                row = _slowed(*request, 0.3, most_pairs=limit)
-                tally["found", limit].append(row.verdict is Verdict.SUSPECT)
+                if index < _AUDITED:
+                    product.audit(base, head, coins, limit)
+                verdicts = [trial.conclude() for trial in product.trials(base, head, limit)]
+                tally["false", limit].append(Verdict.SUSPECT in verdicts)
+                (trial,) = product.trials(*_slowed(base, head, 0.3), limit)
+                tally["found", limit].append(trial.conclude() is Verdict.SUSPECT)
     yield {"data": name} | {
         f"{limit} pairs": " / ".join(tally.percent((what, limit)) for what in ("false", "found"))
         for limit in limits
@@ -119,19 +122,23 @@ def _with_history(name, batches, *, rebuilt):
     for draws in batches:
         if not draws.noise.alike:
             return
-        base, head, coins = draws.pairs(MOST_PAIRS)
-        head += rebuilt * (draws.level(draws.head) - draws.level(draws.base))[..., None]
-        for *request, history in zip(base, head, coins, pushes.histories(draws), strict=True):
-            rows, _ = product.paired(*request, history=history)
-            tally["false"].append(_any(rows, Verdict.REGRESSED))
-            tally["either"].append(_any(rows, Verdict.REGRESSED) or _any(rows, Verdict.SUSPECT))
+        bases, heads, tosses = draws.pairs(MOST_PAIRS)
+        heads += rebuilt * (draws.level(draws.head) - draws.level(draws.base))[..., None]
+        requests = zip(bases, heads, tosses, pushes.histories(draws), strict=True)
+        for base, head, coins, history in requests:
+            # History can only soften a regression, so that only those need judging.
+            verdicts = [trial.verdict for trial in product.trials(base, head)]
+            proved = [place for place, it in enumerate(verdicts) if it is Verdict.REGRESSED]
+            rows = product.judged(base, head, coins, history=history, places=proved)
+            tally["before"].append(bool(proved))
+            tally["false"].append(any(row.verdict is Verdict.REGRESSED for row in rows))
             for slowdown in (0.05, 0.1):
-                row = _slowed(*request, slowdown, history=history)
+                (row,) = product.judged(*_slowed(base, head, slowdown), coins, history=history)
                 tally[slowdown].append(row.verdict is Verdict.REGRESSED)
     yield {
         "data": name,
-        "unwanted `regressed`": tally.percent("false"),
-        "that or `suspect`": tally.percent("either"),
+        "unwanted `regressed`, no history": tally.percent("before"),
+        "with history": tally.percent("false"),
         "5% `regressed`": tally.percent(0.05),
         "10% `regressed`": tally.percent(0.1),
     }

@@ -7,6 +7,7 @@ judge(results(result(metric([13, 14, 13])), stored=[result(metric([10, 11, 10]))
 import math
 import random
 
+from devbench.judge import judge
 from devbench.results.model import Baseline, DeviceInfo, Measured, Metric, Policy, Result, Results
 
 PHONE = DeviceInfo(id="R5CT1", model="SM-S911B", kind="android")
@@ -50,3 +51,14 @@ def _metrics(side):
     if isinstance(side, Metric):
         return [side]
     return list(side) if isinstance(side[0], Metric) else [metric(side)]
+
+
+def only(*parts):
+    """The one comparison that judging these parts gives."""
+    (row,) = judge(*parts).comparisons
+    return row
+
+
+def verdicts(*parts):
+    """Each verdict by its metric's name, or by None for a whole case."""
+    return {row.metric and row.metric.name: row.verdict for row in judge(*parts).comparisons}

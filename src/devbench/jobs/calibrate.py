@@ -14,6 +14,7 @@ PAIRS = 20
 
 def measure_noise(suite: Suite, options: RunOptions, observer: Observer) -> Results:
     """Its results are no baseline and no verdict, so that no bundle is kept."""
-    options = replace(options, launches=options.launches or PAIRS)
+    if options.launches is None:
+        options = replace(options, launches=PAIRS, within_budget=True)
     with tempfile.TemporaryDirectory(prefix="devbench-calibrate-") as folder:
         return run_suite(suite, options, Base(itself=True), Path(folder), observer)

@@ -1,13 +1,13 @@
 """The verdicts on one result: first whether it ran and can be compared, then metric by metric."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from devbench.judge.history import Past
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Clock, Matchup
 from devbench.judge.metrics import amend, compare_metric
-from devbench.judge.pairs import is_paired, metric_share, reported, split, tested
+from devbench.judge.pairs import is_paired, launch_count, metric_share, reported, split, tested
 from devbench.judge.values import typical
 from devbench.judge.wording import counted
 from devbench.results.model import PAYLOAD_SIZE, Baseline, Measured, Metric, Result
@@ -119,6 +119,7 @@ def _metrics(case: Case, base: Measured) -> Iterator[Comparison]:
     bases = {metric.name: metric for metric in base.metrics}
     if result.base and not paired:
         bases |= {metric.name: metric for metric in result.base.metrics}
+    launches = launch_count(result)
     if paired:
         share = metric_share(result, case.alpha)
     else:
@@ -132,7 +133,7 @@ def _metrics(case: Case, base: Measured) -> Iterator[Comparison]:
             if old or head.name != PAYLOAD_SIZE or not base.metrics:
                 yield _one_sided(result, head, old, base)
             continue
-        matchup = Matchup(result, old, head, scale, share, case.clock, case.past)
+        matchup = Matchup(result, old, head, scale, share, launches, case.clock, case.past)
         row = compare_metric(matchup, paired=paired)
         if case.stored and not paired and head.name != PAYLOAD_SIZE:
             row = _allow_for_hardware(row, case.stored)
@@ -157,10 +158,10 @@ def _removed(result: Result, base: Measured) -> Iterator[Comparison]:
             yield replace(row, base_metric=metric, base=typical(metric))
 
 
-def _comes_from(metric: Metric, entries: Iterable[str]) -> bool:
+def _comes_from(metric: Metric, entries: Container[str]) -> bool:
     """An entry's metrics bear its name, perhaps with a suffix such as " cpu"."""
-    name = metric.name
-    return any(name == entry or name.startswith(f"{entry} ") for entry in entries)
+    ends = (place for place, letter in enumerate(f"{metric.name} ") if letter == " ")
+    return any(metric.name[:end] in entries for end in ends)
 
 
 def _allow_for_hardware(row: Comparison, stored: Result) -> Comparison:

@@ -26,6 +26,8 @@ class Matchup:
     """Turns base's values into head's unit."""
     share: float
     """Of α."""
+    launches: int
+    """How many the case had, whether or not they reported this metric."""
     clock: Clock
     past: Past
 

@@ -7,7 +7,7 @@ from devbench.judge.advice import advice
 from devbench.judge.estimate import TRIM, estimate
 from devbench.judge.judgement import Comparison
 from devbench.judge.matchup import Matchup
-from devbench.judge.pairs import in_first_pair, launch_count, pair_values
+from devbench.judge.pairs import in_first_pair, pair_values
 from devbench.judge.trial import Trial
 from devbench.judge.values import fraction, median, relative, rise, typical
 from devbench.results.verdict import Evidence, Verdict
@@ -26,9 +26,8 @@ def compare_pairs(matchup: Matchup) -> Comparison:
     trial = _replay(matchup, pairs)
     verdict = trial.conclude()
     notes = list(advice(matchup, trial, verdict))
-    launches = launch_count(matchup.result)
-    if len(pairs) < launches:
-        notes.append(f"Both sides reported it in only {len(pairs)} of {launches} pairs.")
+    if len(pairs) < matchup.launches:
+        notes.append(f"Both sides reported it in only {len(pairs)} of {matchup.launches} pairs.")
     if verdict is Verdict.REGRESSED and not in_first_pair(matchup.base, matchup.head):
         verdict = Verdict.SUSPECT
         notes.append("Only a metric that the first pair reports can be proved to have regressed.")

@@ -24,8 +24,9 @@ def launch_count(side: Measured) -> int:
 
 def is_paired(result: Result) -> bool:
     """Whether base was launched. Its payload's size can be known without that."""
-    base = result.base
-    return base is not None and bool(result.order or base.failure or base.errors or reported(base))
+    if (base := result.base) is None:
+        return False
+    return bool(result.order or result.failure or base.failure or base.errors or reported(base))
 
 
 def tested(head: Measured, base: Measured) -> Iterator[tuple[Metric, Metric]]:

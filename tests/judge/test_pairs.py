@@ -1,0 +1,271 @@
+import random
+import re
+from itertools import product
+
+import pytest
+
+from devbench.judge import judge
+from devbench.results.model import Baseline, DeviceInfo
+from tests.judge.build import metric, noisy, only, paired, results, verdicts
+
+
+def pairs(head, count=20, noise=0.005, **fields):
+    sides = noisy(100, count, noise=noise), noisy(head, count, noise=noise, seed=1)
+    return paired(*sides, **fields)
+
+
+def steady(base, head, count=20, **settings):
+    return results(paired(metric([base] * count, **settings), metric([head] * count, **settings)))
+
+
+@pytest.mark.parametrize(
+    ("head", "verdict", "count"),
+    [(130, "regressed", 8), (105, "regressed", 7), (100, "unchanged", 3), (70, "improved", 8)],
+)
+def test_a_quiet_device_needs_few_pairs(head, verdict, count):
+    row = only(results(pairs(head)))
+    assert (row.verdict, row.evidence, row.pairs) == (verdict, "paired", count)
+    assert row.low < head / 100 - 1 < row.high
+    assert row.change == pytest.approx(row.head / row.base - 1)
+
+
+def test_a_certain_change_under_the_threshold_is_unchanged():
+    row = only(results(pairs(102, 40)))
+    assert (row.verdict, row.pairs) == ("unchanged", 20)
+
+
+def test_a_falling_rate_is_a_regression():
+    row = only(steady(50, 40, unit="t/s", better="higher"))
+    assert (row.verdict, row.change) == ("regressed", pytest.approx(-0.2))
+
+
+def test_one_stray_launch_hides_no_regression():
+    base = noisy(100, 30)
+    base[4] = 1000
+    row = only(results(paired(base, noisy(110, 30, seed=1))))
+    assert (row.verdict, row.change) == ("regressed", pytest.approx(0.1, abs=0.01))
+
+
+def test_agreeing_iterations_do_not_make_launches_agree():
+    """Field case 10: launches differ by 5%, and the 1,000 samples of each by 0.5%."""
+    rng, within = random.Random(0), noisy(1, 1000)
+
+    def launches():
+        levels = noisy(100, 12, noise=0.05, seed=rng.random())
+        return [[level * sample for sample in within] for level in levels]
+
+    found = [only(results(paired(launches(), launches()))).verdict for _ in range(20)]
+    assert "regressed" not in found
+
+
+def test_repeating_samples_does_not_shrink_the_interval():
+    """Field case 12: the launch is the unit."""
+    base, head = noisy(100, noise=0.03), noisy(100, noise=0.03, seed=1)
+    once = only(results(paired(base, head)))
+    often = only(results(paired(*([[it] * 100 for it in side] for side in (base, head)))))
+    assert (often.low, often.high) == (once.low, once.high)
+
+
+def test_alpha_is_shared_by_every_metric_and_phone():
+    """Field case 13: the 8 pairs that convict one metric do not convict one of 120."""
+    base, head = ([metric([level] * 8, f"m{it}") for it in range(40)] for level in (100, 130))
+    phones = [paired(base, head, device=DeviceInfo(id=name)) for name in "abc"]
+    assert only(steady(100, 130, 8)).verdict == "regressed"
+    assert {row.verdict for row in judge(results(*phones)).comparisons} == {"suspect"}
+
+
+def test_parts_and_shares_cannot_claim_more_than_alpha():
+    def first(*parts):
+        return judge(*parts).comparisons[0].pairs
+
+    greedy = [pairs(130, benchmark=str(name), alpha=0.01) for name in range(4)]
+    assert first(results(greedy[0])) == 8
+    assert first(results(*greedy)) == 10
+    assert first(*map(results, greedy)) == 10
+    assert first(results(pairs(130), parts=4)) == 10
+    assert first(*(results(pairs(130, alpha=0.0025), parts=4) for _ in range(4))) == 10
+
+
+def test_a_metric_that_does_not_gate_is_shown_and_costs_no_alpha():
+    """Field case 16: it regresses, and the run passes."""
+    base = [metric([100] * 8), metric([100] * 8, "p99", gate=False)]
+    head = [metric([100] * 8), metric([130] * 8, "p99", gate=False)]
+    judgement = judge(results(paired(base, head)))
+    assert [(row.verdict, row.gates) for row in judgement.comparisons][1] == ("regressed", False)
+    assert (judgement.conclusion, judgement.count(["regressed"])) == ("unchanged", 0)
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict"),
+    [
+        (0.1, 0.13, "unchanged"),
+        (0.1, 1.3, "regressed"),
+        (100, 102, "unchanged"),
+        (0, 0.4, "unchanged"),
+        (0.13, 0.1, "unchanged"),
+    ],
+)
+def test_a_change_must_pass_both_the_floor_and_the_threshold(base, head, verdict):
+    """Field case 17: with a floor of 1 ms."""
+    assert only(steady(base, head, at_least=1)).verdict == verdict
+
+
+def test_one_regression_outweighs_fifty_improvements():
+    """Field case 18: nothing is averaged."""
+    base = [metric([100] * 16, str(it)) for it in range(51)]
+    head = [metric([50 if it else 110] * 16, str(it)) for it in range(51)]
+    judgement = judge(results(paired(base, head)))
+    assert (judgement.conclusion, judgement.count(["improved"])) == ("regressed", 50)
+
+
+def test_warm_ups_are_left_out():
+    """Field case 19: they stay in the data."""
+    result = pairs(100)
+    before = only(results(result))
+    result.metrics[0].warmups = [[300.0]]
+    assert only(results(result)).change == before.change
+
+
+def test_a_wide_interval_is_inconclusive_and_says_what_would_help():
+    """Field case 20: it spans both zero and the threshold."""
+    row = only(results(pairs(100, 4, noise=0.04, stopped="budget", seconds=600)))
+    assert row.verdict == "inconclusive"
+    assert row.low < 0 < 0.03 < row.high
+    assert "could have found a change of about" in row.notes[0]
+    assert "raise `budget`" in row.notes[1]
+
+
+def test_a_tighter_threshold_than_the_noise_allows_is_inconclusive():
+    """Field case 11: head against itself on a noisy phone."""
+
+    def verdict(threshold):
+        sides = (metric(noisy(100, 12, noise=0.05, seed=it), threshold=threshold) for it in (0, 1))
+        return only(results(paired(*sides, stopped="decided"))).verdict
+
+    assert (verdict(0.1), verdict(0.005)) == ("unchanged", "inconclusive")
+
+
+def test_units_are_converted():
+    """Field case 22: 990 µs against 1.01 ms is 2%."""
+    row = only(results(paired(metric([990] * 20, unit="µs"), metric([1.01] * 20))))
+    assert (row.verdict, row.base) == ("unchanged", pytest.approx(0.99))
+    assert row.change == pytest.approx(0.0202, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict"),
+    [
+        ("us", "µs", "unchanged"),
+        ("μs", "us", "unchanged"),
+        ("blips", "blips", "unchanged"),
+        ("blips", "blops", "incomparable"),
+        ("ms", "MB", "incomparable"),
+    ],
+)
+def test_units_compare_only_within_their_kind(base, head, verdict):
+    """Field case 23: micro has three spellings, and an unknown unit one."""
+    sides = metric([5] * 3, unit=base), metric([5] * 3, unit=head)
+    assert only(results(paired(*sides))).verdict == verdict
+
+
+def test_a_zero_base_has_levels_but_no_percentage():
+    """Field case 25: 0 to 0 is unchanged, and 0 to 5 can fail."""
+    assert only(steady(0, 0)).verdict == "unchanged"
+    row = only(steady(0, 5))
+    assert (row.verdict, row.base, row.head, row.change) == ("regressed", 0, 5, None)
+
+
+def test_a_negative_value_that_rises_is_worse_where_lower_is_better():
+    row = only(steady(-10, -8, unit="dB"))
+    assert (row.verdict, row.change) == ("regressed", pytest.approx(0.2))
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict"),
+    [(5, -1, "failed"), (-1, -1, "broken"), (-1, 5, "incomparable"), (5, -22, "incomparable")],
+)
+def test_an_error_code_is_no_improvement(base, head, verdict):
+    assert only(steady(base, head)).verdict == verdict
+
+
+def test_one_pair_claims_nothing():
+    """Field case 26: one timing a side, or one that is not a number."""
+    row = only(results(paired([100], [200], stopped="launches")))
+    assert (row.verdict, row.change, row.low) == ("inconclusive", pytest.approx(1), None)
+    assert "about 8 pairs: raise `--launches`" in row.notes[-1]
+    judgement = judge(results(paired([100], [float("nan")])))
+    assert (judgement.conclusion, judgement.compared) == ("incomparable", False)
+
+
+def test_a_huge_improvement_asks_whether_the_work_is_done():
+    """Field case 32: from 54 to 2."""
+    row = only(steady(54, 2))
+    assert (row.verdict, "check that the work" in row.notes[0]) == ("improved", True)
+    assert not only(steady(54, 27)).notes
+
+
+def test_the_coin_keeps_drift_from_convicting_head():
+    """Field case 44: each launch is 4% slower than the last, which fools a fixed order."""
+    launches = [100 * 1.04**it for it in range(18)]
+    fixed = list(zip(launches[::2], launches[1::2], strict=True))
+
+    def verdict(tossed):
+        return only(results(paired(*map(list, zip(*tossed, strict=True))))).verdict
+
+    assert verdict(fixed) == "regressed"
+    runs = [verdict(tossed) for tossed in product(*((pair, pair[::-1]) for pair in fixed))]
+    assert runs.count("regressed") <= 0.01 * len(runs)
+
+
+def test_equal_readings_of_a_coarse_timer_clear_nothing_at_first():
+    assert only(results(paired([5, 6, 5], [5, 6, 5]))).verdict == "inconclusive"
+    assert only(results(paired([500, 501, 500], [500, 501, 500]))).verdict == "unchanged"
+
+
+def test_out_of_time_a_plain_slowdown_is_suspect_and_the_named_budget_proves_it():
+    row = only(results(pairs(130, 3, stopped="budget", seconds=360)))
+    budget = int(re.search(r"`budget` to (\d+)m", row.notes[-1])[1])
+    assert row.verdict == "suspect"
+    assert budget <= 20
+    assert only(results(pairs(130, budget // 2))).verdict == "regressed"
+
+
+def test_an_older_baseline_is_at_worst_suspect():
+    row = only(results(pairs(130), baseline=Baseline(distance=2)))
+    assert (row.verdict, "2 commits before" in row.notes[0]) == ("suspect", True)
+
+
+def test_an_all_clear_stands_when_its_case_runs_on_unless_the_user_asked_for_the_pairs():
+    base, head = noisy(100, 40), noisy(100, 3, seed=1) + noisy(120, 37, seed=2)
+    assert only(results(paired(base, head, stopped="decided"))).verdict == "unchanged"
+    assert only(results(paired(base, head, stopped="launches"))).verdict == "regressed"
+
+
+@pytest.mark.parametrize("head", [70, 100, 130])
+def test_a_fixed_number_of_pairs_all_count_in_the_interval(head):
+    assert only(results(pairs(head, 30, stopped="launches"))).pairs == 30
+
+
+def test_giving_up_does_not_waste_pairs_that_were_run_for_another_metric():
+    head = [70, 120, 80, 110, 75, *noisy(130, 35)]
+    assert only(results(paired([100] * 5, head[:5], stopped="decided"))).verdict == "inconclusive"
+    assert only(results(paired([100] * 40, head, stopped="decided"))).verdict == "regressed"
+
+
+def test_a_metric_that_comes_and_goes_is_judged_on_its_whole_pairs():
+    row = only(results(paired([100, None, 100] * 10, [130, 1, None] * 10)))
+    assert (row.verdict, row.change) == ("regressed", pytest.approx(0.3))
+    assert "only 10 of 30 pairs" in row.notes[0]
+    assert verdicts(results(paired([1, None], [None, 1]))) == {"decode": "incomparable"}
+
+
+def test_a_metric_that_missed_the_first_pair_has_no_share_to_convict_with():
+    assert only(results(paired([None] + [100] * 20, [130] * 21))).verdict == "suspect"
+
+
+@pytest.mark.parametrize(
+    ("head", "verdict"), [(100, "unchanged"), (130, "inconclusive"), (70, "inconclusive")]
+)
+def test_a_metric_with_no_direction_is_never_worse_or_better(head, verdict):
+    row = only(steady(100, head, unit="", better=None))
+    assert (row.verdict, row.gates) == (verdict, False)

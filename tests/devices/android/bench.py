@@ -67,7 +67,7 @@ def cached(phone):
 
 
 def sleepers(phone):
-    return [line for line in phone.processes() if line.startswith("sleep")]
+    return [line for line in phone.processes() if line.endswith("sleep 600")]
 
 
 STARTED = "touch /rig/started; sleep 600"

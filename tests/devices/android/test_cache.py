@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import pytest
@@ -111,11 +112,11 @@ def test_a_file_that_changed_after_hashing_does_not_poison_the_cache(bench, tmp_
 def test_only_our_own_files_are_evicted_the_longest_unused_first(phone, tmp_path):
     """Field case 50: on a phone that is nearly full, the cache gives way and nothing else."""
     names = {}
-    for day, letter in enumerate("ab", start=1):
+    for letter in "ab":
         with Bench(phone, tmp_path).session() as bench:
             bench.stage_model(big(letter))
         (names[letter],) = models(phone).keys() - names.values()
-        phone.shell(f"touch -a -t 2020010{day}0000 /data/local/tmp/devbench/cache/{names[letter]}")
+    time.sleep(1.1)  # The phone tells times in whole seconds.
     with Bench(phone, tmp_path).session() as bench:
         bench.stage_model(big("a"))
     phone.fill(leave=5 * MB)

@@ -102,12 +102,12 @@ def test_a_hung_program_is_killed_with_its_children(bench, phone):
     launch = bench.run(f"{CHILDREN}; sleep 600", timeout=1)
     assert launch.failure == "was still running at its timeout of 1 s"
     assert (launch.stdout, launch.exit_status) == (b"begun\n", None)
-    assert not [line for line in phone.processes() if "sleep" in line]
+    assert not sleepers(phone)
 
 
 def test_children_neither_hold_a_launch_open_nor_outlive_it(bench, phone):
     assert bench.run(CHILDREN, timeout=60).failure is None
-    assert not [line for line in phone.processes() if "sleep" in line]
+    assert not sleepers(phone)
 
 
 def test_endless_output_is_capped(bench, phone, monkeypatch):

@@ -52,6 +52,7 @@ def start(rig, folder, port, model):
         ("--ro-bind", folder / "bin", "/system/bin", "--symlink", "system/bin", "/bin"),
         ("--ro-bind", folder / "etc", "/etc"),
         *(("--bind", folder / name, f"/{name}") for name in ("data", "rig", "sys")),
+        ("--symlink", "data/media/0", "/sdcard"),
         ("--remount-ro", "/", "--chdir", "/", "--clearenv"),
         *(("--setenv", name, value) for name, value in environment.items()),
     ]

@@ -43,10 +43,10 @@ class Cache:
             self._adb.push(parcel.chunks(), f"{CACHE}/{parcel.name}", MODE, stamp(parcel.name))
         # A gigabyte that is still being written out would slow the first launches.
         flush = sum(parcel.size for parcel in missing) >= LINKED_FROM
-        names = words(*wanted)
+        # chmod also marks them as used. Android 8's `touch -a` would overwrite their stamps.
         self._adb.do(
             "keep the files that it was sent",
-            f"cd {CACHE} && chmod {MODE:o} {names} && touch -a {names}" + " && sync" * flush,
+            f"cd {CACHE} && chmod {MODE:o} {words(*wanted)}" + " && sync" * flush,
             deadlines.FILES,
         )
 
@@ -69,7 +69,7 @@ class Cache:
         # Below this much, Android warns of low storage and starts to clean up in the background.
         short = needed + min(500 * 2**20, disk.total // 20) - disk.free
         evicted = []
-        for name in sorted(spare, key=lambda name: spare[name].used):
+        for name in sorted(spare, key=lambda name: spare[name].changed):
             if short > 0:
                 evicted.append(name)
                 short -= spare[name].size

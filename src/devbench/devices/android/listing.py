@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from devbench.devices.android.adb import Adb
 
 # No path holds two slashes in a row, so they end a name that may hold line ends.
-STAT = "-c '%f %s %Y %X %n//'"
+STAT = "-c '%f %s %Y %Z %n//'"
 LIST = f"find . -print0 | xargs -0 -n 200 stat {STAT}"
 """Lists the working directory. An old toybox does not itself divide a long command line."""
 _LINE = re.compile(rb"([0-9a-f]+) (\d+) (-?\d+) (-?\d+) \./([^/].*?)//\n", re.DOTALL)
@@ -18,7 +18,8 @@ class Listed:
     mode: int
     size: int
     modified: int
-    used: int
+    changed: int
+    """When its mode was last set, or its contents."""
 
     @property
     def is_file(self) -> bool:

@@ -34,6 +34,8 @@ class Parcel:
 
 
 def is_linked(payload: Payload, path: str) -> bool:
+    if payload.kind == "apk":
+        return False  # SELinux lets an app read the shell's files, but not follow its links.
     return payload.files[path].size >= LINKED_FROM and _resource(payload, path) is not None
 
 

@@ -30,8 +30,10 @@ class Sensitivity:
     """The standard deviation of one pair's change, as a fraction."""
     smallest: float | None
     """The change that the budget can prove; None if it is too short to prove any."""
-    seconds: float | None
-    """To prove a change the size of the threshold; None if no number of pairs will do."""
+    seconds: float
+    """To prove a change the size of the threshold."""
+    in_reach: bool
+    """Whether a case is ever given that many pairs."""
     budget: float
     """Enough to prove a plain change, with as much again to spare."""
     threshold: float | None
@@ -95,7 +97,8 @@ def _sensitivity(
         len(pairs),
         fraction(scatter),
         smallest=None if smallest is None else fraction(smallest),
-        seconds=needed * pace if needed <= MOST_PAIRS else None,
+        seconds=needed * pace,
+        in_reach=needed <= MOST_PAIRS,
         budget=others + 2 * fewest_pairs(share) * pace,
         threshold=threshold,
         constant=not is_timed(metric) and len({value for pair in pairs for value in pair}) == 1,

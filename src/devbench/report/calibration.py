@@ -7,17 +7,20 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from devbench.judge.calibration import Sensitivity, calibrate
+from devbench.judge.power import fewest_pairs
+from devbench.judge.trial import FEWEST_PAIRS, MOST_PAIRS
 from devbench.report.escape import one_line, plain
 from devbench.report.names import NAME_LIMIT, Names
 from devbench.report.numbers import duration, percent, quantity
 from devbench.report.terminal import WIDTH, aligned
-from devbench.results.model import Result, Results
+from devbench.results.model import ALPHA, Result, Results
 
 _LEGEND = (
     "noise: the standard deviation of one pair's change.",
-    "can find: the smallest change that the budget proves four times in five, when the other "
-    "cases are unchanged.",
-    "takes: the time to prove a change the size of the threshold.",
+    "can find: the smallest change that the budget proves four times in five, if the threshold "
+    "lets it count and the other cases are unchanged.",
+    "takes: the time to prove a change the size of the threshold. In brackets, it is more than "
+    f"the {MOST_PAIRS} pairs that a case can have.",
 )
 
 
@@ -43,7 +46,7 @@ def _table(rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
             "noise": [f"{percent(row.scatter)}%" for row in rows],
             "can find": [_smallest(row) for row in rows],
             "threshold": [_setting(row.metric.policy.threshold) for row in rows],
-            "takes": ["too long" if row.seconds is None else duration(row.seconds) for row in rows],
+            "takes": [_takes(row) for row in rows],
         },
         WIDTH,
     )
@@ -55,6 +58,10 @@ def _table(rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
 
 def _smallest(row: Sensitivity) -> str:
     return "nothing" if row.smallest is None else f"{percent(max(row.smallest, 0.001))}%"
+
+
+def _takes(row: Sensitivity) -> str:
+    return duration(row.seconds) if row.in_reach else f"({duration(row.seconds)})"
 
 
 def _gaps(results: Results, rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
@@ -75,8 +82,12 @@ def _gaps(results: Results, rows: Sequence[Sensitivity], names: Names) -> Iterat
 def _why_not(result: Result) -> str:
     if result.unavailable:
         return f"{result.unavailable.cause} {result.unavailable.remedy}"
-    if result.stopped == "budget" and len(result.order) < 3:
-        return "the budget ran out before its third pair. Raise `budget`."
+    if result.stopped == "budget" and len(result.order) < FEWEST_PAIRS:
+        pace = duration((result.seconds or 0.0) / max(len(result.order), 1))
+        return (
+            f"a pair takes {pace}, and the budget ran out before {FEWEST_PAIRS} of them. "
+            f"A proof takes about {fewest_pairs(result.alpha or ALPHA)}: raise `budget`."
+        )
     return "no gating metric needs calibrating: each is exact, or was too seldom reported."
 
 

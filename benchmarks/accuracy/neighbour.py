@@ -1,0 +1,66 @@
+"""Real runs of an unchanged host benchmark against its own build, beside a busy neighbour.
+
+python -m benchmarks.accuracy.neighbour [RUNS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+from devbench.jobs.run import Base, RunOptions, run_suite, store_build
+from devbench.judge import judge
+from devbench.results.bundle import Bundle
+from devbench.suite import inline_suite
+
+_BENCHMARK = """\
+#!/bin/sh
+i=0
+while [ $i -lt 5000 ]; do i=$((i + 1)); done
+"""
+# Bursts and pauses of about a launch's length, so that one launch of a pair is often hit alone.
+_NEIGHBOUR = """\
+import os, random, time
+parent = os.getppid()
+while os.getppid() == parent:
+    until = time.monotonic() + random.expovariate(30)
+    while time.monotonic() < until:
+        pass
+    time.sleep(random.expovariate(30))
+"""
+
+
+def main(runs=50):
+    if hasattr(os, "sched_setaffinity"):
+        # One core for everything: a neighbour with a core of its own would disturb little.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    neighbour = subprocess.Popen([sys.executable, "-c", _NEIGHBOUR])
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            rows = list(_runs(Path(folder), runs))
+    finally:
+        neighbour.kill()
+        neighbour.wait()
+    verdicts = Counter(row.verdict.value for row in rows)
+    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
+    print(f"{fmean(row.pairs for row in rows):.1f} pairs a run")
+    return verdicts
+
+
+def _runs(folder, runs):
+    program = folder / "count"
+    program.write_text(_BENCHMARK)
+    program.chmod(0o755)
+    suite = inline_suite(str(program), [], (), ())
+    options = RunOptions(devices=("host",), workspace=folder)
+    base = Base(Bundle(None, store_build(suite, options, folder / "base")))
+    for _ in range(runs):
+        results = run_suite(suite, options, base, folder / "out")
+        yield from (row for row in judge(results).comparisons if row.gates)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

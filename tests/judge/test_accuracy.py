@@ -1,0 +1,36 @@
+"""benchmarks/accuracy on a few pull requests. docs/statistics.md has the full run."""
+
+import pytest
+
+from benchmarks.accuracy.__main__ import main
+from tests.judge.build import noisy
+from tests.rig import needs
+
+
+def first_row(capsys, *args):
+    main([str(arg) for arg in args])
+    header, _, row = [it for it in capsys.readouterr().out.splitlines() if it.startswith("|")][:3]
+    return dict(zip(header[2:-2].split(" | "), row[2:-2].split(" | "), strict=True))
+
+
+def test_any_csv_of_the_same_columns_is_replayed(tmp_path, capsys):
+    lines = [f"mine,sort,monday,{launch},{value}" for launch, value in enumerate(noisy(7, 30))]
+    file = tmp_path / "mine.csv"
+    file.write_text("\n".join(["suite,benchmark,session,launch,value", *lines]))
+    row = first_row(capsys, file, "--requests", 3)
+    assert (row["data"], row["false `regressed`"], row["10% found"]) == ("mine", "0.00", "100.0")
+
+
+def test_a_csv_of_other_columns_is_refused(tmp_path, capsys):
+    (tmp_path / "other.csv").write_text("name,time\nsort,3\n")
+    with pytest.raises(SystemExit):
+        main([str(tmp_path / "other.csv")])
+    assert "it needs the columns suite, benchmark" in capsys.readouterr().err
+
+
+def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(capsys):
+    data = needs.shared("noise/data")
+    row = first_row(capsys, data, "--requests", 100, "--study", "pairs", "--only", "Pixel")
+    assert float(row["false `regressed`"]) <= 2
+    assert float(row["10% found"]) >= 88
+    assert float(row["launches"]) <= 350

@@ -189,7 +189,7 @@ class Adb:
         with suppress(*BROKEN, ValueError):
             printed = bytearray()
             with self.server.client(self.check).device(self.address).open_transport() as wire:
-                shell = Shell(wire, PRINT_BOOT_ID, printed.extend, printed.extend)
+                shell = Shell(wire, PRINT_BOOT_ID, printed.extend, lambda complaint: None)
                 while shell.status is None:
                     shell.receive()
             return printed.decode().strip() != self.boot_id

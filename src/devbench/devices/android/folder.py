@@ -11,6 +11,7 @@ from devbench.devices.android.shell import words
 from devbench.results.payload import LocalPayload
 
 _BLOCK = 4096
+_PATHS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,11 @@ class Folder:
     def lay_out(self) -> None:
         """From parcels that are in the cache."""
         steps = ["umask 022", f"mkdir -p {self.path}", f"cd {self.path}"]
-        steps += [f"mkdir {words(f'./{name}')}" for name in sorted(self._folders)]
+        folders = sorted(f"./{name}" for name in self._folders)
+        steps += [
+            f"mkdir {words(*folders[start : start + _PATHS_AT_ONCE])}"
+            for start in range(0, len(folders), _PATHS_AT_ONCE)
+        ]
         steps += [f"tar -xof {cache.CACHE}/{archive.name}" for archive in self._archives]
         steps += [
             f"ln -s {cache.CACHE}/{self.payload.files[name].sha256} {words(f'./{name}')}"
@@ -94,7 +99,7 @@ class Folder:
         )
 
     def tidy(self, traces: Traces) -> None:
-        if traces.damaged or len(traces.added) > 200:
+        if traces.damaged or len(traces.added) > _PATHS_AT_ONCE:
             self.remove()
         elif traces.added:
             paths = words(*(f"./{name}" for name in traces.added))

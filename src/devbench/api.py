@@ -130,7 +130,7 @@ def run(
     base = local_base(Path(baseline) if baseline else None, Path(base_dir) if base_dir else None)
     if out is None:
         with tempfile.TemporaryDirectory(prefix="devbench-") as scratch:
-            results = run_suite(suite, options, base, Path(scratch))
+            results = run_suite(suite, options, base, Path(scratch), Observer())
     else:
         results = run_and_store(suite, options, base, Path(out), Observer())
     if results.cancelled:

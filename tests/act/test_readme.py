@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.act.comments import row, title
+from tests.act.comments import title
 from tests.project import workflows
 
 BUILD = "#!/bin/sh\nmkdir -p build && cp source build/llama-bench\n"
@@ -49,4 +49,5 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     assert act.run(github.pull_request(github.open_pull("topic"))).jobs == {"bench": "success"}
     [comment] = github.comments
     assert title(comment.body) == "❌ 1 Regression"
-    assert "20.0% worse" in row(comment.body, "Pixel 8")
+    assert "20.0% worse" in comment.body
+    assert "| llama-bench | Pixel 8 | tg32 |" in comment.body

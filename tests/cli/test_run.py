@@ -79,9 +79,8 @@ def test_a_new_version_is_incomparable(baseline, results_too):
         (baseline.root / "base/results.json").unlink()
     baseline.program(reports(500))
     baseline.config("version: 2")
-    row = baseline.against_baseline().row(None)
-    assert row["verdict"] == "incomparable"
-    assert "version" in row["notes"][0]
+    assert baseline.against_baseline().row(None)["verdict"] == "incomparable"
+    assert "changed from 1 to 2" in baseline.devbench("compare", "devbench-out").out
 
 
 def test_a_build_alone_is_a_full_baseline(baseline):
@@ -154,6 +153,16 @@ def test_a_command_on_path_is_paired_only_through_a_checkout(project):
     assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
 
 
+@pytest.mark.parametrize("base", [("--baseline", "base"), ("--base-dir", "old")])
+def test_a_threshold_that_head_loosens_is_listed(project, base):
+    for folder, value in (("old", 100.1), (".", 130.1)):
+        project.program(reports(value), name=f"{folder}/bench")
+    project.config(name="old/devbench.yml")
+    project.store_baseline("--config", "old/devbench.yml")
+    project.config("threshold: 90%")
+    assert "threshold rose from 3% to 90%" in " ".join(project.devbench("run", *base).out.split())
+
+
 def test_a_checkout_of_base_borrows_a_model_but_never_the_binary(project):
     project.program(reports('$(cat "$1")'))
     project.write("model", "100.1")
@@ -170,7 +179,7 @@ def test_a_checkout_of_base_borrows_a_model_but_never_the_binary(project):
         "model",
     )
     binary = ("--", project.root / "bench", "{model}")
-    assert project.devbench(*run, *binary).row()["verdict"] == "new"
+    assert project.devbench(*run, *binary).report["conclusion"] == "incomparable"
     project.program(reports('1$(cat "$1")'), name="old/bench")
     assert project.devbench(*run, *binary).row()["verdict"] == "improved"
 
@@ -223,11 +232,17 @@ def test_debug_mode_launches_once_and_shows_the_command_and_its_output(project):
     ],
 )
 def test_bad_input_is_named_and_loses_nothing(baseline, args, message):
-    before = baseline.results("base")
+    shutil.copytree("base", "devbench-out")
+    baseline.program("# rebuilt")
+
+    def files():
+        return {path: path.read_bytes() for path in baseline.root.rglob("*") if path.is_file()}
+
+    before = files()
     ran = baseline.devbench("run", *args)
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
-    assert baseline.results("base") == before
+    assert files() == before
 
 
 def test_an_unknown_reader_is_named_with_its_line(project):

@@ -67,6 +67,13 @@ def test_an_identical_payload_is_not_launched_on_a_phone_that_passed(project, ph
     assert edited.row()["evidence"] == "paired"
 
 
+def test_a_phone_that_base_had_and_is_gone_is_named(project, phones, monkeypatch):
+    project.store_baseline("./bench")
+    monkeypatch.setenv("ANDROID_SERIAL", "R5CT1")
+    project.against_baseline("./bench")
+    assert "also measured on Pixel 8 (PIXEL8)" in project.results()["notes"][0]
+
+
 def test_devices_lists_each_with_its_state(project, phones):
     listed = json.loads(project.devbench("devices", "--json").out)
     assert [(one["kind"], one["state"]) for one in listed] == [

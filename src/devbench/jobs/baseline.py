@@ -1,14 +1,13 @@
 """What a results file keeps of its base, so that it can be judged with nothing else at hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
+from devbench.devices.selection import PHONES
 from devbench.jobs.options import Base, RunOptions
-from devbench.judge import Comparison, judge
 from devbench.measure.bases import BaseSource, FromBuild, FromCheckout, Itself
-from devbench.results.history import Entry, History, Line, merge
-from devbench.results.model import Baseline, Result, Results
-from devbench.results.verdict import Evidence, Verdict
-from devbench.suite import Suite, expand
+from devbench.results.model import Baseline, Result
+from devbench.suite import Suite, Variant, expand
+from devbench.suite.policies import apply_policy
 
 
 def base_source(base: Base | None, suite: Suite) -> BaseSource | None:
@@ -37,7 +36,9 @@ def describe_baseline(
 
     bundle = base.bundle
     defined = source.variants() if source else []
-    stored = bundle.results.results if bundle and bundle.results else []
+    stored = base.results.results if base.results else []
+    if isinstance(source, FromCheckout) and source.suite:
+        stored = list(_from_pairs(source.suite, head, options.threshold))
     still_there = suite.config.benchmarks.keys() - {result.benchmark for result in head}
     names = (name for name, params in defined if in_scope(name, params) and name not in still_there)
     return Baseline(
@@ -59,51 +60,23 @@ def as_stored(results: Iterable[Result]) -> list[Result]:
     return [r.model_copy(update={"base": None, "order": [], "flaky": []}) for r in results]
 
 
-def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
-    """The history that a new baseline carries: that of its ancestors, and then itself."""
-    if results.commit is None:
-        return results.history
-    entry = Entry(
-        commit=results.commit,
-        time=results.created,
-        base=results.baseline.commit if results.baseline else None,
-    )
-    rows = judge(results).comparisons
-    own = History(entries=[entry], lines=[line for r in rows if (line := _line(r, entry.commit))])
-    earlier = [results.history] if results.history else []
-    known = [e.commit for history in earlier for e in history.entries]
-    # A re-run keeps its place among the commits that followed it.
-    order = (
-        known
-        if entry.commit in known
-        else [*(c for c in recent if c != entry.commit), entry.commit]
-    )
-    return merge([own, *earlier], order)
+def _from_pairs(suite: Suite, head: list[Result], threshold: float | None) -> Iterator[Result]:
+    """A checkout stored nothing, but its config tells by which policy it would have been judged."""
+    for result in head:
+        if result.base and result.base.metrics and result.benchmark in suite.config.benchmarks:
+            own = result.model_copy(update=dict(result.base.model_copy(deep=True)))
+            for metric in own.metrics:
+                apply_policy(Variant(suite, result.benchmark, result.params), metric, threshold)
+            yield own
 
 
-def _line(row: Comparison, commit: str) -> Line | None:
-    if row.metric is None or row.head is None:
-        return None
-    # An identical payload is no step at all, and so says nothing of the luck of a build.
-    change = width = None
-    if row.evidence == Evidence.EXACT:
-        change, width = row.change, 0.0
-    elif row.evidence == Evidence.PAIRED and row.low is not None and row.high is not None:
-        change, width = row.change, row.high - row.low
-    result = row.result
-    return Line(
-        benchmark=result.benchmark,
-        params=result.params,
-        rank=result.rank,
-        device=result.device.id,
-        model=result.device.model,
-        os=result.device.os,
-        definition=result.definition,
-        metric=row.metric.name,
-        unit=row.metric.unit,
-        better=row.metric.better,
-        levels=[row.head],
-        changes=[change],
-        widths=[None if change is None else width],
-        regressed=[commit] if row.verdict == Verdict.REGRESSED else [],
-    )
+def missing_phones(baseline: Baseline, head: list[Result]) -> list[str]:
+    """Under `devices: android`, a phone that has dropped off the bus leaves no other trace."""
+    used = {result.device.id for result in head}
+    cases = {result.key[:2] for result in head}
+    phones = (r.device for r in baseline.results if r.metrics and r.key[:2] in cases)
+    return [
+        f"Base was also measured on {phone.model} ({phone.id}), which this run did not find or use."
+        for phone in phones
+        if phone.kind in PHONES and phone.id not in used
+    ]

@@ -17,12 +17,12 @@ from devbench.jobs.inspection import Program, inspect
 from devbench.jobs.output import write_text
 from devbench.measure.collecting import Checkout, Collector
 from devbench.suite import expand, parse_resources, suite_from
+from devbench.suite.inline import program_key
 
 CONFIG = Path("devbench.yml")
 WORKFLOW = Path(".github/workflows/devbench.yml")
 SCHEMA = "https://raw.githubusercontent.com/org/devbench-action/v1/schemas/config.json"
 
-_KEYS = {".apk": "apk", ".app": "app", ".ipa": "app"}
 _WORKFLOW = """\
 name: devbench
 on:
@@ -104,7 +104,7 @@ def _benchmark(request: Request, root: Path) -> tuple[str, dict[str, Any]]:
     program, *args = request.program
     resources = parse_resources(request.resources)
     benchmark = {
-        _KEYS.get(Path(program).suffix, "binary"): _relative(program, root),
+        program_key(program): _relative(program, root),
         "libraries": list(request.libraries),
         "args": " ".join(_quoted(arg) for arg in args),
         "resources": {name: _relative(path, root) for name, path in resources.items()},

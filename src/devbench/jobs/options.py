@@ -7,6 +7,7 @@ from devbench.errors import DevbenchError
 from devbench.report import Context
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
+from devbench.results.model import Results
 from devbench.suite import Shard
 
 
@@ -55,6 +56,10 @@ class Base:
     distance: int = 0
     merge_base: str | None = None
     pinned: str | None = None
+
+    @property
+    def results(self) -> Results | None:
+        return self.bundle.results if self.bundle else None
 
 
 def local_base(baseline: Path | None, base_dir: Path | None) -> Base | None:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from devbench.errors import DevbenchError
 from devbench.jobs.assignment import assign, without_optional_faults
-from devbench.jobs.baseline import base_source, describe_baseline, with_own_entry
+from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.options import Base, RunOptions
 from devbench.jobs.output import write_page, write_results
+from devbench.jobs.trend import with_own_entry
 from devbench.measure.case import Settings
 from devbench.measure.collecting import Checkout, Collector
 from devbench.measure.lab import measure
@@ -19,7 +20,7 @@ from devbench.measure.storing import write_build
 from devbench.readers import reader_names
 from devbench.results.build import Build
 from devbench.results.bundle import BUILD, LOGS
-from devbench.results.model import ALPHA, Problem, Results
+from devbench.results.model import ALPHA, Problem, Result, Results
 from devbench.results.payload import LocalPayload
 from devbench.suite import Suite, Variant, expand
 from devbench.suite.nearest import suggestion
@@ -30,79 +31,102 @@ __all__ = ["Base", "Observer", "RunOptions", "run_and_store", "run_suite", "stor
 
 def store_build(suite: Suite, options: RunOptions, folder: Path) -> Build:
     """Check the suite against the checkout, and write its build. No device is touched."""
-    payloads = _payloads(suite, options)
-    return write_build(payloads, folder, options.workspace.resolve(), options.commit)
-
-
-def run_and_store(
-    suite: Suite, options: RunOptions, base: Base | None, out: Path, observer: Observer
-) -> Results:
-    """Write a whole bundle into `out`: the build first, as it is a baseline by itself."""
-    build = base.bundle.build if base and base.bundle else None
-    if build and build.folder.resolve() == (out / BUILD).resolve():
-        raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
-    store_build(suite, options, out / BUILD)
-    return run_suite(suite, options, base, out, observer)
+    return write_build(_payloads(suite, options), folder, options.workspace, options.commit)
 
 
 def run_suite(
-    suite: Suite,
-    options: RunOptions,
-    base: Base | Problem | None,
-    out: Path,
-    observer: Observer | None = None,
+    suite: Suite, options: RunOptions, base: Base | Problem | None, out: Path, observer: Observer
 ) -> Results:
     """Measure, and write `results.json`, the logs and the page into `out`.
 
     A `Problem` for `base` says why there is none. Only bad input raises. A device's faults and a
     cancel are in the results (see `Results.no_device` and `Results.cancelled`).
     """
-    known = base if isinstance(base, Base) else None
-    payloads = _payloads(suite, options)
-    source = base_source(known, suite)
-    assignments, notes = assign(suite, options, payloads)
-    settings = Settings(
-        budget=options.budget or suite.config.budget,
-        seed=secrets.randbits(48) if options.seed is None else options.seed,
-        threshold=options.threshold,
-        launches=1 if options.debug else options.launches,
-        within_budget=options.within_budget or not options.launches,
-        debug=options.debug,
-    )
-    created = datetime.now(UTC)
-    earlier = known.bundle.results if known and known.bundle else None
-    case_count = sum(len(assignment.devices) for assignment in assignments)
-    planner = Planner(
-        source, earlier.results if earlier else [], ALPHA / options.parts / max(1, case_count)
-    )
-    cases = [case for a in assignments for case in planner.cases(a.variant, a.payload, a.devices)]
-    measured, device_notes = measure(
-        cases, suite.config, settings, out / LOGS, observer or Observer()
-    )
-    measured, optional_notes = without_optional_faults(measured, assignments)
-    notes += device_notes + optional_notes
-    for variant in {a.variant.name: a.variant for a in assignments}.values():
-        notes += unused_settings(variant, [r for r in measured if r.benchmark == variant.name])
-    results = Results(
-        suite=options.suite,
-        part=options.part,
-        parts=options.parts,
-        commit=options.commit,
-        created=created,
-        seed=settings.seed,
-        budget=settings.budget,
-        results=measured,
-        baseline=describe_baseline(known, source, suite, options, measured) if known else None,
-        no_baseline=base if isinstance(base, Problem) else None,
-        history=options.history or (earlier.history if earlier else None),
-        notes=list(dict.fromkeys([*options.notes, *notes])),
-    )
-    write_results(results, out)
-    if options.record_history:
-        results.history = with_own_entry(results, options.recent)
+    return _Run(suite, options, base).carry_out(out, observer)
+
+
+def run_and_store(
+    suite: Suite, options: RunOptions, base: Base | None, out: Path, observer: Observer
+) -> Results:
+    """As `run_suite`, but `out` gets the build too: first, as it is a baseline by itself."""
+    build = base.bundle.build if base and base.bundle else None
+    if build and build.folder.resolve() == (out / BUILD).resolve():
+        raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
+    run = _Run(suite, options, base)
+    write_build(run.payloads, out / BUILD, options.workspace, options.commit)
+    return run.carry_out(out, observer)
+
+
+class _Run:
+    """Making one checks the input and plans the cases. It writes nothing."""
+
+    def __init__(self, suite: Suite, options: RunOptions, base: Base | Problem | None) -> None:
+        self._suite, self._options = suite, options
+        self._base = base if isinstance(base, Base) else None
+        self._no_baseline = base if isinstance(base, Problem) else None
+        self._earlier = self._base.results if self._base else None
+        self._source = base_source(self._base, suite)
+        self.payloads = _payloads(suite, options)
+        self._assignments, self._left_out = assign(suite, options, self.payloads)
+        count = sum(len(assignment.devices) for assignment in self._assignments)
+        stored = self._earlier.results if self._earlier else []
+        planner = Planner(self._source, stored, ALPHA / options.parts / max(1, count))
+        self._cases = [
+            case
+            for assignment in self._assignments
+            for case in planner.cases(assignment.variant, assignment.payload, assignment.devices)
+        ]
+
+    def carry_out(self, out: Path, observer: Observer) -> Results:
+        options, config = self._options, self._suite.config
+        settings = Settings(
+            budget=options.budget or config.budget,
+            seed=secrets.randbits(48) if options.seed is None else options.seed,
+            threshold=options.threshold,
+            launches=1 if options.debug else options.launches,
+            within_budget=options.within_budget or not options.launches,
+            debug=options.debug,
+        )
+        created = datetime.now(UTC)
+        measured, notes = measure(self._cases, config, settings, out / LOGS, observer)
+        results = self._results(measured, notes, settings, created)
         write_results(results, out)
-    write_page(results, out, options.context)
-    return results
+        if options.record_history:
+            results.history = with_own_entry(results, options.recent)
+            write_results(results, out)
+        write_page(results, out, options.context)
+        return results
+
+    def _results(
+        self, measured: list[Result], notes: list[str], settings: Settings, created: datetime
+    ) -> Results:
+        options = self._options
+        baseline = None
+        if self._base:
+            baseline = describe_baseline(self._base, self._source, self._suite, options, measured)
+            notes = notes if options.devices else [*notes, *missing_phones(baseline, measured)]
+        measured, optional = without_optional_faults(measured, self._assignments)
+        unused = [
+            note
+            for name, variant in {a.variant.name: a.variant for a in self._assignments}.items()
+            for note in unused_settings(variant, [r for r in measured if r.benchmark == name])
+        ]
+        return Results(
+            suite=options.suite,
+            part=options.part,
+            parts=options.parts,
+            commit=options.commit,
+            created=created,
+            seed=settings.seed,
+            budget=settings.budget,
+            results=measured,
+            baseline=baseline,
+            no_baseline=self._no_baseline,
+            history=options.history or (self._earlier.history if self._earlier else None),
+            notes=list(
+                dict.fromkeys([*options.notes, *self._left_out, *notes, *optional, *unused])
+            ),
+        )
 
 
 def _payloads(suite: Suite, options: RunOptions) -> list[tuple[Variant, LocalPayload]]:

@@ -107,17 +107,17 @@ class FromCheckout:
             )
         root = _matching_folder(base_dir.resolve(), suite.root)
         self._collector = Collector(Checkout(root, head_root=suite.root))
-        self._suite: Suite | None = None
+        self.suite: Suite | None = None
         """Base's own config, which knows where base's files are."""
         if suite.origin.file:
             with contextlib.suppress(DevbenchError):
-                self._suite = load_suite(root / suite.origin.file.name)
+                self.suite = load_suite(root / suite.origin.file.name)
 
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
-        if self._suite:
-            if variant.name not in self._suite.config.benchmarks:
+        if self.suite:
+            if variant.name not in self.suite.config.benchmarks:
                 return None
-            own = Variant(self._suite, variant.name, variant.params)
+            own = Variant(self.suite, variant.name, variant.params)
             if own.benchmark.matrix.keys() <= variant.params.keys() and (
                 own.payload_varies or not variant.payload_varies
             ):
@@ -129,7 +129,7 @@ class FromCheckout:
         return BasePayload(_with_heads_resources(base, head), variant.benchmark.version)
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:
-        return [(v.name, v.params) for v in expand(self._suite)] if self._suite else []
+        return [(v.name, v.params) for v in expand(self.suite)] if self.suite else []
 
 
 def _matching_folder(base_dir: Path, root: Path) -> Path:

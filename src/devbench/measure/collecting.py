@@ -19,6 +19,7 @@ from devbench.measure.hashing import sha256_of
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
 from devbench.suite import Variant
 from devbench.suite.config import Resource
+from devbench.suite.inline import program_key
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,8 @@ class Collector:
         path = self._existing(variant, (key,), variant.benchmark.program)
         if key != "app" and not path.is_file():
             raise variant.error(key, problem=f"{path} is not a file. Name the program itself")
-        if key == "binary" and path.suffix in (".apk", ".ipa"):
-            right = "apk" if path.suffix == ".apk" else "app"
-            raise variant.error(
-                key, problem=f"{path.name} is an app. In a config, give it as {right}:"
-            )
+        if key == "binary" and (right := program_key(path.name)) != key:
+            raise variant.error(key, problem=f"{path.name} is an app. Give it as `{right}:`")
         return key, path
 
     def _libraries(self, variant: Variant) -> list[Path]:

@@ -25,7 +25,7 @@ def write_build(
     held: dict[str, Path] = {}
     cached: dict[str, Path] = {}
     for variant, local in payloads:
-        left_out = set(_left_out(variant, local, workspace))
+        left_out = set(_left_out(variant, local, workspace.resolve()))
         for path, file in local.payload.files.items():
             place = cached if path.partition("/")[0] in left_out else held
             place[file.sha256] = local.sources[path]

@@ -19,12 +19,18 @@ def inline_suite(
 ) -> Suite:
     """`resources` are `[NAME=]PATH`. The benchmark is named after its binary."""
     benchmark = {
-        "binary": binary,
+        program_key(binary): binary,
         "args": args if isinstance(args, str) else list(args),
         "resources": parse_resources(resources),
         "libraries": [library.strip() for library in libraries if library.strip()],
     }
-    return suite_from({"benchmarks": {PurePath(binary).name or "benchmark": benchmark}}, root)
+    given = {key: value for key, value in benchmark.items() if value}
+    return suite_from({"benchmarks": {PurePath(binary).name or "benchmark": given}}, root)
+
+
+def program_key(path: str) -> str:
+    """The config's key for a program, by its extension."""
+    return {".apk": "apk", ".app": "app", ".ipa": "app"}.get(PurePath(path).suffix, "binary")
 
 
 def parse_resources(entries: Iterable[str]) -> dict[str, str]:

@@ -22,7 +22,8 @@ class Checkout:
         """None where there is no checkout, or no git. A depth of one is enough."""
         try:
             shown = subprocess.run(
-                ["git", "-C", folder, "cat-file", "--batch"],
+                # In a container, the workspace belongs to another user.
+                ["git", "-C", folder, "-c", f"safe.directory={Path.cwd()}", "cat-file", "--batch"],
                 input=b"HEAD\n",
                 capture_output=True,
                 check=True,
@@ -36,17 +37,19 @@ class Checkout:
         return cls(first.split()[0], parents)
 
 
-def built_commit(event: Event, checkout: Checkout | None) -> str:
-    """The checkout's commit where it belongs to this event, else the one checked out by default.
+def find_checkout(event: Event, near: Path) -> Checkout | None:
+    """The checkout that was built: the one around `near`, or the workspace's.
 
-    A job that only downloads a binary may find another job's checkout in its workspace.
+    A checkout that has nothing to do with the event is a submodule's, or was left by another job.
+    Only a run that someone started or scheduled may have chosen such a commit on purpose.
     """
-    pull = event.payload.pull_request
-    if checkout and pull and pull.head_sha in (checkout.commit, *checkout.parents[1:]):
-        return checkout.commit
-    if checkout and not pull and event.name not in ("push", "merge_group"):
-        return checkout.commit
-    return event.sha
+    own = Checkout.at(Path())
+    for checkout in filter(None, [Checkout.at(near) if near != Path() else None, own]):
+        if checkout.commit == event.sha:
+            return checkout
+        if event.payload.pull_request and event.head in (checkout.commit, *checkout.parents[1:]):
+            return checkout
+    return None if event.proposes or event.name == "push" else own
 
 
 class Ancestry:

@@ -4,6 +4,7 @@ import pytest
 
 from devbench.github.baselines import FURTHEST
 from tests.jobs.ci.project import program, results_of
+from tests.rig.github import Repository
 
 
 def test_every_push_to_a_pull_request_is_held_against_the_same_base(project):
@@ -201,3 +202,21 @@ def test_a_merge_queue_entry_is_gated_against_its_parent(project, github):
     assert project.job(run, fail_on="regressed").play().status == 0
     assert not github.comments
     assert sum("-build-" in artifact.name for artifact in github.artifacts) == 1
+
+
+def test_a_binary_inside_another_repository_does_not_hide_what_was_built(project, github):
+    inputs = {"binary": "vendor/bench"}
+    project.commit(files={".gitignore": "vendor"})
+    Repository(project.git.folder / "vendor").commit({"bench": program(100)})
+    base = project.job(github.add_run("schedule"), **inputs).play().run.sha
+    project.propose()
+    project.commit()
+    job = project.job(github.pull_request(github.pulls[1]), checkout="topic", **inputs).play()
+    assert (results_of(job).baseline.merge_base, results_of(job).commit) == (base, job.run.head_sha)
+
+
+def test_a_checkout_that_another_job_left_behind_is_not_believed(project):
+    stale = project.push(100).run.sha
+    base = project.push(100).run.sha
+    job = project.job(project.propose(100), checkout=stale).play()
+    assert (results_of(job).baseline.commit, results_of(job).commit) == (base, job.run.sha)

@@ -149,3 +149,28 @@ def test_a_new_part_borrows_the_build_that_the_others_agree_on(project, github):
     project.git.git("restore", "bench")
     (job,) = measure(project, project.propose(130), ["new"], parts="")
     assert results_of(job).baseline is None
+
+
+def test_a_report_that_fills_the_comment_is_taken_and_leaves_room_for_the_banner(project, github):
+    """Field case 34: GitHub refused a report that was too long."""
+
+    def metrics(value):
+        same = {"unit": "B", "better": "lower", "policy": {"exact": True}, "launches": [[value]]}
+        return [same | {"name": f"size of thing {number}"} for number in range(1000)]
+
+    project.commit(100)
+    run = project.propose()
+    case = {"benchmark": "many", "device": {"id": "R5CT1"}}
+    results = {
+        "format": 1,
+        "results": [case | {"metrics": metrics(200)}],
+        "baseline": {"results": [case | {"metrics": metrics(100)}]},
+    }
+    files = {"results.json": json.dumps(results), "job.json": '{"format": 1, "error": ""}'}
+    github.upload(run, f"devbench-results-bench-all-{run.sha}", files)
+    reporter = project.reporter(run)
+    assert reporter.outputs["regressions"] == "1000"
+    assert len(project.comment.encode()) > 50_000
+    project.job(project.propose()).play(until="Measure")
+    assert "Pending" in project.comment
+    assert "1,000 Regressions" in project.comment

@@ -7,6 +7,8 @@ import contextlib
 import io
 import os
 import re
+import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +22,7 @@ from tests.rig.needs import ROOT
 
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
 _STEPS = get_command(ci.app)
-_KEPT = ("PATH", "HOME", "TMPDIR", "DEVBENCH_CACHE_DIR")
+_KEPT = ("PATH", "HOME", "TMPDIR", "DEVBENCH_CACHE_DIR", "DEVBENCH_ISOLATED")
 
 
 @dataclass
@@ -61,6 +63,14 @@ class Job:
                 self._upload(step["with"]) if "uses" in step else self._run(step)
         return self
 
+    def spawn(self):
+        """Start the next step as a process of its own, as the runner does, to signal it."""
+        step = ACTION["runs"]["steps"][self._next]
+        self.skip()
+        environment = self._environment(step, Path(tempfile.mkdtemp(dir=self.temp)))
+        environment |= {"GITHUB_ACTION_PATH": str(ROOT), "DEVBENCH_PYTHON": sys.executable}
+        return subprocess.Popen(["bash", "-c", step["run"]], cwd=self.workspace, env=environment)
+
     def skip(self):
         """The next step is killed before it has done anything."""
         self._next += 1
@@ -86,20 +96,23 @@ class Job:
     def _upload(self, given):
         self.github.upload(self.run, self._fill(given["name"]), Path(self._fill(given["path"])))
 
-    def _run(self, step):
-        folder = Path(tempfile.mkdtemp(dir=self.temp))
-        output, summary, log = folder / "output", folder / "summary", io.StringIO()
-        output.touch()
-        summary.touch()
-        environment = {
+    def _environment(self, step, folder):
+        (folder / "output").touch()
+        (folder / "summary").touch()
+        return {
             **{name: os.environ[name] for name in _KEPT if name in os.environ},
             **self.github.environment(self.run, folder / "event.json"),
             "RUNNER_TEMP": str(self.temp),
-            "GITHUB_OUTPUT": str(output),
-            "GITHUB_STEP_SUMMARY": str(summary),
+            "GITHUB_OUTPUT": str(folder / "output"),
+            "GITHUB_STEP_SUMMARY": str(folder / "summary"),
             **{name: self._fill(value) for name, value in step["env"].items()},
             **self.environment,
         }
+
+    def _run(self, step):
+        folder, log = Path(tempfile.mkdtemp(dir=self.temp)), io.StringIO()
+        output, summary = folder / "output", folder / "summary"
+        environment = self._environment(step, folder)
         with (
             mock.patch.dict(os.environ, environment, clear=True),
             contextlib.chdir(self.workspace),

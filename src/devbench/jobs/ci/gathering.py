@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from devbench.errors import DevbenchError, NoDeviceError
+from devbench.errors import DevbenchError
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, Slot, slug
@@ -16,10 +16,7 @@ from devbench.results.bundle import RESULTS
 from devbench.results.model import DeviceInfo, Problem, Result, Results
 
 _LONGEST_CAUSE = 3000
-_SENT_NOTHING = Outcome(
-    error="Its job sent no results. Re-run it, and check its runner.",
-    exit_status=NoDeviceError.exit_status,
-)
+_SENT_NOTHING = Outcome(error="Its job sent no results. Re-run it, and check its runner.")
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,12 @@ class Part:
     @property
     def cause(self) -> str:
         """Why it is not usable. A fork may have written any amount of it."""
-        cause = self.outcome.error[:_LONGEST_CAUSE] or "The job left no results."
-        return f"Part {self.name}: {cause}" if self.name else cause
+        return self.outcome.error[:_LONGEST_CAUSE] or "The job left no results."
+
+    @property
+    def lost(self) -> bool:
+        """Whether its job sent nothing at all."""
+        return self.outcome is _SENT_NOTHING
 
     @property
     def judged(self) -> Results:

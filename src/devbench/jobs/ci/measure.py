@@ -10,7 +10,6 @@ from devbench.jobs.ci.context import context_of
 from devbench.jobs.ci.job import Job, Plan
 from devbench.jobs.devices import restore_devices
 from devbench.jobs.options import Base, RunOptions
-from devbench.jobs.output import write_page
 from devbench.jobs.run import Observer, run_suite
 from devbench.results.bundle import open_bundle
 from devbench.results.model import Problem
@@ -25,6 +24,7 @@ def measure(observer: Observer) -> None:
         suite = plan.inputs.load_suite()
         options = replace(
             plan.inputs.run_options(plan.commit),
+            context=context_of(event, job.outcome()),
             notes=tuple(plan.notes),
             history=plan.history,
             recent=tuple(plan.recent),
@@ -37,7 +37,6 @@ def measure(observer: Observer) -> None:
         if not results.cancelled:
             job.phones_in_use.unlink(missing_ok=True)
             job.end(plan.search_error or "")
-            write_page(results, job.results, context_of(event, job.outcome()))
 
 
 def restore() -> None:

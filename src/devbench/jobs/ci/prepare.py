@@ -7,7 +7,7 @@ from pathlib import Path
 from devbench.errors import DevbenchError
 from devbench.github import workflow
 from devbench.github.api import Api
-from devbench.github.commits import Checkout, built_commit
+from devbench.github.commits import find_checkout
 from devbench.github.event import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.jobs.ci.commenting import Commenter
 from devbench.jobs.ci.context import context_of
@@ -39,8 +39,8 @@ def _prepare(event: Event, job: Job, plan: Plan) -> None:
         _check(event, inputs)
         job.end()
         return
-    checkout = Checkout.at(_source_folder(inputs))
-    plan.commit = commit = built_commit(event, checkout)
+    checkout = find_checkout(event, Path(inputs.binary or inputs.config).parent)
+    plan.commit = commit = checkout.commit if checkout else event.sha
     _claim_name(event, plan)
     uploads = not event.on_enterprise_server
     if uploads:
@@ -97,12 +97,6 @@ def _claim_name(event: Event, plan: Plan) -> None:
             "too. Give each use of the action its own `name`."
         )
     claim.write_text(ours, errors="replace")
-
-
-def _source_folder(inputs: Inputs) -> Path:
-    """The checkout may be a folder of the workspace, and the binary may lie outside any."""
-    folder = Path(inputs.binary or inputs.config).parent
-    return folder if Checkout.at(folder) else Path()
 
 
 def _is_baseline(event: Event, commit: str) -> bool:

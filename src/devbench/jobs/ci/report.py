@@ -120,9 +120,14 @@ def _publish_failure(event: Event, commenter: Commenter | None, cause: str, stat
 
 def _failure(parts: list[Part]) -> Ruling | None:
     """What fails the job whatever `fail-on` says. One lost part, like one lost phone, does not."""
+    if all(part.lost for part in parts):
+        names = f" ({', '.join(part.name for part in parts)})" if len(parts) > 1 else ""
+        reason = f"No measuring job sent results{names}. See why they failed or were skipped."
+        return Ruling(exit_status=NoDeviceError.exit_status, reason=reason)
     for part in parts:
-        if not part.usable and part.outcome.exit_status != NoDeviceError.exit_status:
-            return Ruling(exit_status=DevbenchError.exit_status, reason=part.cause)
+        if not part.usable and not part.lost:
+            reason = f"In part {part.name}: {part.cause}" if part.name else part.cause
+            return Ruling(exit_status=DevbenchError.exit_status, reason=reason)
     try:
         results = [result for part in parts for result in part.judged.results]
         require_a_device(Results.model_construct(results=results))

@@ -7,7 +7,7 @@ import pytest
 
 from devbench.devices import host, output
 from devbench.devices.host import identity
-from devbench.devices.protocol import Command
+from devbench.devices.protocol import Command, DeviceError, Preparation
 from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload, Payload
 from tests.devices.payloads import compile_c, payload_of, processes_with, wait_until, write
@@ -188,3 +188,18 @@ def test_a_program_is_pinned_to_cores_by_number(sh):
     (launch,) = sh("grep Cpus_allowed_list /proc/self/status", cpus=(core,))
     assert launch.stdout.split()[1] == str(core).encode()
     assert "`cpus` was ignored" in sh("true", cpus="big")[0].notes[0]
+
+
+def test_teardown_runs_in_full_after_a_cancel_or_a_failed_setup(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    teardown = ("echo stuck >&2; false", "rm up")
+    device = host.discover()[0].connect()
+    failing = Preparation(setup=("touch up", "echo denied >&2; false"), teardown=teardown)
+    with pytest.raises(DeviceError, match="failed on the host: denied"), device.session(failing):
+        pass
+    assert not (tmp_path / "up").exists()
+    with device.session(Preparation(setup=("touch up",), teardown=teardown)) as notes:
+        assert (tmp_path / "up").exists()
+        device.cancel()
+    assert not (tmp_path / "up").exists()
+    assert notes == [f"The `teardown` command `{teardown[0]}` failed on the host: stuck."]

@@ -81,6 +81,7 @@ def _start_held(argv: list[str], env: dict[str, str]) -> tuple[int, int, int]:
     which is tiny, forks it and leaves, and we adopt it.
     """
     held, gate = os.pipe()
+    os.set_inheritable(held, True)  # It may be number 3 already, and then no copy is made.
     answer, answering = os.pipe()
     shell = _spawn(["/bin/sh", "-c", _HOLD, "sh", *argv], env, {3: held, 4: answering})
     os.close(answering)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from devbench.devices.commands import SECONDS, Commands
 from devbench.devices.ios.app import App
-from devbench.devices.ios.commands import Commands
 from devbench.results.model import DeviceInfo, Problem
 from devbench.results.stored import FORMAT, Stored
 
 FIRST_WITH_DEVICECTL = 17
+_SLOWEST_BYTES_A_SECOND = 1e6
 
 
 class Installed(Stored):
@@ -64,3 +65,9 @@ class Seen:
     backend: Callable[[Commands], Backend]
     state: str = "ready"
     problem: Problem | None = None
+
+
+def transfer_seconds(*paths: Path) -> float:
+    """A deadline for sending these files and folders."""
+    files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
+    return 3 * SECONDS + sum(file.stat().st_size for file in files) / _SLOWEST_BYTES_A_SECOND

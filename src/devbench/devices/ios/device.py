@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from devbench.devices import folders
+from devbench.devices.commands import Commands
 from devbench.devices.ios.app import App, BadAppError, unpack
 from devbench.devices.ios.backend import Backend, Installed
-from devbench.devices.ios.commands import Commands
 from devbench.devices.ios.container import Container, resource_path
 from devbench.devices.ios.launching import Launcher
 from devbench.devices.lease import BusyError, lease
@@ -25,7 +25,6 @@ from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
 
 RECOVERY_SECONDS = 60.0
-_TIDYING_SECONDS = 6.0
 
 
 @dataclass
@@ -156,7 +155,7 @@ class IPhone:
 
     def _stop_app(self) -> None:
         if self._running.exists():
-            with self._commands.tidying(_TIDYING_SECONDS), suppress(DevbenchError):
+            with self._commands.tidying(), suppress(DevbenchError):
                 self._backend.terminate(stored.load(Installed, self._running), None)
                 self._running.unlink(missing_ok=True)
 

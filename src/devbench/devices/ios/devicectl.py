@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from devbench.devices.commands import SECONDS, Commands
 from devbench.devices.ios import problems
 from devbench.devices.ios.app import App
-from devbench.devices.ios.backend import FIRST_WITH_DEVICECTL, Installed, Seen
-from devbench.devices.ios.commands import SECONDS, Commands, transfer_seconds
+from devbench.devices.ios.backend import FIRST_WITH_DEVICECTL, Installed, Seen, transfer_seconds
 from devbench.devices.protocol import DeviceError
 from devbench.results.model import DeviceInfo
 
@@ -91,10 +91,8 @@ class Devicectl:
         return Installed(bundle_id=app.bundle_id, location=next(urls, None) or "")
 
     def names(self, bundle_id: str, folder: str) -> list[str]:
-        result = self._run(self._words("info files", *_container(bundle_id)))
-        paths = (
-            PurePosixPath(file.get("relativePath") or file["name"]) for file in result["files"]
-        )
+        files = self._list("files", self._words("info files", *_container(bundle_id)))
+        paths = (PurePosixPath(file.get("relativePath") or file.get("name", "")) for file in files)
         inside = (path.relative_to(folder) for path in paths if path.is_relative_to(folder))
         return sorted({path.parts[0] for path in inside if path.parts})
 
@@ -142,8 +140,18 @@ class Devicectl:
                         raise
 
     def _processes(self) -> dict[int, str]:
-        listed = self._run(self._words("info processes"))["runningProcesses"]
+        listed = self._list("runningProcesses", self._words("info processes"))
         return {entry["processIdentifier"]: entry.get("executable", "") for entry in listed}
+
+    def _list(self, key: str, words: list[str]) -> list[dict[str, Any]]:
+        """An answer of another shape is not an empty list: a running app would seem to be dead."""
+        listed = self._run(words).get(key)
+        if not isinstance(listed, list):
+            raise DeviceError(
+                f"`devicectl {' '.join(words[:3])}` gave no list named {key}.",
+                "Its format may have changed: upgrade devbench, or choose an earlier Xcode.",
+            )
+        return listed
 
     def _copy(self, way: str, bundle_id: str, source: object, destination: object) -> list[str]:
         places = ["--source", str(source), "--destination", str(destination)]

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from devbench.devices.commands import SECONDS, Answer, Commands
 from devbench.devices.ios import problems
 from devbench.devices.ios.app import App
-from devbench.devices.ios.backend import Installed, Seen
-from devbench.devices.ios.commands import SECONDS, Answer, Commands, transfer_seconds
+from devbench.devices.ios.backend import Installed, Seen, transfer_seconds
 from devbench.devices.protocol import DeviceError
 from devbench.errors import DevbenchError
 from devbench.results.model import DeviceInfo

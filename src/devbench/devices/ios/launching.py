@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from devbench.devices import endings, output
+from devbench.devices.commands import Commands
 from devbench.devices.ios.app import App
 from devbench.devices.ios.backend import Backend, Installed
-from devbench.devices.ios.commands import Commands
 from devbench.devices.ios.container import Container
 from devbench.devices.protocol import Command, Launch
 
@@ -57,6 +57,8 @@ class Launcher:
         while True:
             self.commands.pause(0 if failure else min(pause, max(deadline - time.monotonic(), 0)))
             done = self.container.read(command.app.done_file)
+            if done == b"":  # Perhaps caught between its opening and its status.
+                done = self.container.read(command.app.done_file)
             if done is not None:
                 found = _STATUS.fullmatch(done)
                 status = int(found[1]) if found else None

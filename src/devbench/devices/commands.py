@@ -1,5 +1,9 @@
-"""Running one of the tools, with a deadline, in a way that can be cancelled."""
+"""Running a command on this machine, with a deadline and a way to cancel."""
 
+import math
+import os
+import shlex
+import signal
 import subprocess
 import tempfile
 import threading
@@ -7,12 +11,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from devbench.devices.protocol import CancelledError, DeviceError
 
 SECONDS = 60.0
-_SLOWEST_BYTES_A_SECOND = 1e6
+_SECONDS_AFTER_CANCEL = 5.0
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,14 @@ class Answer:
 class Commands:
     def __init__(self) -> None:
         self.cancelled = threading.Event()
-        self._last_call: float | None = None
+        self._tidy_by: float | None = None
 
     def run(
         self, argv: Sequence[str], seconds: float = SECONDS, env: Mapping[str, str] | None = None
     ) -> Answer:
         self.check()
-        deadline = self._last_call or time.monotonic() + seconds
-        # Files, since a companion that idb starts outlives it, and would hold a pipe open.
+        deadline = time.monotonic() + seconds
+        # Files, since what it leaves running, such as idb's companion, would hold a pipe open.
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             try:
                 process = subprocess.Popen(
@@ -48,9 +51,10 @@ class Commands:
                     f"Cannot run {argv[0]}: {error.strerror}.", "Install it again."
                 ) from None
             try:
-                self._wait(process, argv[0], deadline)
+                self._wait(process, argv, deadline)
             finally:
-                process.kill()
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
             stdout.seek(0)
             stderr.seek(0)
@@ -58,7 +62,7 @@ class Commands:
             return Answer(process.returncode == 0, *texts)
 
     def check(self) -> None:
-        if self.cancelled.is_set() and not self._last_call:
+        if self.cancelled.is_set() and not self._tidy_by:
             raise CancelledError
 
     def pause(self, seconds: float) -> None:
@@ -66,28 +70,26 @@ class Commands:
         self.check()
 
     @contextmanager
-    def tidying(self, seconds: float) -> Iterator[None]:
-        """Commands run even after a cancel, for `seconds` in all, and may fail."""
-        self._last_call = time.monotonic() + seconds
+    def tidying(self) -> Iterator[None]:
+        """Commands may fail, and run on after a cancel, for a few seconds in all."""
+        self._tidy_by = math.inf
         try:
             with suppress(DeviceError):
                 yield
         finally:
-            self._last_call = None
+            self._tidy_by = None
 
-    def _wait(self, process: subprocess.Popen[bytes], name: str, deadline: float) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], argv: Sequence[str], deadline: float) -> None:
         while process.poll() is None:
             self.check()
+            if self._tidy_by and self.cancelled.is_set():
+                deadline = self._tidy_by = min(
+                    self._tidy_by, time.monotonic() + _SECONDS_AFTER_CANCEL
+                )
             if time.monotonic() > deadline:
                 raise DeviceError(
-                    f"{name} did not answer in time.",
-                    "Unlock the iPhone, and unplug it and plug it in again.",
+                    f"`{shlex.join(argv)[:200]}` did not end in time.",
+                    "Run it by hand. If it waits for a phone, unlock that and plug it in again.",
                     transient=True,
                 )
             time.sleep(0.005)
-
-
-def transfer_seconds(*paths: Path) -> float:
-    """A deadline for sending these files and folders."""
-    files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
-    return 3 * SECONDS + sum(file.stat().st_size for file in files) / _SLOWEST_BYTES_A_SECOND

@@ -1,0 +1,30 @@
+name: Benchmarks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+permissions:
+  contents: read
+  actions: read # to download the baseline
+  pull-requests: write # to comment
+
+jobs:
+  benchmark:
+    runs-on: [self-hosted, macOS, ios]
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # Needs Xcode on the runner, and a development certificate in an unlocked keychain.
+      - run: >-
+          xcodebuild build -scheme Bench -configuration Release
+          -destination generic/platform=iOS -derivedDataPath build
+      - uses: org/devbench-action@v1

@@ -1,0 +1,10 @@
+devices: ios
+cooldown: 10s # An iPhone tells no temperature, so devbench pauses between pairs.
+
+benchmarks:
+  decode:
+    app: build/Build/Products/Release-iphoneos/Bench.app
+    args: --model {model}
+    resources:
+      model: models/tiny.bin
+    timeout: 5m

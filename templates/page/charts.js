@@ -175,7 +175,8 @@ function trendChart(row) {
   });
   const step = Math.ceil(entries.length / 4);
   const ticks = entries.map((_, i) => i).filter((i) => i % step === 0);
-  const link = ({ name, url }) => (url ? `<a href="${literal(url)}">${name}</a>` : literal(name));
+  const link = ({ name, url }) =>
+    url ? `<a href="${literal(url)}">${name}</a>` : literal(name.slice(0, 8));
   const starts = row.lines.filter((line) => line.novelty && measured(line).length);
   const layout = {
     showlegend: true,

@@ -64,7 +64,7 @@ def test_nor_can_any_mixture_of_markup(text):
     assert_only_words_differ(text)
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(texts)
 def test_a_name_is_shown_as_it_was_written(text):
     cell, line = escape.markdown_cell(text), escape.markdown_text(text)

@@ -1,6 +1,7 @@
 import io
 import json
 import math
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,11 +12,13 @@ from rich.console import Console
 
 from devbench.judge import judge
 from devbench.report import print_terminal, render, render_comment
+from devbench.report.view import view
 from devbench.results.model import Baseline, Problem
 from tests.judge import build
 from tests.report import scenes
 from tests.report.github_html import Rendered
 from tests.report.made import BASE, PULL_REQUEST, case, judged, lone, metric, row
+from tests.rig.needs import ROOT
 
 
 def printed(judgement, **options):
@@ -113,3 +116,15 @@ def test_importing_the_package_loads_no_heavy_library():
     script = "import sys, devbench.report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"jinja2", "numpy", "plotly", "pydantic", "rich", "scipy"} & set(loaded)
+
+
+def test_the_manual_has_every_section_and_json_key():
+    manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
+    shown = (scenes.mixed, scenes.push, scenes.local)
+    headings = {section.heading for scene in shown for section in view(*scene()).sections}
+    assert set(re.findall(r"^\| ([A-Z ]{5,}) \|", manual, re.MULTILINE)) == headings
+    first_column = re.findall(
+        r"^\| (`.*?) \|", manual.split("\n## JSON")[1].split("\n## ")[0], re.MULTILINE
+    )
+    keys = json.loads(render(scenes.clean()[0], "json"))["comparisons"][0]
+    assert set(re.findall(r"\w+", " ".join(first_column))) == set(keys)

@@ -108,15 +108,21 @@ def test_rows_can_be_filtered_sorted_and_opened(visit):
     drawn(page, 2)
 
 
-def test_names_are_only_text(visit):
+def test_names_are_only_text_even_on_a_narrow_dark_screen(visit):
     name = '</script><!--<img src=x onerror="document.title=1"><a href="//x">%{y}</a>'
-    page = visit(*scenes.all_named(name))
+    page = visit(
+        *scenes.all_named(name), viewport={"width": 360, "height": 700}, color_scheme="dark"
+    )
     drawn(page, 3)
     assert column(page, "metric")[0] == name
     expect(page.locator("pre").first).to_contain_text(name)
     expect(page.locator(".ytitle").first).to_contain_text("</script><!--<img")
     assert page.locator("img, .plot a").count() == 0
     assert page.locator("a").evaluate_all("all => all.map(a => a.href)") == [PULL_REQUEST.run_url]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.locator("body")).to_have_css("background-color", "rgb(13, 17, 23)")
+    page.emulate_media(color_scheme="light")
+    expect(page.locator(".xtitle").first).to_have_css("fill", "rgb(89, 99, 110)")
 
 
 def test_a_script_that_is_not_the_pages_own_does_not_run(visit):
@@ -129,15 +135,6 @@ def test_a_script_that_is_not_the_pages_own_does_not_run(visit):
     assert "Content Security Policy" in visit.complaints.pop()
     expect(page.locator("main")).to_contain_text("It crashed.")
     expect(page.locator("table")).to_be_hidden()
-
-
-def test_a_narrow_dark_screen_needs_no_sideways_scrolling(visit):
-    page = visit(measured(), viewport={"width": 360, "height": 700}, color_scheme="dark")
-    drawn(page, 3)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    expect(page.locator("body")).to_have_css("background-color", "rgb(13, 17, 23)")
-    page.emulate_media(color_scheme="light")
-    expect(page.locator(".xtitle").first).to_have_css("fill", "rgb(89, 99, 110)")
 
 
 def test_of_two_thousand_metrics_only_what_is_seen_is_built(visit):

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from statistics import median
 from typing import Any
 
 from devbench.judge.judgement import Comparison, Judgement
+from devbench.judge.values import launch_value
 from devbench.report import trends
 from devbench.report.context import Context
 from devbench.report.escape import one_line
@@ -73,7 +73,7 @@ def _numbers(row: Comparison, trend: trends.Trend | None) -> _Json:
     def launches(side: Metric | None) -> list[float | None]:
         if side is None or row.evidence is Evidence.IDENTICAL:
             return []
-        return scaled((median(launch) if launch else None for launch in side.launches), side.unit)
+        return scaled((launch_value(launch, side.unit) for launch in side.launches), side.unit)
 
     sizes = _rounded((row.base, row.head), parse_unit(metric.unit).scale)
     return {

@@ -92,6 +92,7 @@ class _Writer:
             self.rows(Verdict.SUSPECT),
             icon="⚠️",
             open=True,
+            advice=self._regression_advice() if self.context.accepted and not regressed else "",
             commands="" if regressed else reproduce.commands(suspects, self.context, paired=True),
         )
         yield Section(
@@ -106,7 +107,7 @@ class _Writer:
         if self.context.accepted:
             return "The label `devbench-accept` marks this as deliberate, so it fails no job."
         if self.context.occasion == "pull request":
-            return "If this is deliberate, add the label `devbench-accept`."
+            return "If this is deliberate, add the label `devbench-accept` and re-run the job."
         return ""
 
     def news(self) -> Iterator[Section]:

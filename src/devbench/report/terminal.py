@@ -80,6 +80,8 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
         cases.setdefault(case, []).append(index)
     rows = [section.rows[index] for indices in cases.values() for index in indices]
     marks, notes = footnotes(rows)
+    evidence = [row.evidence for row in rows]
+    shared = evidence[0] if len(set(evidence)) == 1 else ""
     header, *lines = aligned(
         [row.metric for row in rows],
         {
@@ -88,7 +90,7 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
             "change": [row.change for row in rows],
             "95% interval": [row.interval for row in rows],
             "verdict": [row.source.verdict.value for row in rows] if section.mixed else [],
-            "evidence": [row.evidence for row in rows],
+            "evidence": [] if shared else evidence,
             "": marks,
         },
         width,
@@ -96,7 +98,7 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
     yield header, "dim"
     remaining = iter(lines)
     for case, indices in cases.items():
-        yield from _wrapped(case, width, indent=2, style="bold")
+        yield from _wrapped(f"{case}, {shared}" if shared else case, width, indent=2, style="bold")
         yield from ((next(remaining), colour) for _ in indices)
     for note in notes:
         yield from _wrapped(note, width, indent=2, style="dim")
@@ -112,7 +114,7 @@ def aligned(names: Sequence[str], columns: Mapping[str, Sequence[str]], width: i
     tails = ["  ".join(cells) for cells in zip(*padded, strict=True)] or [""] * (len(names) + 1)
     room = width - cell_len(tails[0]) - 2
     labels = ["", *(f"    {name}" for name in names)]
-    size = max(length for length in map(cell_len, labels) if length <= max(room, 0))
+    size = max(0, min(room, max(map(cell_len, labels))))
     lines = []
     for label, tail in zip(labels, tails, strict=True):
         spare = size - cell_len(label)

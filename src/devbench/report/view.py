@@ -83,7 +83,7 @@ def _notices(
     results = [result for part in judgement.parts for result in part.results]
     if context.from_fork:
         yield "These samples were reported by the fork's run, which its author controls."
-    if any(result.stopped == "cancelled" for result in results):
+    if any(part.cancelled for part in judgement.parts):
         yield "The run was cancelled. This is what it had measured by then."
     yield from _missing_baseline(judgement, context)
     for baseline in baselines:
@@ -106,7 +106,7 @@ def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:
     if title.has_base(judgement):
         if not judgement.compared and judgement.count(title.UNMATCHED):
             yield "No gating metric could be held against base, so this is not a pass."
-    elif not missing:
+    elif not missing and any(row.verdict is Verdict.NEW for row in judgement.comparisons):
         yield {
             "local": "For a verdict, give `devbench run` an earlier bundle with `--baseline`, "
             "or a built checkout with `--base-dir`.",
@@ -134,5 +134,6 @@ def _unusual_baseline(baseline: Baseline, context: Context) -> Iterator[str]:
 
 def _culprit(judgement: Judgement, context: Context, baselines: list[Baseline]) -> Iterator[str]:
     head = commit(context.commit or judgement.parts[0].commit, context)
-    if head and not any(baseline.distance or baseline.pinned for baseline in baselines):
+    parents = [each.commit and not each.distance and not each.pinned for each in baselines]
+    if head and parents and all(parents):
         yield f"The regression came in with commit {head.name}, so there is nothing to bisect."

@@ -4,3 +4,6 @@ rules:
       policies:
         org/devbench-action: ref-pin
         "*": hash-pin
+  # It asks for `uses: $/`, which actionlint does not know yet.
+  self-repository:
+    disable: true

@@ -1,8 +1,10 @@
 """What a runner has before a job starts: a copy of the action, a few programs, and no network."""
 
+import compileall
 import shutil
 import sys
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 from tests.rig import needs
 
@@ -14,6 +16,9 @@ def copy_action(folder):
     for name in ("requirements", "scripts", "src", "templates"):
         shutil.copytree(needs.ROOT / name, folder / name)
     shutil.copy(needs.ROOT / "action.yml", folder)
+    # act's copy for each job has new file times, which would have every job compile it again.
+    by_hash = PycInvalidationMode.UNCHECKED_HASH
+    compileall.compile_dir(folder / "src", quiet=1, force=True, invalidation_mode=by_hash)
     return folder
 
 

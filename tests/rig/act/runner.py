@@ -50,7 +50,7 @@ class Machine:
             "inputs": {name: {"default": default} for name, default in inputs.items()},
             "runs": {"using": "node20", "main": "main.mjs"},
         }
-        script = self.rig / "artifacts" / f"{folder.name}.js"
+        script = self.rig / "artifacts" / f"{folder.name}.mjs"
         folder.mkdir()
         (folder / "action.yml").write_text(json.dumps(manifest))
         (folder / "main.mjs").write_text(f"import {json.dumps(script.as_uri())};")

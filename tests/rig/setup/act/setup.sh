@@ -22,12 +22,18 @@ fi
   give_up "could not install ${packages[*]} from conda-forge"
 PATH=$dir/conda/bin:$PATH
 
-mkdir "$dir/bin" "$dir/artifacts" "$dir/workloads"
+mkdir "$dir/bin" "$dir/npm" "$dir/workloads"
 ln -s "$(command -v act)" "$(node -p process.execPath)" "$dir/bin"
 
-cp "$here"/package.json "$here"/*.js "$dir/artifacts"
-npm install --prefix "$dir/artifacts" --ignore-scripts --no-audit --no-fund ||
+cp "$here"/package.json "$here"/*.js "$dir/npm"
+npm install --prefix "$dir/npm" --ignore-scripts --no-audit --no-fund ||
   give_up "npm could not install @actions/artifact"
+# Bundled, as the real actions are, they start several times faster.
+"$dir/npm/node_modules/.bin/esbuild" "$dir"/npm/*.js --bundle --platform=node --format=esm \
+  --outdir="$dir/artifacts" --out-extension:.js=.mjs \
+  --banner:js='const require = (await import("node:module")).createRequire(import.meta.url);' ||
+  give_up "esbuild could not bundle the artifact stand-ins"
+rm -r "$dir/npm"
 
 # On a phone, the builds start only if devbench has staged this library beside them.
 cp -L "$dir/conda/lib/libbenchmark.so.1" "$dir/workloads"

@@ -1,0 +1,22 @@
+from tests.act.comments import row, title
+
+
+def test_a_forks_pull_request_gets_its_comment_through_workflow_run(act, github, lab, project):
+    lab.phone(model="Pixel 8")
+    project.adopt("forks")
+    assert act.run(github.push()).jobs == {"benchmark": "success"}
+
+    github.repository.branch("outsider/topic")
+    head = project.change_to("slower")
+    pull = github.open_pull("outsider/topic", fork="outsider/repo")
+    measuring = github.pull_request(pull)
+    assert act.run(measuring).jobs == {"benchmark": "success"}
+    assert github.comments == []
+
+    assert act.run(github.workflow_run(measuring)).jobs == {"comment": "success"}
+    [comment] = github.comments
+    assert comment.number == pull.number
+    assert title(comment.body) == "❌ 1 Regression"
+    assert "% worse" in row(comment.body, "Pixel 8")
+    assert head[:7] in comment.body
+    assert "fork" in comment.body

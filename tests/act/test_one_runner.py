@@ -1,0 +1,51 @@
+import re
+
+import pytest
+
+from tests.act.comments import row, title
+
+PASSED = {"benchmark": "success"}
+
+
+@pytest.mark.timeout(600)
+def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, github, lab, project):
+    lab.phone(model="Pixel 8")
+    base = project.adopt("google-benchmark")
+    assert act.run(github.push()).jobs == PASSED
+    build, results = github.artifacts
+    assert re.fullmatch(f"devbench-build-.*-{base}", build.name)
+    assert re.fullmatch(f"devbench-results-.*-{base}", results.name)
+    assert (project.workloads / "base").read_bytes() in build.files().values()
+    assert github.comments == []
+
+    github.repository.branch("topic")
+    head = project.change_to("slower")
+    pull = github.open_pull("topic")
+    assert act.run(github.pull_request(pull)).jobs == PASSED
+    [comment] = github.comments
+    assert title(comment.body) == "❌ 1 Regression"
+    assert head[:7] in comment.body
+    assert base[:7] in comment.body
+    assert "Pending" in comment.earlier[0]
+    assert "Pending" not in comment.body
+    figures = re.search(
+        r"(\S+) ms \| (\S+) ms \| (\S+)% worse \((\S+) to (\S+)\) \| \d+ pairs",
+        row(comment.body, "Pixel 8"),
+    )
+    before, after, change, low, high = map(float, figures.groups())
+    assert (before, after) == pytest.approx((50, 65), rel=0.015)
+    assert 25 < low <= change <= high < 35
+
+    mended = project.change_to("mended")
+    assert act.run(github.pull_request(pull)).jobs == PASSED
+    assert github.comments == [comment]
+    assert title(comment.body) == "✅ No Regressions"
+    assert mended[:7] in comment.body
+    assert "pairs" in row(comment.body, "Pixel 8")
+
+    project.change_to("crashing")
+    assert act.run(github.pull_request(pull)).jobs == {"benchmark": "failure"}
+    assert github.comments == [comment]
+    assert title(comment.body) == "❌ 1 Failure"
+    assert "SIGABRT" in comment.body
+    assert "tensor 7 lies outside the model's 5000 bytes" in comment.body

@@ -23,7 +23,7 @@ def measure() -> None:
 @app.command()
 def restore() -> None:
     """Put back the phones of a run that was killed."""
-    from devbench.jobs.ci.measure import restore
+    from devbench.jobs.ci.restore import restore
 
     restore()
 
@@ -39,6 +39,6 @@ def report() -> None:
 @app.command()
 def gate() -> None:
     """Pass or fail the job."""
-    from devbench.jobs.ci.report import gate
+    from devbench.jobs.ci.gate import gate
 
     raise typer.Exit(gate())

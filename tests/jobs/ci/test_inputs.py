@@ -81,3 +81,10 @@ def test_enterprise_server_works_with_base_dir_and_says_so(project, github):
 def test_outside_a_workflow_the_steps_say_what_to_use():
     with pytest.raises(DevbenchError, match="devbench run"):
         prepare()
+
+
+def test_a_misspelt_reporter_overwrites_no_results(project, github):
+    push = project.push(100)
+    artifacts = list(github.artifacts)
+    assert project.job(push.run, role="reporter").play().status == 2
+    assert github.artifacts == artifacts

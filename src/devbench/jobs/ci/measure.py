@@ -1,14 +1,12 @@
-"""The steps that touch the devices. They are given no token."""
+"""The step that measures. It is given no token."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.github import workflow
 from devbench.github.event import read_event
 from devbench.jobs.ci.context import context_of
 from devbench.jobs.ci.job import Job, Plan
-from devbench.jobs.devices import restore_devices
 from devbench.jobs.options import Base, RunOptions
 from devbench.jobs.run import Observer, run_suite
 from devbench.results.bundle import open_bundle
@@ -37,17 +35,6 @@ def measure(observer: Observer) -> None:
         if not results.cancelled:
             job.phones_in_use.unlink(missing_ok=True)
             job.end(plan.search_error or "")
-
-
-def restore() -> None:
-    """Put back the phones of a measuring step that did not end by itself."""
-    job = Job.from_environment()
-    if job.phones_in_use.exists():
-        try:
-            with workflow.commands_stopped():
-                restore_devices()
-        except DevbenchError as error:
-            workflow.annotate("warning", f"The next run will put the phones back. {error}")
 
 
 def _base(job: Job, plan: Plan) -> Base | Problem | None:

@@ -43,7 +43,9 @@ def _prepare(event: Event, job: Job, plan: Plan) -> None:
     plan.commit = commit = checkout.commit if checkout else event.sha
     _claim_name(event, plan)
     uploads = not event.on_enterprise_server
-    if uploads:
+    # Set before the checks, so that a reporter hears of bad input; but a misspelt reporter must
+    # not overwrite what was measured.
+    if uploads and inputs.role in ("all", "measure"):
         workflow.set_outputs({"results-artifact": inputs.slot.name("results", commit)})
     _check(event, inputs)
     workflow.set_outputs({"retention-days": inputs.retention_days})

@@ -1,4 +1,4 @@
-"""The last two steps: say what was found, and then pass or fail the job."""
+"""The step that says what was found: the summary, the comment, the outputs, and a ruling."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ from devbench.jobs.ci.inputs import Inputs
 from devbench.jobs.ci.job import UNFINISHED, Job, Ruling, explain
 from devbench.jobs.gate import exit_status, require_a_device
 from devbench.judge import Judgement, judge
-from devbench.report import has_news, headline, plain, render, render_comment, render_no_verdict
+from devbench.report import has_news, headline, render, render_comment, render_no_verdict
 from devbench.results.model import Results
 from devbench.results.verdict import Verdict, parse_fail_on
 
@@ -47,14 +47,6 @@ def report() -> None:
         job.save(_publish(api, inputs, parts, commenter))
     except Exception as error:
         job.save(_publish_failure(event, commenter, *explain(error)))
-
-
-def gate() -> int:
-    """The job's exit status."""
-    ruling = Job.from_environment().ruling()
-    if ruling.exit_status:
-        workflow.annotate("error", plain(ruling.reason))
-    return ruling.exit_status
 
 
 def _hand_over(job: Job) -> Ruling:

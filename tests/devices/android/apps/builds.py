@@ -1,0 +1,44 @@
+"""Staging APKs, and reading their launches."""
+
+from devbench.readers import read_output
+
+
+class Stager:
+    def __init__(self, bench):
+        self.bench = bench
+
+    def __call__(self, app, tests=None, model=None):
+        files = {"tests.apk": self._bytes(tests)} if tests else {}
+        files |= {"model.bin": model} if model else {}
+        return self.bench.stage(
+            self._bytes(app),
+            files,
+            {"model": "model.bin"} if model else {},
+            name="my app.apk",
+            kind="apk",
+            test_apk="tests.apk" if tests else None,
+        )
+
+    def _bytes(self, app):
+        return app.write(self.bench.folder / "built.apk").read_bytes()
+
+
+def reading(launch):
+    assert launch.failure is None
+    return read_output([*launch.files.values(), launch.stdout])
+
+
+def levels(launch):
+    """Each headline metric's samples, rounded down to drop the stand-ins' jitter."""
+    return {
+        series.name: [int(sample // 10 * 10) for samples in series.processes for sample in samples]
+        for series in reading(launch).series
+        if series.headline
+    }
+
+
+def level(launch):
+    """The one value of all samples of the one headline metric."""
+    (samples,) = levels(launch).values()
+    (value,) = set(samples)
+    return value

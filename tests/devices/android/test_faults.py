@@ -12,6 +12,7 @@ from tests.devices.android.bench import (
     once_started,
     sleepers,
 )
+from tests.rig.phones.ports import wait_until
 
 HANGS_ON_REQUEST = f"trap '' HUP; [ \"$1\" ] && {{ {STARTED}; }}; echo fine"
 
@@ -49,6 +50,12 @@ def test_after_a_loose_cable_the_same_payload_launches_again(bench, phone):
     assert not sleepers(phone)
     assert once(staged).stdout == b"fine\n"
     assert bench.notes == []
+
+
+def test_a_program_ends_with_its_connection(bench, phone):
+    fault_of(bench.stage(STARTED), phone, phone.unplug)
+    phone.replug()
+    wait_until(lambda: not sleepers(phone), "the program to end")
 
 
 def test_a_phone_is_prepared_again_after_a_reboot_but_not_after_two(phone, tmp_path):

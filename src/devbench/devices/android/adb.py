@@ -6,12 +6,12 @@ import struct
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from devbench.devices.android import deadlines, faults
 from devbench.devices.android.server import Server
-from devbench.devices.android.shell import Shell, Sink
+from devbench.devices.android.shell import Shell, Sink, discard
 from devbench.devices.android.wire import BROKEN, Wire
 from devbench.devices.output import Output
 from devbench.devices.protocol import CancelledError, DeviceError
@@ -45,29 +45,22 @@ class Adb:
         self.lease_lost = threading.Event()
         self.abandoned: set[int] = set()
         """The process groups of scripts that were hung up on, and may be running still."""
+        self._idle: Shell | None = None
         self._cancelled_at: float | None = None
         self._tidying_since: float | None = None
 
     def run(self, script: str, seconds: float) -> Finished:
-        stdout, stderr = Output(), Output()
-        deadline = time.monotonic() + seconds
-        with self.shell(f"exec </dev/null\n{script}", stdout.add, stderr.add) as shell:
-            while shell.status is None and time.monotonic() < deadline:
-                self.receive([shell])
-        return Finished(shell.status, stdout.finish(), stderr.finish())
+        """In a shell of its own, so that it may leave processes behind."""
+        with self._using(self._new_shell()) as shell:
+            return self._finish(shell, f"exec < /dev/null\n{script}", seconds)
 
     def ask(self, script: str) -> str:
         """What a quick script prints, whether or not it succeeds."""
-        finished = self.run(script, deadlines.COMMAND)
-        if finished.status is None:
-            raise self.fault(timed_out=True)
-        return finished.stdout.decode(errors="replace")
+        return self._run_own(script, deadlines.COMMAND).stdout.decode(errors="replace")
 
     def do(self, doing: str, script: str, seconds: float | None = None) -> bytes:
         """What a script prints that has to succeed. `doing` follows "could not"."""
-        finished = self.run(script, seconds or deadlines.COMMAND)
-        if finished.status is None:
-            raise self.fault(timed_out=True)
+        finished = self._run_own(script, seconds or deadlines.COMMAND)
         if finished.status != 0:
             raise faults.refused(self.name, doing, finished.stderr.decode(errors="replace"))
         return finished.stdout
@@ -75,16 +68,17 @@ class Adb:
     @contextmanager
     def shell(self, script: str, stdout: Sink, stderr: Sink) -> Iterator[Shell]:
         """Start a script. Call `receive` until it has a status, or leave to hang up on it."""
-        with self._diagnosing():
-            wire = self._open()
-        with wire:
+        with self._using(self._new_shell()) as shell:
             with self._diagnosing():
-                shell = Shell(wire, script, stdout, stderr)
-            try:
-                yield shell
-            finally:
-                if shell.status is None:
-                    self.abandoned.add(shell.pid)
+                shell.start(script, stdout, stderr)
+            yield shell
+
+    def hang_up(self) -> None:
+        """Forget the phone's processes: after a reboot their numbers are others'."""
+        if self._idle:
+            self._idle.wire.close()
+        self._idle = None
+        self.abandoned.clear()
 
     def send(self, shell: Shell, data: bytes) -> None:
         with self._diagnosing():
@@ -167,6 +161,42 @@ class Adb:
             self.check()
             time.sleep(deadlines.POLL)
 
+    def _run_own(self, script: str, seconds: float) -> Finished:
+        """devbench's own commands share a shell: starting one costs more than most of them."""
+        shell, self._idle = self._idle or self._new_shell(), None
+        with self._using(shell, keep=True):
+            finished = self._finish(shell, f"(:; {script}\n) < /dev/null", seconds)
+        if finished.status is None:
+            raise self.fault(timed_out=True)
+        return finished
+
+    def _finish(self, shell: Shell, script: str, seconds: float) -> Finished:
+        stdout, stderr = Output(), Output()
+        deadline = time.monotonic() + seconds
+        with self._diagnosing():
+            shell.start(script, stdout.add, stderr.add)
+        while shell.status is None and time.monotonic() < deadline:
+            self.receive([shell])
+        return Finished(shell.status, stdout.finish(), stderr.finish())
+
+    def _new_shell(self) -> Shell:
+        with self._diagnosing(), ExitStack() as on_failure:
+            shell = Shell(on_failure.enter_context(self._open()))
+            on_failure.pop_all()
+        return shell
+
+    @contextmanager
+    def _using(self, shell: Shell, *, keep: bool = False) -> Iterator[Shell]:
+        try:
+            yield shell
+        finally:
+            if shell.status is None:
+                self.abandoned.add(shell.pid)
+            if keep and shell.status is not None and not shell.has_exited:
+                self._idle = shell
+            else:
+                shell.wire.close()
+
     def _check_lease(self) -> None:
         self.check()
         if self.lease_lost.is_set():
@@ -189,7 +219,8 @@ class Adb:
         with suppress(*BROKEN, ValueError):
             printed = bytearray()
             with self.server.client(self.check).device(self.address).open_transport() as wire:
-                shell = Shell(wire, PRINT_BOOT_ID, printed.extend, lambda complaint: None)
+                shell = Shell(wire)
+                shell.start(PRINT_BOOT_ID, printed.extend, discard)
                 while shell.status is None:
                     shell.receive()
             return printed.decode().strip() != self.boot_id

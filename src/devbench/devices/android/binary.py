@@ -10,7 +10,7 @@ from devbench.devices.android import deadlines, faults, processes, result_files
 from devbench.devices.android.cache import SPARE
 from devbench.devices.android.diagnosis import why_not_started
 from devbench.devices.android.folder import Traces
-from devbench.devices.android.listing import parse_listing, read_disk
+from devbench.devices.android.listing import read_disk
 from devbench.devices.android.rank import Rank, starting
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import Shell, words
@@ -41,9 +41,8 @@ class StagedBinary:
         self._folder.intact = False
         ranks, shells, stopped = self._run(command, pin)
         # Only a phone that answers this was there all the while: else the failure is its own.
-        script = processes.killing(self._adb, [shell.pid for shell in shells])
-        listed = self._adb.do("list a folder", f"{script}{self._folder.listing()}; true")
-        traces = self._folder.traces(parse_listing(listed))
+        groups = [shell.pid for shell in shells]
+        traces = self._folder.inspect(processes.killing(self._adb, groups, self._session.residents))
         logcat = self._session.logcat(since) if since else b""
         launches = []
         for number, (rank, shell) in enumerate(zip(ranks, shells, strict=True)):

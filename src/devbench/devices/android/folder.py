@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from devbench.devices.android import cache, deadlines, parcels
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.listing import LIST, STAT, Listed, removal, stamp
+from devbench.devices.android.listing import LIST, STAT, Listed, parse_listing, removal, stamp
 from devbench.devices.android.shell import words
 from devbench.results.payload import LocalPayload
 
@@ -73,12 +73,30 @@ class Folder:
         self.intact = False
         self._adb.do("delete a benchmark's folder", removal(self.path), deadlines.FILES)
 
-    def listing(self) -> str:
-        """A script that prints what `traces` needs. Of a link, it describes the target."""
-        links = words(*(f"./{name}" for name in self.linked))
-        return f"cd {self.path} && {{ {LIST}; {f'stat -L {STAT} {links}' if links else ':'}; }}"
+    def inspect(self, after: str = "") -> Traces:
+        """`after` is a script to run first, in the same call."""
+        if len(self._files) + len(self._folders) <= _PATHS_AT_ONCE:
+            # Most launches leave nothing, and a single `stat` can show that.
+            folders = [".", *(words(f"./{name}") for name in self._folders)]
+            patterns = " ".join(f"{folder}/* {folder}/.*" for folder in folders)
+            traces, after = self._traces(f"stat {STAT} {patterns}", after), ""
+            if not traces.added and not traces.damaged:
+                return traces
+        return self._traces(LIST, after)
 
-    def traces(self, listed: dict[str, Listed]) -> Traces:
+    def tidy(self, traces: Traces) -> None:
+        if traces.damaged or len(traces.added) > _PATHS_AT_ONCE:
+            self.remove()
+        elif traces.added:
+            paths = words(*(f"./{name}" for name in traces.added))
+            script = f"cd {self.path} && {removal(paths)}"
+            self.intact = self._adb.run(script, deadlines.FILES).status == 0
+
+    def _traces(self, listing: str, after: str) -> Traces:
+        if self.linked:
+            listing += f"; stat -L {STAT} {words(*(f'./{name}' for name in self.linked))}"
+        script = f"{after}\ncd {self.path} && {{ {listing}; }}; true"
+        listed = parse_listing(self._adb.do("list a folder", script))
         found = {name: (file.mode, file.size, file.modified) for name, file in listed.items()}
         damaged = {name for name, file in self._files.items() if found.get(name) != file}
         damaged |= {
@@ -97,11 +115,3 @@ class Folder:
             added=sorted(name for name in new if posixpath.dirname(name) not in new),
             damaged=damaged,
         )
-
-    def tidy(self, traces: Traces) -> None:
-        if traces.damaged or len(traces.added) > _PATHS_AT_ONCE:
-            self.remove()
-        elif traces.added:
-            paths = words(*(f"./{name}" for name in traces.added))
-            script = f"cd {self.path} && {removal(paths)}"
-            self.intact = self._adb.run(script, deadlines.FILES).status == 0

@@ -9,7 +9,7 @@ from devbench.devices.android.adb import Adb
 from devbench.devices.android.changes import Changes
 from devbench.devices.android.counters import Counters
 from devbench.devices.android.lease import Lease
-from devbench.devices.android.processes import kill_leftovers
+from devbench.devices.android.processes import kill_leftovers, residents
 from devbench.devices.android.shell import words
 from devbench.devices.android.storage import Storage
 from devbench.devices.protocol import DeviceError, Preparation
@@ -24,6 +24,8 @@ class Session:
         self.notes: list[str] = []
         """For the report. More are added if the phone reboots, or a teardown fails."""
         self.properties: dict[str, str] = {}
+        self.residents: list[int] = []
+        """The shell user's processes that were there before any launch."""
         self.changes = Changes(adb)
         self.storage = Storage(adb)
         self.counters = Counters(adb, self.changes)
@@ -90,9 +92,9 @@ class Session:
                 f"lacks. Choose from {min(self._cores)} to {max(self._cores)}, or use `big`."
             )
         mask = sum(1 << core for core in set(cores))
-        pin = f"taskset -p {mask:x} $$ > /dev/null"
+        pin = f"taskset -p {mask:x} $BASHPID > /dev/null"
         # Android takes cores offline, and keeps some for the app in front.
-        said = self.adb.ask(f"{pin} && taskset -p $$").split()
+        said = self.adb.ask(f"{pin} && taskset -p $BASHPID").split()
         granted = int(said[-1], 16) if said else 0
         if granted == mask:
             return pin, []
@@ -117,7 +119,7 @@ class Session:
         if self._lease:
             self._lease.release()
         self._lease = None
-        self.adb.abandoned.clear()  # After a reboot, these numbers are other processes'.
+        self.adb.hang_up()
 
     def _wait_for_return(self) -> None:
         deadline = time.monotonic() + deadlines.RETURN
@@ -140,6 +142,7 @@ class Session:
         if identity.describe(self.adb.address, self.properties).emulator:
             self._note("It is an emulator: its numbers are not a phone's.")
         self._note(*self.changes.apply(self._preparation))
+        self.residents = residents(self.adb)
 
     def _wait_for_boot(self) -> None:
         deadline = time.monotonic() + deadlines.BOOT

@@ -1,4 +1,4 @@
-"""One script running on a phone, over version 2 of adb's shell protocol.
+"""A shell on a phone, over version 2 of adb's shell protocol.
 
 adbutils' own reader holds all output in memory and cannot be stopped, so packets are read here.
 """
@@ -16,8 +16,8 @@ Sink = Callable[[bytes], None]
 _HEADER = struct.Struct("<BI")
 _STDIN, _STDOUT, _STDERR, _EXIT = range(4)
 _STDIN_PACKET = 4000
-# The script goes by stdin, where it has no limit on its length. A part of one never runs.
-_SERVICE = """shell,v2,raw:echo $$; IFS= read -rd '' script && eval "$script" """
+# Scripts go by stdin, where their length has no limit. A part of one never runs.
+_SERVICE = """shell,v2,raw:echo $$; while IFS= read -rd '' script; do eval "$script"; done"""
 
 
 def words(*texts: str) -> str:
@@ -26,6 +26,10 @@ def words(*texts: str) -> str:
         if "\0" in text:
             raise DevbenchError(f"{text!r} cannot be given to a program. Remove its NUL character.")
     return shlex.join(texts)
+
+
+def discard(data: bytes) -> None:
+    """A sink."""
 
 
 class Mark:
@@ -60,25 +64,30 @@ class Divided:
 
 
 class Shell:
-    """The script's end is marked in its output: a child left running would hold the streams open.
+    """Runs one script after another. It leads a process group of its own, whose id is `pid`."""
 
-    It leads a process group of its own, whose id is `pid`.
-    """
-
-    def __init__(self, wire: Wire, script: str, stdout: Sink, stderr: Sink) -> None:
-        self.status: int | None = None
+    def __init__(self, wire: Wire) -> None:
         self.wire = wire
-        end, pid, self._trailer = Mark(), bytearray(), bytearray()
-        self._stdout = Divided(end.printed, stdout, lambda rest: None)
-        self._stderr = Divided(end.printed, stderr, self._trailer.extend)
-        self._greeting = Divided(b"\n", pid.extend, self._stdout.add)
+        self.status: int | None = None
+        """The last script's; None while it runs."""
+        self.has_exited = False
+        pid, self._trailer = bytearray(), bytearray()
+        self._stdout = Divided(b"\n", pid.extend, discard)
+        self._stderr = Divided(b"\n", discard, discard)
         wire.send_command(_SERVICE)
         wire.check_okay()
-        while not self._greeting.passed:
+        while not self._stdout.passed:
             self.receive()
         self.pid = int(pid)
-        trap = f"trap 'print -u2 {end.escaped}$?; print -n {end.escaped}' EXIT\n"
-        self.send(f"{trap}{script}\0".encode(errors="surrogateescape"))
+
+    def start(self, script: str, stdout: Sink, stderr: Sink) -> None:
+        """Its end is marked in its output: a child left running would hold the streams open."""
+        end = Mark()
+        self.status, self._trailer = None, bytearray()
+        self._stdout = Divided(end.printed, stdout, discard)
+        self._stderr = Divided(end.printed, stderr, self._trailer.extend)
+        marked = f"{script}\nprint -u2 {end.escaped}$?; print -n {end.escaped}\0"
+        self.send(marked.encode(errors="surrogateescape"))
 
     def fileno(self) -> int:
         return self.wire.fileno()
@@ -93,10 +102,10 @@ class Shell:
         kind, length = _HEADER.unpack(self.wire.read(_HEADER.size))
         data = self.wire.read(length)
         if kind == _STDOUT:
-            self._greeting.add(data)
+            self._stdout.add(data)
         elif kind == _STDERR:
             self._stderr.add(data)
         elif kind == _EXIT:
-            self.status = data[0]
+            self.status, self.has_exited = data[0], True
         if self._stdout.passed and b"\n" in self._trailer:
             self.status = int(self._trailer.partition(b"\n")[0])

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from devbench.readers import UnusableOutputError, read_output
 
-MEGABYTES = 1, 4
+SIZES = 250_000, 1_000_000
 
 
 def google_benchmark(size):
@@ -56,11 +56,11 @@ def cost(data):
 
 
 def main():
-    print(f"| Output | Seconds for {MEGABYTES[1]} MB | Growth | Peak MB | Growth |")
+    print(f"| Output | Seconds for {SIZES[1] / 1e6:g} MB | Growth | Peak MB | Growth |")
     print("| --- | --: | --: | --: | --: |")
     for name, make in OUTPUTS.items():
         read(make(1000).encode())
-        small, large = (cost(make(size * 10**6).encode()) for size in MEGABYTES)
+        small, large = (cost(make(size).encode()) for size in SIZES)
         cells = f"{large[0]:.2f} | {large[0] / small[0]:.1f}× | {large[1]:.0f}"
         print(f"| {name} | {cells} | {large[1] / small[1]:.1f}× |")
 

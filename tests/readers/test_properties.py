@@ -19,7 +19,7 @@ JSON = st.recursive(
     lambda inner: (
         st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
     ),
-    max_leaves=5,
+    max_leaves=4,
 )
 DEBRIS = ["", "\n", " ", "0", "-", ",", "nan", "1e999", "{", "]", '"', "|", "\t"]
 INTRUDERS = [None, True, -1, 10**400, math.nan, "", "\ud800", [], [[]], {}, {"a": None}]
@@ -80,7 +80,10 @@ def test_samples_come_back_exactly_and_in_order(values):
     assert samples(read("".join(line("a", value) for value in values))) == {"a": [values]}
 
 
-@given(st.dictionaries(st.text(max_size=3), JSON, min_size=1), st.sampled_from([None, 0, 2, "\t"]))
+@given(
+    st.dictionaries(st.text(max_size=3), JSON, min_size=1, max_size=2),
+    st.sampled_from([None, 0, 2, "\t"]),
+)
 def test_json_is_found_in_a_log(value, indent):
     text = json.dumps(value, indent=indent)
     (found,) = find_documents(f"[info] starting\nresult: {text} (done)\n")

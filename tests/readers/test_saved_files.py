@@ -19,6 +19,8 @@ SAVED = {
     "Windows-1252": lambda text: text.encode("cp1252", "replace"),
     "colours": lambda text: each_line(text, "\x1b[0;32m", "\x1b[m").encode(),
     "no last line end": lambda text: text.rstrip("\n").encode(),
+    "copied from a web page": lambda text: text.replace(" ", "\u00a0").encode(),
+    "trailing commas": lambda text: re.sub(r'(?<=[\d"])(?=}$|\n *[}\]])', ",", text).encode(),
     "indented": lambda text: each_line(text, "    ").encode(),
     "log around": lambda text: f"{NOISE}\n$ run {{\n\xff\n{text}{NOISE}\n".encode(),
 } | {

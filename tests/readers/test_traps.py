@@ -122,6 +122,16 @@ def test_names_are_one_printable_line_and_stay_unique_when_cut():
     assert len(second) == len(third) == 300
 
 
+def test_an_accent_is_the_same_however_it_is_encoded():
+    assert samples(read(line("caf\u00e9", 1) + line("cafe\u0301", 2))) == {"caf\u00e9": [[1, 2]]}
+
+
+def test_the_order_of_parameters_does_not_change_a_name():
+    for params in ('"size": "10", "keys": "int"', '"keys": "int", "size": "10"'):
+        reading = read(edited("jmh.json", '"size": "10"', params))
+        assert "Maps.get keys=int size=10" in samples(reading)
+
+
 def test_a_unit_that_changes_is_converted():
     assert headlines(read(line("a", 990, "us") + line("a", 1.5))) == {
         "a": ("us", "lower", [[990, pytest.approx(1500)]])
@@ -130,7 +140,9 @@ def test_a_unit_that_changes_is_converted():
 
 def test_non_finite_samples_are_dropped():
     text = line("a", float("inf")) + line("a", -2) + '{"metric": "a", "value": -nan, "unit": "ms"}'
-    assert samples(read(text)) == {"a": [[-2]]}
+    reading = read(text)
+    assert samples(reading) == {"a": [[-2]]}
+    assert reading.notes == ["Samples of a that are not finite numbers were left out."]
 
 
 def test_aggregates_stand_in_by_their_median():

@@ -20,7 +20,8 @@ _JSON_LINE = re.compile(rf"(?:{_SCALARS}[\[\]{{}}])*+{_SCALARS}")
 _START = re.compile(r'(?:\[\s*+)?\{\s*+(?:"|$)|\[\s*+(?:\{\s*+\}|$)')
 _MEMBER = re.compile(rf"\s*+{_STRING}\s*+:")
 _CLOSERS = re.compile(r"\s*+[\]}][\s\]},]*+")
-_C_NON_FINITE = re.compile(rf"({_STRING})|-?\b(?:nan|inf|NaN)\b")
+# What `printf` makes of JSON: its own words for NaN, and a comma after the last item.
+_SLIP = re.compile(rf"({_STRING})|-?\b(?:nan|inf|NaN)\b|,(\s*+[\]}}])")
 _CLOSER = str.maketrans("[{", "]}")
 # What is still open after a whole record: the file's own list, or a list or table in its object.
 _BETWEEN_RECORDS = (["["], ["{"], ["{", "["], ["{", "{"])
@@ -133,10 +134,17 @@ class _Draft:
             whole = "".join(self._pieces[:pieces]) + closers
         if self._salvage or not self.open:
             try:
-                value = _parse(_C_NON_FINITE.sub(lambda match: match[1] or "NaN", whole))
+                value = _parse_leniently(whole)
             except ValueError as error:
                 damage = f"is not valid ({getattr(error, 'msg', 'a number is too long')})"
         return Document(value, text, self._line_number, self._before, damage)
+
+
+def _parse_leniently(text: str) -> Any:
+    try:
+        return _parse(text)
+    except ValueError:
+        return _parse(_SLIP.sub(lambda match: match[1] or match[2] or "NaN", text))
 
 
 def _parse(text: str) -> Any:

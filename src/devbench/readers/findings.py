@@ -82,7 +82,10 @@ class Findings:
         metric.better = metric.better or better
         for index, samples in enumerate(series.processes):
             kept = metric.processes.setdefault((self._run, index), [])
-            kept.extend(value for sample in samples if math.isfinite(value := sample * scale))
+            finite = [value for sample in samples if math.isfinite(value := sample * scale)]
+            kept += finite
+            if series.headline and len(finite) < len(samples):
+                self.note(f"Samples of {series.name} that are not finite numbers were left out.")
 
     def series(self) -> list[Series]:
         return [

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
@@ -18,7 +19,7 @@ def tidy(text: str) -> str:
     """One printable line. A long one is cut, and ends in a hash that keeps it unique."""
     if not text.isprintable():
         text = "".join(character if character.isprintable() else " " for character in text)
-    text = " ".join(text.split())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     if len(text) > _MAX_LENGTH:
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
         return f"{text[: _MAX_LENGTH - 9]}…{digest}"

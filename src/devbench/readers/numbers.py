@@ -40,6 +40,8 @@ def number(value: object) -> float:
 
 
 def _plain(text: str) -> str:
+    if text.replace(".", "", 1).isdigit():
+        return text
     text = _GROUPING_SPACE.sub("", text).replace("−", "-")
     if _AMBIGUOUS.fullmatch(text):
         raise UnusableOutputError(

@@ -10,7 +10,7 @@ from devbench.readers.text import decode, without_log_prefixes, without_terminal
 class Output:
     def __init__(self, data: bytes) -> None:
         check_size(len(data))
-        self.prefixed_text = without_terminal_codes(decode(data))
+        self.prefixed_text = without_terminal_codes(decode(data)).replace("\u00a0", " ")
         self.text = without_log_prefixes(self.prefixed_text)
 
     @cached_property

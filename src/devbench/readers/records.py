@@ -30,6 +30,8 @@ class Record(BaseModel):
                 f"The results are not laid out as their format requires: {place:.200}: "
                 f"{first['msg']}. Use the output as the tool wrote it."
             ) from None
+        except UnusableOutputError as error:
+            raise UnusableOutputError(f"{error} The record starts {value!r:.80}") from None
 
 
 def has(value: Any, *keys: str) -> bool:

@@ -63,9 +63,10 @@ def _fits(value: Any) -> bool:
 def _names(benchmark: _Benchmark, found: Findings) -> list[str]:
     test = androidx.without_warnings(benchmark.name, found)
     # The name of a parameterised test already ends in its parameters, in brackets.
-    test = test if test.endswith("]") else with_params(test, benchmark.params)
+    params = dict(sorted(benchmark.params.items()))
+    test = test if test.endswith("]") else with_params(test, params)
     short = f"{benchmark.class_name.rpartition('.')[2]}.{test}"
-    return [short, f"{benchmark.class_name}.{test}", with_params(short, benchmark.params)]
+    return [short, f"{benchmark.class_name}.{test}", with_params(short, params)]
 
 
 def _add(benchmark: _Benchmark, entry: Entry) -> None:

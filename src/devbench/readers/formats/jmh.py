@@ -96,7 +96,7 @@ def _row(line: str, params: list[str]) -> _Result | None:
 
 def _identity(result: _Result) -> tuple[str, dict[str, object]]:
     *package, test = result.benchmark.rsplit(".", 2)
-    name = with_params(".".join([*package[-1:], test]), result.params)
+    name = with_params(".".join([*package[-1:], test]), dict(sorted(result.params.items())))
     return name, {"mode": result.mode, "threads": result.threads, "package": "".join(package[:-1])}
 
 
@@ -105,8 +105,8 @@ def _add(results: list[tuple[str, _Result]], found: Findings) -> None:
     names = telling_names([_identity(result) for _, result in results])
     for (place, result), name in zip(results, names, strict=True):
         entry, primary = found.entry(name, place), result.primary
-        better: Better = "higher" if result.mode == "thrpt" else "lower"
-        entry.add("", primary.unit, *primary.forks, better=better, headline=True)
+        # The unit follows the mode, and tells the direction: ops/s for throughput, or else s/op.
+        entry.add("", primary.unit, *primary.forks, headline=True)
         for label, metric in result.secondary.items():
             label = label.replace("·", "")
             # The collector's MB/sec is garbage made, not work done.

@@ -80,5 +80,5 @@ def _identity(row: _Row) -> tuple[str, dict[str, object]]:
     params |= {"backend": model.backend, "mode": benchmark.mode, "dtype": benchmark.dtype}
     params["runner"] = ",".join(runner.name or "" for runner in row.runners or ())
     for extra in (row.metric.extra_info, model.extra_info, row.inputs, benchmark.extra_info):
-        params |= extra or {}
+        params |= dict(sorted((extra or {}).items()))
     return tidy(" ".join(words)), params

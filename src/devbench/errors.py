@@ -1,5 +1,8 @@
 """The errors that a user is meant to read. Anything else that escapes is a bug in devbench."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class DevbenchError(Exception):
     """Bad input. The message names the cause and the fix, as plain text."""
@@ -11,3 +14,11 @@ class NoDeviceError(DevbenchError):
     """No device could be used, so nothing was measured."""
 
     exit_status = 3
+
+
+def suggestion(name: str, known: Iterable[str], plural: str) -> str:
+    """For a misspelt name: the nearest one; or, if none is near, all of them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"The {plural} are: {', '.join(names)}." if names else f"There are no {plural}."

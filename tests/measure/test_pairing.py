@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -107,6 +108,24 @@ def test_a_program_that_is_as_flaky_on_base_is_not_blamed_on_head(tmp_path):
 def test_a_head_gone_silent_has_failed_and_is_not_timed(tmp_path, seed):
     phone = ScriptedPhone(lambda call: 100 if call.side == "base" else Launch(0, seconds=0.001))
     assert verdicts(measured(phone, tmp_path, seed=seed)) == {("a", None): "failed"}
+
+
+@pytest.mark.parametrize(
+    ("failing", "verdict"), [({1}, "unchanged"), (range(7), "failed"), (range(12), "failed")]
+)
+def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed(
+    tmp_path, failing, verdict
+):
+    def program(call):
+        entry = {"run_type": "iteration", "iterations": 1, "real_time": 1.01, "time_unit": "ms"}
+        error = {"error_occurred": True, "error_message": "no window"}
+        fails = call.side == "head" and call.number in failing
+        rows = [entry | {"name": "ok"}, entry | {"name": "ui"} | (error if fails else {})]
+        return Launch(0, stdout=json.dumps({"context": {}, "benchmarks": rows}).encode())
+
+    judgement = measured(ScriptedPhone(program), tmp_path, launches=12)
+    assert verdicts(judgement) == {("a", "ok"): "unchanged", ("a", "ui"): verdict}
+    assert len(only_result(judgement).flaky) == (verdict == "unchanged")
 
 
 def test_output_that_no_reader_knows_is_timed(tmp_path):

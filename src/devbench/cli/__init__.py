@@ -3,6 +3,7 @@
 A command imports its job when it runs, so that `--help` and a slip of the hand answer at once.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ app.add_typer(ci.app, name="ci")
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
+    gc.set_threshold(100_000)  # Results are millions of small lists, with no cycles to look for.
     for stream in (sys.stdout, sys.stderr):
         # A report has signs that an ASCII locale lacks.
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -1,6 +1,6 @@
 """What a results file keeps of its base, so that it can be judged with nothing else at hand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from devbench.devices.selection import PHONES
 from devbench.jobs.options import Base, RunOptions
@@ -47,17 +47,12 @@ def describe_baseline(
         merge_base=base.merge_base,
         pinned=base.pinned,
         benchmarks=list(dict.fromkeys(names)),
-        results=as_stored(r for r in stored if in_scope(r.benchmark, r.params)),
+        results=[r.alone() for r in stored if in_scope(r.benchmark, r.params)],
     )
 
 
 def _identity(benchmark: str, params: dict[str, str]) -> tuple[object, ...]:
     return benchmark, *sorted(params.items())
-
-
-def as_stored(results: Iterable[Result]) -> list[Result]:
-    """A baseline's own numbers, without those of the base that it was paired with in its day."""
-    return [r.model_copy(update={"base": None, "order": [], "flaky": []}) for r in results]
 
 
 def _from_pairs(suite: Suite, head: list[Result], threshold: float | None) -> Iterator[Result]:

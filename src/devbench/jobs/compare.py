@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from devbench.errors import DevbenchError
-from devbench.jobs.baseline import as_stored
 from devbench.jobs.read import BENCHMARK, read_bytes, read_outputs
 from devbench.judge import Judgement, judge
 from devbench.readers import MAX_BYTES, decode
@@ -52,15 +51,9 @@ def against(base: Results, head: Results) -> Results:
     for result in head.results:
         its_base = result.payload if result.identical else result.base and result.base.payload
         if (result.key, its_base) not in payloads:
-            unpaired: dict[str, object] = {
-                "base": None,
-                "order": [],
-                "identical": False,
-                "unpaired": None,
-            }
-            result = result.model_copy(update=unpaired)
+            result = result.alone()
         results.append(result)
-    baseline = Baseline(commit=base.commit, results=as_stored(base.results))
+    baseline = Baseline(commit=base.commit, results=[result.alone() for result in base.results])
     history = base.history or head.history
     update = {"results": results, "baseline": baseline, "no_baseline": None, "history": history}
     return head.model_copy(update=update)

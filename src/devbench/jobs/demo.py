@@ -38,8 +38,8 @@ def count():
 def compress():
     return zlib.compress(text.encode(), 1)
 
-for _ in range(5):
-    for work in (count, compress):
+for work in (compress, count):
+    for _ in range(5):
         start = time.process_time()
         work()
         took = 1000 * (time.process_time() - start)

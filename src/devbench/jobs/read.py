@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 from devbench.measure.metrics import in_unit_of, new_metric
 from devbench.readers import MAX_BYTES, read_output, reader_names
 from devbench.readers.reading import Reading, Series, UnusableOutputError
 from devbench.results.model import DeviceInfo, Metric, Result, Results
-from devbench.suite.nearest import suggestion
 
 BENCHMARK = "saved"
 """The name of the one benchmark, whatever the files are called, so that any two can be compared."""

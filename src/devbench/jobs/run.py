@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from pathlib import Path
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.options import Base, RunOptions
@@ -23,7 +23,6 @@ from devbench.results.bundle import BUILD, LOGS
 from devbench.results.model import ALPHA, Problem, Result, Results
 from devbench.results.payload import LocalPayload
 from devbench.suite import Suite, Variant, expand
-from devbench.suite.nearest import suggestion
 from devbench.suite.policies import unused_settings
 
 __all__ = ["Base", "Observer", "RunOptions", "run_and_store", "run_suite", "store_build"]

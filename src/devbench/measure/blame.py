@@ -33,6 +33,15 @@ def head_is_under_suspicion(attempts: Sequence[Attempt], pairs: int) -> bool:
     return len(_of_head_alone(attempts)) >= 2 and pairs < _PAIRS_TO_CONVICT
 
 
+def entry_has_failed(failures: int, launches: int, failures_of_base: int | None) -> bool:
+    """For an entry that the program reported as failed, beside others that passed.
+
+    The others' numbers are good, so that the pair is not retried: later pairs stand for retries.
+    `failures_of_base` is given for head, where there are pairs.
+    """
+    return failures >= launches or (failures >= _CONVICTING_FAILURES and failures_of_base == 0)
+
+
 def _of_head_alone(attempts: Sequence[Attempt]) -> list[Outcome]:
     failures = _failures([attempt for attempt in attempts if "base" in attempt])
     return [] if "base" in failures else failures.get("head", [])

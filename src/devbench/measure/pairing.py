@@ -115,13 +115,14 @@ class CaseRun:
 
     def finish(self) -> list[Result]:
         results = self._recorder.at_least_one()
+        self._recorder.excuse_flaky_entries()
         self._recorder.add_sizes()
         for result in results:
             result.stopped, result.seconds = self.stopped, self.seconds
             result.unavailable, result.unpaired = self._problem, self.case.unpaired
         note(results[0], *self._notes)
         outcomes = (outcome for attempt in self._failed for outcome in attempt.values())
-        results[0].flaky = [outcome.failure for outcome in outcomes if outcome.failure]
+        results[0].flaky += [outcome.failure for outcome in outcomes if outcome.failure]
         return results
 
     @property

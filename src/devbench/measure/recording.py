@@ -1,7 +1,9 @@
 """Writing launches into results, so that launch i of every metric of both sides is pair i."""
 
+from collections import Counter
 from collections.abc import Mapping
 
+from devbench.measure.blame import entry_has_failed
 from devbench.measure.case import Case, Settings
 from devbench.measure.metrics import in_unit_of, new_metric
 from devbench.measure.outcome import Outcome, Rank
@@ -19,6 +21,8 @@ class Recorder:
         self._settings = settings
         self._results: dict[Rank, Result] = {}
         self._base_failure: Failure | None = None
+        self._launches_of: Counter[tuple[Rank, Side]] = Counter()
+        self._errors: Counter[tuple[Rank, Side, str]] = Counter()
         self.launches = 0
         self.warmups = 0
 
@@ -54,6 +58,8 @@ class Recorder:
                 result = self.result(rank)
                 measured = result if side == "head" else self.base_of(result)
                 self._add_reading(result, measured, reading, warmup=warmup)
+                self._launches_of[rank, side] += 1
+                self._errors.update((rank, side, name) for name in reading.errors)
         self.warmups += warmup
         self.launches += not warmup
         for result in self.results:
@@ -79,6 +85,16 @@ class Recorder:
             self._base_failure = base.failure
             for result in self.results:
                 self.base_of(result).failure = base.failure
+
+    def excuse_flaky_entries(self) -> None:
+        """An entry that failed in some launches and passed in others is flaky, not an error."""
+        for (rank, side, name), failures in self._errors.items():
+            result, launches = self._results[rank], self._launches_of[rank, side]
+            of_base = self._errors[rank, "base", name] if side == "head" and result.base else None
+            if not entry_has_failed(failures, launches, of_base):
+                message = (result if side == "head" else self.base_of(result)).errors.pop(name)
+                cause = f"failed {name} in {failures} of {launches} launches"
+                result.flaky.append(Failure(cause=cause, log_tail=message, side=side))
 
     def add_sizes(self) -> None:
         """Once for the case, on its first result. A command has no payload of its own."""

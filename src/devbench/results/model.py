@@ -165,6 +165,12 @@ class Result(Measured):
         words = [self.benchmark, *(f"{key}={value}" for key, value in self.params.items())]
         return " ".join(words if self.rank is None else [*words, f"rank {self.rank}"])
 
+    def alone(self) -> Self:
+        """Its own numbers, without those of the base that it was measured against."""
+        return self.model_copy(
+            update={"base": None, "order": [], "identical": False, "unpaired": None}
+        )
+
 
 class Baseline(Stored):
     """What head is compared with."""

@@ -1,10 +1,9 @@
 """The verdicts, and the kinds of evidence that they rest on."""
 
-import difflib
 import re
 from enum import StrEnum
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 
 
 class Verdict(StrEnum):
@@ -44,9 +43,6 @@ def parse_fail_on(text: str) -> frozenset[Verdict]:
     known = [verdict.value for verdict in Verdict]
     for word in words:
         if word not in known:
-            nearest = difflib.get_close_matches(word, known, n=1)
-            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-            raise DevbenchError(
-                f"fail-on: {word!r} is not a verdict.{hint} Use none, or any of {', '.join(known)}."
-            )
+            hint = suggestion(word, [*known, "none"], "choices")
+            raise DevbenchError(f"fail-on: {word!r} is not a verdict. {hint}")
     return frozenset(Verdict(word) for word in words)

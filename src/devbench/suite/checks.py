@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from devbench.errors import suggestion
 from devbench.suite.config import Benchmark, Config
-from devbench.suite.nearest import suggestion
 from devbench.suite.placeholders import names_in
 from devbench.suite.suite import Keys
 
@@ -34,6 +34,10 @@ def _misplaced_keys(benchmark: Benchmark) -> Problems:
             if key in benchmark.model_fields_set and program != benchmark.program_key:
                 problem = f"goes with {program}, not with {benchmark.program_key}: remove it"
                 yield (key.replace("_", "-"),), problem
+    if benchmark.apk and benchmark.env:
+        yield ("env",), "an Android app has no environment: pass values in args, as -e NAME VALUE"
+    if benchmark.test_apk and benchmark.activity:
+        yield ("activity",), "goes with a cold start, not with test-apk: remove one"
 
 
 def _matrix(benchmark: Benchmark) -> Problems:

@@ -80,7 +80,7 @@ class Benchmark(Section):
     binary: f.Filled | None = None
     """The program. On the host it may also be a command on PATH."""
     apk: f.Filled | None = None
-    """In place of `binary`: an Android app, measured by cold start unless there is a `test-apk`."""
+    """In place of `binary`: an Android app. Its cold start is measured, unless it has tests."""
     app: f.Filled | None = None
     """In place of `binary`: a signed `.app` or `.ipa` for an iPhone."""
     libraries: f.Texts = ()

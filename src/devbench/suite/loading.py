@@ -6,11 +6,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 from devbench.suite.checks import problems
 from devbench.suite.config import Alias, Benchmark, Config, MetricSettings, Resource, Section
 from devbench.suite.document import read_document
-from devbench.suite.nearest import suggestion
 from devbench.suite.suite import Keys, Origin, Suite
 
 _SHOWN = 10

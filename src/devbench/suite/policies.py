@@ -2,9 +2,9 @@
 
 from fnmatch import fnmatchcase
 
+from devbench.errors import suggestion
 from devbench.results.model import PAYLOAD_SIZE, Metric, Policy, Result
 from devbench.results.units import factor
-from devbench.suite.nearest import suggestion
 from devbench.suite.variant import Variant
 
 

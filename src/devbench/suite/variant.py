@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 from devbench.suite.config import Benchmark
-from devbench.suite.nearest import suggestion
 from devbench.suite.placeholders import fill, names_in
 from devbench.suite.suite import Suite
 

@@ -20,6 +20,10 @@ def test_an_unknown_unit_compares_only_with_itself():
     ("source", "target", "expected"),
     [
         ("ms", "ns", 1e6),
+        ("micros", "nanos", 1e3),
+        ("megabytes", "kb", 1e3),
+        ("tokens per second", "t/s", 1),
+        ("J", "mJ", 1e3),
         ("MiB", "kB", 1048.576),
         ("t/s", "tokens/ms", 1e-3),
         ("ns/op", "us/op", 1e-3),

@@ -40,6 +40,8 @@ def test_units_of_one_kind_convert(source, target, expected):
         ("B/op", "lower"),
         ("tokens/s", "higher"),
         ("fps", "higher"),
+        ("errors/s", None),
+        ("mJ/token", "lower"),
         ("%", None),
         ("", None),
     ],

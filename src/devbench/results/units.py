@@ -3,6 +3,7 @@
 A unit that is not listed here compares only with its own spelling.
 """
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -32,6 +33,7 @@ _BYTES |= {"kb": 1e3, "mb": 1e6, "gb": 1e9} | {
     for power, prefix in enumerate(("kilo", "mega", "giga"), start=1)
     for word in ("byte", "bytes")
 }
+_JOULES = {"J": 1.0, "mJ": 1e-3, "uJ": 1e-6, "µJ": 1e-6, "μJ": 1e-6}
 _SYNONYMS = {
     **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
     **dict.fromkeys(("ops", "operation", "operations"), "op"),
@@ -41,15 +43,17 @@ _SYNONYMS = {
 }
 _RATES = {"fps": "frames/s", "qps": "queries/s", "rps": "requests/s", "tps": "tokens/s"}
 _RATES |= {f"{prefix}flops": f"{prefix.upper()}FLOP/s" for prefix in ("m", "g", "t")}
-_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", "J", "mJ", "mAh")
+_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", "energy", "mAh")
+_MISHAP = re.compile(r"err|fail|fault|miss|drop|jank|retr|timeout|stall|alloc|energy", re.I)
+"""More of these a second is not better."""
 
 
 @dataclass(frozen=True)
 class Unit:
     kind: str
-    """`time`, `size`, an unknown unit's own spelling, or a quotient such as `size/time`."""
+    """`time`, `size`, `energy`, an unknown unit's spelling, or a quotient such as `size/time`."""
     scale: float
-    """One of this unit in its kind's own: seconds, bytes, and quotients of them."""
+    """One of this unit in its kind's own: seconds, bytes, joules, and quotients of them."""
 
 
 @lru_cache(maxsize=1024)
@@ -66,10 +70,9 @@ def _simple(text: str) -> Unit:
     text = text.strip()
     # A capital matters in a symbol (Ms, MB and Mb), but not in a word.
     spelling = text.lower() if len(text) > 3 else text
-    if spelling in _BYTES:
-        return Unit("size", _BYTES[spelling])
-    if spelling in _SECONDS:
-        return Unit("time", _SECONDS[spelling])
+    for kind, scales in (("time", _SECONDS), ("size", _BYTES), ("energy", _JOULES)):
+        if spelling in scales:
+            return Unit(kind, scales[spelling])
     return Unit(_SYNONYMS.get(spelling, text), 1.0)
 
 
@@ -83,5 +86,5 @@ def direction(unit: str) -> Better | None:
     """Which way is better, where the unit alone tells: a cost is lower, a rate higher."""
     above, _, below = parse_unit(unit).kind.partition("/")
     if below == "time":
-        return None if above == "time" else "higher"
+        return None if above == "time" or _MISHAP.search(above) else "higher"
     return "lower" if above in _COSTS else None

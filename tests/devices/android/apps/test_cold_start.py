@@ -17,9 +17,8 @@ def doing(staged, code, **command):
     return once(staged, args=("--es", "do", code), **command)
 
 
-@pytest.mark.parametrize("sdk", ["26", "34"])
-def test_the_launcher_activity_is_timed_by_android(stage, phone, sdk):
-    phone.set_properties({"ro.build.version.sdk": sdk})
+def test_the_launcher_activity_is_timed_even_by_an_android_that_tells_no_state(stage, phone):
+    phone.set_properties({"ro.build.version.sdk": "26"})
     echoed = []
     launch = once(stage(App(debuggable=True)), echo=echoed.append)
     assert levels(launch) == {f"{MAIN} TotalTime": [400, 400]}
@@ -98,14 +97,13 @@ def test_results_may_be_the_log_and_files_of_the_timed_starts(stage):
 
 def test_what_cannot_work_is_refused_with_what_can(stage):
     staged = stage(App())
-    for command, message in [
-        ({"env": {"THREADS": "4"}}, "`env` cannot reach it.*-e NAME VALUE"),
-        ({"args": ("model.bin",)}, "cannot take 'model.bin'"),
-        ({"args": ("-n", "com.other/.Main")}, "cannot take '-n'.*`activity`"),
-        ({"args": ("--threads", "4")}, "Unknown option: --threads.*-e NAME VALUE"),
+    for args, message in [
+        (("model.bin",), "cannot take 'model.bin'"),
+        (("-n", "com.other/.Main"), "cannot take '-n'.*`activity`"),
+        (("--threads", "4"), "Unknown option: --threads.*-e NAME VALUE"),
     ]:
         with pytest.raises(DevbenchError, match=message):
-            once(staged, **command)
+            once(staged, args=args)
 
 
 def test_a_lock_screen_is_dismissed_or_is_the_phones_fault(stage, android, monkeypatch):

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from ruamel.yaml import YAML
 
 from tests.rig.needs import ROOT
@@ -10,7 +11,7 @@ from tests.rig.phones.apps import App, Benchmarks
 EXAMPLE = ROOT / "examples/macrobenchmark/devbench.yml"
 COLD_START = "com.example.app/com.example.ui.MainActivity TotalTime"
 STARTUP = "Benchmarks.startup timeToInitialDisplayMs"
-CONFIG = "benchmarks: {app: {apk: app.apk}}"
+SLOW_AT_FIRST = "[ -e $data/db ] || ((ms *= 3)); : > $data/db"
 
 
 def store_baseline(project):
@@ -24,7 +25,7 @@ def test_a_slower_apk_is_regressed_by_cold_start_and_by_macrobenchmark(project, 
     paths = YAML(typ="safe").load(EXAMPLE)["benchmarks"]["macrobenchmark"]
 
     def build(**app):
-        App(**app).write(project.root / paths["apk"])
+        App(**app, code=SLOW_AT_FIRST).write(project.root / paths["apk"])
         Benchmarks(key=app["key"]).write(project.root / paths["test-apk"])
 
     build(version=1, key="one runner's", ms=400)
@@ -37,15 +38,6 @@ def test_a_slower_apk_is_regressed_by_cold_start_and_by_macrobenchmark(project, 
         assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
         assert 0.19 < row["change"] < 0.21
     assert (android.installed, android.running) == ([], [])
-
-
-def test_first_run_work_is_not_taken_for_a_change(project, android):
-    project.write("devbench.yml", CONFIG)
-    code = "[ -e $data/db ] || ((ms *= 3)); touch $data/db"
-    App(code=code).write(project.root / "app.apk")
-    store_baseline(project)
-    App(code=code, version=2).write(project.root / "app.apk")
-    assert project.against_baseline().row(COLD_START)["verdict"] == "unchanged"
 
 
 def test_a_failed_test_is_named_while_the_others_keep_their_numbers(project, android):
@@ -73,3 +65,14 @@ def test_a_crash_at_start_is_failed_with_the_log(project, android):
     assert ran.status == 1
     assert "crashed" in ran.out
     assert "MainActivity.onCreate(MainActivity.kt:12)" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [("env: {A: b}", "-e NAME VALUE"), ("activity: .Main, test-apk: t.apk", "not with test-apk")],
+)
+def test_keys_that_cannot_work_for_an_app_are_bad_input(project, keys, message):
+    project.write("devbench.yml", f"benchmarks: {{app: {{apk: app.apk, {keys}}}}}")
+    ran = project.devbench("run")
+    assert ran.status == 2
+    assert message in ran.err

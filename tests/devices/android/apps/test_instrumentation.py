@@ -1,6 +1,6 @@
 import pytest
 
-from devbench.devices.protocol import AppOptions, DeviceError
+from devbench.devices.protocol import DeviceError
 from devbench.errors import DevbenchError
 from devbench.readers import UnusableOutputError, read_output
 from tests.devices.android.apps.builds import level, levels, reading
@@ -84,11 +84,10 @@ def test_what_cannot_work_is_refused_with_what_can(stage):
         with pytest.raises(DevbenchError, match=message):
             stage(*apks)
     staged = stage(App(), Benchmarks())
-    for command, message in [
-        ({"args": ("class", "a.B")}, "cannot take 'class'"),
-        ({"args": ("-e", "class")}, "cannot take '-e'"),
-        ({"args": ("-e", "additionalTestOutputDir", "/sdcard")}, "Remove it"),
-        ({"app": AppOptions(activity=".Main")}, "Remove `activity`"),
+    for args, message in [
+        (("class", "a.B"), "cannot take 'class'"),
+        (("-e", "class"), "cannot take '-e'"),
+        (("-e", "additionalTestOutputDir", "/sdcard"), "Remove it"),
     ]:
         with pytest.raises(DevbenchError, match=message):
-            once(staged, **command)
+            once(staged, args=args)

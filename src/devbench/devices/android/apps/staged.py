@@ -19,7 +19,6 @@ from devbench.devices.android.cache import SPARE
 from devbench.devices.android.listing import read_disk
 from devbench.devices.android.session import Session
 from devbench.devices.protocol import Command, Launch
-from devbench.errors import DevbenchError
 from devbench.results.payload import LocalPayload
 
 
@@ -56,13 +55,6 @@ class StagedApp:
         return [replace(launch, notes=(note,) if app.manifest.debuggable else ())]
 
     def _job(self, command: Command) -> ColdStart | Instrumentation:
-        if command.env:
-            raise DevbenchError(
-                "An Android app has no environment of its own, so `env` cannot reach it. "
-                "Pass each value in `args`, as `-e NAME VALUE`."
-            )
-        if command.app.activity and self._folder.payload.test_apk:
-            raise DevbenchError("With `test-apk`, the tests say what to open. Remove `activity`.")
         last = self._apks[-1]
         if last.manifest.tests and not command.app.activity:
             return Instrumentation(self._adb, last.package, last.manifest.tests, command)

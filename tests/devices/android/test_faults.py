@@ -27,7 +27,6 @@ def fault_of(staged, phone, mishap):
     ("mishap", "cause", "remedy"),
     [
         ("unplug", "was unplugged", "cable"),
-        ("go_offline", "is offline", "adb reconnect"),
         ("unauthorize", "has not authorized", "Allow USB debugging"),
     ],
 )

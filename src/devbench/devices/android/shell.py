@@ -6,6 +6,7 @@ adbutils' own reader holds all output in memory and cannot be stopped, so packet
 import secrets
 import shlex
 import struct
+from collections import defaultdict
 from collections.abc import Callable
 
 from devbench.devices.android.wire import Wire
@@ -71,6 +72,7 @@ class Shell:
         self.status: int | None = None
         """The last script's; None while it runs."""
         self.has_exited = False
+        self._unread = bytearray()
         pid, self._trailer = bytearray(), bytearray()
         self._stdout = Divided(b"\n", pid.extend, discard)
         self._stderr = Divided(b"\n", discard, discard)
@@ -98,14 +100,20 @@ class Shell:
             self.wire.write(_HEADER.pack(_STDIN, len(piece)) + piece)
 
     def receive(self) -> None:
-        """Read one packet."""
-        kind, length = _HEADER.unpack(self.wire.read(_HEADER.size))
-        data = self.wire.read(length)
-        if kind == _STDOUT:
-            self._stdout.add(data)
-        elif kind == _STDERR:
-            self._stderr.add(data)
-        elif kind == _EXIT:
-            self.status, self.has_exited = data[0], True
+        """Read all that has come. Each write of a program is a packet, and none may wait on us."""
+        self._unread += self.wire.read_some()
+        streams: defaultdict[int, bytearray] = defaultdict(bytearray)
+        at = 0
+        while (body := at + _HEADER.size) <= len(self._unread):
+            kind, length = _HEADER.unpack_from(self._unread, at)
+            if body + length > len(self._unread):
+                break
+            at = body + length
+            streams[kind] += self._unread[body:at]
+        del self._unread[:at]
+        self._stdout.add(bytes(streams[_STDOUT]))
+        self._stderr.add(bytes(streams[_STDERR]))
+        if streams[_EXIT]:
+            self.status, self.has_exited = streams[_EXIT][0], True
         if self._stdout.passed and b"\n" in self._trailer:
             self.status = int(self._trailer.partition(b"\n")[0])

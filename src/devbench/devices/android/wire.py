@@ -40,14 +40,17 @@ class Wire(AdbConnection):  # type: ignore[misc]
         return self._socket.fileno()
 
     def read(self, n: int) -> bytes:
-        data = bytearray()
+        data = b""
         while len(data) < n:
-            chunk = self._patiently(partial(self._socket.recv, min(n - len(data), 1 << 20)))
-            if not chunk:
-                raise EOFError("the connection was closed")
-            data += chunk
-            self._acknowledge()
-        return bytes(data)
+            data += self.read_some(n - len(data))
+        return data
+
+    def read_some(self, most: int = 2**18) -> bytes:
+        data = self._patiently(partial(self._socket.recv, most))
+        if not data:
+            raise EOFError("the connection was closed")
+        self._acknowledge()
+        return data
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)

@@ -1,5 +1,7 @@
 """Pull requests that change nothing, drawn from real noise. Arrays begin [request, benchmark]."""
 
+import copy
+
 import numpy as np
 
 from benchmarks.accuracy.noise import Noise
@@ -18,6 +20,17 @@ class Draws:
         self.benchmarks = rng.permuted(np.tile(deck, (requests, 1)), axis=1)[:, :BENCHMARKS]
         self.base, self.head = rng.choice(noise.alike or [(0, 0)], requests).T
         self._medians = np.median(noise.samples, axis=2)
+
+    def in_turn(self) -> "Draws":
+        """One benchmark a request, each as often as the next.
+
+        Whether a slowdown is found depends mostly on its benchmark, so that this steadies a rate.
+        """
+        other = copy.copy(self)
+        (other.rng,) = self.rng.spawn(1)
+        turns = other.rng.permutation(len(self.noise.levels))
+        other.benchmarks = np.resize(turns, (len(self.benchmarks), 1))
+        return other
 
     def pairs(self, count):
         """Base's launches, head's, and whether base went first: a coin labels adjacent launches."""

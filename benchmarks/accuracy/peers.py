@@ -1,4 +1,4 @@
-"""Other tools' default rules, rewritten from their documentation, against a stored baseline.
+"""Other tools' default rules, rewritten, against a stored baseline.
 
 Each takes logarithms as [request, benchmark, launch, sample], and the levels of the earlier
 baselines as [request, benchmark, baseline]. It returns where it reports a slowdown.

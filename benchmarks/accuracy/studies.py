@@ -1,7 +1,7 @@
 """The questions put to each data set. Each study yields the rows of one table.
 
-An unchanged pull request has 20 benchmarks. A slowed one is the same with its first benchmark
-slower, and only that benchmark is run again, with the same share of α.
+An unchanged pull request has 20 benchmarks. In a slowed one a single benchmark is slower, and
+only that one is run, with the same share of α.
 """
 
 import math
@@ -24,23 +24,33 @@ def _slowed(base, head, slowdown):
     return base[:1], head[:1] + math.log1p(slowdown)
 
 
+def _tally_unchanged(draws, tally):
+    for index, (base, head, coins) in enumerate(zip(*draws.pairs(MOST_PAIRS), strict=True)):
+        if index < _AUDITED:
+            product.audit(base, head, coins)
+        trials = product.trials(base, head)
+        tally["false"].append(any(trial.verdict is Verdict.REGRESSED for trial in trials))
+        tally["launches"].append(sum(2 * trial.pairs for trial in trials))
+        tally["inconclusive"] += [trial.verdict is Verdict.INCONCLUSIVE for trial in trials]
+
+
+def _tally_slowed(draws, tally):
+    for index, (base, head, coins) in enumerate(zip(*draws.pairs(MOST_PAIRS), strict=True)):
+        for slowdown in (0.05, 0.1, 0.3):
+            if index < _AUDITED:
+                product.audit(*_slowed(base, head, slowdown), coins)
+            (trial,) = product.trials(*_slowed(base, head, slowdown))
+            tally["found", slowdown].append(trial.verdict is Verdict.REGRESSED)
+            tally["cleared", slowdown].append(trial.verdict is Verdict.UNCHANGED)
+            tally["pairs", slowdown].append(trial.pairs)
+
+
 def pairs(name, batches):
     """Pairs, with no time budget"""
     tally = Tally()
     for draws in batches:
-        for index, (base, head, coins) in enumerate(zip(*draws.pairs(MOST_PAIRS), strict=True)):
-            if index < _AUDITED:
-                product.audit(base, head, coins)
-                product.audit(*_slowed(base, head, 0.05), coins)
-            trials = product.trials(base, head)
-            tally["false"].append(any(trial.verdict is Verdict.REGRESSED for trial in trials))
-            tally["launches"].append(sum(2 * trial.pairs for trial in trials))
-            tally["inconclusive"] += [trial.verdict is Verdict.INCONCLUSIVE for trial in trials]
-            for slowdown in (0.05, 0.1, 0.3):
-                (trial,) = product.trials(*_slowed(base, head, slowdown))
-                tally["found", slowdown].append(trial.verdict is Verdict.REGRESSED)
-                tally["cleared", slowdown].append(trial.verdict is Verdict.UNCHANGED)
-                tally["pairs", slowdown].append(trial.pairs)
+        _tally_unchanged(draws, tally)
+        _tally_slowed(draws.in_turn(), tally)
     yield {
         "data": name,
         "false `regressed`": tally.percent("false", 2),

@@ -246,6 +246,11 @@ def test_a_fixed_number_of_pairs_all_count_in_the_interval(head):
     assert only(results(pairs(head, 30, stopped="launches"))).pairs == 30
 
 
+def test_thousands_of_fixed_pairs_clear_a_very_noisy_metric():
+    row = only(results(pairs(100, 2001, noise=0.3, stopped="launches")))
+    assert (row.verdict, row.pairs) == ("unchanged", 2001)
+
+
 def test_giving_up_does_not_waste_pairs_that_were_run_for_another_metric():
     head = [70, 120, 80, 110, 75, *noisy(130, 35)]
     assert only(results(paired([100] * 5, head[:5], stopped="decided"))).verdict == "inconclusive"

@@ -56,6 +56,9 @@ class Trial:
             insort(self._floors, self._sign * relative(head - base, self._at_least))
         self.tick.see("base", base)
         self.tick.see("head", head)
+        # An estimate reads every pair, so with thousands it is renewed only as they grow by 1%.
+        if self.pairs > MOST_PAIRS and self.pairs % (self.pairs // 100):
+            return
         self.loss = estimate(self._losses, tick=self.tick.size)
         if self.pairs >= FEWEST_PAIRS:
             self.verdict = self._decide()
@@ -64,6 +67,8 @@ class Trial:
         """The verdict when there will be no more pairs."""
         if self.verdict is not None:
             return self.verdict
+        if self.pairs > MOST_PAIRS:
+            self.loss = estimate(self._losses, tick=self.tick.size)
         if self.pairs >= FEWEST_PAIRS and self._cleared(room=1):
             return Verdict.UNCHANGED
         return self._unproved()

@@ -20,6 +20,8 @@ from devbench.results.units import factor, parse_unit
 from devbench.results.verdict import Evidence
 
 _Json = dict[str, Any]
+_HUGE = 1e9
+"""Stands for infinity, which JSON lacks."""
 
 
 def page_data(report: View, judgement: Judgement, context: Context) -> _Json:
@@ -75,14 +77,16 @@ def _numbers(row: Comparison, trend: trends.Trend | None) -> _Json:
             return []
         return scaled((launch_value(launch, side.unit) for launch in side.launches), side.unit)
 
+    lines = trend.lines if trend else []
+    commits = [entry.commit for entry in trend.history.entries] if trend else []
     sizes = _rounded((row.base, row.head), parse_unit(metric.unit).scale)
     return {
         "unit": unit.strip(),
         "better": metric.better,
-        "threshold": metric.policy.threshold * 100,
+        "threshold": min(metric.policy.threshold * 100, _HUGE),
         "level": scaled([row.head], metric.unit)[0],
         "sizes": {"base": sizes[0], "head": sizes[1]},
-        "worsening": min(max(worsening(row), -1e9), 1e9),
+        "worsening": min(max(worsening(row), -_HUGE), _HUGE),
         "estimate": _rounded((row.low, row.change, row.high), 100),
         "pairs": row.pairs if row.evidence is Evidence.PAIRED else 0,
         "launches": {
@@ -92,17 +96,11 @@ def _numbers(row: Comparison, trend: trends.Trend | None) -> _Json:
         "lines": [
             {
                 "levels": scaled(line.levels, line.unit),
-                "novelty": trends.novelty(line, trend.lines),
-                "regressed": [
-                    place
-                    for place, entry in enumerate(trend.history.entries if line.regressed else ())
-                    if entry.commit in line.regressed
-                ],
+                "novelty": trends.novelty(line, lines),
+                "regressed": [commits.index(sha) for sha in line.regressed if sha in commits],
             }
-            for line in trend.lines
-        ]
-        if trend
-        else [],
+            for line in lines
+        ],
     }
 
 

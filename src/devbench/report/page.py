@@ -20,7 +20,8 @@ _SCRIPTS = ("elements.js", "charts.js", "table.js")
 def document(judgement: Judgement, context: Context) -> str:
     report = view(judgement, context)
     data = charts.page_data(report, judgement, context)
-    script = "\n".join(map(_asset, _SCRIPTS))
+    # In ASCII, the script keeps its hash through a pipe of any encoding.
+    script = "\n".join(map(_asset, _SCRIPTS)).encode("ascii", "backslashreplace").decode()
     plotly, plotly_hash = _plotly() if data["rows"] else ("", "")
     page = templates.environment(autoescape=True).get_template("page/page.html.j2")
     return page.render(

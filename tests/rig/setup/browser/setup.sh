@@ -35,7 +35,7 @@ root=$(dirname "$0")/root
 for libraries in "$root"/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/pulseaudio; do
   export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 done
-export XDG_DATA_DIRS="$root/usr/share:${XDG_DATA_DIRS:-/usr/share}"
+[ -d /etc/fonts ] || export FONTCONFIG_PATH="$root/etc/fonts" XDG_DATA_HOME="$root/usr/share"
 exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
 WRAPPER
 chmod +x "$dir/chromium"

@@ -93,3 +93,10 @@ def test_bad_input_is_named(project, args, message):
     ran = project.devbench(*args)
     assert ran.status == 2
     assert message in ran.err
+
+
+def test_a_report_on_stored_numbers_says_why_its_intervals_are_wide(project):
+    sides = [side(project, name, decode=(20, "ms")) for name in ("base", "head")]
+    assert "drift between sittings" in " ".join(project.devbench("compare", *sides).out.split())
+    single = save(project, "one.txt", decode=(20, "ms"))
+    assert "drift" not in project.devbench("compare", single, single).out

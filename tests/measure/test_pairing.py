@@ -110,6 +110,15 @@ def test_a_head_gone_silent_has_failed_and_is_not_timed(tmp_path, seed):
     assert verdicts(measured(phone, tmp_path, seed=seed)) == {("a", None): "failed"}
 
 
+def test_a_stray_crash_of_base_does_not_let_a_silent_head_be_timed(tmp_path):
+    def program(call):
+        if call.side == "head":
+            return Launch(0, seconds=0.001)
+        return CRASH if call.number == 0 else 100
+
+    assert verdicts(measured(ScriptedPhone(program), tmp_path)) == {("a", None): "failed"}
+
+
 @pytest.mark.parametrize(
     ("failing", "verdict"), [({1}, "unchanged"), (range(7), "failed"), (range(12), "failed")]
 )

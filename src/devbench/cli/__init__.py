@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -16,7 +16,6 @@ from devbench.errors import DevbenchError
 from devbench.report import plain
 
 app = typer.Typer(
-    help="Benchmark a change on your own phones, in coin-tossed pairs against its base.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -32,6 +31,23 @@ app.command()(compare.compare)
 app.command()(calibrate.calibrate)
 app.command()(history.history)
 app.add_typer(ci.app, name="ci")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"devbench {version('devbench-action')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _devbench(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Benchmark a change on your own phones, in coin-tossed pairs against its base."""
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Numbers as they appear in notes."""
+"""Numbers as they appear in sentences."""
 
 import math
 
@@ -30,4 +30,4 @@ def minutes(seconds: float) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -151,7 +151,8 @@ class CaseRun:
         outcomes = {}
         for side in sorted(launched):
             outcome = outcome_of(launched[side], side, self.case.variant.benchmark, self._readers)
-            self._readers |= outcome.readers
+            if side == "base" or not self._paired:
+                self._readers |= outcome.readers
             outcomes[side] = outcome
         return {side: outcomes[side] for side in launched}
 

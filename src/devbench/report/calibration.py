@@ -9,6 +9,7 @@ from itertools import groupby
 from devbench.judge.calibration import Sensitivity, calibrate
 from devbench.judge.power import fewest_pairs
 from devbench.judge.trial import FEWEST_PAIRS, MOST_PAIRS
+from devbench.judge.wording import setting
 from devbench.report.escape import one_line, plain
 from devbench.report.names import NAME_LIMIT, Names
 from devbench.report.numbers import duration, percent, quantity
@@ -45,7 +46,7 @@ def _table(rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
             "pairs": [str(row.pairs) for row in rows],
             "noise": [f"{percent(row.scatter)}%" for row in rows],
             "can find": [_smallest(row) for row in rows],
-            "threshold": [_setting(row.metric.policy.threshold) for row in rows],
+            "threshold": [setting(row.metric.policy.threshold) for row in rows],
             "takes": [_takes(row) for row in rows],
         },
         WIDTH,
@@ -115,9 +116,7 @@ def _settings(rows: Sequence[Sensitivity]) -> str:
     if any(row.threshold is None for row in rows):
         return "gate: false"
     threshold = max(row.threshold or 0.0 for row in rows)
-    return (
-        f"threshold: {_setting(threshold)}" if threshold > rows[0].metric.policy.threshold else ""
-    )
+    return f"threshold: {setting(threshold)}" if threshold > rows[0].metric.policy.threshold else ""
 
 
 def _inline_advice(rows: Sequence[Sensitivity]) -> list[str]:
@@ -128,7 +127,7 @@ def _inline_advice(rows: Sequence[Sensitivity]) -> list[str]:
     lines = [f"budget: {budget}"] if (budget := _budget(rows)) else []
     threshold = max(row.threshold or 0.0 for row in rows)
     if threshold > rows[0].metric.policy.threshold:
-        lines.append(f"threshold: {_setting(threshold)}")
+        lines.append(f"threshold: {setting(threshold)}")
     if not lines:
         return ["The threshold and the budget suit this noise."]
     return ["Settings that suit this noise, as options or as the action's inputs:", "", *lines]
@@ -137,10 +136,6 @@ def _inline_advice(rows: Sequence[Sensitivity]) -> list[str]:
 def _budget(rows: Sequence[Sensitivity]) -> str:
     wanted = [row.budget for row in rows if row.smallest is None]
     return f"{math.ceil(max(wanted) / 60)}m" if wanted else ""
-
-
-def _setting(fraction: float) -> str:
-    return f"{100 * fraction:.6g}%"
 
 
 def _key(name: str) -> str:

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from devbench.judge.wording import counted
 from devbench.report.escape import one_line
 from devbench.report.names import Names
-from devbench.report.numbers import counted, duration
+from devbench.report.numbers import duration
 from devbench.results.model import Condition, Result
 
 

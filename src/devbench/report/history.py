@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from devbench.judge.wording import counted
 from devbench.report import numbers, trends
 from devbench.report.context import Context, HistoryFormat
 from devbench.report.escape import one_line, plain
@@ -50,7 +51,7 @@ def _trends(history: History) -> str:
         WIDTH,
     )
     first, last = _short(history.entries[0].commit), _short(history.entries[-1].commit)
-    text = [f"{numbers.counted(len(history.entries), 'baseline')}, {first} to {last}", header]
+    text = [f"{counted(len(history.entries), 'baseline')}, {first} to {last}", header]
     remaining = iter(rows)
     for case, members in cases.items():
         text.append(f"  {case}")

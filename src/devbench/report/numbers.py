@@ -81,10 +81,6 @@ def duration(seconds: float) -> str:
     return f"{significant(seconds, 2)} s" if seconds < 90 else f"{seconds / 60:,.0f} min"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def sparkline(levels: Sequence[float], least_span: float) -> str:
     """Its full height stands for at least `least_span` of the level, so that noise looks flat."""
     low, high = min(levels), max(levels)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from devbench.judge.judgement import Comparison, Remark
+from devbench.judge.wording import counted
 from devbench.report.escape import one_line, plain
 from devbench.report.names import NAME_LIMIT, Names
-from devbench.report.numbers import counted
 from devbench.report.section import Item
 from devbench.results.model import Failure, Problem, Result
 

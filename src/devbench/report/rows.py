@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from devbench.judge.judgement import Comparison
+from devbench.judge.wording import counted
 from devbench.report import numbers
 from devbench.report.devices import heat
 from devbench.report.escape import one_line
@@ -102,14 +103,14 @@ def _absolute_change(row: Comparison, word: str) -> str:
 
 def _evidence(row: Comparison) -> str:
     if row.evidence is Evidence.PAIRED:
-        return numbers.counted(row.pairs, "pair")
+        return counted(row.pairs, "pair")
     if row.evidence is Evidence.STORED:
         return "stored"
     if row.evidence is not None:
         return row.evidence.value
     if row.metric is None or row.head is None:
         return ""
-    return numbers.counted(sum(map(bool, row.metric.launches)), "launch", "launches")
+    return counted(sum(map(bool, row.metric.launches)), "launch", "launches")
 
 
 def _sparkline(row: Comparison, trends: Trends) -> str:

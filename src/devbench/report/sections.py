@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 from devbench.judge.judgement import Comparison, Judgement
+from devbench.judge.wording import counted
 from devbench.report import problems, reproduce, title
 from devbench.report.context import Context
 from devbench.report.devices import describe_devices
 from devbench.report.names import Names
-from devbench.report.numbers import counted
 from devbench.report.rows import Row, worsening, write_row
 from devbench.report.section import Item, Section
 from devbench.report.trends import Trends

@@ -45,8 +45,8 @@ def _lines(report: View, width: int) -> list[_Line]:
         lines += _wrapped(notice, width)
     for section in report.sections:
         lines += [("", ""), *_section(section, width)]
-    if report.promise:
-        lines += [("", ""), *_wrapped(report.promise, width, style="dim")]
+    if report.footer:
+        lines += [("", ""), *_wrapped(report.footer, width, style="dim")]
     if len(lines) > _SCREENFUL:
         lines += [("", ""), *title]
     return lines

@@ -1,8 +1,8 @@
 """The title: in one line, whether to act."""
 
 from devbench.judge.judgement import Judgement
+from devbench.judge.wording import counted
 from devbench.report.context import Context
-from devbench.report.numbers import counted
 from devbench.results.model import PAYLOAD_SIZE
 from devbench.results.verdict import Verdict
 

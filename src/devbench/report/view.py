@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devbench.judge.judgement import Judgement
+from devbench.judge.wording import counted
 from devbench.report import problems, title
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.names import Commit, Names, commit
-from devbench.report.numbers import counted
 from devbench.report.section import Section
 from devbench.report.sections import sections
 from devbench.report.trends import Trends
@@ -18,6 +18,10 @@ from devbench.results.verdict import Evidence, Verdict
 PROMISE = (
     f"Base and head ran in coin-tossed pairs, so the device's noise gives a false regression on at "
     f"most {ALPHA:.0%} of runs. That does not cover the luck of a build, such as its code layout."
+)
+DRIFT = (
+    "Base and head were measured at different times, so each interval allows for a device's drift "
+    "between sittings as well as for the scatter of the launches."
 )
 _MOST_NOTICES = 10
 """With the limits on each text, this keeps a comment with no rows within GitHub's limit."""
@@ -35,7 +39,8 @@ class View:
     notices: list[str]
     """What a reader must know to weigh all the rest."""
     sections: list[Section]
-    promise: str
+    footer: str
+    """What the intervals and verdicts rest on."""
     trends: Trends
 
 
@@ -50,7 +55,6 @@ def view(judgement: Judgement, context: Context) -> View:
     if len(notices) > _MOST_NOTICES:
         left_out = counted(len(notices) - _MOST_NOTICES, "more note")
         notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
-    paired = any(row.evidence is Evidence.PAIRED for row in judgement.comparisons)
     return View(
         title=title.headline(judgement, context),
         suite=one_line(next((part.suite for part in parts if part.suite), ""), 80),
@@ -62,9 +66,16 @@ def view(judgement: Judgement, context: Context) -> View:
         sections=sections(
             judgement, context, names, trends, "base" if role == "base" else f"the {role}"
         ),
-        promise=PROMISE if paired else "",
+        footer=_footer(judgement),
         trends=trends,
     )
+
+
+def _footer(judgement: Judgement) -> str:
+    rows = judgement.comparisons
+    if any(row.evidence is Evidence.PAIRED for row in rows):
+        return PROMISE
+    return DRIFT if any(row.low is not None for row in rows) else ""
 
 
 def _role(baselines: list[Baseline], context: Context) -> str:

@@ -14,7 +14,7 @@ from devbench.jobs import compare as comparing
 from devbench.jobs.checkout import clean_commit
 from devbench.jobs.gate import require_a_device
 from devbench.jobs.options import RunOptions, local_base
-from devbench.jobs.read import read_files
+from devbench.jobs.read import open_results
 from devbench.jobs.run import Observer, run_and_store, run_suite
 from devbench.judge import Judgement
 from devbench.report import render
@@ -141,9 +141,7 @@ def run(
 
 def read(path: StrPath, *more: StrPath, reader: str | None = None) -> list[Result]:
     """Open a bundle or a results file; or read saved output, each file one launch or more."""
-    if more:
-        return _views(read_files([Path(each) for each in (path, *more)], reader))
-    return _views(comparing.open_results(Path(path), reader))
+    return _views(open_results(Path(path), *map(Path, more), reader=reader))
 
 
 @overload
@@ -198,7 +196,7 @@ def _error(result: model.Result) -> str | None:
 
 def _results(side: Side) -> model.Results:
     if isinstance(side, str | os.PathLike):
-        return comparing.open_results(Path(side))
+        return open_results(Path(side))
     views = [side] if isinstance(side, Result) else side
     if len({id(view._run) for view in views}) != 1:
         raise DevbenchError("A side is the results of one call to run() or read(): all, or some.")

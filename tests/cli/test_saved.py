@@ -100,3 +100,8 @@ def test_a_report_on_stored_numbers_says_why_its_intervals_are_wide(project):
     assert "drift between sittings" in " ".join(project.devbench("compare", *sides).out.split())
     single = save(project, "one.txt", decode=(20, "ms"))
     assert "drift" not in project.devbench("compare", single, single).out
+
+
+def test_reading_a_bundle_gives_its_results(project):
+    bundle = side(project, "base", decode=(20, "ms"))
+    assert project.devbench("read", bundle).report == project.results(bundle)

@@ -102,6 +102,11 @@ def test_benchmarks_may_share_keys_through_an_anchor(load):
         ("binary: other", "'binary' is on line 5 too"),
         ("libraries: [*.so]", "starts with * in quotes"),
         ("\ttimeout: 5m", "Indent with spaces, not tabs."),
+        ("timeout:\xa05m", "has a no-break space"),
+        ("\xa0\xa0timeout: 5m", "has a no-break space"),
+        ("results: a\xa0b", "has a no-break space"),
+        ("env: {A: }", 'for an empty one, write ""'),
+        ("```", "Remove any ``` lines"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_line_key_and_fix(load, line, message):

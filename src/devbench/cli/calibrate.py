@@ -21,7 +21,7 @@ def calibrate(
     budget: options.Budget = None,
     threshold: options.Threshold = None,
 ) -> None:
-    """Pair head with itself, to see what these devices can detect, and in how long."""
+    """Pair head with itself, to see what these devices can detect."""
     from devbench.cli.screen import say, watching
     from devbench.jobs.calibrate import measure_noise
     from devbench.jobs.gate import require_a_device

@@ -25,6 +25,7 @@ def compare(
     from devbench.cli.screen import print_report
     from devbench.jobs import compare as job
     from devbench.jobs.gate import exit_status, require_a_device
+    from devbench.jobs.read import open_results
     from devbench.report import Context
 
     if len(sides) > 2:
@@ -33,7 +34,7 @@ def compare(
             "To make one side of several files, use `devbench read FILE... --out DIR`."
         )
     verdicts = options.verdicts_of(fail_on)
-    *base, head = (job.open_results(side, reader) for side in sides)
+    *base, head = (open_results(side, reader=reader) for side in sides)
     judgement = job.compare(base[0] if base else None, head, options.threshold_of(threshold))
     print_report(judgement, format.value, Context())
     require_a_device(head)

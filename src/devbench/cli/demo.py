@@ -9,7 +9,7 @@ def demo(
         "devbench-demo"
     ),
 ) -> None:
-    """See the whole job on this machine, with no phone, token or compiler."""
+    """See the whole job on this machine, with no phone or token."""
     from devbench.cli.screen import print_report, say, watching
     from devbench.jobs import demo as job
     from devbench.report import Context

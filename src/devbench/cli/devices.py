@@ -6,7 +6,7 @@ import typer
 def devices(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
-    """List what is attached, with the remedy for any that cannot be used."""
+    """List what is attached, with the remedy for any fault."""
     import json
 
     from rich.console import Console

@@ -18,7 +18,7 @@ def init(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
 ) -> None:
-    """Write a devbench.yml and a workflow for a program and the attached phones."""
+    """Write a devbench.yml and a workflow for a program."""
     from devbench.cli.screen import say
     from devbench.jobs import init as job
 

@@ -19,10 +19,10 @@ def read(
     """Turn a benchmark's saved output into results."""
     from devbench.cli.screen import say
     from devbench.jobs.output import write_page, write_results
-    from devbench.jobs.read import read_files
+    from devbench.jobs.read import open_results
     from devbench.results import stored
 
-    results = read_files(files, reader)
+    results = open_results(*files, reader=reader)
     for result in results.results:
         for warning in [
             *(f"{name} failed: {why}" for name, why in result.errors.items()),

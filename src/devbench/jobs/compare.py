@@ -1,14 +1,7 @@
 """Judging results that are already there."""
 
-import re
-from pathlib import Path
-
-from devbench.errors import DevbenchError
-from devbench.jobs.read import BENCHMARK, read_bytes, read_outputs
+from devbench.jobs.read import BENCHMARK
 from devbench.judge import Judgement, judge
-from devbench.readers import MAX_BYTES, decode
-from devbench.results import stored
-from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.model import Baseline, Results
 
 
@@ -16,31 +9,6 @@ def compare(base: Results | None, head: Results, threshold: float | None = None)
     """With no `base`, head is judged against whatever it was measured with."""
     head = against(base, head) if base else head
     return judge(with_threshold(head, threshold) if threshold else head)
-
-
-def open_results(path: Path, reader: str | None = None) -> Results:
-    """A bundle, a results file, or any output that a reader knows."""
-    if path.is_dir():
-        if results := open_bundle(path).results:
-            return results
-        raise DevbenchError(
-            f"{path} has a build but no {RESULTS}. "
-            f"To measure against it, use `devbench run --baseline {path}`."
-        )
-    data = read_bytes(path)
-    text = decode(data)
-    if reader or not _is_a_results_file(text):
-        return read_outputs([(path, data)], reader)
-    if len(data) > MAX_BYTES:
-        return stored.load(Results, path)
-    return stored.parse(Results, text, str(path))
-
-
-def _is_a_results_file(text: str) -> bool:
-    """Told without parsing, so that one which is cut short, or newer, is named as that."""
-    if not text.lstrip().startswith("{") or not re.search(r'"format"\s*:\s*\d', text):
-        return False
-    return bool(re.match(r'\s*\{\s*"format"', text) or re.search(r'"results"\s*:\s*\[', text))
 
 
 def against(base: Results, head: Results) -> Results:

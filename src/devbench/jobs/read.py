@@ -1,24 +1,54 @@
-"""Saved output as results."""
+"""Results from files: those that devbench stored, or a benchmark's saved output."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.measure.metrics import in_unit_of, new_metric
-from devbench.readers import MAX_BYTES, read_output, reader_names
+from devbench.readers import MAX_BYTES, decode, read_output, reader_names
 from devbench.readers.reading import Reading, Series, UnusableOutputError
+from devbench.results import stored
+from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.model import DeviceInfo, Metric, Result, Results
 
 BENCHMARK = "saved"
 """The name of the one benchmark, whatever the files are called, so that any two can be compared."""
 
 
-def read_files(paths: Sequence[Path], reader: str | None = None) -> Results:
+def open_results(path: Path, *more: Path, reader: str | None = None) -> Results:
+    """One bundle or results file; or any number of outputs that a reader knows."""
+    if more:
+        return _read_outputs(((each, _read_bytes(each)) for each in (path, *more)), reader)
+    if path.is_dir():
+        return _in_bundle(path)
+    data = _read_bytes(path)
+    text = decode(data)
+    if reader or not _is_a_results_file(text):
+        return _read_outputs([(path, data)], reader)
+    if len(data) > MAX_BYTES:
+        return stored.load(Results, path)
+    return stored.parse(Results, text, str(path))
+
+
+def _in_bundle(path: Path) -> Results:
+    if results := open_bundle(path).results:
+        return results
+    raise DevbenchError(
+        f"{path} has a build but no {RESULTS}. "
+        f"To measure against it, use `devbench run --baseline {path}`."
+    )
+
+
+def _is_a_results_file(text: str) -> bool:
+    """Told without parsing, so that one which is cut short, or newer, is named as that."""
+    if not text.lstrip().startswith("{") or not re.search(r'"format"\s*:\s*"?\d', text):
+        return False
+    return bool(re.match(r'\s*\{\s*"format"', text) or re.search(r'"results"\s*:\s*\[', text))
+
+
+def _read_outputs(outputs: Iterable[tuple[Path, bytes]], reader: str | None) -> Results:
     """Each file is one launch, or one for each process that its tool started."""
-    return read_outputs(((path, read_bytes(path)) for path in paths), reader)
-
-
-def read_outputs(outputs: Iterable[tuple[Path, bytes]], reader: str | None) -> Results:
     if reader and reader not in reader_names():
         hint = suggestion(reader, reader_names(), "readers")
         raise DevbenchError(f"--reader: there is no reader named {reader!r}. {hint}")
@@ -52,7 +82,7 @@ def read_outputs(outputs: Iterable[tuple[Path, bytes]], reader: str | None) -> R
     return Results(results=list(ranks.values()))
 
 
-def read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     """No more than a reader needs to see that a file is too big."""
     try:
         with path.open("rb") as file:

@@ -5,6 +5,7 @@ serial `0123` into a number. The config model converts those that it needs to.
 """
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,20 @@ _MISTAKES = {
     "undefined alias": "Put a value that starts with * in quotes.",
     "unknown escape": "Put text that has backslashes in single quotes.",
     "single document": "Remove the second ---.",
+    "'`'": "Remove any ``` lines that were pasted with it, or put the value in quotes.",
 }
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+_RETYPE = "has a no-break space, as pasted text often does. Type it again as a plain space."
 
 
 def read_document(path: Path) -> tuple[Any, Origin]:
-    reader = _Reader(path)
+    reader, text = _Reader(path), _read_text(path)
     try:
-        node = YAML(typ="safe", pure=True).compose(io.StringIO(_read_text(path)))
+        node = YAML(typ="safe", pure=True).compose(io.StringIO(text))
     except MarkedYAMLError as error:
+        if pasted := re.search(f"(?m)^[^#'\"\n]*{_NO_BREAK}", text):
+            line = text.count("\n", 0, pasted.start()) + 1
+            raise DevbenchError(f"{path}:{line}: this line {_RETYPE}") from None
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(filter(None, (error.context, error.problem)))
         fix = next(
@@ -85,6 +92,7 @@ class _Reader:
             for index, item in enumerate(node.value):
                 self.lines[*keys, index] = item.start_mark.line + 1
             return [self.value(item, (*keys, i), depth + 1) for i, item in enumerate(node.value)]
+        self.check_spaces(node)
         return None if str(node.tag).endswith(":null") else str(node.value)
 
     def mapping(self, node: MappingNode, keys: Keys, depth: int) -> dict[str, Any]:
@@ -93,6 +101,7 @@ class _Reader:
         for key, item in sorted(node.value, key=lambda entry: entry[0].value != "<<"):
             if not isinstance(key, ScalarNode):
                 raise self.error(key, "a key must be a name. Put text that has {{ }} in quotes.")
+            self.check_spaces(key)
             if key.value == "<<":
                 for source in item.value if isinstance(item, SequenceNode) else [item]:
                     if not isinstance(source, MappingNode):
@@ -107,6 +116,11 @@ class _Reader:
                 self.lines[*keys, key.value] = key.start_mark.line + 1
                 own[key.value] = self.value(item, (*keys, key.value), depth)
         return merged | own
+
+    def check_spaces(self, scalar: Node) -> None:
+        """YAML takes a no-break space for a letter, so it would join two arguments unseen."""
+        if _NO_BREAK in scalar.value and getattr(scalar, "style", None) not in ("'", '"'):
+            raise self.error(scalar, f"this line {_RETYPE}")
 
     def error(self, node: Node, problem: str) -> DevbenchError:
         return DevbenchError(f"{self.path}:{node.start_mark.line + 1}: {problem}")

@@ -27,7 +27,9 @@ def _text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, dict) and len(value) == 1 and None in value.values():
         raise ValueError(f"YAML reads {{{next(iter(value))}}} as a mapping: put it in quotes")
-    if value is None or isinstance(value, dict | list | tuple):
+    if value is None:
+        raise ValueError('has no value: for an empty one, write ""')
+    if isinstance(value, dict | list | tuple):
         raise ValueError("needs a single value")
     text = str(value)
     if re.search("[\0\ud800-\udfff]", text):

@@ -31,6 +31,10 @@ def test_a_phone_is_chosen_by_serial_model_or_adbs_own_variable(project, phones,
     assert set(used(project, "./bench")) == {"R5CT1"}
 
 
+def test_a_kind_may_be_spelt_as_its_maker_does(project, phones):
+    assert set(used(project, "--device", "Android", "./bench")) == {"PIXEL8", "R5CT1"}
+
+
 def test_an_absent_phone_is_unavailable_unless_it_is_optional(project, phones):
     project.write(
         "devbench.yml",

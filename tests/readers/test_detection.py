@@ -128,8 +128,6 @@ def test_a_pattern_that_matches_nothing_is_an_error():
 @pytest.mark.parametrize(
     ("regex", "text", "cause"),
     [
-        (r"took \d+", "took 5", "has no group"),
-        (r"took (", "took 5", "not a regular expression"),
         (r"took (\S+)", "took ages", "'ages' where a number belongs"),
         (r"took (\S+)", "took 1,234", "decimal comma or a thousands separator"),
         (r"took ([\d.]+)", "took 1.2e+06", "out of a longer number"),

@@ -133,6 +133,7 @@ def push():
         row("regressed", -0.08, GENERATION, llama(), base=52.7),
         creep=[Remark(llama(), "pp512", "It has become 4.1% worse over 30 commits.")],
         history=history([52.6, 52.9, 52.5, 52.7, 48.5]),
+        baseline=Baseline(commit=BASE, parent=True),
     ), PUSH
 
 

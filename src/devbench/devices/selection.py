@@ -40,11 +40,6 @@ class Chosen:
     problem: Problem | None = None
     optional: bool = False
 
-    @property
-    def name(self) -> str:
-        info = self.info
-        return info.alias or (f"{info.model} ({info.id})" if info.model else info.id)
-
 
 class Inventory:
     """Looks for each kind of device once, and only if asked: a run on the host never starts adb."""
@@ -90,7 +85,7 @@ class Selector:
         return list(chosen.values())
 
     def _resolve(self, selector: str, kinds: Sequence[DeviceKind]) -> list[Chosen]:
-        if kind := next((kind for kind in KINDS if kind == selector), None):
+        if selector not in self._aliases and (kind := _kind_named(selector)):
             return self._all_of(kind) if kind in kinds else []
         pattern = self._aliases.get(selector, selector)
         phones = [kind for kind in kinds if kind in PHONES]
@@ -102,7 +97,7 @@ class Selector:
 
     def _all_of(self, kind: DeviceKind) -> list[Chosen]:
         if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
-            return self._resolve(serial, [kind]) if serial not in KINDS else []
+            return [] if _kind_named(serial) else self._resolve(serial, [kind])
         if attached := self._inventory.attached(kind):
             return [self._chosen(one) for one in attached]
         problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
@@ -137,6 +132,10 @@ class Selector:
         alias = selector if selector in self._aliases else None
         info = DeviceInfo(id=pattern, kind=kind, alias=alias)
         return Chosen(info, problem=problem, optional=alias in self._optional)
+
+
+def _kind_named(selector: str) -> DeviceKind | None:
+    return next((kind for kind in KINDS if kind == selector.lower()), None)
 
 
 def _matches(attached: Attached, pattern: str) -> bool:

@@ -68,15 +68,15 @@ class Ancestry:
                 return self._fork_point(payload.pull_request)
         elif payload.before and payload.before.strip("0") and not payload.forced:
             return payload.before
-        return self._first_parent(built)
+        return self.first_parent(built)
 
     def line_from(self, commit: str | None) -> Iterator[str]:
         """`commit`, its first parent, and so on. GitHub is asked only when it must be."""
         while commit:
             yield commit
-            commit = self._first_parent(commit)
+            commit = self.first_parent(commit)
 
-    def _first_parent(self, commit: str) -> str | None:
+    def first_parent(self, commit: str) -> str | None:
         if commit not in self._parents:
             self._parents |= self._api.parents_from(commit)
         return next(iter(self._parents[commit]), None)

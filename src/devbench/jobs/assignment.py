@@ -55,7 +55,7 @@ def without_optional_faults(
     results: list[Result], assignments: Sequence[Assignment]
 ) -> tuple[list[Result], list[str]]:
     """An optional phone's fault becomes a note, unless nothing else was measured."""
-    optional = {c.info.id: c.name for a in assignments for c in a.devices if c.optional}
+    optional = {c.info.id: c.info.label for a in assignments for c in a.devices if c.optional}
     kept, notes = [], []
     for result in results:
         if result.unavailable and result.device.id in optional and result.stopped != "cancelled":

@@ -45,6 +45,7 @@ def describe_baseline(
         commit=base.commit or (bundle.commit if bundle else None),
         distance=base.distance,
         merge_base=base.merge_base,
+        parent=base.parent,
         pinned=base.pinned,
         benchmarks=list(dict.fromkeys(names)),
         results=[r.alone() for r in stored if in_scope(r.benchmark, r.params)],

@@ -10,10 +10,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from devbench.devices.executable import Executable, examine
 from devbench.devices.selection import Inventory
 from devbench.errors import DevbenchError
 from devbench.jobs import checkout
-from devbench.jobs.inspection import Program, inspect
+from devbench.jobs.libraries import libraries_near
 from devbench.jobs.output import write_text
 from devbench.measure.collecting import Checkout, Collector
 from devbench.suite import expand, parse_resources, suite_from
@@ -75,9 +76,10 @@ def init(request: Request) -> list[str]:
 
     program = None
     if local.payload.kind == "binary":
-        program = inspect(root / benchmark["binary"])
-        if program.libraries and not request.libraries:
-            benchmark["libraries"] = [_relative(str(path), root) for path in program.libraries]
+        binary = root / benchmark["binary"]
+        program = examine(binary)
+        if not request.libraries and (libraries := libraries_near(binary)):
+            benchmark["libraries"] = [_relative(str(path), root) for path in libraries]
     devices, notes = _devices(request, local.payload.kind, program)
     config = _yaml({"devices": devices, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
@@ -123,7 +125,7 @@ def _relative(path: str, root: Path) -> str:
     return str(Path(path).relative_to(root)) if Path(path).is_relative_to(root) else path
 
 
-def _devices(request: Request, kind: str, program: Program | None) -> tuple[Any, list[str]]:
+def _devices(request: Request, kind: str, program: Executable | None) -> tuple[Any, list[str]]:
     if request.devices:
         return list(request.devices), []
     if kind == "command":

@@ -55,6 +55,7 @@ class Base:
     """Default: the bundle's."""
     distance: int = 0
     merge_base: str | None = None
+    parent: bool = False
     pinned: str | None = None
 
     @property

@@ -36,7 +36,7 @@ def measure(
         elif carried := carried_forward(case, settings):
             slots.append(carried)
         else:
-            log = CaseLog(logs, number, f"{case.variant.label} {case.chosen.name}")
+            log = CaseLog(logs, number, f"{case.variant.label} {case.chosen.info.label}")
             slots.append(run := CaseRun(case, settings, log, observer))
             queues.setdefault(case.device.id, []).append(run)
     runs = [DeviceRun(q[0].case.chosen, q, config, settings, observer) for q in queues.values()]

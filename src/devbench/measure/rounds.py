@@ -29,7 +29,7 @@ class DeviceRun:
         settings: Settings,
         observer: Observer,
     ) -> None:
-        self.name = chosen.name
+        self.name = chosen.info.label
         self.notes: list[str] = []
         self._chosen = chosen
         self._cases = cases

@@ -1,13 +1,12 @@
 """Finds out which formats an output is in, and puts what they hold together."""
 
-import difflib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 
-from devbench.errors import DevbenchError
+from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
@@ -53,11 +52,8 @@ def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
     names = reader.split("+") if reader else []
     for name in names:
         if name not in reader_names():
-            nearest = difflib.get_close_matches(name, reader_names(), n=1)
-            hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
-            raise DevbenchError(
-                f"There is no reader {name!r}. {hint}The readers are {', '.join(reader_names())}."
-            )
+            hint = suggestion(name, reader_names(), "readers")
+            raise DevbenchError(f"There is no reader {name!r}. {hint}")
     if names == [PATTERNS] and not patterns:
         raise DevbenchError(f"The reader {PATTERNS!r} needs a pattern in the config. Add one.")
     return names

@@ -1,9 +1,8 @@
-"""The user's own regular expressions."""
+"""The user's own regular expressions, which the config has checked."""
 
 import re
 from collections.abc import Sequence
 
-from devbench.errors import DevbenchError
 from devbench.readers.findings import Findings
 from devbench.readers.numbers import number
 from devbench.readers.output import Output
@@ -15,7 +14,7 @@ _TAIL = re.compile(r"(?:[eE][-+]?|[.,])\d")
 
 def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
     for pattern in patterns:
-        regex = _compile(pattern)
+        regex = re.compile(pattern.regex, re.MULTILINE)
         # A pattern may be written for the bare line, or count on logcat's tag before it.
         texts = _captures(regex, output.text) or _captures(regex, output.prefixed_text)
         try:
@@ -25,20 +24,6 @@ def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
         if samples:
             entry = found.entry(pattern.name)
             entry.add("", pattern.unit, samples, better=pattern.better, headline=True)
-
-
-def _compile(pattern: Pattern) -> re.Pattern[str]:
-    try:
-        regex = re.compile(pattern.regex, re.MULTILINE)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise DevbenchError(
-            f"The pattern for {pattern.name!r} is not a regular expression: {error}."
-        ) from None
-    if not regex.groups:
-        raise DevbenchError(
-            f"The pattern for {pattern.name!r} has no group. Put parentheses around the number."
-        )
-    return regex
 
 
 def _captures(regex: re.Pattern[str], text: str) -> list[str]:

@@ -145,6 +145,9 @@ def _unusual_baseline(baseline: Baseline, context: Context) -> Iterator[str]:
 
 def _culprit(judgement: Judgement, context: Context, baselines: list[Baseline]) -> Iterator[str]:
     head = commit(context.commit or judgement.parts[0].commit, context)
-    parents = [each.commit and not each.distance and not each.pinned for each in baselines]
-    if head and parents and all(parents):
+    if not head or not baselines:
+        return
+    if all(each.parent for each in baselines):
         yield f"The regression came in with commit {head.name}, so there is nothing to bisect."
+    elif not any(each.distance or each.pinned for each in baselines):
+        yield "The regression may come from any commit since the previous baseline."

@@ -46,6 +46,10 @@ class DeviceInfo(Stored):
     emulator: bool = False
     alias: str | None = None
 
+    @property
+    def label(self) -> str:
+        return self.alias or (f"{self.model} ({self.id})" if self.model else self.id)
+
 
 class Condition(Stored):
     """The state of a device just before a pair. Null is unknown."""
@@ -179,6 +183,8 @@ class Baseline(Stored):
     distance: int = Field(default=0, ge=0)
     """How many commits it lies before the merge base, which had no baseline of its own."""
     merge_base: str | None = None
+    parent: bool = False
+    """It is the first parent of a pushed commit, which alone can have made a change."""
     pinned: str | None = None
     """The tag or commit that the workflow asked for in place of the merge base."""
     benchmarks: list[str] = Field(default_factory=list)

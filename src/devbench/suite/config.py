@@ -182,7 +182,7 @@ class Config(Section):
     ] = {}
     """Your own names for phones."""
     setup: f.Texts = ()
-    """Shell commands to run on each Android phone before it is measured on."""
+    """Shell commands to run on each Android phone, or the host, before it is measured on."""
     teardown: f.Texts = ()
     """Shell commands that undo `setup`. They also run after a cancel."""
     fixed_performance: bool = False

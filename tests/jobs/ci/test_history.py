@@ -30,10 +30,20 @@ def test_sixty_pushes_pin_the_step_name_the_creep_and_lose_nothing(project, gith
     assert None not in line.levels
     assert (line.regressed, line.changes[STEP]) == ([commits[STEP]], pytest.approx(0.08))
     assert [job for job in jobs if "❌" in job.summary] == [jobs[STEP]]
-    assert commits[STEP][:7] in jobs[STEP].summary
+    assert f"came in with commit `{commits[STEP][:7]}`" in jobs[STEP].summary
     creeping = [number for number, job in enumerate(jobs) if "creeping" in job.summary]
     assert creeping
     assert creeping[0] in CREEP[5:]
+
+
+def test_the_last_commit_of_a_push_is_not_blamed_for_the_others(project, github):
+    first = project.push(100)
+    project.commit(130)
+    project.commit(files={"README": "Innocent"})
+    summary = project.job(github.push(before=first.run.sha)).play().summary
+    assert "1 Regression" in summary
+    assert "may come from any commit since the previous baseline" in summary
+    assert "came in with commit" not in summary
 
 
 def test_history_crosses_an_overlapping_push_of_many_commits(project, github):

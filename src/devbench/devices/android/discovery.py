@@ -37,7 +37,7 @@ def _settled_states(server: Server) -> dict[str, str]:
 def _meet(server: Server, address: str, state: str) -> tuple[Attached, str | None]:
     """The phone, and the id of its current boot if it could be asked."""
     info = _recall(server, address)
-    adb = Adb(server, address, _name(info))
+    adb = Adb(server, address, info.label)
     boot_id, error = None, None
     if state != faults.READY:
         error = faults.not_ready(adb.name, state)
@@ -54,12 +54,12 @@ def _meet(server: Server, address: str, state: str) -> tuple[Attached, str | Non
             info, state = identity.describe(address, properties), "ready"
             _remember(server, address, info)
             if identity.is_too_old(properties):
-                state, error = "unsupported", faults.too_old(_name(info), info.os)
+                state, error = "unsupported", faults.too_old(info.label, info.os)
     attached = Attached(
         info=info,
         address=address,
         state=state,
-        connect=lambda: Phone(Adb(server, address, _name(info))),
+        connect=lambda: Phone(Adb(server, address, info.label)),
         problem=error.problem if error else None,
     )
     return attached, boot_id
@@ -81,10 +81,6 @@ def _each_once(found: list[tuple[Attached, str | None]]) -> list[Attached]:
         elif boot_id not in (None, boots[phone.info.id]):
             phones.append(replace(phone, info=phone.info.model_copy(update={"id": phone.address})))
     return sorted(phones, key=lambda phone: phone.info.id)
-
-
-def _name(info: DeviceInfo) -> str:
-    return f"{info.model} ({info.id})" if info.model else info.id
 
 
 def _recall(server: Server, address: str) -> DeviceInfo:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Self
 
@@ -13,7 +12,7 @@ from devbench.github.names import WHOLE, Slot, slug
 from devbench.jobs.options import RunOptions
 from devbench.results.verdict import parse_fail_on
 from devbench.suite import Shard, Suite, inline_suite, load_suite
-from devbench.suite.quantities import parse_percent, parse_time_limit
+from devbench.suite.quantities import parse_option, parse_percent, parse_time_limit
 
 DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {"role": ("all", "measure", "report"), "comment": ("always", "on-change", "never")}
@@ -83,8 +82,8 @@ class Inputs(BaseModel):
         return RunOptions(
             devices=tuple(_listed(self.devices)),
             shard=self.share,
-            threshold=_parsed("threshold", self.threshold, parse_percent),
-            budget=_parsed("budget", self.budget, parse_time_limit),
+            threshold=parse_option("threshold", self.threshold or None, parse_percent),
+            budget=parse_option("budget", self.budget or None, parse_time_limit),
             suite=self.suite_name,
             part=self.job_name or None,
             parts=self.jobs,
@@ -145,10 +144,3 @@ class Inputs(BaseModel):
 def _listed(text: str) -> list[str]:
     """Items separated by commas or lines."""
     return [item for item in map(str.strip, re.split(r"[,\n]", text)) if item]
-
-
-def _parsed(name: str, text: str, parse: Callable[[str], float]) -> float | None:
-    try:
-        return parse(text) if text else None
-    except ValueError as error:
-        raise DevbenchError(f"{name}: {error}.") from None

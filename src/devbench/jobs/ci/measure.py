@@ -44,6 +44,7 @@ def _base(job: Job, plan: Plan) -> Base | Problem | None:
         commit=plan.baseline.commit,
         distance=plan.baseline.distance,
         merge_base=plan.baseline.merge_base,
+        parent=plan.baseline.parent,
         pinned=plan.baseline.pinned,
     )
     if plan.inputs.base_dir:

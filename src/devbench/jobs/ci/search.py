@@ -26,6 +26,8 @@ def search(api: Api, job: Job, plan: Plan, commit: str, checkout: Checkout | Non
     if plan.search_error or api.event.on_enterprise_server:
         return
     try:
+        if plan.stores and plan.baseline and plan.baseline.commit:
+            plan.baseline.parent = plan.baseline.commit == ancestry.first_parent(commit)
         if start := _history_start(api, plan, ancestry, commit):
             plan.history, plan.recent = baselines.history(start, thorough=plan.stores)
     except ApiError as error:

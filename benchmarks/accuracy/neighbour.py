@@ -1,6 +1,6 @@
 """Real runs of an unchanged host benchmark against its own build, beside a busy neighbour.
 
-python -m benchmarks.accuracy.neighbour [RUNS]
+python -m benchmarks.accuracy.neighbour [RUNS [PAIRS]]
 """
 
 import os
@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from devbench.jobs.run import Base, RunOptions, run_suite, store_build
+from devbench.jobs.run import Base, Observer, RunOptions, run_suite, store_build
 from devbench.judge import judge
 from devbench.results.bundle import Bundle
 from devbench.suite import inline_suite
@@ -33,32 +33,31 @@ while os.getppid() == parent:
 """
 
 
-def main(runs=50):
+def main(runs=50, launches=None):
     if hasattr(os, "sched_setaffinity"):
         # One core for everything: a neighbour with a core of its own would disturb little.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     neighbour = subprocess.Popen([sys.executable, "-c", _NEIGHBOUR])
     try:
         with tempfile.TemporaryDirectory() as folder:
-            rows = list(_runs(Path(folder), runs))
+            rows = list(_runs(Path(folder), runs, launches))
     finally:
         neighbour.kill()
         neighbour.wait()
     verdicts = Counter(row.verdict.value for row in rows)
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
     print(f"{fmean(row.pairs for row in rows):.1f} pairs a run")
-    return verdicts
 
 
-def _runs(folder, runs):
+def _runs(folder, runs, launches):
     program = folder / "count"
     program.write_text(_BENCHMARK)
     program.chmod(0o755)
     suite = inline_suite(str(program), [], (), ())
-    options = RunOptions(devices=("host",), workspace=folder)
+    options = RunOptions(devices=("host",), launches=launches, workspace=folder)
     base = Base(Bundle(None, store_build(suite, options, folder / "base")))
     for _ in range(runs):
-        results = run_suite(suite, options, base, folder / "out")
+        results = run_suite(suite, options, base, folder / "out", Observer())
         yield from (row for row in judge(results).comparisons if row.gates)
 
 

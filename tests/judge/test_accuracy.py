@@ -1,5 +1,9 @@
 """benchmarks/accuracy on a few pull requests. docs/statistics.md has the full run."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from benchmarks.accuracy.__main__ import main
@@ -34,3 +38,10 @@ def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(caps
     assert float(row["false `regressed`"]) <= 2
     assert float(row["10% found"]) >= 88
     assert float(row["launches"]) <= 350
+
+
+def test_the_run_beside_a_busy_neighbour_reports_its_pairs():
+    """In a process of its own, as it pins itself to one core."""
+    command = [sys.executable, "-m", "benchmarks.accuracy.neighbour", "1", "3"]
+    shown = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    assert shown.endswith("3.0 pairs a run\n")

@@ -222,6 +222,8 @@ def test_debug_mode_launches_once_and_shows_the_command_and_its_output(project):
         (["--threshold", "5"], "--threshold: '5' is not a percentage"),
         (["--baseline", "."], "is not a bundle"),
         (["--baseline", "base", "--out", "base"], "holds the baseline"),
+        (["--baseline", "base/results.json", "--out", "base"], "holds the baseline"),
+        (["--baseline", "base/build", "--out", "base"], "holds the baseline"),
         (["--baseline", "base", "--base-dir", "."], "not both"),
         (["--base-dir", "nope"], "is not a folder"),
         (["--out", "bench/out"], "Cannot store the build"),
@@ -243,6 +245,16 @@ def test_bad_input_is_named_and_loses_nothing(baseline, args, message):
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
     assert files() == before
+
+
+@pytest.mark.parametrize("name", ["results.json", "build/manifest.json", "report.html"])
+def test_a_bundle_never_replaces_the_users_own_files(project, name):
+    project.program(reports(1))
+    project.config()
+    mine = project.write(name, '{"mine": 1}')
+    ran = project.devbench("run", "--out", ".")
+    assert (ran.status, mine.read_text()) == (2, '{"mine": 1}')
+    assert f"{name} is not part of a bundle" in ran.err
 
 
 def test_an_unknown_reader_is_named_with_its_line(project):

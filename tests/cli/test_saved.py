@@ -105,3 +105,14 @@ def test_a_report_on_stored_numbers_says_why_its_intervals_are_wide(project):
 def test_reading_a_bundle_gives_its_results(project):
     bundle = side(project, "base", decode=(20, "ms"))
     assert project.devbench("read", bundle).report == project.results(bundle)
+
+
+def test_reading_replaces_neither_its_input_nor_the_results_of_a_build(project):
+    save(project, "results.json", decode=(1, "ms"))
+    ran = project.devbench("read", "results.json", "--out", ".")
+    assert (ran.status, "would be overwritten" in ran.err) == (2, True)
+    project.program()
+    project.config()
+    project.store_baseline()
+    ran = project.devbench("read", "results.json", "--out", "base")
+    assert (ran.status, "holds a build" in ran.err) == (2, True)

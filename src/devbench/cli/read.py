@@ -18,7 +18,7 @@ def read(
 ) -> None:
     """Turn a benchmark's saved output into results."""
     from devbench.cli.screen import say
-    from devbench.jobs.output import write_page, write_results
+    from devbench.jobs.output import write_without_build
     from devbench.jobs.read import open_results
     from devbench.results import stored
 
@@ -30,8 +30,7 @@ def read(
         ]:
             say(f"warning: {warning}")
     if out:
-        write_results(results, out)
-        write_page(results, out)
+        write_without_build(results, out)
         say(f"The bundle is in {out}.")
     else:
         print(stored.dump(results), end="")

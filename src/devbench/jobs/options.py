@@ -49,6 +49,8 @@ class Base:
     """What to compare head with: a bundle, a checkout of base, or head itself."""
 
     bundle: Bundle | None = None
+    path: Path | None = None
+    """Where the user keeps that bundle."""
     checkout: Path | None = None
     itself: bool = False
     commit: str | None = None
@@ -67,5 +69,5 @@ def local_base(baseline: Path | None, base_dir: Path | None) -> Base | None:
     if baseline and base_dir:
         raise DevbenchError("Give either a baseline or a base-dir, not both.")
     if baseline:
-        return Base(open_bundle(baseline))
+        return Base(open_bundle(baseline), baseline)
     return Base(checkout=base_dir) if base_dir else None

@@ -8,7 +8,7 @@ from devbench.errors import DevbenchError, suggestion
 from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.options import Base, RunOptions
-from devbench.jobs.output import write_page, write_results
+from devbench.jobs.output import require_no_strangers, write_page, write_results
 from devbench.jobs.trend import with_own_entry
 from devbench.measure.case import Settings
 from devbench.measure.collecting import Checkout, Collector
@@ -19,7 +19,7 @@ from devbench.measure.planning import Planner
 from devbench.measure.storing import write_build
 from devbench.readers import reader_names
 from devbench.results.build import Build
-from devbench.results.bundle import BUILD, LOGS
+from devbench.results.bundle import BUILD, LOGS, RESULTS
 from devbench.results.model import ALPHA, Problem, Result, Results
 from devbench.results.payload import LocalPayload
 from devbench.suite import Suite, Variant, expand
@@ -48,9 +48,10 @@ def run_and_store(
     suite: Suite, options: RunOptions, base: Base | None, out: Path, observer: Observer
 ) -> Results:
     """As `run_suite`, but `out` gets the build too: first, as it is a baseline by itself."""
-    build = base.bundle.build if base and base.bundle else None
-    if build and build.folder.resolve() == (out / BUILD).resolve():
+    written = [path.resolve() for path in (out, out / RESULTS, out / BUILD)]
+    if base and base.path and base.path.resolve() in written:
         raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
+    require_no_strangers(out)
     run = _Run(suite, options, base)
     write_build(run.payloads, out / BUILD, options.workspace, options.commit)
     return run.carry_out(out, observer)

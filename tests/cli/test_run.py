@@ -1,6 +1,7 @@
 """`devbench run` on the host, with real processes."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -275,3 +276,21 @@ def test_a_cancelled_run_keeps_what_it_measured(project, number):
         process.send_signal(number)
     assert process.returncode == 130
     assert project.results()["results"][0]["metrics"][0]["launches"] == [[1]]
+
+
+def test_a_closed_pipe_changes_neither_the_results_nor_the_exit_status(project):
+    project.program(reports(1))
+    project.config()
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "devbench", "run", "--launches", "2"]
+    with os.fdopen(writer, "wb") as pipe:
+        assert subprocess.call(command, stdout=pipe, stderr=pipe) == 0
+    assert project.results()["results"][0]["metrics"][0]["launches"] == [[1], [1]]
+
+
+def test_redirected_data_is_utf_8_in_any_locale(project, monkeypatch):
+    project.write("saved", json.dumps({"metric": "decode", "value": 1, "unit": "µs"}))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    data = subprocess.check_output([sys.executable, "-m", "devbench", "read", "saved"])
+    assert json.loads(data)["results"][0]["metrics"][0]["unit"] == "µs"

@@ -53,9 +53,10 @@ def _devbench(
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(100_000)  # Results are millions of small lists, with no cycles to look for.
     for stream in (sys.stdout, sys.stderr):
-        # A report has signs that an ASCII locale lacks.
+        # A terminal may lack a report's signs. Redirected data must keep them, as in a unit's µ.
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="replace")
+            is_data = stream is sys.stdout and not stream.isatty()
+            reconfigure(encoding="utf-8" if is_data else None, errors="replace")
     try:
         app(argv, prog_name="devbench")
     except DevbenchError as error:

@@ -22,7 +22,7 @@ def calibrate(
     threshold: options.Threshold = None,
 ) -> None:
     """Pair head with itself, to see what these devices can detect."""
-    from devbench.cli.screen import say, watching
+    from devbench.cli.screen import say, show, watching
     from devbench.jobs.calibrate import measure_noise
     from devbench.jobs.gate import require_a_device
     from devbench.jobs.options import RunOptions
@@ -40,7 +40,7 @@ def calibrate(
         results = measure_noise(suite, chosen, observer)
     if not results.cancelled:
         require_a_device(results)
-    print(render_calibration(results, inline=bool(program)), end="")
+    show(render_calibration(results, inline=bool(program)))
     if results.cancelled:
         say("Cancelled.")
         raise typer.Exit(130)

@@ -20,7 +20,8 @@ def history(
     ] = Format.TERMINAL,
 ) -> None:
     """Print the history of recent baselines that a bundle carries."""
+    from devbench.cli.screen import show
     from devbench.jobs.history import open_history
     from devbench.report import render_history
 
-    print(render_history(open_history(bundle), format.value), end="")
+    show(render_history(open_history(bundle), format.value))

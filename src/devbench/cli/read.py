@@ -17,7 +17,7 @@ def read(
     ] = None,
 ) -> None:
     """Turn a benchmark's saved output into results."""
-    from devbench.cli.screen import say
+    from devbench.cli.screen import say, show
     from devbench.jobs.output import write_without_build
     from devbench.jobs.read import open_results
     from devbench.results import stored
@@ -33,4 +33,4 @@ def read(
         write_without_build(results, out)
         say(f"The bundle is in {out}.")
     else:
-        print(stored.dump(results), end="")
+        show(stored.dump(results))

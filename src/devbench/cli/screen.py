@@ -1,10 +1,13 @@
 """The terminal: data to stdout; progress and warnings to stderr."""
 
 import contextlib
+import os
 import sys
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
@@ -17,14 +20,29 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 def print_report(judgement: Judgement, format: Format, context: Context) -> None:
-    if format == "terminal" and sys.stdout.isatty():
+    if format == "terminal" and sys.stdout and sys.stdout.isatty():
         print_terminal(judgement, Console(), context)
     else:
-        print(render(judgement, format, context).rstrip("\n"))
+        show(render(judgement, format, context).rstrip("\n") + "\n")
+
+
+def show(data: str) -> None:
+    """A reader that has seen enough, as `head` has, does not change the exit status."""
+    _write(data, sys.stdout, BrokenPipeError)
 
 
 def say(text: str) -> None:
-    print(plain(text), file=sys.stderr, flush=True)
+    """Progress that cannot be shown is no reason to lose the measurement."""
+    _write(plain(text) + "\n", sys.stderr, OSError)
+
+
+def _write(text: str, stream: TextIO, harmless: type[OSError]) -> None:
+    try:
+        print(text, end="", file=stream, flush=True)
+    except harmless:
+        # Python would try what is left in the buffer again at exit.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextlib.contextmanager

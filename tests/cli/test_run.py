@@ -154,6 +154,21 @@ def test_a_command_on_path_is_paired_only_through_a_checkout(project):
     assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
 
 
+def test_a_base_that_runs_heads_code_is_pointed_out(project):
+    def notes(*args):
+        project.devbench("run", "--device", "host", "--launches", "1", *args)
+        return " ".join(project.results()["results"][0]["notes"])
+
+    project.program(reports(1))
+    project.program(reports(2), name="old/bench")
+    script = ("--", "/bin/sh", "bench")
+    project.store_baseline("--device", "host", *script)
+    assert "the same payload" in notes("--baseline", "base", *script)
+    assert "head's own checkout" in notes("--base-dir", ".", *script)
+    assert "given head's" in notes("--base-dir", "old", "--", "sh", project.root / "bench")
+    assert notes("--base-dir", "old", *script) == ""
+
+
 @pytest.mark.parametrize("base", [("--baseline", "base"), ("--base-dir", "old")])
 def test_a_threshold_that_head_loosens_is_listed(project, base):
     for folder, value in (("old", 100.1), (".", 130.1)):

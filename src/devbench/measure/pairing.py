@@ -9,6 +9,7 @@ from devbench.devices.protocol import Device, Launch, Staged
 from devbench.errors import DevbenchError
 from devbench.judge import Referee, launches_wanted
 from devbench.measure import blame
+from devbench.measure.blind_spots import blind_spots
 from devbench.measure.case import Case, Settings
 from devbench.measure.logs import CaseLog
 from devbench.measure.observer import Observer
@@ -81,6 +82,7 @@ class CaseRun:
             else:
                 # If base is a copy, head is one too: where a program lies can change its speed.
                 head = head if base.originals is not None else replace(head, originals=None)
+                self._notes += blind_spots(self.case, base)
         try:
             self._staged["head"] = device.stage(head)
         except DevbenchError as error:

@@ -19,6 +19,17 @@ def test_run_gives_one_result_for_each_case_and_leaves_no_files(project):
     assert [path.name for path in project.root.iterdir()] == ["bench"]
 
 
+def test_a_matrix_takes_a_range_and_never_the_text_of_another_collection(project):
+    def sweep(values):
+        benchmark = {**CONFIG["benchmarks"]["a"], "matrix": {"n": values}}
+        return devbench.run({**CONFIG, "benchmarks": {"a": benchmark}}, launches=1)
+
+    project.program(reports("$1"))
+    assert [result.params["n"] for result in sweep(range(1, 3))] == ["1", "2"]
+    with pytest.raises(devbench.DevbenchError, match="must be text or a number, not a set"):
+        sweep({1, 2})
+
+
 def test_compare_takes_paths_and_results_alike(project):
     project.program(reports("$1.1"))
     base = devbench.run(CONFIG, launches=3, out="base")

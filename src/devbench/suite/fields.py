@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -31,6 +31,9 @@ def _text(value: object) -> str:
         raise ValueError('has no value: for an empty one, write ""')
     if isinstance(value, dict | list | tuple):
         raise ValueError("needs a single value")
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        kind = type(value).__name__
+        raise ValueError(f"must be text or a number, not a {kind}: for several, give a list")
     text = str(value)
     if re.search("[\0\ud800-\udfff]", text):
         raise ValueError("holds a NUL character, or bytes that are not UTF-8")
@@ -51,9 +54,9 @@ def _matching(pattern: str, wanted: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def listed(value: object) -> object:
+def listed(value: object) -> Iterable[object]:
     """One value stands for a list of one."""
-    return value if isinstance(value, list | tuple) else [value]
+    return value if isinstance(value, list | tuple | range) else [value]
 
 
 def _split(value: object) -> object:
@@ -82,7 +85,7 @@ def _regex(text: str) -> str:
 def _cpus(value: Any) -> Literal["big"] | tuple[int, ...]:
     if value == "big":
         return "big"
-    cores = [_text(core) for core in (value if isinstance(value, list | tuple) else [value])]
+    cores = [_text(core) for core in listed(value)]
     if not cores or not all(re.fullmatch(r"[0-9]{1,3}", core) for core in cores):
         raise ValueError("must be big, or a list of core numbers such as [4, 5]")
     return tuple(sorted({int(core) for core in cores}))

@@ -71,6 +71,7 @@ NONE = {"low": None, "high": None}
         (row("unchanged", -0.004, low=-0.02, high=0.01), "−0.4% (−2.0 to +1.0)"),
         (row("unchanged", -0.0001, **NONE), "0.0%"),
         (row("improved", -0.9999, **NONE), "99.99% better"),
+        (row("regressed", 1 - 2e-12, **NONE), "100% worse"),
         (row("regressed", 11.0, evidence=Evidence.EXACT), "1,100% worse"),
         (row("regressed", base=0.0, head=5.0, **NONE), "5.00 ms worse"),
         (row("regressed", -0.5, base=-10.0, head=-5.0), "5.00 ms worse"),

@@ -67,7 +67,7 @@ def significant(value: float, digits: int = 3) -> str:
 
 def percent(fraction: float, *, signed: bool = False) -> str:
     """The number of per cent, without the `%`. A fall short of everything never reads 100."""
-    size = abs(fraction) * 100
+    size = round(abs(fraction) * 100, 8)  # A doubling, through logarithms, may fall just short.
     if 99.95 <= size < 100:
         digits = f"{math.floor(size * 1000) / 1000:g}"
     else:

@@ -78,6 +78,7 @@ def test_saved_output_can_be_held_against_a_measured_bundle(project):
         (["read", "empty"], "empty: it is empty"),
         (["read", "ms", "--reader", "hyperfin"], "Did you mean 'hyperfine'?"),
         (["read", "ms", "mb"], "mb: decode is in MB here, but in ms"),
+        (["read", "ms", "newer.json"], "newer.json is a results file"),
         (["compare", "ms", "ms", "ms"], "not 3 paths"),
         (["compare", "ms", "newer.json"], "Upgrade devbench"),
         (["compare", "ms", "cut.json"], "cut.json is not valid JSON"),

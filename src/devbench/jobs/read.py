@@ -96,6 +96,8 @@ def _reading(data: bytes, path: Path, reader: str | None) -> Reading:
         reading = read_output([data], reader)
     except UnusableOutputError as error:
         raise DevbenchError(f"{path}: {error}") from None
+    if reading is None and _is_a_results_file(decode(data)):
+        raise DevbenchError(f"{path} is a results file, not a program's output. Give it by itself.")
     if reading is None:
         raise DevbenchError(
             f"{path}: {'no reader knows this format' if data.strip() else 'it is empty'}. "

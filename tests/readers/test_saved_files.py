@@ -72,7 +72,8 @@ def test_a_file_cut_within_a_number_never_gives_what_is_left_of_it(name):
     text = OUTPUTS[name]
     whole = {value for runs in samples(read(text)).values() for run in runs for value in run}
     # These are whole numbers, of entries whose failure is told only on a later line.
-    whole |= {"hyperfine.console.txt": {1.0}, "xctest.txt": {1e-6}}.get(name, set())
+    late = {"hyperfine.console.txt": {1.0}, "hyperfine.2.console.txt": {0.5}, "xctest.txt": {1e-6}}
+    whole |= late.get(name, set())
     for digit in re.finditer(r"\d(?=[\d.])", text):
         with contextlib.suppress(UnusableOutputError):
             if reading := read(text[: digit.end()]):

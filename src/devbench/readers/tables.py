@@ -1,5 +1,6 @@
-"""Markdown tables in a log."""
+"""Markdown and CSV tables in a log."""
 
+import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,14 @@ class TableRow:
     line: int
     table: int
     """The line of its table's heading."""
+
+
+def csv_cells(line: str, delimiter: str = ",") -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in cells]
 
 
 def markdown_rows(

@@ -46,7 +46,11 @@ READERS = {
     "androidx": [androidx_json.read, am_instrument.read],
     "am-start": [am_start.read],
     "xctest": [xctest.read],
-    "google-benchmark": [google_benchmark_json.read, google_benchmark_console.read],
+    "google-benchmark": [
+        google_benchmark_json.read,
+        google_benchmark_console.read_csv,
+        google_benchmark_console.read,
+    ],
     "hyperfine": [hyperfine.read_json, hyperfine.read_console],
     "pytest-benchmark": [pytest_benchmark.read_json, pytest_benchmark.read_table],
     "go": [go.read],

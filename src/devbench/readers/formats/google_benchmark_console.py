@@ -1,4 +1,4 @@
-"""Google Benchmark's console table."""
+"""Google Benchmark's console table, and its CSV, which also marks aggregates by name alone."""
 
 import re
 from dataclasses import replace
@@ -7,18 +7,55 @@ from devbench.readers.findings import Findings
 from devbench.readers.formats.google_benchmark import RATE_UNITS, Row, add_run, split_aggregates
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
+from devbench.readers.tables import csv_cells
 
 _HEADING = re.compile(r"Benchmark\s++Time\s++CPU\s++Iterations(.*)")
 _TIME = rf"({NUMBER})\s++(ns|us|ms|s)"
 _TIMES = re.compile(rf"(?<=\s){_TIME}\s++{_TIME}\s++(\d++)(?!\S)")
 _NOT_RUN = re.compile(r"\s(ERROR OCCURRED|SKIPPED): '")
 _COUNTER = re.compile(rf"({NUMBER})(?:([KMGTPE])i|([kMGTPEmunpf]))?(/s|s)?")
+_CSV_HEADING = "name,iterations,real_time,cpu_time,time_unit,"
+_CSV_TEXTS = ("name", "iterations", "time_unit", "label", "error_occurred", "error_message")
 _SCALES = {prefix: 1000.0**power for power, prefix in enumerate("fpnum kMGTPE", start=-5)}
 
 
+def read_csv(output: Output, found: Findings) -> None:
+    if not output.mentions(_CSV_HEADING):
+        return
+    rows: list[Row] = []
+    headings: list[str] = []
+    for line_number, line in enumerate(output.lines, start=1):
+        if line.startswith(_CSV_HEADING):
+            found.recognised = True
+            _add_run(rows, found)
+            rows, headings = [], csv_cells(line)
+        elif headings and line.startswith('"'):
+            cells = csv_cells(line)
+            # A row that did not run has no cells for the counters.
+            not_run = len(cells) == 10 and cells[8] in ("true", "false")
+            if not_run or len(cells) == len(headings):
+                rows.append(_csv_row(dict(zip(headings, cells, strict=False)), line_number))
+            else:
+                found.note_cut(line_number)
+    _add_run(rows, found)
+
+
+def _csv_row(cells: dict[str, str], line_number: int) -> Row:
+    name, place, message = cells["name"], f"line {line_number}", cells.get("error_message", "")
+    if cells.get("error_occurred") == "true":
+        return Row(name, place=place, error=message)
+    if cells.get("error_occurred") == "false":
+        return Row(name, place=place, skip=message)
+    units = RATE_UNITS | dict.fromkeys(("real_time", "cpu_time"), cells["time_unit"])
+    values = {
+        "" if key == "real_time" else key: (number(text), units.get(key, ""))
+        for key, text in cells.items()
+        if key and text and key not in _CSV_TEXTS
+    }
+    return Row(name, None, values, place, identity=cells["iterations"])
+
+
 def read(output: Output, found: Findings) -> None:
-    if output.mentions("name,iterations,real_time,cpu_time,time_unit"):
-        found.note("Google Benchmark's CSV is not read: use --benchmark_format=json.")
     if not output.mentions("Iterations", "BM_"):
         return
     rows: list[Row] = []
@@ -27,7 +64,7 @@ def read(output: Output, found: Findings) -> None:
         match = _HEADING.fullmatch(line)
         # With tabular counters the heading comes again within a run, but only when it changes.
         if line.startswith("Run on (") or (match and line == heading):
-            _add_run(rows, found)
+            _add_run(rows, found, rounded=True)
             rows = []
         if match:
             found.recognised = True
@@ -37,7 +74,7 @@ def read(output: Output, found: Findings) -> None:
             rows += row
             if not row and line.startswith("BM_") and output.is_unfinished(line_number):
                 found.note_cut(line_number)
-    _add_run(rows, found)
+    _add_run(rows, found, rounded=True)
 
 
 def _row(line: str, place: str, columns: list[str]) -> list[Row]:
@@ -73,7 +110,7 @@ def _counters(words: list[str], columns: list[str]) -> dict[str, tuple[float, st
     return counters
 
 
-def _add_run(rows: list[Row], found: Findings) -> None:
+def _add_run(rows: list[Row], found: Findings, rounded: bool = False) -> None:
     split = split_aggregates({row.name for row in rows})
     repeated = {stem for stem, aggregate in split.values() if aggregate}
     kept = []
@@ -84,7 +121,8 @@ def _add_run(rows: list[Row], found: Findings) -> None:
             last_aggregate = name, row.identity
         elif last_aggregate == (name.rpartition("_")[0], row.identity):
             continue  # A statistic of the user's own, such as `_p90`.
-        elif "" in row.values and 0 < row.values[""][0] < 0.1:
+        is_time = aggregate in (None, "median") and "" in row.values
+        if rounded and is_time and row.values[""][0] < 0.1:
             found.note(
                 f"The table gives {name} to under three digits: use --benchmark_format=json."
             )

@@ -13,8 +13,14 @@ from devbench.readers.output import Output
 from devbench.readers.records import Record, claim, has
 
 _COMMAND = re.compile(r"Benchmark #?(\d++): (.+)")
-_TIME = re.compile(rf"Time \((?:mean|abs) [^)]*+\):\s++({NUMBER}) (\S{{0,2}}s)\s")
-_FAILURES = ("Warning: Ignoring non-zero exit code", "Error: Command terminated with non-zero")
+_RUNS = re.compile(r" \(\d++ runs?\)$")
+_TIME = re.compile(
+    rf"(?:Time \((?:mean|abs) [^)]*+\):|Wall Time)\s++({NUMBER}) (\S{{0,2}}s)(?:\s|$)"
+)
+_SIGNS = ("Time (mean", "Time (abs", "Ignoring non-zero exit", "terminated with non-zero exit")
+_FAILURE = re.compile(
+    r"Warning: Ignoring non-zero exit code|Error: Command (?:'.*' )?terminated with non-zero"
+)
 
 
 class _Result(Record):
@@ -33,10 +39,63 @@ class _Report(Record):
     results: list[_Result]
 
 
+class _Quantity(Record):
+    """Always in seconds or bytes."""
+
+    value: Number
+
+
+class _Parameter(Record):
+    value: str
+
+
+class _Measurement(Record):
+    time_wall_clock: _Quantity
+    time_user: _Quantity
+    time_system: _Quantity
+    memory_peak_resident: _Quantity | None = None
+    exit_code: int | None
+
+
+class _Result2(Record):
+    """A result of hyperfine 2."""
+
+    command: str
+    name: str | None = None
+    measurements: Sequence[_Measurement] = Field(min_length=1)
+    parameters: dict[str, _Parameter] = Field(default_factory=dict)
+
+    def as_version_1(self) -> _Result:
+        runs = self.measurements
+        times = [run.time_wall_clock.value for run in runs]
+        return _Result(
+            command=self.name or self.command,
+            mean=sum(times) / len(runs),
+            user=sum(run.time_user.value for run in runs) / len(runs),
+            system=sum(run.time_system.value for run in runs) / len(runs),
+            times=times,
+            exit_codes=[run.exit_code for run in runs],
+            memory_usage_byte=[peak.value for run in runs if (peak := run.memory_peak_resident)],
+            parameters={key: parameter.value for key, parameter in self.parameters.items()},
+        )
+
+
+class _Report2(Record):
+    results: list[_Result2]
+
+
 def read_json(output: Output, found: Findings) -> None:
-    for document in claim(output.documents, found, _fits, marks=("results", "command", "mean")):
+    marks = (
+        "results",
+        "command",
+        "time_wall_clock" if output.mentions("time_wall_clock") else "mean",
+    )
+    for document in claim(output.documents, found, _fits, marks):
         found.new_run()
-        results = _Report.parse(document.value).results
+        if any(map(_is_version_2, document.value["results"])):
+            results = [result.as_version_1() for result in _Report2.parse(document.value).results]
+        else:
+            results = _Report.parse(document.value).results
         names = shortest({n: _names(result) for n, result in enumerate(results)})
         short = without_folders(names.values())
         for n, result in enumerate(results):
@@ -45,7 +104,13 @@ def read_json(output: Output, found: Findings) -> None:
 
 def _fits(value: Any) -> bool:
     results = value.get("results") if isinstance(value, dict) else None
-    return isinstance(results, list) and any(has(row, "command", "mean") for row in results)
+    return isinstance(results, list) and any(
+        has(row, "command", "mean") or _is_version_2(row) for row in results
+    )
+
+
+def _is_version_2(row: Any) -> bool:
+    return has(row, "command", "summary") and has(row["summary"], "time_wall_clock")
 
 
 def _names(result: _Result) -> list[str]:
@@ -77,23 +142,25 @@ def _add(result: _Result, entry: Entry) -> None:
 
 
 def read_console(output: Output, found: Findings) -> None:
-    if not output.mentions("Time (mean", "Time (abs", *_FAILURES):
+    version_2 = output.mentions("Wall Time", "σ") and output.mentions(" runs)\n", " run)\n")
+    if not (version_2 or output.mentions(*_SIGNS)):
         return
-    commands: list[tuple[re.Match[str], int, list[str]]] = []
+    commands: list[tuple[str, str, int, list[str]]] = []
     for line_number, line in enumerate(output.lines, start=1):
         if match := _COMMAND.fullmatch(line):
-            commands.append((match, line_number, []))
+            # hyperfine 2 adds the number of runs, which depends on the command's speed.
+            commands.append((match[1], _RUNS.sub("", match[2]), line_number, []))
         elif commands:
-            commands[-1][2].append(line)
-        elif line.startswith(_FAILURES):
+            commands[-1][3].append(line)
+        elif _FAILURE.match(line):
             # Warnings go to stderr, which does not name the command.
             found.fail("hyperfine", "a command exited with a status other than 0")
-    names = without_folders(match[2] for match, _, _ in commands)
-    for command, line_number, lines in commands:
-        if command[1] == "1":
+    names = without_folders(command for _, command, _, _ in commands)
+    for index, command, line_number, lines in commands:
+        if index == "1":
             found.new_run()
-        entry = found.entry(names[command[2]], f"line {line_number}")
-        if any(line.startswith(_FAILURES) for line in lines):
+        entry = found.entry(names[command], f"line {line_number}")
+        if any(map(_FAILURE.match, lines)):
             entry.fail("exited with a status other than 0")
         elif time := next(filter(None, map(_TIME.match, lines)), None):
             unit = time[2] if time[2].isascii() else "µs"

@@ -1,6 +1,5 @@
 """llama.cpp's `llama-bench`: JSON, JSON lines, CSV and Markdown, all under the same names."""
 
-import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 from devbench.readers.reading import UnusableOutputError
 from devbench.readers.records import Record, claim, has, records
-from devbench.readers.tables import markdown_rows
+from devbench.readers.tables import csv_cells, markdown_rows
 
 # Parameters are named as in the Markdown table.
 _SHORT_NAMES = {
@@ -80,25 +79,17 @@ def read_csv(output: Output, found: Findings) -> None:
     for line_number, line in enumerate(output.lines, start=1):
         if "avg_ts" in line:
             delimiter = max(",;\t", key=line.count)
-            cells = _cells(line, delimiter)
+            cells = csv_cells(line, delimiter)
             if _fits(dict.fromkeys(cells)):
                 found.recognised = True
                 headings, start = cells, line_number
         elif headings and line.strip(delimiter):
-            cells = _cells(line, delimiter)
+            cells = csv_cells(line, delimiter)
             if len(cells) == len(headings):
                 table.append((start, dict(zip(headings, cells, strict=True))))
             elif line.startswith('"') or len(cells) > len(headings) / 2:
                 found.note_cut(line_number)
     _add(_rows(table), found)
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in cells]
 
 
 def _rows(table: list[tuple[int, Any]]) -> list[_Row]:

@@ -71,6 +71,8 @@ def _read_line(line: str, run: _Run, following: str) -> None:
         run.pending = None
     elif (last := line.rpartition("\t")[2]).startswith(("panic: ", "fatal error: ")):
         run.failures[run.pending or "go test"] = last
+    elif name and last.startswith(("exit status ", "signal: ")):
+        run.failures[name] = last
     elif words[:1] in (["ok"], ["FAIL"]) and len(words) > 2:
         run.ended = True
         if words[0] == "FAIL" and not run.failures:

@@ -15,7 +15,8 @@ from devbench.readers.records import Record, claim, has, records
 from devbench.results.units import Better
 
 _HEADING = re.compile(r"Benchmark\s++((?:\(\S+\)\s++)*+)Mode\s++(?:Cnt|Samples)\s++Score\b.*")
-_RESULT = re.compile(rf"(?<=\s)(thrpt|avgt|sample|ss)\s++(?:\d++\s++)?({NUMBER})\s(?:.*\s)?(\S+)")
+_RESULT = re.compile(r"(?<=\s)(thrpt|avgt|sample|ss)\s++(?:\d++\s++)?+(\S++)\s(?:.*\s)?(\S+)")
+_SCORE = re.compile(NUMBER)
 
 
 class _Metric(Record):
@@ -73,21 +74,28 @@ def read_table(output: Output, found: Findings) -> None:
             found.recognised = True
             params = [word.strip("()") for word in match[1].split()]
             tables.append([])
-        elif params is not None and (result := _row(line, params)):
+        elif params is not None and (result := _row(line, params, found)):
             tables[-1].append((f"line {line_number}", result))
     for table in tables:
         _add(table, found)
 
 
-def _row(line: str, params: list[str]) -> _Result | None:
+def _row(line: str, params: list[str], found: Findings) -> _Result | None:
     match = _RESULT.search(line[:2000])
     if not match or "/" not in match[3]:
         return None
     name, *values = re.split(r"\s\s++", line[: match.start()].strip())
     if ":" in name:
         return None  # A secondary result.
+    if not _SCORE.fullmatch(match[2]):
+        # Below 0.0005 there is just a power of ten, in characters that many consoles mangle.
+        found.note(f"The table gives no score for {name}: use -rf json, or a smaller unit.")
+        return None
     # Scores have three decimals, in the JVM's locale, and no thousands separators.
-    score = {"score": number(match[2].replace(",", ".")), "scoreUnit": match[3]}
+    value = number(match[2].replace(",", "."))
+    if value < 0.1:
+        found.note(f"The table gives {name} to under three digits: use -rf json.")
+    score = {"score": value, "scoreUnit": match[3]}
     given = {key: value for key, value in zip(params, values, strict=False) if value != "N/A"}
     return _Result.parse(
         {"benchmark": name, "mode": match[1], "params": given, "primaryMetric": score}

@@ -17,7 +17,7 @@ _NAMES = {
     "Number of inferences per second": "inference rate",
     "Peak working set size": "memory peak",
 }
-_SIGNS = ("Session creation time cost", "Total inference requests", "Average inference time cost")
+_SIGNS = ("Session creation time cost", "Average inference time cost")
 
 
 def read(output: Output, found: Findings) -> None:

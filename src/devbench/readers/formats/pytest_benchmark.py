@@ -1,7 +1,7 @@
 """pytest-benchmark: its JSON, or else the table that it prints."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from devbench.readers.findings import Findings
@@ -62,32 +62,41 @@ def read_table(output: Output, found: Findings) -> None:
     if not output.mentions("Name (time in "):
         return
     unit, columns = "", list[str]()
+    # A test that fails after it was timed keeps its row, under a name that has no file in it.
+    failed = {test.rpartition("::")[2] for test in _read_failures(output, found)}
     for line_number, line in enumerate(output.lines, start=1):
         if "test session starts" in line:
             found.new_run()
         elif match := _HEADING.fullmatch(line):
             found.recognised = True
             unit, columns = match[1], re.split(r"\s\s++", match[2])
-        elif match := _FAILURE.fullmatch(line):
-            test, _, message = match[1].partition(" - ")
-            found.fail(_without_folder(test), message)
         elif line.startswith("---"):
             if not _HEADING.fullmatch(output.lines[line_number - 2]):
                 columns = []
         elif columns and line and output.is_unfinished(line_number):
             found.note_cut(line_number)
         elif columns and line:
-            _read_row(line, line_number, columns, unit, found)
+            row = _row(line, line_number, columns, found)
+            if row and row[0] not in failed:
+                found.entry(row[0], f"line {line_number}").add("", unit, [row[1]], headline=True)
 
 
-def _read_row(line: str, line_number: int, columns: list[str], unit: str, found: Findings) -> None:
+def _read_failures(output: Output, found: Findings) -> Iterator[str]:
+    for match in filter(None, map(_FAILURE.fullmatch, output.lines)):
+        test, _, message = match[1].partition(" - ")
+        found.fail(_without_folder(test), message)
+        yield test
+
+
+def _row(
+    line: str, line_number: int, columns: list[str], found: Findings
+) -> tuple[str, float] | None:
     name, *cells = _RATIO.sub("", line).rsplit(None, len(columns))
     column = next((name for name in ("Median", "Mean", "Min") if name in columns), None)
     if len(cells) != len(columns) or column is None or not all(c[0].isdigit() for c in cells):
         found.note_cut(line_number)
-        return
+        return None
     compared = _COMPARED.search(name[-100:])
     if compared and compared[1] != "NOW":
-        return  # A saved run, shown by --benchmark-compare.
-    entry = found.entry(name.removesuffix(" (NOW)"), f"line {line_number}")
-    entry.add("", unit, [number(cells[columns.index(column)])], headline=True)
+        return None  # A saved run, shown by --benchmark-compare.
+    return name.removesuffix(" (NOW)"), number(cells[columns.index(column)])

@@ -9,7 +9,11 @@ from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
 
 _PREFIX = re.compile(r"(?:(?:INFO|ERROR): ?)?(?:\[[\w.]++:\d++\] ?)?\s*+")
-_SETTING = re.compile(r"(Graph|Num threads|Signature to run|Use \w++) ?: \[(.*)\]")
+_SETTING = re.compile(
+    r"(Graph|Num threads|Signature to run|Use \w++|NNAPI accelerator name|GPU backend"
+    r"|Allow lower precision in gpu|Allow fp16(?: in NNAPI)?|xnnpack_force_fp16"
+    r"|External delegate path) ?: \[(.*)\]"
+)
 _FILLER = re.compile("^Num |^Use | to run")
 _TIMING = re.compile(
     r"(Init|First inference|Warmup \(avg\)|Warmup|Inference \(avg\)|Inference|no stats)"
@@ -69,9 +73,11 @@ def read(output: Output, found: Findings) -> None:
             _read_line(line, runs[-1])
     if not output.mentions(*_STARTS, "timings in us:") and not runs[0].ended:
         return
-    names = telling_names([("", run.settings) for run in runs])
-    for run, name in zip(runs, names, strict=True):
-        _add(run, name, found)
+    # `benchmark_model_performance_options` shuffles its runs, which must not change their names.
+    settings = sorted((run.settings for run in runs), key=str)
+    names = dict(zip(map(str, settings), telling_names([("", s) for s in settings]), strict=True))
+    for run in runs:
+        _add(run, names[str(run.settings)], found)
 
 
 def _starts_another(line: str, run: _Run) -> bool:

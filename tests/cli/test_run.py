@@ -244,6 +244,7 @@ def test_debug_mode_launches_once_and_shows_the_command_and_its_output(project):
         (["--base-dir", "nope"], "is not a folder"),
         (["--out", "bench/out"], "Cannot store the build"),
         (["--resource", "x"], "go with a binary"),
+        (["--device", "host", "--resource", "all=.", "--", "./bench"], "the next run's payload"),
         (["--", "./nope"], "binary: there is no"),
         (["--", "true"], "runs only on the device `host`"),
         (["--device", "ios"], "a binary runs on `android` or `host`"),

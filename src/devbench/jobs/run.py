@@ -53,6 +53,13 @@ def run_and_store(
         raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
     require_no_strangers(out)
     run = _Run(suite, options, base)
+    for _, local in run.payloads:
+        for original in (local.originals or {}).values():
+            if original.is_dir() and out.resolve().is_relative_to(original.resolve()):
+                raise DevbenchError(
+                    f"{out} lies in {original}, so each bundle would join the next run's payload. "
+                    "Choose a folder outside it with --out."
+                )
     write_build(run.payloads, out / BUILD, options.workspace, options.commit)
     return run.carry_out(out, observer)
 

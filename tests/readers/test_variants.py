@@ -19,6 +19,15 @@ def test_jmh_count_is_not_taken_for_a_score_too_small_to_print(score):
     assert "A.small to under three digits" in reading.notes[1]
 
 
+@pytest.mark.parametrize("error", ["± 0.250", "? 0.250", ""])
+def test_jmh_class_named_like_a_go_benchmark_is_not_go(error):
+    reading = read(
+        "Benchmark           Mode  Cnt   Score   Error  Units\n"
+        f"BenchmarkCopy.loop  avgt    2  12.500 {error}  ns/op\n"
+    )
+    assert (reading.reader, samples(reading)) == ("jmh", {"BenchmarkCopy.loop": [[12.5]]})
+
+
 def test_google_time_rounded_to_zero_has_a_note():
     assert "under three digits" in read("BM_a  0.000 s  0.000 s  9000\n").notes[0]
     rows = "".join(f"BM_a_{name}  0.000 s  0.000 s  3\n" for name in ("mean", "median", "stddev"))

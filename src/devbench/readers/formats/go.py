@@ -15,6 +15,7 @@ _NAME = re.compile(r"Benchmark(?![a-z])[^\s:]\S*+")
 _VALUE = re.compile(NUMBER)
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*+)")
 _UNIT = re.compile(r"Unit (\S++) .*better=(lower|higher)")
+_JMH_MODES = ("thrpt", "avgt", "sample", "ss")
 _PROCESSORS = re.compile(r"-\d++$")
 
 
@@ -100,6 +101,8 @@ def _values(words: list[str]) -> dict[str, float]:
     named = start == 2 and _NAME.fullmatch(words[0])
     if not words[start - 1].isdigit() or not (named or "ns/op" in units):
         return {}
+    if start > 1 and words[start - 2] in _JMH_MODES:
+        return {}  # A row of JMH's table, for a class whose name starts with Benchmark.
     return {unit: number(text) for text, unit in zip(words[start::2], units, strict=True)}
 
 

@@ -200,6 +200,14 @@ def test_am_instrument_without_raw_mode_takes_names_from_the_summary():
     assert list(headlines(read("".join(lines[3:10])))) == ["Micro.parse"]
 
 
+def test_a_trace_section_that_never_ran_is_no_speed_up():
+    metrics = {"parseSumMs": {"runs": [0, 0]}, "drawSumMs": {"runs": [4, 0]}}
+    benchmark = {"name": "open", "className": "a.Macro", "metrics": metrics}
+    reading = read({"context": {"build": {}}, "benchmarks": [benchmark]})
+    assert samples(reading) == {"Macro.open drawSumMs": [[4, 0]]}
+    assert reading.errors == {"Macro.open parseSumMs": "the trace has no such section"}
+
+
 def test_hyperfine_leaves_out_the_runs_that_failed():
     result = {"command": "x", "mean": 2, "times": [3, 0.1, 3], "exit_codes": [0, None, 0]}
     reading = read({"results": [result]})

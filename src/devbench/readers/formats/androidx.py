@@ -52,4 +52,8 @@ def add(
     better: Better | None = "lower" if unit in ("µJ", "µW") else None
     # A microbenchmark's time goes by the test's own name, under which its failure is reported.
     label = f"{'' if metric == 'timeNs' else metric} {statistic}"
-    entry.add(label, unit, *processes, better=better, headline=headline)
+    # A trace section that was renamed, or never reached, sums to zero.
+    if headline and metric.endswith("SumMs") and not any(map(any, processes)):
+        entry.found.fail(f"{entry.name} {label}", "the trace has no such section")
+    else:
+        entry.add(label, unit, *processes, better=better, headline=headline)

@@ -1,6 +1,7 @@
-"""The files that a run leaves in its bundle."""
+"""The files that a run leaves in its bundle, and where it may not leave them."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from devbench.errors import DevbenchError
@@ -10,6 +11,21 @@ from devbench.results import stored
 from devbench.results.build import MANIFEST
 from devbench.results.bundle import BUILD, PAGE, RESULTS
 from devbench.results.model import Results
+from devbench.results.payload import LocalPayload
+
+
+def require_apart(out: Path, baseline: Path) -> None:
+    if baseline.resolve() in [path.resolve() for path in (out, out / RESULTS, out / BUILD)]:
+        raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
+
+
+def require_outside(out: Path, payloads: Iterable[LocalPayload]) -> None:
+    for original in (path for local in payloads for path in (local.originals or {}).values()):
+        if original.is_dir() and out.resolve().is_relative_to(original.resolve()):
+            raise DevbenchError(
+                f"{out} lies in {original}, so each bundle would join the next run's payload. "
+                "Choose a folder outside it with --out."
+            )
 
 
 def require_no_strangers(out: Path) -> None:

@@ -4,11 +4,11 @@ import secrets
 from datetime import UTC, datetime
 from pathlib import Path
 
-from devbench.errors import DevbenchError, suggestion
+from devbench.errors import suggestion
+from devbench.jobs import output
 from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.options import Base, RunOptions
-from devbench.jobs.output import require_no_strangers, write_page, write_results
 from devbench.jobs.trend import with_own_entry
 from devbench.measure.case import Settings
 from devbench.measure.collecting import Checkout, Collector
@@ -19,7 +19,7 @@ from devbench.measure.planning import Planner
 from devbench.measure.storing import write_build
 from devbench.readers import reader_names
 from devbench.results.build import Build
-from devbench.results.bundle import BUILD, LOGS, RESULTS
+from devbench.results.bundle import BUILD, LOGS
 from devbench.results.model import ALPHA, Problem, Result, Results
 from devbench.results.payload import LocalPayload
 from devbench.suite import Suite, Variant, expand
@@ -48,18 +48,11 @@ def run_and_store(
     suite: Suite, options: RunOptions, base: Base | None, out: Path, observer: Observer
 ) -> Results:
     """As `run_suite`, but `out` gets the build too: first, as it is a baseline by itself."""
-    written = [path.resolve() for path in (out, out / RESULTS, out / BUILD)]
-    if base and base.path and base.path.resolve() in written:
-        raise DevbenchError(f"{out} holds the baseline. Write this run elsewhere, with --out.")
-    require_no_strangers(out)
+    if base and base.path:
+        output.require_apart(out, base.path)
+    output.require_no_strangers(out)
     run = _Run(suite, options, base)
-    for _, local in run.payloads:
-        for original in (local.originals or {}).values():
-            if original.is_dir() and out.resolve().is_relative_to(original.resolve()):
-                raise DevbenchError(
-                    f"{out} lies in {original}, so each bundle would join the next run's payload. "
-                    "Choose a folder outside it with --out."
-                )
+    output.require_outside(out, (local for _, local in run.payloads))
     write_build(run.payloads, out / BUILD, options.workspace, options.commit)
     return run.carry_out(out, observer)
 
@@ -97,11 +90,11 @@ class _Run:
         created = datetime.now(UTC)
         measured, notes = measure(self._cases, config, settings, out / LOGS, observer)
         results = self._results(measured, notes, settings, created)
-        write_results(results, out)
+        output.write_results(results, out)
         if options.record_history:
             results.history = with_own_entry(results, options.recent)
-            write_results(results, out)
-        write_page(results, out, options.context)
+            output.write_results(results, out)
+        output.write_page(results, out, options.context)
         return results
 
     def _results(

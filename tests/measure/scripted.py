@@ -5,8 +5,8 @@ import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from devbench.devices.protocol import Attached, Launch
-from devbench.devices.selection import Chosen
+from devbench.devices.protocol import Attached, Exit
+from devbench.devices.selection import Target
 from devbench.judge import judge
 from devbench.measure.bases import BasePayload
 from devbench.measure.case import Case, Settings
@@ -16,12 +16,12 @@ from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Resul
 from devbench.results.payload import LocalPayload, Payload
 from devbench.suite import expand, suite_from
 
-CRASH = Launch(139, "was killed by SIGSEGV", stdout=b'{"metric": "t", "value": 1, "unit": "ms"}')
+CRASH = Exit(139, "was killed by SIGSEGV", stdout=b'{"metric": "t", "value": 1, "unit": "ms"}')
 
 
 def printed(**values):
     lines = [json.dumps({"metric": name, "value": v, "unit": "ms"}) for name, v in values.items()]
-    return Launch(0, stdout="\n".join(lines).encode(), seconds=0.1)
+    return Exit(0, stdout="\n".join(lines).encode(), seconds=0.1)
 
 
 @dataclass
@@ -88,7 +88,7 @@ class _Staged:
         return (
             made
             if isinstance(made, list)
-            else [made if isinstance(made, Launch) else printed(t=made)]
+            else [made if isinstance(made, Exit) else printed(t=made)]
         )
 
 
@@ -97,7 +97,7 @@ def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settin
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
     info = DeviceInfo(id="R5CT1", model="Pixel 8", kind=phone.kind)
-    chosen = Chosen(info, Attached(info, "R5CT1", "ready", lambda: phone))
+    chosen = Target(info, Attached(info, "R5CT1", "ready", lambda: phone))
     cases = [
         Case(
             variant,

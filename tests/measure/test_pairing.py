@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from devbench.devices.protocol import Launch
+from devbench.devices.protocol import Exit
 from tests.measure.scripted import CRASH, ScriptedPhone, measured, only_result, printed, verdicts
 
 
@@ -106,14 +106,14 @@ def test_a_program_that_is_as_flaky_on_base_is_not_blamed_on_head(tmp_path):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_head_gone_silent_has_failed_and_is_not_timed(tmp_path, seed):
-    phone = ScriptedPhone(lambda call: 100 if call.side == "base" else Launch(0, seconds=0.001))
+    phone = ScriptedPhone(lambda call: 100 if call.side == "base" else Exit(0, seconds=0.001))
     assert verdicts(measured(phone, tmp_path, seed=seed)) == {("a", None): "failed"}
 
 
 def test_a_stray_crash_of_base_does_not_let_a_silent_head_be_timed(tmp_path):
     def program(call):
         if call.side == "head":
-            return Launch(0, seconds=0.001)
+            return Exit(0, seconds=0.001)
         return CRASH if call.number == 0 else 100
 
     assert verdicts(measured(ScriptedPhone(program), tmp_path)) == {("a", None): "failed"}
@@ -130,7 +130,7 @@ def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed
         error = {"error_occurred": True, "error_message": "no window"}
         fails = call.side == "head" and call.number in failing
         rows = [entry | {"name": "ok"}, entry | {"name": "ui"} | (error if fails else {})]
-        return Launch(0, stdout=json.dumps({"context": {}, "benchmarks": rows}).encode())
+        return Exit(0, stdout=json.dumps({"context": {}, "benchmarks": rows}).encode())
 
     judgement = measured(ScriptedPhone(program), tmp_path, launches=12)
     assert verdicts(judgement) == {("a", "ok"): "unchanged", ("a", "ui"): verdict}
@@ -138,12 +138,12 @@ def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed
 
 
 def test_output_that_no_reader_knows_is_timed(tmp_path):
-    phone = ScriptedPhone(lambda call: Launch(0, stdout=b"hello", seconds=slower(call) / 1000))
+    phone = ScriptedPhone(lambda call: Exit(0, stdout=b"hello", seconds=slower(call) / 1000))
     assert verdicts(measured(phone, tmp_path)) == {("a", "wall time"): "regressed"}
 
 
 def test_a_result_file_that_is_missing_is_not_replaced_by_wall_time(tmp_path):
-    phone = ScriptedPhone(lambda call: Launch(0, seconds=1))
+    phone = ScriptedPhone(lambda call: Exit(0, seconds=1))
     judgement = measured(phone, tmp_path, {"a": {"results": "out.json"}}, paired=False)
     assert "out.json" in only_result(judgement).failure.cause
 
@@ -157,7 +157,7 @@ def test_a_metric_that_comes_and_goes_keeps_its_pairs_aligned(tmp_path):
 
 
 def test_a_unit_that_changes_between_launches_is_converted(tmp_path):
-    seconds = Launch(0, stdout=b'{"metric": "t", "value": 1.5, "unit": "s"}')
+    seconds = Exit(0, stdout=b'{"metric": "t", "value": 1.5, "unit": "s"}')
     phone = ScriptedPhone(lambda call: seconds if call.number else 900)
     result = only_result(measured(phone, tmp_path, paired=False, launches=2))
     assert result.metrics[0].launches == [[900], [1500]]
@@ -171,7 +171,7 @@ def test_a_slow_rank_is_named_and_the_ranks_share_the_cases_alpha(tmp_path):
 
 
 def test_the_rank_that_died_is_blamed_not_the_one_that_was_stopped(tmp_path):
-    stopped = Launch(137, "was stopped", bystander=True)
+    stopped = Exit(137, "was stopped", bystander=True)
     phone = ScriptedPhone(
         lambda call: [stopped, CRASH] if call.side == "head" else [printed(t=1)] * 2
     )

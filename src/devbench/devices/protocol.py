@@ -1,6 +1,6 @@
 """What `measure` needs from a device, whatever its kind.
 
-The program's faults come back in a `Launch`; the device's own are raised as `DeviceError`.
+The program's faults come back in an `Exit`; the device's own are raised as `DeviceError`.
 Every call has a deadline.
 """
 
@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from devbench.results.model import Condition, DeviceInfo, Problem
+from devbench.results.model import Condition, DeviceInfo
+from devbench.results.model import Problem as Problem
 from devbench.results.payload import LocalPayload
 
 Counter = Literal["memory", "instructions"]
@@ -76,13 +77,15 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Launch:
+class Exit:
     """How one process ended, and what it left."""
 
     exit_status: int | None
     """128 + N for signal N; None where it is not known."""
     failure: str | None = None
     """None if it ran well; else a phrase that follows "it", such as "exited with status 1"."""
+    timed_out: bool = False
+    """It was stopped at its timeout."""
     bystander: bool = False
     """It was stopped only because another rank failed."""
     stdout: bytes = b""
@@ -104,7 +107,7 @@ class Staged(Protocol):
     def resources(self) -> Mapping[str, str]:
         """The path of each resource as the program sees it, by name."""
 
-    def launch(self, command: Command) -> list[Launch]:
+    def launch(self, command: Command) -> list[Exit]:
         """Run to the end, leave no process behind, and return one launch for each rank."""
 
 
@@ -147,3 +150,7 @@ class Attached:
     connect: Callable[[], Device]
     problem: Problem | None = None
     """Set unless it is ready."""
+    sees_workspace: bool = False
+    """Whether a program on it can reach this machine's files, declared or not."""
+    cooldown: float = 0.0
+    """Seconds to pause between pairs, for a device that cannot tell how hot it is."""

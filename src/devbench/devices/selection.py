@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib import import_module
 
-from devbench.devices.protocol import Attached, DeviceError, IosTool
-from devbench.results.model import DeviceInfo, DeviceKind, Problem
+from devbench.devices.protocol import Attached, DeviceError, IosTool, Problem
+from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.payload import PayloadKind
 
 PHONES: tuple[DeviceKind, ...] = ("android", "ios")
@@ -32,7 +32,7 @@ _NONE_ATTACHED = {
 
 
 @dataclass(frozen=True)
-class Chosen:
+class Target:
     """A device to measure on, or one that was asked for and cannot be used."""
 
     info: DeviceInfo
@@ -74,17 +74,17 @@ class Selector:
         self._aliases = aliases
         self._optional = set(optional)
 
-    def choose(self, selectors: Sequence[str], payload: PayloadKind) -> list[Chosen]:
+    def choose(self, selectors: Sequence[str], payload: PayloadKind) -> list[Target]:
         """The devices meant that can run this kind of payload; with no selectors, every phone."""
         kinds = RUNS_ON[payload]
-        chosen: dict[str, Chosen] = {}
+        chosen: dict[str, Target] = {}
         for selector in selectors or [kind for kind in kinds if kind in PHONES]:
             for one in self._resolve(selector, kinds):
                 # A phone on both USB and Wi-Fi is one phone.
                 chosen.setdefault(one.info.id, one)
         return list(chosen.values())
 
-    def _resolve(self, selector: str, kinds: Sequence[DeviceKind]) -> list[Chosen]:
+    def _resolve(self, selector: str, kinds: Sequence[DeviceKind]) -> list[Target]:
         if selector not in self._aliases and (kind := _kind_named(selector)):
             return self._all_of(kind) if kind in kinds else []
         pattern = self._aliases.get(selector, selector)
@@ -95,13 +95,13 @@ class Selector:
             return []  # It is meant for another benchmark of the suite.
         return [self._absent(selector, pattern, phones[0])]
 
-    def _all_of(self, kind: DeviceKind) -> list[Chosen]:
+    def _all_of(self, kind: DeviceKind) -> list[Target]:
         if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
             return [] if _kind_named(serial) else self._resolve(serial, [kind])
         if attached := self._inventory.attached(kind):
             return [self._chosen(one) for one in attached]
         problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
-        return [Chosen(DeviceInfo(id=kind, kind=kind), problem=problem)]
+        return [Target(DeviceInfo(id=kind, kind=kind), problem=problem)]
 
     def _matching(self, pattern: str, kinds: Sequence[DeviceKind]) -> list[Attached]:
         return [
@@ -111,13 +111,13 @@ class Selector:
             if _matches(one, pattern)
         ]
 
-    def _chosen(self, attached: Attached) -> Chosen:
+    def _chosen(self, attached: Attached) -> Target:
         alias = next((name for name, own in self._aliases.items() if _matches(attached, own)), None)
         info = attached.info.model_copy(update={"alias": alias})
-        chosen = Chosen(info, problem=attached.problem, optional=alias in self._optional)
+        chosen = Target(info, problem=attached.problem, optional=alias in self._optional)
         return chosen if attached.problem else replace(chosen, attached=attached)
 
-    def _absent(self, selector: str, pattern: str, kind: DeviceKind) -> Chosen:
+    def _absent(self, selector: str, pattern: str, kind: DeviceKind) -> Target:
         seen = [
             " ".join(
                 filter(None, [one.address, one.info.model, f"({one.state})" if one.problem else ""])
@@ -131,7 +131,7 @@ class Selector:
         )
         alias = selector if selector in self._aliases else None
         info = DeviceInfo(id=pattern, kind=kind, alias=alias)
-        return Chosen(info, problem=problem, optional=alias in self._optional)
+        return Target(info, problem=problem, optional=alias in self._optional)
 
 
 def _kind_named(selector: str) -> DeviceKind | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from devbench.devices.selection import Chosen, Inventory, Selector
+from devbench.devices.selection import Inventory, Selector, Target
 from devbench.errors import DevbenchError
 from devbench.jobs.options import RunOptions
 from devbench.results.model import Result
@@ -22,7 +22,7 @@ _NEEDS: dict[PayloadKind, str] = {
 class Assignment:
     variant: Variant
     payload: LocalPayload
-    devices: list[Chosen]
+    devices: list[Target]
 
 
 def assign(

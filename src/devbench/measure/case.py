@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from devbench.devices.protocol import AppOptions, Command, Staged
-from devbench.devices.selection import Chosen
+from devbench.devices.selection import Target
 from devbench.measure.bases import BasePayload
 from devbench.measure.clock import Clock
 from devbench.measure.observer import Observer
@@ -31,7 +31,7 @@ class Settings:
 @dataclass(frozen=True)
 class Case:
     variant: Variant
-    chosen: Chosen
+    chosen: Target
     head: LocalPayload
     base: BasePayload | None
     alpha: float

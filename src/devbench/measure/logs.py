@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from devbench.devices.protocol import Launch
+from devbench.devices.protocol import Exit
 
 _NAME = re.compile(r"case-\d+-[\w.=-]*\.log")
 _MAX_ENTRIES = 12
@@ -25,7 +25,7 @@ class CaseLog:
         self._path = folder / f"case-{number}-{slug}.log"
         self._entries = 0
 
-    def add(self, title: str, launches: Sequence[Launch]) -> None:
+    def add(self, title: str, launches: Sequence[Exit]) -> None:
         self._entries += 1
         if self._entries > _MAX_ENTRIES:
             return

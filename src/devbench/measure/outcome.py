@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from devbench.devices.protocol import Launch
+from devbench.devices.protocol import Exit
 from devbench.errors import DevbenchError
 from devbench.readers import decode, read_output
 from devbench.readers.reading import Pattern, Reading, Series, UnusableOutputError
@@ -36,10 +36,10 @@ class Outcome:
 
 
 def outcome_of(
-    launches: Sequence[Launch], side: Side, benchmark: Benchmark, bound: Mapping[Rank, str]
+    launches: Sequence[Exit], side: Side, benchmark: Benchmark, bound: Mapping[Rank, str]
 ) -> Outcome:
     """`bound` has the reader that knew each process before, and so must know it now."""
-    processes: list[tuple[Rank, Launch]] = [
+    processes: list[tuple[Rank, Exit]] = [
         (rank if benchmark.ranks else None, launch) for rank, launch in enumerate(launches)
     ]
     for rank, launch in sorted(processes, key=lambda process: process[1].bystander):
@@ -56,7 +56,7 @@ def outcome_of(
     return outcome
 
 
-def _read(launch: Launch, benchmark: Benchmark, reader: str | None) -> Reading:
+def _read(launch: Exit, benchmark: Benchmark, reader: str | None) -> Reading:
     streams = {"stdout": launch.stdout, "stderr": launch.stderr, "logcat": launch.logcat}
     outputs = [*launch.files.values(), *(streams[s] for s in streams if s in benchmark.results)]
     patterns = [
@@ -99,7 +99,7 @@ def _by_rank(reading: Reading, process: Rank) -> dict[Rank, Reading]:
     return {rank: replace(reading, series=series) for rank, series in ranks.items()}
 
 
-def _failed(launch: Launch, rank: Rank, side: Side, cause: str) -> Outcome:
+def _failed(launch: Exit, rank: Rank, side: Side, cause: str) -> Outcome:
     tails = [_tail(stream) for stream in (launch.stdout, launch.stderr, launch.logcat)]
     failure = Failure(
         cause=cause,

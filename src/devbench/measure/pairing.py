@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from dataclasses import replace
 
-from devbench.devices.protocol import Device, Launch, Staged
+from devbench.devices.protocol import Device, Exit, Staged
 from devbench.errors import DevbenchError
 from devbench.judge import Referee, launches_wanted
 from devbench.measure import blame
@@ -142,13 +142,13 @@ class CaseRun:
             if result.reader and self.case.defines(result)
         }
 
-    def _launch(self, side: Side) -> list[Launch]:
+    def _launch(self, side: Side) -> list[Exit]:
         staged = self._staged[side]
         launches = staged.launch(self.case.command(staged, self._echo))
         self._notes += {text for launch in launches for text in launch.notes} - set(self._notes)
         return launches
 
-    def _read(self, launched: dict[Side, list[Launch]]) -> blame.Attempt:
+    def _read(self, launched: dict[Side, list[Exit]]) -> blame.Attempt:
         """Base is read first, whichever ran first: the reader that knows its output binds head."""
         outcomes = {}
         for side in sorted(launched):

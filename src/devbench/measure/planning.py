@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from devbench.devices.selection import Chosen
+from devbench.devices.selection import Target
 from devbench.measure.bases import BasePayload, BaseSource, UnpairableError
 from devbench.measure.case import Case, Settings
 from devbench.results.model import Result
@@ -22,7 +22,7 @@ class Planner:
     alpha: float
     """One case's share."""
 
-    def cases(self, variant: Variant, head: LocalPayload, devices: Sequence[Chosen]) -> list[Case]:
+    def cases(self, variant: Variant, head: LocalPayload, devices: Sequence[Target]) -> list[Case]:
         stored = [
             r for r in self.stored if (r.benchmark, r.params) == (variant.name, variant.params)
         ]

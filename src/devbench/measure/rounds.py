@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation
-from devbench.devices.selection import Chosen
+from devbench.devices.selection import Target
 from devbench.errors import DevbenchError
 from devbench.judge.trial import FEWEST_PAIRS
 from devbench.measure.case import Settings
@@ -23,7 +23,7 @@ CANCELLED = Problem(cause="The run was cancelled before this was measured.", rem
 class DeviceRun:
     def __init__(
         self,
-        chosen: Chosen,
+        chosen: Target,
         cases: Sequence[CaseRun],
         config: Config,
         settings: Settings,

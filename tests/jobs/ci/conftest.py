@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from devbench.devices.host.launching import StagedOnHost
-from devbench.devices.protocol import Launch
+from devbench.devices.protocol import Exit
 from tests.jobs.ci.project import Project
 from tests.rig.github import Repository, serve
 
@@ -40,8 +40,8 @@ def _quickly(request, monkeypatch):
     def launch(staged, command):
         script = Path(staged.placed.program).read_text()
         if "exit 1" in script:
-            return [Launch(exit_status=1, failure="exited with status 1")]
-        return [Launch(exit_status=0, stdout=re.search("echo '(.*)'", script)[1].encode())]
+            return [Exit(exit_status=1, failure="exited with status 1")]
+        return [Exit(exit_status=0, stdout=re.search("echo '(.*)'", script)[1].encode())]
 
     if "for_real" not in request.fixturenames:
         monkeypatch.setattr(StagedOnHost, "launch", launch)

@@ -14,7 +14,7 @@ from devbench.devices.android.listing import read_disk
 from devbench.devices.android.rank import Rank, starting
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import Shell, words
-from devbench.devices.protocol import Command, Launch
+from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
 
 _LAST_WORDS_SECONDS = 0.3
@@ -34,7 +34,7 @@ class StagedBinary:
         folder = self._folder
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
-    def launch(self, command: Command) -> list[Launch]:
+    def launch(self, command: Command) -> list[Exit]:
         self._session.storage.use(self._folder)
         pin, notes = self._session.pinning(command.cpus)
         since = self._session.now() if command.logcat else None
@@ -93,7 +93,7 @@ class StagedBinary:
             env |= {"RANK": str(rank), "WORLD_SIZE": str(command.ranks)}
         return starting([f"{folder}/{self._folder.payload.program}", *command.args], env)
 
-    def _ending(self, rank: Rank, shell: Shell, stopped: str) -> Launch:
+    def _ending(self, rank: Rank, shell: Shell, stopped: str) -> Exit:
         status, stderr = _status(rank, shell), rank.stderr.finish()
         failure: str | None
         if rank.overflowed:
@@ -105,7 +105,7 @@ class StagedBinary:
             failure = unfit or endings.exited(status, stderr)
         else:
             failure = endings.exited(status, stderr)
-        return Launch(
+        return Exit(
             exit_status=status,
             failure=failure,
             bystander=failure == endings.BYSTANDER,
@@ -118,7 +118,7 @@ class StagedBinary:
         program = f"{self._folder.path}/{self._folder.payload.program}"
         return program.encode(errors="surrogateescape") in stderr[:4096]
 
-    def _with_files(self, launch: Launch, command: Command, rank: int, traces: Traces) -> Launch:
+    def _with_files(self, launch: Exit, command: Command, rank: int, traces: Traces) -> Exit:
         files = {}
         for name in result_files.matching(traces.written, command.files, rank):
             if traces.written[name].size > output.LIMIT:
@@ -130,7 +130,7 @@ class StagedBinary:
                 files[name] = read.stdout
         return replace(launch, files=files)
 
-    def _ran_out_of_space(self, launches: list[Launch], traces: Traces) -> bool:
+    def _ran_out_of_space(self, launches: list[Exit], traces: Traces) -> bool:
         """Many a program exits with 0 although it could write only a part of its result."""
         failed = [launch for launch in launches if launch.failure]
         if any(b"No space left on device" in launch.stderr[-4096:] for launch in failed):

@@ -6,4 +6,6 @@ from devbench.devices.protocol import Attached
 
 
 def discover() -> list[Attached]:
-    return [Attached(info=identify(), address="host", state="ready", connect=Host)]
+    return [
+        Attached(info=identify(), address="host", state="ready", connect=Host, sees_workspace=True)
+    ]

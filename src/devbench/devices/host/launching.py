@@ -1,4 +1,4 @@
-"""One launch on the host, from a `Command` to a `Launch` for each rank."""
+"""One launch on the host, from a `Command` to an `Exit` for each rank."""
 
 import os
 import shlex
@@ -19,7 +19,7 @@ from devbench.devices.host.instructions import Callgrind, Perf
 from devbench.devices.host.processes import Ended, Order
 from devbench.devices.host.result_files import ResultFiles
 from devbench.devices.host.staging import Placed
-from devbench.devices.protocol import CancelledError, Command, Counter, Launch
+from devbench.devices.protocol import CancelledError, Command, Counter, Exit
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)
@@ -37,14 +37,14 @@ class StagedOnHost:
     def resources(self) -> Mapping[str, str]:
         return self.placed.resources
 
-    def launch(self, command: Command) -> list[Launch]:
+    def launch(self, command: Command) -> list[Exit]:
         if self.cancelled.is_set():
             raise CancelledError
         ranks = range(command.ranks or 1)
         program = self._find_program(command)
         if program is None:
             failure = f"could not start, as there is no {self.placed.program} on PATH"
-            return [Launch(exit_status=127, failure=failure) for _ in ranks]
+            return [Exit(exit_status=127, failure=failure) for _ in ranks]
         workdir = self.placed.workdir
         files = [
             ResultFiles(workdir, [name.replace("{rank}", str(rank)) for name in command.files])
@@ -93,7 +93,7 @@ class StagedOnHost:
 
     def _launch(
         self, program: Path, command: Command, ended: Ended, files: dict[str, bytes], counts: Path
-    ) -> Launch:
+    ) -> Exit:
         too_big = [name for name, data in files.items() if len(data) > output.LIMIT]
         failure = _failure(program, command, ended) or next(map(output.too_big, too_big), None)
         counter = self._counter(command)
@@ -108,7 +108,7 @@ class StagedOnHost:
             notes.append(instructions.NO_COUNT if counter else instructions.NO_COUNTER)
         if command.cpus and not _cpus(command):
             notes.append("`cpus` was ignored: only a Linux host can pin, to cores by number.")
-        return Launch(
+        return Exit(
             exit_status=ended.status,
             failure=failure,
             bystander=failure == endings.BYSTANDER,

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from devbench.devices.commands import SECONDS, Commands
 from devbench.devices.ios.app import App
-from devbench.results.model import DeviceInfo, Problem
+from devbench.devices.protocol import Problem
+from devbench.results.model import DeviceInfo
 from devbench.results.stored import FORMAT, Stored
 
 FIRST_WITH_DEVICECTL = 17

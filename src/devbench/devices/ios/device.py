@@ -17,7 +17,7 @@ from devbench.devices.ios.backend import Backend, Installed
 from devbench.devices.ios.container import Container, resource_path
 from devbench.devices.ios.launching import Launcher
 from devbench.devices.lease import BusyError, lease
-from devbench.devices.protocol import Command, DeviceError, Launch, Preparation, Staged
+from devbench.devices.protocol import Command, DeviceError, Exit, Preparation, Staged
 from devbench.errors import DevbenchError
 from devbench.results import stored
 from devbench.results.cache import cache_dir
@@ -42,7 +42,7 @@ class _Session:
 @dataclass(frozen=True)
 class _StagedApp:
     resources: Mapping[str, str]
-    launch: Callable[[Command], list[Launch]]
+    launch: Callable[[Command], list[Exit]]
 
 
 class IPhone:
@@ -116,7 +116,7 @@ class IPhone:
             self._stop_app()
         folders.sweep()
 
-    def _launch(self, payload: LocalPayload, command: Command) -> list[Launch]:
+    def _launch(self, payload: LocalPayload, command: Command) -> list[Exit]:
         self._commands.check()
         session = self._session
         assert session, "outside a session"
@@ -126,7 +126,7 @@ class IPhone:
             app = self._unpack(session, payload)
             installed = self._install(session, app)
         except BadAppError as error:
-            return [Launch(exit_status=None, failure=str(error))]
+            return [Exit(exit_status=None, failure=str(error))]
         container = session.containers.setdefault(
             app.bundle_id, Container(self._backend, app.bundle_id, session.folder)
         )

@@ -13,6 +13,8 @@ _INSTALL = {
     "idb": "Install the fb-idb package, and idb-companion on the Mac that has the phone.",
 }
 
+_COOLDOWN_SECONDS = 2.0
+
 
 def discover(tool: IosTool = "auto") -> list[Attached]:
     """By default devicectl drives the phones that it can, and idb the rest."""
@@ -34,6 +36,7 @@ def discover(tool: IosTool = "auto") -> list[Attached]:
         raise errors[0]
     return [
         Attached(
+            cooldown=_COOLDOWN_SECONDS,
             info=seen.info,
             address=udid,
             state=seen.state,

@@ -10,7 +10,7 @@ from devbench.devices.commands import Commands
 from devbench.devices.ios.app import App
 from devbench.devices.ios.backend import Backend, Installed
 from devbench.devices.ios.container import Container
-from devbench.devices.protocol import Command, Launch
+from devbench.devices.protocol import Command, Exit
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 3.0
 """Each look costs the phone a little work, so a long launch is looked at seldom."""
@@ -25,7 +25,7 @@ class Launcher:
     app: App
     installed: Installed
 
-    def launch(self, command: Command) -> Launch:
+    def launch(self, command: Command) -> Exit:
         options = command.app
         patterns = [pattern.replace("{rank}", "0") for pattern in command.files]
         stale = self.container.read_matching(patterns)
@@ -39,7 +39,7 @@ class Launcher:
         too_big = [name for name, data in files.items() if len(data) > output.LIMIT]
         if log.output.overflowed:
             failure = failure or output.TOO_MUCH_OUTPUT
-        return Launch(
+        return Exit(
             exit_status=status,
             failure=failure or next(map(output.too_big, too_big), None),
             stdout=log.output.finish(),

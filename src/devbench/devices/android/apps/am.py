@@ -8,7 +8,7 @@ from devbench.devices import endings, output
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.processes import TAG
 from devbench.devices.android.shell import words
-from devbench.devices.protocol import Command, DeviceError, Launch
+from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.errors import DevbenchError
 
 _SYSTEM_DOWN = re.compile(
@@ -19,7 +19,7 @@ _SYSTEM_DOWN = re.compile(
 _EXCEPTION = re.compile(r"^(?:[a-z]+\.)+(\w+Exception): (.+)", re.MULTILINE)
 
 
-def run(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> Launch:
+def run(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> Exit:
     """Its exit status says little of the app, and so is left out."""
     line = words("am", *args)
     if command.echo:
@@ -35,10 +35,10 @@ def run(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> Laun
                 failure = output.TOO_MUCH_OUTPUT
             elif shell.status is None and time.monotonic() > deadline:
                 failure = endings.timed_out(command.timeout)
-    return Launch(None, failure, stdout=stdout.finish(), stderr=stderr.finish())
+    return Exit(None, failure, stdout=stdout.finish(), stderr=stderr.finish())
 
 
-def complaint(adb: Adb, launch: Launch) -> str | None:
+def complaint(adb: Adb, launch: Exit) -> str | None:
     """Why `am` gave up. Raises if that was the phone's fault, or the config's."""
     said = b"\n".join([launch.stderr, launch.stdout[-4096:]]).decode(errors="replace")
     if _SYSTEM_DOWN.search(said):

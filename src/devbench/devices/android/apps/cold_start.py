@@ -9,7 +9,7 @@ from devbench.devices.android.adb import Adb
 from devbench.devices.android.apps import am
 from devbench.devices.android.apps.manifest import LAUNCHER, MAIN, Manifest
 from devbench.devices.android.apps.refusals import RefusedError
-from devbench.devices.protocol import Command, Launch
+from devbench.devices.protocol import Command, Exit
 from devbench.errors import DevbenchError
 
 STARTS = 5
@@ -35,7 +35,7 @@ class ColdStart:
         self._args = ["start", "-S", "-W", *intent, "-n", component, *command.args]
         self._deadline = 0.0
 
-    def rehearse(self) -> Launch:
+    def rehearse(self) -> Exit:
         """One start that is not timed, whether or not an install came before.
 
         So the timed ones always find the same data, and the app's files in the page cache.
@@ -43,7 +43,7 @@ class ColdStart:
         self._deadline = time.monotonic() + self._command.timeout
         return self._start(FIRST_RUN_SECONDS)
 
-    def measure(self) -> Launch:
+    def measure(self) -> Exit:
         printed = b""
         for _ in range(STARTS):
             launch = self._start(LINGER_SECONDS)
@@ -52,7 +52,7 @@ class ColdStart:
             printed += launch.stdout
         return replace(launch, stdout=printed)
 
-    def _start(self, linger: float) -> Launch:
+    def _start(self, linger: float) -> Exit:
         left = self._deadline - time.monotonic()
         launch = am.run(self._adb, self._args, self._command, min(left, START_SECONDS))
         if launch.failure and left > START_SECONDS:
@@ -89,7 +89,7 @@ def _activity(app: Manifest, wanted: str | None) -> str:
     raise RefusedError(f"has {problem} named {name} (it has {choices})")
 
 
-def _failure(adb: Adb, launch: Launch, package: str) -> str | None:
+def _failure(adb: Adb, launch: Exit, package: str) -> str | None:
     said = dict(_FIELD.findall((launch.stdout + launch.stderr).decode(errors="replace")))
     if "Status" not in said:
         reason = am.complaint(adb, launch) or said.get("Error", "`am start` gave no reason")

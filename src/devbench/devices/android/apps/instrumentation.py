@@ -7,7 +7,7 @@ from dataclasses import replace
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.apps import am
 from devbench.devices.android.apps.manifest import Tests
-from devbench.devices.protocol import Command, Launch
+from devbench.devices.protocol import Command, Exit
 from devbench.errors import DevbenchError
 
 _ENDED = re.compile(rb"^INSTRUMENTATION_CODE: ", re.MULTILINE)
@@ -21,7 +21,7 @@ class Instrumentation:
         self._adb, self._command = adb, command
         self._args = ["instrument", "-w", "-r", *command.args, f"{package}/{tests.runner}"]
 
-    def measure(self) -> Launch:
+    def measure(self) -> Exit:
         """There is no rehearsal: androidx warms up, and sets the app's compilation, by itself."""
         launch = am.run(self._adb, self._args, self._command, self._command.timeout)
         if launch.failure:

@@ -18,7 +18,7 @@ from devbench.devices.android.apps.refusals import RefusedError
 from devbench.devices.android.cache import SPARE
 from devbench.devices.android.listing import read_disk
 from devbench.devices.android.session import Session
-from devbench.devices.protocol import Command, Launch
+from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
 
 
@@ -34,7 +34,7 @@ class StagedApp:
         folder = self._folder
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
-    def launch(self, command: Command) -> list[Launch]:
+    def launch(self, command: Command) -> list[Exit]:
         try:
             job = self._job(command)
             self._session.storage.use(self._folder)
@@ -42,7 +42,7 @@ class StagedApp:
                 self._folder, self._apks, may_uninstall=command.app.may_uninstall
             )
         except RefusedError as error:
-            return [Launch(None, failure=str(error))]
+            return [Exit(None, failure=str(error))]
         screen.wake(self._adb)
         launch = self._run(job, command)
         if launch.failure and isinstance(job, ColdStart) and screen.is_locked(self._adb):
@@ -60,11 +60,11 @@ class StagedApp:
             return Instrumentation(self._adb, last.package, last.manifest.tests, command)
         return ColdStart(self._adb, last.manifest, command)
 
-    def _run(self, job: ColdStart | Instrumentation, command: Command) -> Launch:
+    def _run(self, job: ColdStart | Instrumentation, command: Command) -> Exit:
         tests = isinstance(job, Instrumentation)
         outputs = Outputs(self._adb, job.package, command.files, tests=tests)
         began = self._session.now()
-        launch = job.rehearse() if isinstance(job, ColdStart) else Launch(None)
+        launch = job.rehearse() if isinstance(job, ColdStart) else Exit(None)
         self._stop()
         outputs.discard()
         timed_from = self._session.now()

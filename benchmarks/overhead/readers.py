@@ -38,18 +38,18 @@ OUTPUTS = {
 }
 
 
-def read(data):
+def read(text):
     with suppress(UnusableOutputError):
-        read_output([data])
+        read_output([text])
 
 
-def cost(data):
+def cost(text):
     """Seconds of CPU time, and the peak of allocated megabytes."""
     start = time.process_time()
-    read(data)
+    read(text)
     seconds = time.process_time() - start
     tracemalloc.start()
-    read(data)
+    read(text)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak / 1e6
@@ -59,8 +59,8 @@ def main():
     print(f"| Output | Seconds for {SIZES[1] / 1e6:g} MB | Growth | Peak MB | Growth |")
     print("| --- | --: | --: | --: | --: |")
     for name, make in OUTPUTS.items():
-        read(make(1000).encode())
-        small, large = (cost(make(size).encode()) for size in SIZES)
+        read(make(1000))
+        small, large = (cost(make(size)) for size in SIZES)
         cells = f"{large[0]:.2f} | {large[0] / small[0]:.1f}× | {large[1]:.0f}"
         print(f"| {name} | {cells} | {large[1] / small[1]:.1f}× |")
 

@@ -33,7 +33,7 @@ def each_line(text, before, after=""):
 def read(*texts, **options):
     """Reads outputs given as text, or as what to write as JSON."""
     texts = [text if isinstance(text, str) else json.dumps(text) for text in texts]
-    return read_output([text.encode() for text in texts], **options)
+    return read_output(texts, **options)
 
 
 def samples(reading):

@@ -150,7 +150,7 @@ def test_a_pattern_may_pick_a_column_of_a_csv_line():
 def test_too_much_output_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
     with pytest.raises(UnusableOutputError, match="limit of 1 MiB"):
-        read_output([bytes(2**20 + 1)])
+        read_output([" " * (2**20 + 1)])
 
 
 def test_too_many_metrics_are_refused(monkeypatch):

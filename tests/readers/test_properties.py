@@ -25,9 +25,9 @@ DEBRIS = ["", "\n", " ", "0", "-", ",", "nan", "1e999", "{", "]", '"', "|", "\t"
 INTRUDERS = [None, True, -1, 10**400, math.nan, "", "\ud800", [], [[]], {}, {"a": None}]
 
 
-def check(data):
+def check(text):
     try:
-        reading = read_output([data])
+        reading = read_output([text])
     except UnusableOutputError:
         return
     if reading is None:
@@ -42,7 +42,7 @@ def check(data):
 
 @given(st.binary())
 def test_any_bytes(data):
-    check(data)
+    check(data.decode(errors="replace"))
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
@@ -53,7 +53,7 @@ def test_damaged_text(name):
         for piece in random.choices(DEBRIS, k=3):
             start = random.randrange(len(text))
             text = text[:start] + piece + text[start + random.randrange(12) :]
-        check(text.encode())
+        check(text)
 
 
 def spoiled(value):
@@ -72,7 +72,7 @@ def test_json_with_any_value_in_any_field(name):
     document = find_documents(OUTPUTS[name])[-1]
     copies = list(spoiled(document.value))
     for copy in Random(name).sample(copies, min(len(copies), 60)):
-        check((document.before + json.dumps(copy)).encode())
+        check(document.before + json.dumps(copy))
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))

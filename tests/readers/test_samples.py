@@ -53,7 +53,7 @@ def expected_rows():
 
 def read_sample(file, how):
     text = needs.shared(f"samples/{file}").read_text(encoding="utf-8")
-    return read_output([SAVED[how](text).encode()])
+    return read_output([SAVED[how](text)])
 
 
 def holds(series, row):

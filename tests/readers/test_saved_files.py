@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from devbench.readers import UnusableOutputError, decode, read_output
+from devbench.readers import UnusableOutputError
 from devbench.readers.numbers import number
+from devbench.textfile import decode_file
 from tests.readers.examples import OUTPUTS, PREFIXES, each_line, headlines, line, read, samples
 
 NOISE = "[warn] cannot open {cache}: 2 of 3 tries"
@@ -32,7 +33,7 @@ SAVED = {
 @pytest.mark.parametrize("how", SAVED)
 def test_the_way_of_saving_makes_no_difference(how):
     for name, text in OUTPUTS.items():
-        clean, saved = read(text), read_output([SAVED[how](text)])
+        clean, saved = read(text), read(decode_file(SAVED[how](text)))
         assert (saved.series, saved.errors) == (clean.series, clean.errors), name
 
 
@@ -126,16 +127,12 @@ def test_a_line_that_only_resembles_logcat_is_left_whole():
     ]
 
 
-@pytest.mark.parametrize(
-    ("data", "text"),
-    [
-        (b"a\r\nb\rc", "a\nb\nc"),
-        ("µs\n".encode("utf-16") * 2, "µs\nµs\n"),
-        ("µs".encode("utf-32"), "µs"),
-        (b"5 \xb5s", "5 µs"),
-        (b"5 \xc2\xb5s \xff", "5 µs \ufffd"),
-        (b"", ""),
-    ],
-)
-def test_decode(data, text):
-    assert decode(data) == text
+def test_files_that_were_joined_with_their_boms_and_line_ends_are_read_whole():
+    text = "".join(f"\ufeffBenchmarkA-8 10 {n} ns/op{end}" for n, end in [(1, "\r"), (2, "\r\n")])
+    assert samples(read(text)) == {"BenchmarkA-8": [[1, 2]]}
+
+
+@pytest.mark.parametrize("junk", [b"\xff\xfe\x01", b"a\0" * 300, bytes(range(256))])
+def test_output_that_starts_with_binary_data_keeps_its_json_line(junk):
+    output = junk + b"\n" + line("a", 5, "µs").encode()
+    assert samples(read(output.decode(errors="replace"))) == {"a": [[5]]}

@@ -62,7 +62,10 @@ def test_output_that_gives_no_trustworthy_number_is_refused(output, cause):
 
 
 def test_each_metric_has_its_own_direction():
-    """Field case 24: a rate and a time in one file are better in opposite ways."""
+    """A rate and a time in one file are better in opposite ways.
+
+    https://github.com/benchmark-action/github-action-benchmark/issues/365
+    """
     reading = read(line("decode", 40, "tokens/s") + line("latency", 25) + line("loss", 1, ""))
     assert [series.better for series in reading.series] == ["higher", "lower", None]
 
@@ -86,7 +89,10 @@ def test_each_metric_has_its_own_direction():
     ],
 )
 def test_two_results_with_one_name_are_an_error_that_names_both(output, places):
-    """Field case 28: pooled or overwritten, they would show a gain that never was."""
+    """Pooled or overwritten, they would show a gain that never was.
+
+    https://github.com/Bodigrim/tasty-bench/issues/9
+    """
     with pytest.raises(UnusableOutputError, match=f"two results have this name, .*{places}"):
         read(output)
 
@@ -98,7 +104,7 @@ def test_twins_do_not_take_the_other_results_with_them():
 
 @pytest.mark.parametrize("kind", ["json", "jsonl", "csv", "md"])
 def test_llama_bench_rows_that_differ_only_in_threads_stay_separate(kind):
-    """Field case 28: the parameters that tell rows apart are part of their names."""
+    """The parameters that tell rows apart are part of their names."""
     reading = read(OUTPUTS[f"llama-bench.{kind}"])
     assert list(headlines(reading)) == ["tg32 threads=1", "tg32 threads=4"]
 

@@ -47,10 +47,12 @@ def test_a_config_gives_its_values(load):
         CONFIG.replace("\n", "\r").encode(),
         CONFIG.encode("utf-8-sig"),
         CONFIG.replace("\n", "\r\n").encode("utf-16"),
+        CONFIG.encode("utf-16-le"),
+        f"# 5 µs ± 1\n{CONFIG}".encode("cp1252"),
         f"---\n# A comment\n\n{CONFIG.rstrip()}".encode(),
         f"{CONFIG}    env:\n".encode(),
     ],
-    ids=["crlf", "cr", "bom", "utf-16", "header", "empty key"],
+    ids=["crlf", "cr", "bom", "utf-16", "utf-16 with no bom", "cp1252", "header", "empty key"],
 )
 def test_a_config_reads_the_same_however_it_was_saved(load, saved):
     assert load(saved).config == load(CONFIG).config
@@ -133,7 +135,7 @@ def test_a_mistake_is_named_with_its_file_line_key_and_fix(load, line, message):
         ("benchmarks: &a {a: *a}", "nested 20 deep"),
         ("a: " + "[" * 5000, "not valid YAML"),
         ("#" * (1 << 20) + "\n", "over 1 MiB"),
-        ("\n# på\n".encode("latin-1"), "devbench.yml:2: this is not UTF-8"),
+        (bytes(range(256)), "Save it as plain text"),
     ],
     ids=range(12),
 )

@@ -10,10 +10,11 @@ from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
-from devbench.readers.limits import check_metrics
+from devbench.readers.limits import check_metrics, check_size
 from devbench.readers.names import tidy
 from devbench.readers.output import Output
 from devbench.readers.reading import Pattern, Reading, Series, UnusableOutputError
+from devbench.readers.text import decode
 
 PATTERNS = "patterns"
 
@@ -25,7 +26,7 @@ def reader_names() -> list[str]:
 
 
 def read_output(
-    outputs: Sequence[bytes], reader: str | None = None, patterns: Sequence[Pattern] = ()
+    outputs: Sequence[str | bytes], reader: str | None = None, patterns: Sequence[Pattern] = ()
 ) -> Reading | None:
     """The metrics in all that one launch left, or in one saved file; None if no format fits.
 
@@ -33,7 +34,9 @@ def read_output(
     patterns and devbench's own JSON line are read too.
     """
     named = _named(reader, patterns)
-    texts = [Output(data) for data in outputs if data]
+    for output in outputs:
+        check_size(len(output))
+    texts = [Output(one if isinstance(one, str) else decode(one)) for one in outputs if one]
     shares = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
         if name in named or name == JSON_LINE or not named:

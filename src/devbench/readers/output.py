@@ -4,13 +4,13 @@ from functools import cached_property
 
 from devbench.readers.documents import Document, find_documents
 from devbench.readers.limits import check_size
-from devbench.readers.text import decode, without_log_prefixes, without_terminal_codes
+from devbench.readers.text import with_plain_line_ends, without_log_prefixes, without_terminal_codes
 
 
 class Output:
-    def __init__(self, data: bytes) -> None:
-        check_size(len(data))
-        self.prefixed_text = without_terminal_codes(decode(data)).replace("\u00a0", " ")
+    def __init__(self, text: str) -> None:
+        check_size(len(text))
+        self.prefixed_text = without_terminal_codes(with_plain_line_ends(text)).replace("\xa0", " ")
         self.text = without_log_prefixes(self.prefixed_text)
 
     @cached_property

@@ -1,14 +1,9 @@
 """Undoes what terminals, shells and log collectors do to a program's output."""
 
-import codecs
 import re
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from devbench.textfile import decode_file
+
 _LINE_END = re.compile(r"\r++\n?")
 _TERMINAL_CODE = re.compile(
     r"""\x1b\[[0-?]*+[ -/]*+[@-~]               # colours and cursor moves
@@ -42,29 +37,11 @@ _PREFIX = re.compile(
 
 
 def decode(data: bytes) -> str:
-    """The text of a file however it was saved, with `\\n` for each line end and no BOM."""
-    return _LINE_END.sub("\n", _characters(data).replace("\ufeff", ""))
+    return with_plain_line_ends(decode_file(data))
 
 
-def _characters(data: bytes) -> str:
-    if encoding := _wide_encoding(data):
-        return data.decode(encoding, "replace")
-    text = data.decode("utf-8", "replace")
-    if "\ufffd" in text and data.decode("utf-8", "ignore").isascii():
-        # Not one character beyond ASCII is valid UTF-8: a Windows editor saved this.
-        return data.decode("cp1252", "replace")
-    return text
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return encoding
-    even, odd = data[0:400:2], data[1:400:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > 0.8 * len(high) and low.count(0) < 0.2 * len(low):
-            return encoding
-    return None
+def with_plain_line_ends(text: str) -> str:
+    return _LINE_END.sub("\n", text.replace("\ufeff", ""))
 
 
 def without_terminal_codes(text: str) -> str:

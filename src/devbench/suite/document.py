@@ -15,6 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from devbench.errors import DevbenchError
 from devbench.suite.suite import Keys, Origin
+from devbench.textfile import decode_file
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
@@ -65,11 +66,7 @@ def _read_text(path: Path) -> str:
         raise DevbenchError(f"Cannot read {path}: {error.strerror}. Name a config file.") from None
     if len(data) > MAX_BYTES:
         raise DevbenchError(f"{path} is over 1 MiB, which is the limit for a config. Split it.")
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise DevbenchError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+    return decode_file(data)
 
 
 class _Reader:

@@ -3,7 +3,7 @@
 import pytest
 
 from devbench.errors import DevbenchError
-from devbench.readers import Pattern, UnusableOutputError, limits, read_output
+from devbench.readers import Pattern, UnusableOutputError, read_output
 from tests.readers.examples import OUTPUTS, PREFIXES, each_line, headlines, line, read, samples
 
 TOOK = Pattern("step", r"took (\S+) ms", "ms")
@@ -46,7 +46,7 @@ def test_a_tools_json_is_preferred_to_its_table():
     assert read(table, document) == read(document + table) == read(document)
 
 
-def test_twins_in_a_table_do_not_spoil_json_that_tells_them_apart():
+def test_duplicates_in_a_table_do_not_spoil_json_that_tells_them_apart():
     table = OUTPUTS["llama-bench.md"].replace("|       4 |", "|       1 |")
     assert read(table, OUTPUTS["llama-bench.json"]) == read(OUTPUTS["llama-bench.json"])
 
@@ -148,13 +148,13 @@ def test_a_pattern_may_pick_a_column_of_a_csv_line():
 
 
 def test_too_much_output_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
+    monkeypatch.setattr("devbench.readers.reading.MAX_BYTES", 2**20)
     with pytest.raises(UnusableOutputError, match="limit of 1 MiB"):
         read_output([" " * (2**20 + 1)])
 
 
 def test_too_many_metrics_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_METRICS", 2)
+    monkeypatch.setattr("devbench.readers.reading.MAX_METRICS", 2)
     assert read(line("a", 1) + line("b", 1))
     with pytest.raises(UnusableOutputError, match="limit of 2 metrics"):
         read(line("a", 1) + line("b", 1) + line("c", 1))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from devbench.readers import UnusableOutputError, read_output
 from devbench.readers.documents import find_documents
-from devbench.readers.names import telling_names
+from devbench.readers.names import distinct_names
 from tests.readers.examples import OUTPUTS, line, read, samples
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
@@ -92,6 +92,6 @@ def test_json_is_found_in_a_log(value, indent):
 
 @given(st.lists(st.dictionaries(st.sampled_from("abc"), st.integers(0, 2)), max_size=8))
 def test_rows_get_the_same_name_only_if_their_parameters_are_the_same(rows):
-    names = telling_names([("x", row) for row in rows])
+    names = distinct_names([("x", row) for row in rows])
     for name, row in zip(names, rows, strict=True):
         assert [name == other for other in names] == [row == other for other in rows]

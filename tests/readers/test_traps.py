@@ -97,7 +97,7 @@ def test_two_results_with_one_name_are_an_error_that_names_both(output, places):
         read(output)
 
 
-def test_twins_do_not_take_the_other_results_with_them():
+def test_duplicates_do_not_take_the_other_results_with_them():
     reading = read([{"name": name, "unit": "ms", "value": 1} for name in "xyx"])
     assert (list(samples(reading)), list(reading.errors)) == (["y"], ["x"])
 

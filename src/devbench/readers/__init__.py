@@ -1,9 +1,8 @@
-"""Text in, metrics out: one module of `formats` for each thing that a benchmark may print."""
+"""Turns the text that a benchmark prints into metrics. `formats` has one module for each tool."""
 
 from devbench.readers.detection import read_output, reader_names
-from devbench.readers.limits import MAX_BYTES
-from devbench.readers.reading import Pattern, Reading, Series, UnusableOutputError
-from devbench.readers.text import decode
+from devbench.readers.output import decode
+from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
 
 __all__ = [
     "MAX_BYTES",

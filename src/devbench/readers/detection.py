@@ -10,11 +10,16 @@ from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
-from devbench.readers.limits import check_metrics, check_size
 from devbench.readers.names import tidy
-from devbench.readers.output import Output
-from devbench.readers.reading import Pattern, Reading, Series, UnusableOutputError
-from devbench.readers.text import decode
+from devbench.readers.output import Output, decode
+from devbench.readers.reading import (
+    Pattern,
+    Reading,
+    Series,
+    UnusableOutputError,
+    check_metrics,
+    check_size,
+)
 
 PATTERNS = "patterns"
 
@@ -22,13 +27,14 @@ Format = Callable[[Output, Findings], None]
 
 
 def reader_names() -> list[str]:
+    """List the names that `reader` may take."""
     return sorted([*READERS, PATTERNS])
 
 
 def read_output(
     outputs: Sequence[str | bytes], reader: str | None = None, patterns: Sequence[Pattern] = ()
 ) -> Reading | None:
-    """The metrics in all that one launch left, or in one saved file; None if no format fits.
+    """Read the metrics in one launch's outputs, or in one saved file; None if no format fits.
 
     `reader` is a name from `reader_names`, or an earlier `Reading.reader`. Whichever it is, the
     patterns and devbench's own JSON line are read too.
@@ -37,18 +43,18 @@ def read_output(
     for output in outputs:
         check_size(len(output))
     texts = [Output(one if isinstance(one, str) else decode(one)) for one in outputs if one]
-    shares = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
+    results = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
         if name in named or name == JSON_LINE or not named:
-            share = _read(formats, texts)
-            if share.recognised:
-                shares[name] = share
+            result = _read(formats, texts)
+            if result.recognised:
+                results[name] = result
             elif name in named:
                 raise UnusableOutputError(
                     f"The output holds no {name} results. Check that the program still prints "
                     "them, or choose another reader."
                 )
-    return _combine(shares, named) if shares else None
+    return _combine(results, named) if results else None
 
 
 def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
@@ -63,7 +69,7 @@ def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
 
 
 @dataclass
-class _Share:
+class _ReaderResult:
     """What one reader found in all the outputs."""
 
     recognised: bool = False
@@ -73,11 +79,11 @@ class _Share:
     definition: str | None = None
 
 
-def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _Share:
-    """The numbers of a tool's best format that has any, and the errors that any of them tells."""
-    share = _Share()
+def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult:
+    """Take the numbers from a tool's best format that has any, and the errors from all of them."""
+    result = _ReaderResult()
     for read in formats:
-        outranked = bool(share.series)
+        outranked = bool(result.series)
         for output in outputs:
             found = Findings()
             try:
@@ -85,21 +91,21 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _Share:
             except UnusableOutputError:
                 if not outranked:
                     raise
-            share.recognised |= found.recognised
-            share.errors = (found.failures if outranked else found.errors()) | share.errors
+            result.recognised |= found.recognised
+            result.errors = (found.failures if outranked else found.errors()) | result.errors
             if outranked:
                 continue
-            share.notes += found.notes
-            share.definition = share.definition or found.definition
+            result.notes += found.notes
+            result.definition = result.definition or found.definition
             for series in found.series():
                 key = series.name, series.rank
-                known = share.series.get(key)
-                share.series[key] = _merge(known, series) if known else series
-    return share
+                known = result.series.get(key)
+                result.series[key] = _merge(known, series) if known else series
+    return result
 
 
 def _merge(first: Series, second: Series) -> Series:
-    """One metric from two outputs. A copy, even one that lost lines as logcat does, counts once."""
+    """Join a metric from two outputs. A copy counts once, even if it lost lines as logcat does."""
     scale = conversion(second, first.unit)
     ours, theirs = (Counter(chain.from_iterable(side.processes)) for side in (first, second))
     if theirs <= ours:
@@ -112,26 +118,26 @@ def _merge(first: Series, second: Series) -> Series:
     return found.series()[0]
 
 
-def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _Share:
-    share = _read([partial(user_patterns.read, patterns)], outputs)
+def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _ReaderResult:
+    result = _read([partial(user_patterns.read, patterns)], outputs)
     for pattern in patterns:
-        if (name := tidy(pattern.name), None) not in share.series:
-            share.errors.setdefault(name, tidy(f"no output matches the pattern {pattern.regex}"))
-    if not share.series:
-        raise _no_numbers(PATTERNS, share)
-    return share
+        if (name := tidy(pattern.name), None) not in result.series:
+            result.errors.setdefault(name, tidy(f"no output matches the pattern {pattern.regex}"))
+    if not result.series:
+        raise _no_numbers(PATTERNS, result)
+    return result
 
 
-def _combine(shares: dict[str, _Share], named: Sequence[str]) -> Reading:
-    readers = [reader for reader, share in shares.items() if share.series or reader in named]
-    any_numbers = any(share.series for share in shares.values())
+def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading:
+    readers = [reader for reader, result in results.items() if result.series or reader in named]
+    any_numbers = any(result.series for result in results.values())
     series: dict[tuple[str, int | None], Series] = {}
     errors: dict[str, str] = {}
-    for reader, share in shares.items():
-        if not any_numbers or (reader in named and not share.series and not share.errors):
-            raise _no_numbers(reader, share)
-        errors = share.errors | errors
-        for (name, rank), one in share.series.items():
+    for reader, result in results.items():
+        if not any_numbers or (reader in named and not result.series and not result.errors):
+            raise _no_numbers(reader, result)
+        errors = result.errors | errors
+        for (name, rank), one in result.series.items():
             while (name, rank) in series:
                 name = f"{reader} {name}"
             series[name, rank] = replace(one, name=name)
@@ -141,14 +147,14 @@ def _combine(shares: dict[str, _Share], named: Sequence[str]) -> Reading:
         reader="+".join(name for name in readers if name != JSON_LINE) or JSON_LINE,
         series=list(series.values()),
         errors=errors,
-        definition=" ".join(filter(None, (share.definition for share in shares.values()))) or None,
-        notes=list(dict.fromkeys(note for share in shares.values() for note in share.notes)),
+        definition=" ".join(filter(None, (one.definition for one in results.values()))) or None,
+        notes=list(dict.fromkeys(note for result in results.values() for note in result.notes)),
     )
 
 
-def _no_numbers(reader: str, share: _Share) -> UnusableOutputError:
-    errors = (f"{name}: {message.rstrip('.')}." for name, message in share.errors.items())
-    reasons = list(islice(chain(errors, dict.fromkeys(share.notes)), 5))
+def _no_numbers(reader: str, result: _ReaderResult) -> UnusableOutputError:
+    errors = (f"{name}: {message.rstrip('.')}." for name, message in result.errors.items())
+    reasons = list(islice(chain(errors, dict.fromkeys(result.notes)), 5))
     remedy = "Check that the benchmark ran to its end, and that all of its output was kept."
     return UnusableOutputError(
         " ".join([f"The {reader} reader found no usable number.", *reasons, remedy])

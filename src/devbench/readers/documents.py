@@ -1,16 +1,20 @@
-"""Finds the JSON in a log, in one pass.
+"""Finds the JSON in a log, and checks the documents that a format claims as its own.
 
 A document may follow other text on its line, have log lines in its midst, or be cut off. `json`
-does the parsing; this only works out where each document starts and ends.
+does the parsing; one pass over the log works out where each document starts and ends.
 """
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from devbench.readers.limits import MAX_DEPTH, check_depth
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from devbench.readers.findings import Findings
+from devbench.readers.numbers import LOCALE_REMEDY
+from devbench.readers.reading import MAX_DEPTH, UnusableOutputError, check_depth
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WORD = r"-?(?:true|false|null|NaN|nan|Infinity|inf)\b"
@@ -27,9 +31,13 @@ _CLOSER = str.maketrans("[{", "]}")
 _BETWEEN_RECORDS = (["["], ["{"], ["{", "["], ["{", "{"])
 _CONTEXT = 40
 
+_DECIMAL_COMMA = re.compile(r'":\s*+-?\d++,\d++')
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """One JSON value that was found in an output."""
+
     value: Any
     """Of a cut-off document, its whole records. None if nothing could be parsed."""
     text: str
@@ -41,6 +49,7 @@ class Document:
 
 
 def find_documents(text: str) -> list[Document]:
+    """Find every JSON object, and list of objects, in a text."""
     if text.lstrip().startswith(("{", "[")):
         try:
             return [Document(_parse(text), text, line=1)]
@@ -50,7 +59,7 @@ def find_documents(text: str) -> list[Document]:
 
 
 def _scan(lines: list[str]) -> Iterator[Document]:
-    draft: _Draft | None = None
+    draft: _OpenDocument | None = None
     for line_number, line in enumerate(lines, start=1):
         position = 0
         if draft:
@@ -59,7 +68,7 @@ def _scan(lines: list[str]) -> Iterator[Document]:
                 yield draft.finish()
                 draft = None
         while start := _START.search(line, position):
-            inner = _Draft(line, start.start(), line_number)
+            inner = _OpenDocument(line, start.start(), line_number)
             position = inner.take(line, start.start())
             if inner.open and position == len(line) and (not draft or inner.stands_alone):
                 if draft:
@@ -71,7 +80,7 @@ def _scan(lines: list[str]) -> Iterator[Document]:
         yield draft.finish()
 
 
-class _Draft:
+class _OpenDocument:
     """A document whose end has not been seen yet."""
 
     def __init__(self, line: str, start: int, line_number: int) -> None:
@@ -162,3 +171,62 @@ def _parse(text: str) -> Any:
             if isinstance(child, dict | list)
         ]
     return value
+
+
+class Record(BaseModel):
+    """The fields of a tool's JSON that are read. Any others are ignored."""
+
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+    @classmethod
+    def parse(cls, value: object) -> Self:
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            first = error.errors(include_url=False, include_input=False)[0]
+            place = ".".join(map(str, first["loc"])) or "a record"
+            raise UnusableOutputError(
+                f"The results are not laid out as their format requires: {place:.200}: "
+                f"{first['msg']}. Use the output as the tool wrote it."
+            ) from None
+        except UnusableOutputError as error:
+            raise UnusableOutputError(f"{error} The record starts {value!r:.80}") from None
+
+
+def has(value: Any, *keys: str) -> bool:
+    """Whether a JSON value is an object with all of these keys."""
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def records(value: Any) -> list[Any]:
+    """The records of a document that is one record or a list of them."""
+    return value if isinstance(value, list) else [value]
+
+
+def claim(
+    documents: Iterable[Document],
+    found: Findings,
+    fits: Callable[[Any], bool],
+    marks: Iterable[str],
+) -> Iterator[Document]:
+    """Yield the documents that `fits` accepts, and note those of the format that are damaged.
+
+    `marks` are the keys by which the format is known when too little is left for `fits`.
+    """
+    for document in documents:
+        mine = document.value is not None and fits(document.value)
+        if document.damage and (mine or all(f'"{key}"' in document.text for key in marks)):
+            _report_damage(document, found)
+        if mine:
+            found.recognised = True
+            yield document
+
+
+def _report_damage(document: Document, found: Findings) -> None:
+    place = f"The JSON that starts on line {document.line}"
+    if document.value is None and (comma := _DECIMAL_COMMA.search(document.text)):
+        raise UnusableOutputError(
+            f"{place} has a decimal comma, in {comma[0][2:].strip():.40}. {LOCALE_REMEDY}"
+        )
+    outcome = "was left out" if document.value is None else "only its whole records were read"
+    found.note(f"{place} {document.damage}, and {outcome}.")

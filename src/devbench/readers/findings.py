@@ -1,12 +1,11 @@
-"""Where a format puts what it finds. The rules that hold for all formats are kept here."""
+"""Collects the samples, failures and notes that a format finds, under rules common to all."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from devbench.readers.limits import check_metrics
 from devbench.readers.names import tidy
-from devbench.readers.reading import Series, UnusableOutputError
+from devbench.readers.reading import Series, UnusableOutputError, check_metrics
 from devbench.results.units import Better, direction, factor
 
 _MAX_NOTES = 10
@@ -35,21 +34,21 @@ class Findings:
         self._metrics: dict[tuple[str, int | None], _Metric] = {}
         self._run = 0
         self._places: dict[tuple[str, int | None], str] = {}
-        self._twins: dict[str, str] = {}
+        self._duplicates: dict[str, str] = {}
 
     def new_run(self) -> None:
-        """What follows comes from another start of the tool."""
+        """Mark that what follows comes from another start of the tool."""
         self._run += 1
         self._places.clear()
 
     def entry(self, name: str, place: str | None = None, rank: int | None = None) -> "Entry":
-        """One benchmark of the tool. Two with one name, in different `place`s of a run, fail."""
+        """Open one benchmark of the tool. Two of one name, in different `place`s of a run, fail."""
         self.recognised = True
         name = tidy(name)
         if place is not None:
             first = self._places.setdefault((name, rank), place)
             if first != place:
-                self._refuse_twins(name, first, place)
+                self._refuse_duplicates(name, first, place)
         return Entry(self, name, rank)
 
     def note(self, sentence: str) -> None:
@@ -72,7 +71,7 @@ class Findings:
         )
         check_metrics(len(self._metrics))
         if metric.entry != entry:
-            self._refuse_twins(series.name, f"one of {metric.entry!r}", f"one of {entry!r}")
+            self._refuse_duplicates(series.name, f"one of {metric.entry!r}", f"one of {entry!r}")
             return
         scale = conversion(series, metric.unit)
         if series.better and metric.processes and metric.better not in (None, series.better):
@@ -91,7 +90,7 @@ class Findings:
         return [
             Series(name, metric.unit, metric.better, processes, metric.headline, rank)
             for (name, rank), metric in self._metrics.items()
-            if name not in self._twins and metric.entry not in self._twins
+            if name not in self._duplicates and metric.entry not in self._duplicates
             if (processes := [samples for samples in metric.processes.values() if samples])
         ]
 
@@ -102,11 +101,11 @@ class Findings:
             for (name, _), metric in self._metrics.items()
             if metric.headline and not any(metric.processes.values())
         }
-        return empty | self.failures | self._twins
+        return empty | self.failures | self._duplicates
 
-    def _refuse_twins(self, name: str, first: str, second: str) -> None:
+    def _refuse_duplicates(self, name: str, first: str, second: str) -> None:
         message = f"two results have this name, {first} and {second}: rename one"
-        self._twins.setdefault(name, tidy(message))
+        self._duplicates.setdefault(name, tidy(message))
 
 
 @dataclass(frozen=True)
@@ -140,7 +139,7 @@ class Entry:
 
 
 def conversion(series: Series, unit: str) -> float:
-    """What turns the samples of `series` into `unit`, in which the same metric came before."""
+    """Return the factor from the unit of `series` to `unit`, which the metric had before."""
     scale = factor(series.unit, unit)
     if scale is None:
         raise UnusableOutputError(

@@ -1,4 +1,4 @@
-"""Names that are short, printable, and the same on every machine."""
+"""Makes metric names short, printable and the same on every machine, and reads units from them."""
 
 import hashlib
 import re
@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from devbench.results.units import Better, direction
+
 _MAX_LENGTH = 300
 _MAX_FOLDERS = 8
 # A path starts a word, or follows the slash with which Google Benchmark joins arguments.
@@ -14,9 +16,14 @@ _ABSOLUTE_PATH = re.compile(r"""(?:(?<![^\s='"(<>,@])|(?<=\w/))(?:/[^\s/='"()<>,
 
 Key = TypeVar("Key", bound=Hashable)
 
+_STATED = re.compile(
+    r"\b(?:(lower|smaller|less)|higher|bigger|larger|more)[ _-]is[ _-]better\b", re.IGNORECASE
+)
+_WORD_BREAK = re.compile(r"[\s_()\[\]-]+")
+
 
 def tidy(text: str) -> str:
-    """One printable line. A long one is cut, and ends in a hash that keeps it unique."""
+    """Make text one printable line. A long one is cut, and ends in a hash that keeps it unique."""
     if not text.isprintable():
         text = "".join(character if character.isprintable() else " " for character in text)
     text = " ".join(unicodedata.normalize("NFC", text).split())
@@ -30,7 +37,7 @@ def with_params(name: str, params: Mapping[str, object]) -> str:
     return " ".join([name, *(f"{key}={value}" for key, value in params.items())])
 
 
-def shortest(choices: Mapping[Key, Sequence[str]]) -> dict[Key, str]:
+def first_unique(choices: Mapping[Key, Sequence[str]]) -> dict[Key, str]:
     """For each key, the first of its names that no other key could have; or else its last."""
     uses = Counter(name for names in choices.values() for name in set(names))
     return {
@@ -39,19 +46,19 @@ def shortest(choices: Mapping[Key, Sequence[str]]) -> dict[Key, str]:
     }
 
 
-def telling_names(rows: Sequence[tuple[str, Mapping[str, object]]]) -> list[str]:
+def distinct_names(rows: Sequence[tuple[str, Mapping[str, object]]]) -> list[str]:
     """Each row's name, followed by those parameters that tell it from others of that name."""
     groups: dict[str, list[Mapping[str, object]]] = defaultdict(list)
     for name, params in rows:
         groups[name].append(params)
-    keys = {name: _telling_keys(group) for name, group in groups.items()}
+    keys = {name: _distinguishing_keys(group) for name, group in groups.items()}
     return [
         with_params(name, {key: value for key, value in params.items() if key in keys[name]})
         for name, params in rows
     ]
 
 
-def _telling_keys(rows: Sequence[Mapping[str, object]]) -> set[str]:
+def _distinguishing_keys(rows: Sequence[Mapping[str, object]]) -> set[str]:
     """The keys, taken in order, that each part some rows which no earlier key has parted."""
     columns: dict[str, dict[int, str]] = defaultdict(dict)
     for index, row in enumerate(rows):
@@ -78,7 +85,7 @@ def without_folders(texts: Iterable[str]) -> dict[str, str]:
 
     Base and head are staged in different folders, so a whole path would never match.
     """
-    return shortest(
+    return first_unique(
         {
             text: [*(_last_parts(text, count) for count in range(1, _MAX_FOLDERS)), text]
             for text in set(texts)
@@ -88,8 +95,31 @@ def without_folders(texts: Iterable[str]) -> dict[str, str]:
 
 def without_packages(names: Iterable[str]) -> dict[str, str]:
     """Each `com.example.Class.method` as `Class.method`, unless another would then be the same."""
-    return shortest({name: [".".join(name.split(".")[-2:]), name] for name in set(names)})
+    return first_unique({name: [".".join(name.split(".")[-2:]), name] for name in set(names)})
 
 
 def _last_parts(text: str, count: int) -> str:
     return _ABSOLUTE_PATH.sub(lambda path: "/".join(path[0][1:].split("/")[-count:]), text)
+
+
+def stated_direction(text: str) -> Better | None:
+    """The direction of a text that spells it out, as in "Score (higher is better)"."""
+    match = _STATED.search(text)
+    if not match:
+        return None
+    return "lower" if match[1] else "higher"
+
+
+def unit_in_name(name: str) -> str:
+    """The unit that ends a name such as `latency(ms)`, `tokens_per_sec` or `Total Bytes`."""
+    words = _WORD_BREAK.sub(" ", name).split()
+    if [word.lower() for word in words[-2:]] == ["instruction", "count"]:
+        return "instructions"
+    if len(words) > 2 and words[-2].lower() == "per":
+        unit = f"{words[-3]}/{words[-1]}"
+    else:
+        unit = "".join(words[-1:])
+    # At the end of a name, `min` is a minimum and `h` a height; `time` and `size` are not units.
+    if unit.lower() in ("min", "h", "time", "size"):
+        return ""
+    return next((spelling for spelling in (unit, unit.lower()) if direction(spelling)), "")

@@ -1,4 +1,4 @@
-"""The user's own regular expressions, which the config has checked."""
+"""Reads the metrics that a config defines by regular expressions."""
 
 import re
 from collections.abc import Sequence

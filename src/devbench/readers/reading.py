@@ -1,9 +1,14 @@
-"""What a reader makes of a program's output."""
+"""What the readers take and return, and the limits on what they read."""
 
 from dataclasses import dataclass, field
 
 from devbench.errors import DevbenchError
 from devbench.results.units import Better
+
+# Each limit is far above real use, and docs/formats.md states it.
+MAX_BYTES = 128 * 2**20
+MAX_DEPTH = 100
+MAX_METRICS = 100_000
 
 
 class UnusableOutputError(DevbenchError):
@@ -25,6 +30,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Reading:
+    """The metrics, errors and notes in one launch's outputs, or in one saved file."""
+
     reader: str
     """The readers that knew the output, joined by `+`. Pass it back to ask for the same again."""
     series: list[Series]
@@ -45,3 +52,27 @@ class Pattern:
     regex: str
     unit: str = ""
     better: Better | None = None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise UnusableOutputError(
+            f"The output is larger than the limit of {MAX_BYTES // 2**20} MiB. "
+            "Make the program print less, or split the benchmark."
+        )
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise UnusableOutputError(
+            f"The output holds JSON that is nested deeper than the limit of {MAX_DEPTH} levels. "
+            "Keep that JSON out of the benchmark's output."
+        )
+
+
+def check_metrics(count: int) -> None:
+    if count > MAX_METRICS:
+        raise UnusableOutputError(
+            f"The output holds more than the limit of {MAX_METRICS:,} metrics. "
+            "Keep counters and times out of their names, or split the benchmark."
+        )

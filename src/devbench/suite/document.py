@@ -1,4 +1,4 @@
-"""YAML as plain data, with the line of each key.
+"""Reads a YAML file as plain data, with the line of each key.
 
 Scalars stay as they were typed, so that the matrix value `1.10` is not turned into `1.1`, nor the
 serial `0123` into a number. The config model converts those that it needs to.
@@ -6,6 +6,8 @@ serial `0123` into a number. The config model converts those that it needs to.
 
 import io
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,10 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from devbench.errors import DevbenchError
-from devbench.suite.suite import Keys, Origin
 from devbench.textfile import decode_file
+
+Keys = tuple[str | int, ...]
+"""The way to a value from the top of the config."""
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
@@ -32,8 +36,29 @@ _NO_BREAK = "\N{NO-BREAK SPACE}"
 _RETYPE = "has a no-break space, as pasted text often does. Type it again as a plain space."
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The file and the line that each key of a config came from."""
+
+    file: Path | None = None
+    """None for a benchmark that was given inline."""
+    lines: Mapping[Keys, int] = field(default_factory=dict)
+
+    def describe(self, keys: Keys, problem: str) -> str:
+        """Put the place before a problem: `devbench.yml:7: benchmarks.llama.args: PROBLEM.`"""
+        names = [key for key in keys if isinstance(key, str)]
+        if self.file is None:
+            place = [".".join(names[2:] if names[:1] == ["benchmarks"] else names)]
+        else:
+            known = (keys[:length] for length in range(len(keys), 0, -1))
+            line = next((self.lines[start] for start in known if start in self.lines), 1)
+            place = [f"{self.file}:{line}", ".".join(names)]
+        end = "" if problem.endswith((".", "?")) else "."
+        return ": ".join(filter(None, [*place, problem])) + end
+
+
 def read_document(path: Path) -> tuple[Any, Origin]:
-    reader, text = _Reader(path), _read_text(path)
+    reader, text = _Converter(path), _read_text(path)
     try:
         node = YAML(typ="safe", pure=True).compose(io.StringIO(text))
     except MarkedYAMLError as error:
@@ -69,7 +94,9 @@ def _read_text(path: Path) -> str:
     return decode_file(data)
 
 
-class _Reader:
+class _Converter:
+    """Turns YAML nodes into lists, dicts and text, and records the line of each key."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lines: dict[Keys, int] = {}

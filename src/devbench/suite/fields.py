@@ -1,8 +1,8 @@
-"""The kinds of value in a config, each with its parser and its JSON Schema."""
+"""The kinds of value in a config, with their parsers and JSON Schemas, and `{name}` in text."""
 
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -20,6 +20,8 @@ NAME = r"[^\W\d][\w.-]*"
 
 _SCALAR: dict[str, Any] = {"type": ["string", "number", "boolean"]}
 _SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}
+
+_PLACEHOLDER = re.compile(rf"\{{(\{{{NAME}\}})\}}|(?<!\$)\{{({NAME})\}}")
 
 
 def _text(value: object) -> str:
@@ -113,3 +115,16 @@ Cpus = Annotated[
     Literal["big"] | tuple[int, ...],
     PlainValidator(_cpus, json_schema_input_type=Literal["big"] | int | list[int]),
 ]
+
+
+def names_in(text: str) -> list[str]:
+    """List the placeholders. Only a name in braces is one: JSON and `${VAR}` pass through."""
+    return [name for _, name in _PLACEHOLDER.findall(text) if name]
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    """Replace each `{name}` by its value, and `{{name}}` by the text `{name}`.
+
+    A name that has no value is left for a later filling. A value is never itself searched.
+    """
+    return _PLACEHOLDER.sub(lambda match: match[1] or values.get(match[2], match[0]), text)

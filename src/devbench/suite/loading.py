@@ -1,16 +1,19 @@
-"""From a file or a mapping to a suite, or to a list of what is wrong with it."""
+"""Makes a suite from a config file, a mapping or one program, or lists what is wrong with it."""
 
-from pathlib import Path
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from devbench.errors import DevbenchError, suggestion
-from devbench.suite.checks import problems
 from devbench.suite.config import Alias, Benchmark, Config, MetricSettings, Resource, Section
-from devbench.suite.document import read_document
-from devbench.suite.suite import Keys, Origin, Suite
+from devbench.suite.document import Keys, Origin, read_document
+from devbench.suite.fields import NAME, names_in
 
 _SHOWN = 10
 _SECTIONS: dict[str, type[Section]] = {
@@ -29,14 +32,38 @@ _WORDING = {
     "bool_parsing": "must be true or false",
 }
 
+MAX_COMBINATIONS = 10_000
+
+_ONLY_WITH = {
+    "binary": ("libraries", "ranks", "cpus", "counters"),
+    "apk": ("test_apk", "activity", "may_uninstall"),
+    "app": ("done_file", "log_file"),
+}
+
+Problems = Iterator[tuple[Keys, str]]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A config that has been checked, and where it came from."""
+
+    config: Config
+    root: Path
+    """The absolute folder that the config's paths are relative to."""
+    origin: Origin
+
+    def error(self, keys: Keys, problem: str) -> DevbenchError:
+        return DevbenchError(self.origin.describe(keys, problem))
+
 
 def load_suite(path: Path) -> Suite:
+    """Read and check a config file."""
     document, origin = read_document(path)
     return suite_from(document, path.absolute().parent, origin)
 
 
 def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite:
-    """`document` has the keys of `devbench.yml`."""
+    """Check a mapping that has the keys of `devbench.yml`."""
     origin = origin or Origin()
     try:
         config = Config.model_validate(document)
@@ -45,7 +72,7 @@ def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite
         errors = sorted(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         found = [_explain(details) for details in errors]
     else:
-        found = list(problems(config))
+        found = list(_conflicts(config))
         if not found:
             return Suite(config, root.resolve(), origin)
     lines = list(dict.fromkeys(origin.describe(keys, problem) for keys, problem in found))
@@ -68,3 +95,118 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
 
 def _keys(section: type[Section]) -> list[str]:
     return [field.alias or name for name, field in section.model_fields.items()]
+
+
+def inline_suite(
+    binary: str,
+    args: str | Sequence[str] = (),
+    resources: Iterable[str] = (),
+    libraries: Iterable[str] = (),
+    root: Path = Path(),
+) -> Suite:
+    """Make a suite of one benchmark, named after its binary. `resources` are `[NAME=]PATH`."""
+    benchmark = {
+        program_key(binary): binary,
+        "args": args if isinstance(args, str) else list(args),
+        "resources": parse_resources(resources),
+        "libraries": [library.strip() for library in libraries if library.strip()],
+    }
+    given = {key: value for key, value in benchmark.items() if value}
+    return suite_from({"benchmarks": {PurePath(binary).name or "benchmark": given}}, root)
+
+
+def program_key(path: str) -> str:
+    """The config's key for a program, by its extension."""
+    return {".apk": "apk", ".app": "app", ".ipa": "app"}.get(PurePath(path).suffix, "binary")
+
+
+def parse_resources(entries: Iterable[str]) -> dict[str, str]:
+    """Parse `[NAME=]PATH` entries. The default name is the file's, less the extension."""
+    resources: dict[str, str] = {}
+    for entry in filter(None, map(str.strip, entries)):
+        if named := re.fullmatch(rf"(?s)({NAME})\s*=\s*(.*)", entry):
+            name, path = named.groups()
+        else:
+            name, path = _name_for(entry, resources), entry
+        if name in resources:
+            raise DevbenchError(
+                f"resources: {resources[name]} and {path} are both named {name!r}. "
+                "Give each its own name, as NAME=PATH."
+            )
+        resources[name] = path
+    return resources
+
+
+def _name_for(path: str, taken: Iterable[str]) -> str:
+    file = PurePath(path)
+    name = re.sub(r"[^\w.-]", "_", file.name if file.stem in taken else file.stem)
+    return name if re.fullmatch(NAME, name) else f"_{name}"
+
+
+def _conflicts(config: Config) -> Problems:
+    """Find what is wrong between keys that are each valid."""
+    for name in config.aliases.keys() & {"host", "android", "ios"}:
+        yield ("aliases", name), "this already names a kind of device: choose another alias"
+    for name, benchmark in config.benchmarks.items():
+        for check in (_misplaced_keys, _matrix, _placeholders, _result_files):
+            for keys, problem in check(benchmark):
+                yield ("benchmarks", name, *keys), problem
+
+
+def _misplaced_keys(benchmark: Benchmark) -> Problems:
+    for program, keys in _ONLY_WITH.items():
+        for key in keys:
+            if key in benchmark.model_fields_set and program != benchmark.program_key:
+                problem = f"goes with {program}, not with {benchmark.program_key}: remove it"
+                yield (key.replace("_", "-"),), problem
+    if benchmark.apk and benchmark.env:
+        yield ("env",), "an Android app has no environment: pass values in args, as -e NAME VALUE"
+    if benchmark.test_apk and benchmark.activity:
+        yield ("activity",), "goes with a cold start, not with test-apk: remove one"
+
+
+def _matrix(benchmark: Benchmark) -> Problems:
+    for name, values in benchmark.matrix.items():
+        if name in benchmark.resources:
+            yield ("matrix", name), "a resource has this name too: rename one"
+        if len(set(values)) < len(values):
+            yield ("matrix", name), "lists a value twice, which makes two cases of one name"
+    combinations = math.prod(len(values) for values in benchmark.matrix.values())
+    if combinations > MAX_COMBINATIONS:
+        yield ("matrix",), f"has {combinations:,} combinations; the limit is {MAX_COMBINATIONS:,}"
+
+
+def _placeholders(benchmark: Benchmark) -> Problems:
+    matrix = list(benchmark.matrix)
+    yield from _unknown(("args",), benchmark.args, [*benchmark.resources, *matrix])
+    for name, value in benchmark.env.items():
+        yield from _unknown(("env", name), [value], [*benchmark.resources, *matrix])
+    yield from _unknown(("results",), benchmark.results, [*matrix, "rank"])
+    yield from _unknown((benchmark.program_key,), [benchmark.program], matrix)
+    yield from _unknown(("test-apk",), [benchmark.test_apk or ""], matrix)
+    yield from _unknown(("libraries",), benchmark.libraries, matrix)
+    for name, resource in benchmark.resources.items():
+        yield from _unknown(("resources", name), [resource.path or ""], matrix)
+
+
+def _unknown(keys: Keys, texts: Iterable[str], known: list[str]) -> Problems:
+    for text in texts:
+        for name in names_in(text):
+            if name not in known:
+                hint = suggestion(name, known, "names to use here")
+                escape = f"For the text itself, write {{{{{name}}}}}."
+                yield keys, f"{{{name}}} is not a resource or a matrix value. {hint} {escape}"
+
+
+def _result_files(benchmark: Benchmark) -> Problems:
+    if not benchmark.results:
+        yield ("results",), "is empty: give stdout, stderr, logcat or a file"
+    paths = {
+        "results": benchmark.results,
+        "done-file": [benchmark.done_file],
+        "log-file": [benchmark.log_file],
+    }
+    for key, patterns in paths.items():
+        for pattern in patterns:
+            if pattern.startswith("/") or ".." in pattern.split("/"):
+                yield (key,), f"{pattern!r} must be relative to the program's folder, and inside it"

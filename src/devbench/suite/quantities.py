@@ -15,7 +15,7 @@ _DURATION_PART = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.]+)")
 
 
 def parse_percent(text: str) -> float:
-    """`3%` is 0.03."""
+    """Parse a percentage into a fraction: `3%` is 0.03."""
     match = re.fullmatch(rf"({_NUMBER})\s*%", text.strip())
     if not match or float(match[1]) == 0:
         raise ValueError(_not(text, "a percentage above zero, such as 3% or 0.5%"))
@@ -23,7 +23,7 @@ def parse_percent(text: str) -> float:
 
 
 def parse_duration(text: str) -> float:
-    """In seconds."""
+    """Parse a duration such as `1m30s` into seconds."""
     if text.strip() == "0":
         return 0.0
     parts = _DURATION_PART.findall(text)
@@ -43,7 +43,7 @@ def parse_time_limit(text: str) -> float:
 
 
 def parse_option(name: str, text: str | None, parse: Callable[[str], float]) -> float | None:
-    """A flag, an input or an argument, which may not have been given."""
+    """Parse a flag, an input or an argument if it was given, and name it in any error."""
     try:
         return None if text is None else parse(str(text))
     except ValueError as error:

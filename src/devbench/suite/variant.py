@@ -11,8 +11,8 @@ from typing import Self
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.suite.config import Benchmark
-from devbench.suite.placeholders import fill, names_in
-from devbench.suite.suite import Suite
+from devbench.suite.fields import fill, names_in
+from devbench.suite.loading import Suite
 
 _OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity"}
 
@@ -59,7 +59,7 @@ class Variant:
         return fill(text, self.params)
 
     def args(self, resources: Mapping[str, str]) -> tuple[str, ...]:
-        """Given each resource's path on the device, by name.
+        """Return the arguments of a launch, given each resource's path on the device by name.
 
         An argument that is a resource's path in the checkout is that resource too. Left alone it
         would name nothing on a phone, and on the host would hand head's file to base.
@@ -99,7 +99,7 @@ class Shard:
 
 
 def expand(suite: Suite, only: Sequence[str] = (), shard: Shard | None = None) -> list[Variant]:
-    """In the config's order, which is the order of measuring."""
+    """List a suite's variants in the config's order, which is the order of measuring."""
     benchmarks = suite.config.benchmarks
     for name in only:
         if name not in benchmarks:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Findings
-from devbench.readers.hints import stated_direction
+from devbench.readers.names import stated_direction
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has
 
 
 class _Row(Record):

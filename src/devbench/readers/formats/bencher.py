@@ -4,13 +4,12 @@ import json
 from collections import Counter
 from typing import Any
 
-from devbench.readers.documents import Document
+from devbench.readers.documents import Document, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.formats.observer import is_observed
-from devbench.readers.hints import stated_direction, unit_in_name
+from devbench.readers.names import stated_direction, unit_in_name
 from devbench.readers.numbers import number
 from devbench.readers.output import Output
-from devbench.readers.records import claim, has
 
 # The file holds no units. These are the ones of Bencher's built-in measures.
 _UNITS = {

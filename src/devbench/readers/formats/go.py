@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from devbench.readers.documents import has
 from devbench.readers.findings import Findings
-from devbench.readers.names import shortest
+from devbench.readers.names import first_unique
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
-from devbench.readers.records import has
 from devbench.results.units import Better
 
 _NAME = re.compile(r"Benchmark(?![a-z])[^\s:]\S*+")
@@ -112,7 +112,7 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
     keys = {
         (run.package, name) for run in runs for name, _ in [*run.results, *run.failures.items()]
     }
-    names = shortest(
+    names = first_unique(
         {
             (package, name): [name, f"{name} ({package.rpartition('/')[2]})", f"{name} ({package})"]
             if package

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Entry, Findings
-from devbench.readers.names import shortest, without_folders
+from devbench.readers.names import first_unique, without_folders
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has
 
 _COMMAND = re.compile(r"Benchmark #?(\d++): (.+)")
 _RUNS = re.compile(r" \(\d++ runs?\)$")
@@ -96,7 +96,7 @@ def read_json(output: Output, found: Findings) -> None:
             results = [result.as_version_1() for result in _Report2.parse(document.value).results]
         else:
             results = _Report.parse(document.value).results
-        names = shortest({n: _names(result) for n, result in enumerate(results)})
+        names = first_unique({n: _names(result) for n, result in enumerate(results)})
         short = without_folders(names.values())
         for n, result in enumerate(results):
             _add(result, found.entry(short[names[n]], f"result {n + 1}"))

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.names import tidy
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
 from devbench.readers.reading import UnusableOutputError
-from devbench.readers.records import Record, claim, has
 
 
 class _Key(Record):

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import Field
 
+from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Findings
-from devbench.readers.names import telling_names, with_params
+from devbench.readers.names import distinct_names, with_params
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has, records
 from devbench.results.units import Better
 
 _HEADING = re.compile(r"Benchmark\s++((?:\(\S+\)\s++)*+)Mode\s++(?:Cnt|Samples)\s++Score\b.*")
@@ -110,7 +110,7 @@ def _identity(result: _Result) -> tuple[str, dict[str, object]]:
 
 def _add(results: list[tuple[str, _Result]], found: Findings) -> None:
     found.new_run()
-    names = telling_names([_identity(result) for _, result in results])
+    names = distinct_names([_identity(result) for _, result in results])
     for (place, result), name in zip(results, names, strict=True):
         entry, primary = found.entry(name, place), result.primary
         # The unit follows the mode, and tells the direction: ops/s for throughput, or else s/op.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Findings
 from devbench.readers.formats.observer import is_observed
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has, records
 from devbench.results.units import Better
 
 

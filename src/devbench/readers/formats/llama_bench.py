@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Findings
-from devbench.readers.names import shortest, telling_names
+from devbench.readers.names import distinct_names, first_unique
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 from devbench.readers.reading import UnusableOutputError
-from devbench.readers.records import Record, claim, has, records
 from devbench.readers.tables import csv_cells, markdown_rows
 
 # Parameters are named as in the Markdown table.
@@ -100,7 +100,7 @@ def _rows(table: list[tuple[int, Any]]) -> list[_Row]:
             f"{builds[1]:.40}). Save each build's in a file of its own."
         )
     paths = {test.model_filename for test in tests}
-    models = shortest({path: _endings(path) for path in paths})
+    models = first_unique({path: _endings(path) for path in paths})
     rows = []
     for (run, record), test in zip(table, tests, strict=True):
         params: dict[str, object] = {"model": models[test.model_filename]}
@@ -135,7 +135,7 @@ def read_markdown(output: Output, found: Findings) -> None:
 
 def _add(rows: list[_Row], found: Findings) -> None:
     run = 0
-    for row, name in zip(rows, telling_names([(r.test, r.params) for r in rows]), strict=True):
+    for row, name in zip(rows, distinct_names([(r.test, r.params) for r in rows]), strict=True):
         if row.run != run:
             run = row.run
             found.new_run()

@@ -1,18 +1,25 @@
-"""FAI-PEP's observer lines: `PyTorchObserver` or `Caffe2Observer`, and then a JSON object."""
+"""FAI-PEP's observer lines, and the summary of `speed_benchmark_torch`, which may print them.
+
+An observer line is `PyTorchObserver` or `Caffe2Observer`, and then a JSON object.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from devbench.readers.documents import Document
+from devbench.readers.documents import Document, Record, claim, has
 from devbench.readers.findings import Findings
-from devbench.readers.numbers import Number
+from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has
 
 # Caffe2 names an operator's row by its place in the net.
 _OPERATOR = re.compile(r"ID_\d+_")
 _STATISTICS = ("p50", "mean", "p0", "p10", "p90", "p100")
+
+_SUMMARY = re.compile(
+    rf"Main run finished\. (Micro|Milli)seconds per iter: ({NUMBER})\. "
+    rf"(?:Iters per second: ({NUMBER}))?"
+)
 
 
 class _Row(Record):
@@ -27,7 +34,7 @@ def is_observed(document: Document) -> bool:
     return document.before.rstrip().endswith(("PyTorchObserver", "Caffe2Observer"))
 
 
-def read(output: Output, found: Findings) -> None:
+def read_lines(output: Output, found: Findings) -> None:
     starts = [n for n, line in enumerate(output.lines, start=1) if line == "Starting benchmark."]
     starts.reverse()
     documents = filter(is_observed, output.documents)
@@ -62,3 +69,17 @@ def _add(row: _Row, found: Findings) -> None:
             central = statistic == present[0] and statistic in ("p50", "mean")
             label = "" if central else statistic
             entry.add(label, unit, [summary[statistic]], headline=headline and central)
+
+
+def read_summary(output: Output, found: Findings) -> None:
+    found.recognised = output.mentions("Running warmup runs.", "Main run finished.")
+    for match in _SUMMARY.finditer(output.text):
+        found.new_run()
+        # The name that its observer lines have, so that the flag makes no difference.
+        entry = found.entry("NET latency")
+        if number(match[2]) == 0:
+            entry.fail("no iteration ran")
+            continue
+        entry.add("", "us" if match[1] == "Micro" else "ms", [number(match[2])], headline=True)
+        if match[3]:
+            entry.add("rate", "iter/s", [number(match[3])])

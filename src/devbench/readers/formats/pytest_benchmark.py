@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Findings
-from devbench.readers.names import shortest
+from devbench.readers.names import first_unique
 from devbench.readers.numbers import Number, Sample, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has
 
 _HEADING = re.compile(r"Name \(time in (\w++)\)\s++(.+)")
 _RATIO = re.compile(r"(?<=\s)\((?:>?[\d.]++|inf)\)")
@@ -35,7 +35,7 @@ def read_json(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("machine_info", "python_version")):
         found.new_run()
         benchmarks = _Report.parse(document.value).benchmarks
-        names = shortest(
+        names = first_unique(
             {b.fullname: [_without_folder(b.fullname), b.fullname] for b in benchmarks}
         )
         for index, benchmark in enumerate(benchmarks, start=1):

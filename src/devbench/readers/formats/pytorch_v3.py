@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Findings
-from devbench.readers.hints import stated_direction, unit_in_name
-from devbench.readers.names import telling_names, tidy
+from devbench.readers.names import distinct_names, stated_direction, tidy, unit_in_name
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has, records
 
 _SIDE_STATISTIC = re.compile(
     r"(?<![a-z0-9])(?:p(?!50)\d+|min|max|std|stddev|stdev|trimmean)(?![a-z0-9])", re.IGNORECASE
@@ -47,7 +46,7 @@ def read(output: Output, found: Findings) -> None:
     ]
     if found.recognised and not rows:
         found.note("No record has a metric.")
-    names = telling_names([_identity(row) for _, _, row in rows])
+    names = distinct_names([_identity(row) for _, _, row in rows])
     for (line, index, row), name in zip(rows, names, strict=True):
         if index == 1:
             found.new_run()

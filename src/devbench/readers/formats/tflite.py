@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from devbench.readers.findings import Findings
-from devbench.readers.names import telling_names
+from devbench.readers.names import distinct_names
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
 
@@ -75,7 +75,7 @@ def read(output: Output, found: Findings) -> None:
         return
     # `benchmark_model_performance_options` shuffles its runs, which must not change their names.
     settings = sorted((run.settings for run in runs), key=str)
-    names = dict(zip(map(str, settings), telling_names([("", s) for s in settings]), strict=True))
+    names = dict(zip(map(str, settings), distinct_names([("", s) for s in settings]), strict=True))
     for run in runs:
         _add(run, names[str(run.settings)], found)
 

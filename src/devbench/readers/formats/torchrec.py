@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Entry, Findings
 from devbench.readers.names import with_params
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has, records
 from devbench.readers.tables import markdown_rows
 
 _Values = dict[str, tuple[float, str]]

@@ -1,16 +1,16 @@
-"""The statistics of ExecuTorch's LLM runners: a report in the log, and a line of time stamps."""
+"""ExecuTorch: its LLM runners' report and time stamps, and `executor_runner`, also Qualcomm's."""
 
 import re
 from typing import Any
 
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
-from devbench.readers.records import Record, claim, has
 
 _SECONDS = rf":\s*+({NUMBER}) \(seconds\)"
 _RATE = rf"{_SECONDS}\s*+Rate:\s*+({NUMBER}) \(tokens/second\)"
-_LINES = {
+_REPORT = {
     "load": re.compile(rf"Model Load Time{_SECONDS}"),
     "total": re.compile(rf"Total inference time{_SECONDS}"),
     "prefill": re.compile(rf"Prompt evaluation{_RATE}"),
@@ -18,6 +18,15 @@ _LINES = {
     "first token": re.compile(rf"Time to first generated token{_SECONDS}"),
 }
 _RATES = ("prefill", "decode")
+
+_LOAD = re.compile(rf"Model loaded in ({NUMBER}) ms\.")
+_ITERATION = re.compile(rf"Iteration \d++ of \d++: ({NUMBER}) ms")
+_INPUT = re.compile(r"Start inference \((\d++)\)")
+_FAILURE = re.compile(r"Execution of method \S{1,200}+ failed.*")
+_TOTAL = re.compile(
+    rf"(?:Model executed successfully |(?<!\S))(\d{{1,12}}) "
+    rf"(?:time\(s\) in|inferences? took) ({NUMBER}) ms"
+)
 
 
 class _Stamps(Record):
@@ -38,22 +47,22 @@ class _Stamps(Record):
         return (end - start) * 1000 / self.SCALING_FACTOR_UNITS_PER_SECOND
 
 
-def read_report(output: Output, found: Findings) -> None:
+def read_llm_report(output: Output, found: Findings) -> None:
     if not output.mentions("Time to first generated token"):
         return
     runs = []
     matches: dict[str, re.Match[str]] = {}
     for line in output.lines:
-        matches |= {key: match for key, regex in _LINES.items() if (match := regex.search(line))}
+        matches |= {key: match for key, regex in _REPORT.items() if (match := regex.search(line))}
         if "first token" in matches:
             # A stamp that was never taken makes one span negative, and the next one decades long.
-            if len(matches) == len(_LINES) and all(number(matches[k][1]) >= 0 for k in _RATES):
+            if len(matches) == len(_REPORT) and all(number(matches[k][1]) >= 0 for k in _RATES):
                 runs.append({k: number(m[2 if k in _RATES else 1]) for k, m in matches.items()})
             matches = {}
-    _add(runs, "s", found)
+    _add_generations(runs, "s", found)
 
 
-def read_stamps(output: Output, found: Findings) -> None:
+def read_llm_stamps(output: Output, found: Findings) -> None:
     runs = []
     for document in claim(output.documents, found, _fits, marks=("model_load_start_ms",)):
         stamps = _Stamps.parse(document.value)
@@ -69,14 +78,14 @@ def read_stamps(output: Output, found: Findings) -> None:
                 "first token": stamps.milliseconds(start, stamps.first_token_ms),
             }
         )
-    _add(runs, "ms", found)
+    _add_generations(runs, "ms", found)
 
 
 def _fits(value: Any) -> bool:
     return has(value, "prompt_tokens", "generated_tokens", "inference_start_ms", "inference_end_ms")
 
 
-def _add(runs: list[dict[str, float]], time_unit: str, found: Findings) -> None:
+def _add_generations(runs: list[dict[str, float]], time_unit: str, found: Findings) -> None:
     load = 0.0
     for run in runs:
         # A process that generates several times reports its one load again each time.
@@ -90,3 +99,43 @@ def _add(runs: list[dict[str, float]], time_unit: str, found: Findings) -> None:
             if value > 0:
                 unit = "tokens/s" if name in _RATES else time_unit
                 found.entry(name).add("", unit, [value], headline=name in _RATES)
+
+
+def read_runner(output: Output, found: Findings) -> None:
+    if not output.mentions("Model executed successfully", " inference took ", " inferences took "):
+        return
+    if not output.mentions("time(s) in") and "executorch" not in output.prefixed_text.lower():
+        return
+    _read_runner_lines(output, found)
+    # Qualcomm's prints the time of an execution that has failed.
+    if match := _FAILURE.search(output.text):
+        found.fail("inference", match[0])
+    if not found.recognised:
+        found.note("This executor_runner prints no time: build a newer one, or use wall-time.")
+
+
+def _read_runner_lines(output: Output, found: Findings) -> None:
+    loads: list[float] = []
+    iterations: list[float] = []
+    has_inputs, current_input = output.mentions("Start inference ("), None
+    for line in output.lines:
+        if match := _LOAD.search(line):
+            loads, iterations = [number(match[1])], []
+        elif match := _ITERATION.search(line):
+            iterations.append(number(match[1]))
+        elif match := _INPUT.search(line):
+            current_input = match[1]
+        elif has_inputs and current_input is None and " inference took " in line:
+            continue  # Qualcomm's total counts its inputs, however often each was executed.
+        elif match := _TOTAL.search(line):
+            if current_input in (None, "0"):
+                found.new_run()
+            count, total = int(match[1]), number(match[2])
+            if count and total > 0:
+                # The line gives the time of all executions together.
+                samples = iterations if len(iterations) == count else [total / count]
+                found.entry("inference").add("", "ms", samples, headline=True)
+                found.entry("load").add("", "ms", loads)
+            else:
+                found.fail("inference", "no execution was timed")
+            loads, iterations, current_input = [], [], None

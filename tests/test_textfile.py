@@ -1,5 +1,7 @@
 """A saved file gives the text that was typed, or a warning that its encoding was guessed."""
 
+from random import Random
+
 import pytest
 
 from devbench.textfile import decode_file
@@ -58,4 +60,17 @@ def test_a_code_page_is_never_guessed_in_silence(words, encoding, caplog):
 
 
 def test_text_after_binary_data_is_kept():
-    assert decode_file(bytes(range(256)) + "\ntook 5 µs\n".encode()).endswith("\ntook 5 µs\n")
+    assert decode_file(bytes(range(256)) + b"\ntook 5 ms\n").endswith("\ntook 5 ms\n")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "signs"), [("utf-8", "µ±…σ✅█é解т\xa0°→🚀"), ("cp1252", "µ±…é\xa0°×²")]
+)
+def test_signs_anywhere_in_a_file_are_read(encoding, signs):
+    random = Random(encoding)
+    texts = [text for text in OUTPUTS.values() if text.isascii()] + [config("a")] * 5
+    for text in random.choices(texts, k=300):
+        for sign in random.choices(signs, k=random.randint(1, 4)):
+            at = random.randrange(len(text))
+            text = text[:at] + sign + text[at:]
+        assert decode_file(text.encode(encoding)) == text

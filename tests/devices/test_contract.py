@@ -3,6 +3,7 @@
 A launch takes many calls of a phone's tool, so each one here checks several things.
 """
 
+import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from devbench.devices import android, host, ios
+from devbench import log
+from devbench.devices import android, exits, host, ios
 from devbench.devices.protocol import Attached, CancelledError, Command, Preparation
 from tests.devices.payloads import compile_c, payload_of, processes_with, wait_until, write
 from tests.rig.iphones import desk, make_app  # noqa: F401
@@ -64,7 +66,10 @@ def subject(request, probes, tmp_path):
 
 
 def test_each_build_gets_its_own_resources_and_its_arguments_intact(subject, tmp_path):
-    """Field case 57: the app's options are not the tool's, nor the tool's the app's."""
+    """The app's options are not the tool's, nor the tool's the app's.
+
+    https://github.com/facebook/idb/issues/524
+    """
     models = [write(tmp_path / f"m{n}/a model/part/weights", f"model {n}\n") for n in (1, 2)]
     device = subject.attached.connect()
     with device.session(Preparation()):
@@ -98,6 +103,8 @@ def test_a_failure_comes_back_with_its_log_and_nothing_of_the_launch_before(subj
     assert "SIGSEGV" in second.failure or "crash" in second.failure
     assert second.stdout == b"build 1\n[about to]\n"
     assert not second.files
+    assert not first.timed_out
+    assert not second.timed_out
 
 
 def test_a_hang_is_ended_by_its_timeout_or_by_a_cancel(subject):
@@ -107,6 +114,7 @@ def test_a_hang_is_ended_by_its_timeout_or_by_a_cancel(subject):
         staged = device.stage(subject.payload())
         (launch,) = staged.launch(Command((word, "hang"), timeout=0.5))
         assert launch.failure == "was still running at its timeout of 0.5 s"
+        assert launch.timed_out
         assert not processes_with(word)
 
         hanging = pool.submit(staged.launch, Command((word, "hang")))
@@ -117,3 +125,33 @@ def test_a_hang_is_ended_by_its_timeout_or_by_a_cancel(subject):
         with pytest.raises(CancelledError):
             device.condition()
     assert not processes_with(word)
+
+
+def test_each_call_is_logged_with_its_device_status_and_time_and_no_secret(subject):
+    secret = "sesame'\"é-opens"
+    lines = []
+    device = subject.attached.connect()
+    with log.printing(lines.append), device.session(Preparation()):
+        command = Command(("marker", secret, "exit", "3"), env={"HUB_TOKEN": secret})
+        device.stage(subject.payload()).launch(command)
+    call = rf"\[{re.escape(subject.attached.address)}\] .+ -> .+ in \d+\.\d+ s$"
+    assert all(re.search(call, line) for line in lines)
+    text = "\n".join(lines)
+    assert "marker '***' exit 3" in text
+    assert "sesame" not in text
+    if subject.attached.info.kind == "android":
+        assert "adb push /data/local/tmp/devbench/cache/" in text
+        assert "kill_leftovers DEVBENCH_LAUNCH=1" in text
+        assert "/proc/[0-9]*" not in text
+
+
+def test_a_bug_is_not_taken_for_a_fault_of_the_device(subject, monkeypatch):
+    def add(self, data):
+        raise ValueError("planted")
+
+    device = subject.attached.connect()
+    with device.session(Preparation()), monkeypatch.context() as patch:
+        staged = device.stage(subject.payload())
+        patch.setattr(exits.Output, "add", add)
+        with pytest.raises(ValueError, match="planted"):
+            staged.launch(Command())

@@ -1,10 +1,10 @@
-import threading
 from contextlib import ExitStack
 
 import pytest
 
-from devbench.devices.lease import BusyError, lease
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.protocol import BusyError, CancelledError, DeviceError
+from devbench.devices.runner import lease
 
 
 def test_a_device_has_one_holder_and_others_are_free():
@@ -21,8 +21,8 @@ def test_a_job_says_that_it_waits_and_goes_on_when_the_holder_ends():
 
 
 def test_a_wait_can_be_cancelled():
-    cancelled = threading.Event()
-    waiting = lease("A", 200, lambda reason: cancelled.set(), cancelled)
+    cancellation = Cancellation()
+    waiting = lease("A", 200, lambda reason: cancellation.cancel(), cancellation)
     with lease("A"), pytest.raises(CancelledError), waiting:
         pass
 

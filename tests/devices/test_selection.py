@@ -21,7 +21,10 @@ def used(project, *args):
 
 
 def test_a_prebuilt_binary_and_a_phone_are_enough(project, phones):
-    """Field case 58: no config, build, git or token."""
+    """No config, build, git or token.
+
+    https://github.com/facebook/FAI-PEP/issues/291
+    """
     assert used(project, "--", "./bench") == {"PIXEL8": "new", "R5CT1": "new"}
 
 

@@ -1,49 +1,61 @@
 """Running a command on this machine, with a deadline and a way to cancel."""
 
-import math
+import logging
 import os
 import shlex
 import signal
 import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench import log
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.protocol import DeviceError
 
+_LOGGER = logging.getLogger(__name__)
 SECONDS = 60.0
-_SECONDS_AFTER_CANCEL = 5.0
 
 
 @dataclass(frozen=True)
-class Answer:
+class CommandResult:
     ok: bool
     stdout: str
     stderr: str
 
 
 class Commands:
-    def __init__(self) -> None:
-        self.cancelled = threading.Event()
-        self._tidy_by: float | None = None
+    """Runs the commands that serve one device. `device` is what the log calls it."""
+
+    def __init__(self, device: str) -> None:
+        self.cancellation = Cancellation()
+        self._device = device
 
     def run(
-        self, argv: Sequence[str], seconds: float = SECONDS, env: Mapping[str, str] | None = None
-    ) -> Answer:
-        self.check()
+        self,
+        argv: Sequence[str],
+        seconds: float = SECONDS,
+        env: Mapping[str, str] | None = None,
+        label: str | None = None,
+    ) -> CommandResult:
+        """Run a command to its end. `label` stands for it in the log and in errors."""
+        self.cancellation.check()
+        label = label or for_the_log(argv)
         deadline = time.monotonic() + seconds
         # Files, since what it leaves running, such as idb's companion, would hold a pipe open.
-        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        with (
+            log.call(_LOGGER, self._device, label) as call,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
             try:
                 process = subprocess.Popen(
                     argv,
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
-                    env=env,
+                    env=log.without_workflow_variables(env or os.environ),
                     start_new_session=True,
                 )
             except OSError as error:
@@ -51,45 +63,28 @@ class Commands:
                     f"Cannot run {argv[0]}: {error.strerror}.", "Install it again."
                 ) from None
             try:
-                self._wait(process, argv, deadline)
+                self._wait(process, label, deadline)
             finally:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+                call.status = process.wait()
             stdout.seek(0)
             stderr.seek(0)
             texts = (stream.read().decode(errors="replace") for stream in (stdout, stderr))
-            return Answer(process.returncode == 0, *texts)
+            return CommandResult(process.returncode == 0, *texts)
 
-    def check(self) -> None:
-        if self.cancelled.is_set() and not self._tidy_by:
-            raise CancelledError
-
-    def pause(self, seconds: float) -> None:
-        self.cancelled.wait(seconds)
-        self.check()
-
-    @contextmanager
-    def tidying(self) -> Iterator[None]:
-        """Commands may fail, and run on after a cancel, for a few seconds in all."""
-        self._tidy_by = math.inf
-        try:
-            with suppress(DeviceError):
-                yield
-        finally:
-            self._tidy_by = None
-
-    def _wait(self, process: subprocess.Popen[bytes], argv: Sequence[str], deadline: float) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], label: str, deadline: float) -> None:
         while process.poll() is None:
-            self.check()
-            if self._tidy_by and self.cancelled.is_set():
-                deadline = self._tidy_by = min(
-                    self._tidy_by, time.monotonic() + _SECONDS_AFTER_CANCEL
-                )
+            self.cancellation.check()
             if time.monotonic() > deadline:
                 raise DeviceError(
-                    f"`{shlex.join(argv)[:200]}` did not end in time.",
+                    f"`{label[:200]}` did not end in time.",
                     "Run it by hand. If it waits for a phone, unlock that and plug it in again.",
                     transient=True,
                 )
             time.sleep(0.005)
+
+
+def for_the_log(argv: Sequence[str]) -> str:
+    """Join a command's words. Secrets are masked first, since quoting would disguise them."""
+    return shlex.join(map(log.masked, argv))

@@ -13,7 +13,7 @@ APPLE = "macOS or iOS"
 
 @dataclass(frozen=True)
 class Executable:
-    """Each field is None for a file of another kind."""
+    """The kind of program in a file. Each field is None for a file of another kind."""
 
     shebang: str | None = None
     """Of a script: what follows `#!`."""

@@ -27,6 +27,10 @@ class DeviceError(Exception):
         """Whether `Device.recover` is worth trying."""
 
 
+class BusyError(DeviceError):
+    """Another job holds the device."""
+
+
 class CancelledError(Exception):
     """Raised by a device's calls once `Device.cancel` has been called."""
 
@@ -108,17 +112,17 @@ class Staged(Protocol):
         """The path of each resource as the program sees it, by name."""
 
     def launch(self, command: Command) -> list[Exit]:
-        """Run to the end, leave no process behind, and return one launch for each rank."""
+        """Run to the end, leave no process behind, and return one `Exit` for each rank."""
 
 
 class Device(Protocol):
-    """Used by one thread at a time, except for `cancel`."""
+    """A phone, or the host. It is used by one thread at a time, except for `cancel`."""
 
     def session(self, preparation: Preparation) -> AbstractContextManager[list[str]]:
         """Lease and prepare the device; yield notes for the report; put everything back."""
 
     def stage(self, payload: LocalPayload) -> Staged:
-        """Base and head are staged side by side, and alike in all but their contents."""
+        """Put a payload on the device. Base and head lie side by side, in paths of equal length."""
 
     def condition(self) -> Condition: ...
 

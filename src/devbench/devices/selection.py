@@ -42,7 +42,7 @@ class Target:
 
 
 class Inventory:
-    """Looks for each kind of device once, and only if asked: a run on the host never starts adb."""
+    """The attached devices. Each kind is looked for once, if asked: the host needs no adb."""
 
     def __init__(self, ios_tool: IosTool = "auto") -> None:
         self._ios_tool = ios_tool
@@ -66,6 +66,8 @@ class Inventory:
 
 
 class Selector:
+    """Turns the config's `devices` into targets."""
+
     def __init__(
         self, inventory: Inventory, aliases: Mapping[str, str], optional: Iterable[str]
     ) -> None:
@@ -90,7 +92,7 @@ class Selector:
         pattern = self._aliases.get(selector, selector)
         phones = [kind for kind in kinds if kind in PHONES]
         if found := self._matching(pattern, phones):
-            return [self._chosen(one) for one in found]
+            return [self._target(one) for one in found]
         if not phones or self._matching(pattern, [kind for kind in PHONES if kind not in phones]):
             return []  # It is meant for another benchmark of the suite.
         return [self._absent(selector, pattern, phones[0])]
@@ -99,7 +101,7 @@ class Selector:
         if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
             return [] if _kind_named(serial) else self._resolve(serial, [kind])
         if attached := self._inventory.attached(kind):
-            return [self._chosen(one) for one in attached]
+            return [self._target(one) for one in attached]
         problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
         return [Target(DeviceInfo(id=kind, kind=kind), problem=problem)]
 
@@ -111,7 +113,7 @@ class Selector:
             if _matches(one, pattern)
         ]
 
-    def _chosen(self, attached: Attached) -> Target:
+    def _target(self, attached: Attached) -> Target:
         alias = next((name for name, own in self._aliases.items() if _matches(attached, own)), None)
         info = attached.info.model_copy(update={"alias": alias})
         chosen = Target(info, problem=attached.problem, optional=alias in self._optional)

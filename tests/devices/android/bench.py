@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 
 from devbench.devices.android import discover
-from devbench.devices.android.parcels import LINKED_FROM
+from devbench.devices.android.cache import LINKED_FROM
 from devbench.devices.protocol import Command, Preparation
 from devbench.results.payload import LocalPayload, Payload, PayloadFile
 from tests.rig.phones.ports import wait_until

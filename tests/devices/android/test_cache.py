@@ -86,7 +86,10 @@ class Unplugging:
 
 
 def test_an_interrupted_push_never_counts(bench, phone, tmp_path):
-    """Field case 51: the partial file is not taken for the model, and the retry sends it all."""
+    """The partial file is not taken for the model, and the retry sends it all.
+
+    https://github.com/openatx/adbutils/issues/64
+    """
     whole = payload(tmp_path, "wc -c < m", {"m": big("a") * 4}, {"model": "m"})
     cut = replace(whole, sources={**whole.sources, "m": Unplugging(whole.sources["m"], phone)})
     with pytest.raises(DeviceError) as raised:
@@ -110,7 +113,10 @@ def test_a_file_that_changed_after_hashing_does_not_poison_the_cache(bench, tmp_
 
 
 def test_only_our_own_files_are_evicted_the_longest_unused_first(phone, tmp_path):
-    """Field case 50: on a phone that is nearly full, the cache gives way and nothing else."""
+    """On a phone that is nearly full, the cache gives way and nothing else.
+
+    https://github.com/flutter/flutter/issues/57325
+    """
     names = {}
     for letter in "ab":
         with Bench(phone, tmp_path).session() as bench:
@@ -128,7 +134,10 @@ def test_only_our_own_files_are_evicted_the_longest_unused_first(phone, tmp_path
 
 
 def test_a_model_that_cannot_fit_fails_before_anything_is_pushed_or_evicted(bench, phone):
-    """Field case 50: nor does head's model push out base's."""
+    """Head's model does not push out base's.
+
+    https://github.com/flutter/flutter/issues/57325
+    """
     base = bench.stage_model(big("a"))
     before = cached(phone)
     phone.fill(leave=4 * MB)

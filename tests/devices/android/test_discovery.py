@@ -11,7 +11,10 @@ from tests.rig.phones.ports import wait_until
 
 
 def test_each_state_has_its_own_remedy_with_the_serial(lab):
-    """Field case 48: a phone that is offline or unauthorized is not taken for no phone."""
+    """A phone that is offline or unauthorized is not taken for no phone.
+
+    https://github.com/flutter/flutter/issues/176352
+    """
     ready, offline, unauthorized = (lab.phone(serial=serial) for serial in "ABC")
     discover()
     offline.go_offline()
@@ -28,7 +31,10 @@ def test_each_state_has_its_own_remedy_with_the_serial(lab):
 
 
 def test_a_phone_is_the_same_after_a_reboot_a_drain_or_on_another_port(lab, phone):
-    """Field case 15: nothing that changes between boots is part of a device's identity."""
+    """Nothing that changes between boots is part of a device's identity.
+
+    https://github.com/folo-rs/folo/pull/429
+    """
     (before,) = discover()
     phone.drain(40)
     phone.reboot()
@@ -59,7 +65,10 @@ def test_emulators_and_old_phones_are_named(lab):
 
 
 def test_a_stalled_server_is_a_device_error(lab, impatient):
-    """Field case 52: it has a deadline and a remedy, and no traceback."""
+    """It has a deadline and a remedy, and no traceback.
+
+    https://github.com/openatx/adbutils/pull/124
+    """
     lab.stall_server()
     with pytest.raises(DeviceError, match=f"{lab.port} has stalled.*adb start-server"):
         discover()

@@ -40,7 +40,10 @@ def test_a_phone_that_stays_away_ends_with_its_own_remedy(
 
 
 def test_after_a_loose_cable_the_same_payload_launches_again(bench, phone):
-    """Field case 49: the program is not blamed, and what it left running is killed."""
+    """The program is not blamed, and what it left running is killed.
+
+    https://github.com/flutter/flutter/issues/114514
+    """
     staged = bench.stage(HANGS_ON_REQUEST)
     assert fault_of(staged, phone, phone.unplug).transient
     phone.replug()
@@ -79,7 +82,10 @@ def test_a_phone_that_never_finishes_booting_is_not_measured(impatient, phone, t
 
 
 def test_a_server_that_stalls_is_found_out_before_the_launchs_timeout(impatient, bench, lab, phone):
-    """Field case 52: and once it answers again, the run goes on."""
+    """Once it answers again, the run goes on.
+
+    https://github.com/openatx/adbutils/pull/124
+    """
     staged = bench.stage(HANGS_ON_REQUEST)
     assert "has stalled" in fault_of(staged, phone, lab.stall_server).problem.cause
     lab.resume_server()
@@ -121,7 +127,10 @@ def test_the_cache_gives_way_to_a_benchmark_that_needs_the_room(phone, tmp_path)
 
 
 def test_a_disk_that_fills_during_a_push_is_named(bench, phone):
-    """Field case 51: adbd's own reason is read, and nothing crawls."""
+    """adbd's own reason is read, and nothing crawls.
+
+    https://github.com/openatx/adbutils/issues/64
+    """
     phone.fill(leave=MB)
     phone.tool("stat", '[ "$1" = -f ] && echo 4096 1000000 1000000 || exec toybox stat "$@"')
     with pytest.raises(DeviceError, match="is full: it had no space left to take a file"):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from devbench.devices import output
+from devbench.devices import exits
 from devbench.devices.protocol import Command
 from devbench.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, once, payload, sleepers
@@ -111,11 +111,11 @@ def test_children_neither_hold_a_launch_open_nor_outlive_it(bench, phone):
 
 
 def test_endless_output_is_capped(bench, phone, monkeypatch):
-    monkeypatch.setattr(output, "LIMIT", MB)
+    monkeypatch.setattr(exits, "LIMIT", MB)
     launch = bench.run("trap '' HUP PIPE; sleep 600 & yes", timeout=60)
-    assert (launch.failure, len(launch.stdout)) == (output.TOO_MUCH_OUTPUT, MB)
+    assert (launch.failure, len(launch.stdout)) == (exits.TOO_MUCH_OUTPUT, MB)
     assert not sleepers(phone)
-    assert bench.run("truncate -s 2M out", files=("out",)).failure == output.too_big("out")
+    assert bench.run("truncate -s 2M out", files=("out",)).failure == exits.too_big("out")
 
 
 def test_only_files_that_this_launch_wrote_are_returned(bench):

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from devbench.devices.android import cpus, identity
-from devbench.devices.android.condition import parse_condition
+from devbench.devices.android import hardware
 from devbench.devices.android.counters import parse_instructions
-from devbench.devices.android.result_files import matching
-from devbench.devices.android.shell import Divided
+from devbench.devices.android.hardware import parse_condition
+from devbench.devices.android.shell import StreamSplitter
 from devbench.results.model import Condition
 from tests.rig import needs
 
@@ -74,14 +73,14 @@ def test_a_battery_that_is_absent_or_simulated_is_unknown(battery):
     ],
 )
 def test_real_phones_are_described(phone, model, release, big):
-    properties = identity.parse_properties(capture(f"getprop-{phone}"))
-    info = identity.describe("USB1", properties)
+    properties = hardware.parse_properties(capture(f"getprop-{phone}"))
+    info = hardware.identify("USB1", properties)
     assert (info.id, info.model, info.os) == ("USB1", model, f"Android {release}")
     assert (info.abi, info.emulator) == ("arm64-v8a", False)
-    assert not identity.is_too_old(properties)
-    cores = cpus.parse_cores(capture(f"cpufreq-{phone}"))
-    assert cpus.big_cores(cores) == big
-    assert cpus.describe_clocks(cores).endswith(" unlocked")
+    assert not hardware.is_too_old(properties)
+    cores = hardware.parse_cores(capture(f"cpufreq-{phone}"))
+    assert hardware.big_cores(cores) == big
+    assert hardware.describe_clocks(cores).endswith(" unlocked")
 
 
 def test_capacity_tells_big_cores_where_clocks_would_mislead():
@@ -90,7 +89,7 @@ def test_capacity_tells_big_cores_where_clocks_would_mislead():
         f"{cpu}{core}/cpu_capacity:{capacity}\n{cpu}{core}/cpufreq/cpuinfo_max_freq:{khz}\n"
         for core, capacity, khz in [(0, 400, 2000000), (1, 1024, 1900000)]
     )
-    assert cpus.big_cores(cpus.parse_cores(text)) == [1]
+    assert hardware.big_cores(hardware.parse_cores(text)) == [1]
 
 
 def test_instructions_count_only_if_counted_all_the_time():
@@ -100,17 +99,10 @@ def test_instructions_count_only_if_counted_all_the_time():
     assert parse_instructions("0,instructions:u,,(100%),\n") is None
 
 
-def test_result_files_match_as_in_glob():
-    names = ["a.json", ".b.json", "out/c.json", "out/deep/d.json", "r1.txt"]
-    assert matching(names, ["*.json"], 0) == ["a.json"]
-    assert matching(names, ["**/*.json"], 0) == ["a.json", "out/c.json", "out/deep/d.json"]
-    assert matching(names, ["out/**", "r{rank}.txt"], 1) == names[2:]
-
-
 @given(st.lists(st.sampled_from([b"a", b"\x1e", b"\x1eE", b"\x1eEN"])), st.integers(1, 9))
 def test_a_mark_is_found_however_packets_cut_it(pieces, size):
     before, after = bytearray(), bytearray()
-    stream, sent = Divided(b"\x1eEND", before.extend, after.extend), b"".join(pieces)
+    stream, sent = StreamSplitter(b"\x1eEND", before.extend, after.extend), b"".join(pieces)
     whole = sent + b"\x1eEND rest"
     for start in range(0, len(whole), size):
         stream.add(whole[start : start + size])

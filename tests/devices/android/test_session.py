@@ -2,9 +2,10 @@ import threading
 
 import pytest
 
+from devbench.devices import cancellation
 from devbench.devices.android import deadlines
-from devbench.devices.lease import BusyError
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.devices.android.adb import Adb
+from devbench.devices.protocol import BusyError, CancelledError, DeviceError
 from devbench.results.model import Condition
 from tests.devices.android.bench import STARTED, Bench, once_started, sleepers
 
@@ -71,7 +72,10 @@ def test_a_lease_outlasts_a_launch_that_prints_nothing(phone, tmp_path, monkeypa
     ],
 )
 def test_fixed_performance_is_read_back_and_turned_off(lab, tmp_path, mode, note):
-    """Field case 45: a clock setting that is accepted but ineffective is reported as unlocked."""
+    """A clock setting that is accepted but ineffective is reported as unlocked.
+
+    https://github.com/iree-org/iree/issues/16084
+    """
     phone = lab.phone(fixed_performance=mode)
     with Bench(phone, tmp_path).session(fixed_performance=True) as bench:
         assert phone.fixed_performance == bool(mode)
@@ -80,7 +84,10 @@ def test_fixed_performance_is_read_back_and_turned_off(lab, tmp_path, mode, note
 
 
 def test_a_users_clock_script_is_read_back_too(phone, tmp_path):
-    """Field case 45: here the script succeeds, but reaches only some cores."""
+    """The script succeeds, but reaches only some cores.
+
+    https://github.com/iree-org/iree/issues/16084
+    """
     phone.write("sys/devices/system/cpu/cpu99/cpufreq/scaling_min_freq", "1\n")
     phone.write("sys/devices/system/cpu/cpu99/cpufreq/scaling_max_freq", "2\n")
     lock = "for f in /sys/devices/system/cpu/*/*/scaling_governor; do echo performance > $f; done"
@@ -111,7 +118,7 @@ def test_a_teardown_that_fails_or_hangs_is_noted_and_the_rest_runs(phone, tmp_pa
 
 
 def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path, monkeypatch):
-    monkeypatch.setattr(deadlines, "AFTER_CANCEL", 2)
+    monkeypatch.setattr(cancellation, "TIDYING_SECONDS", 2)
     teardown = ("[ -e /rig/quick ] || sleep 600; echo teardown >> /rig/done",)
     bench = Bench(phone, tmp_path)
     with (
@@ -129,3 +136,16 @@ def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path, monkeypatch
 def test_an_emulator_is_noted(lab, tmp_path):
     with Bench(lab.phone(properties={"ro.hardware": "ranchu"}), tmp_path).session() as bench:
         assert bench.notes == ["It is an emulator: its numbers are not a phone's."]
+
+
+def test_a_bug_in_the_thread_of_the_lease_reaches_the_session(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(deadlines, "HEARTBEAT", 0.1)
+
+    def run():
+        with Bench(phone, tmp_path).session() as bench:
+            monkeypatch.setattr(Adb, "send", lambda *args: int("planted"))
+            bench.run("sleep 600")
+
+    with pytest.raises(RuntimeError) as raised:
+        run()
+    assert "planted" in str(raised.value.__cause__)

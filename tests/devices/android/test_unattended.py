@@ -57,7 +57,11 @@ def pairs_of(result):
 
 
 def test_phones_that_cannot_be_used_are_named_and_the_others_measured(suite, lab):
-    """Field cases 47 and 48: an absent, an offline and an unauthorized phone cancel nothing."""
+    """An absent, an offline and an unauthorized phone cancel nothing.
+
+    https://github.com/iree-org/iree/issues/13996
+    https://github.com/flutter/flutter/issues/176352
+    """
     lab.phone("Good", "GOOD")
     offline, unauthorized, full = (lab.phone(name, name) for name in ("Off", "Locked", "Full"))
     assert suite.devbench("devices").status == 0
@@ -83,7 +87,10 @@ def test_phones_that_cannot_be_used_are_named_and_the_others_measured(suite, lab
 def test_a_phone_lost_in_a_pair_keeps_its_earlier_pairs_and_spares_the_rest(
     suite, lab, mishap, cause
 ):
-    """Field case 49: the whole pair is dropped, the wait is bounded, and head is not blamed."""
+    """The whole pair is dropped, the wait is bounded, and head is not blamed.
+
+    https://github.com/flutter/flutter/issues/114514
+    """
     lab.phone("Good", "GOOD")
     bad = lab.phone("Bad", "BAD")
     writes = f"head -c {MB} /dev/zero > out || exit"
@@ -105,7 +112,10 @@ def test_a_phone_lost_in_a_pair_keeps_its_earlier_pairs_and_spares_the_rest(
 
 
 def test_a_phone_that_reboots_in_a_pair_runs_that_pair_again(suite, phone, monkeypatch):
-    """Field case 49: half a pair from before the reboot is not matched with half from after."""
+    """Half a pair from before the reboot is not matched with half from after.
+
+    https://github.com/flutter/flutter/issues/114514
+    """
     monkeypatch.setattr("devbench.devices.android.deadlines.RETURN", 60)
     at_launch(phone, 4)
     with once_started(phone, phone.reboot):
@@ -117,7 +127,7 @@ def test_a_phone_that_reboots_in_a_pair_runs_that_pair_again(suite, phone, monke
 
 
 def test_a_server_that_stalls_ends_the_run_with_what_was_measured(suite, lab, phone):
-    """Field case 52."""
+    """https://github.com/openatx/adbutils/pull/124"""
     at_launch(phone, 4)
     with once_started(phone, lab.stall_server):
         ran = run(suite)
@@ -128,7 +138,10 @@ def test_a_server_that_stalls_ends_the_run_with_what_was_measured(suite, lab, ph
 
 
 def test_the_next_pair_waits_for_a_phone_that_has_begun_to_throttle(suite, phone):
-    """Field case 43: no launch starts while the phone is hot."""
+    """No launch starts while the phone is hot.
+
+    https://github.com/getsentry/sentry-java/pull/5680
+    """
     thermal = "/rig/dumpsys/thermalservice"
     phone.heat()
     phone.write("rig/hot", (phone.folder / thermal[1:]).read_text())

@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
-from devbench.devices import host, output
-from devbench.devices.host import identity
+from devbench.devices import exits, host
+from devbench.devices.host import device
 from devbench.devices.protocol import Command, DeviceError, Preparation
 from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload, Payload
@@ -30,8 +30,8 @@ def run(device, payload, *args, **options):
 def test_the_id_is_stable_and_tells_machines_apart(monkeypatch):
     (first,), (again,) = host.discover(), host.discover()
     assert (first.address, first.info.id) == ("host", again.info.id)
-    read = identity._read
-    monkeypatch.setattr(identity, "_read", lambda path: "b0b" if "machine" in path else read(path))
+    read = device._read
+    monkeypatch.setattr(device, "_read", lambda path: "b0b" if "machine" in path else read(path))
     assert host.discover()[0].info.id != first.info.id
 
 
@@ -146,7 +146,7 @@ def test_a_killed_devbench_leaves_no_process_and_its_files_are_swept(nap, tmp_pa
 
 def test_endless_output_is_stopped(sh):
     (launch,) = sh("yes")
-    assert (launch.failure, len(launch.stdout)) == ("printed more than 64 MiB", output.LIMIT)
+    assert (launch.failure, len(launch.stdout)) == ("printed more than 64 MiB", exits.LIMIT)
 
 
 def test_writing_to_dev_stdout_loses_nothing(sh):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from devbench.devices import ios, output
+from devbench.devices import exits, ios
 from devbench.devices.protocol import AppOptions, Command, DeviceError, Preparation
 from devbench.errors import DevbenchError
 from devbench.results.model import Condition
@@ -100,9 +100,9 @@ def test_an_app_may_append_to_files_of_its_own_choice_and_stay_open(phone, tmp_p
 
 
 def test_an_endless_log_is_a_failure(phone, tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "LIMIT", 100)
+    monkeypatch.setattr(exits, "LIMIT", 100)
     launch = launch_once(script_app(tmp_path, "seq 1000"))
-    assert (launch.failure, len(launch.stdout)) == (output.TOO_MUCH_OUTPUT, 100)
+    assert (launch.failure, len(launch.stdout)) == (exits.TOO_MUCH_OUTPUT, 100)
 
 
 @pytest.mark.parametrize("running", [False, True])
@@ -171,7 +171,10 @@ def test_a_bad_app_is_a_failure_that_names_its_fault(phone, tmp_path, make, caus
 
 
 def test_what_an_iphone_cannot_do_is_said(phone, tmp_path):
-    """Field case 46: with no sensor the temperature is unknown, not a number."""
+    """With no sensor the temperature is unknown, not a number.
+
+    https://github.com/software-mansion/react-native-executorch/pull/1363
+    """
     with session() as device:
         assert device.condition() == Condition(temperature=None)
         staged = stage(device, script_app(tmp_path, "true"))
@@ -204,7 +207,10 @@ def test_a_job_holds_the_phone_and_its_app_is_stopped_once_it_is_killed(phone, t
 
 
 def test_from_ios_17_idb_names_devicectl_which_is_then_the_default(desk, tmp_path):
-    """Field case 56: idb's complaint of a disk image is about the version of iOS."""
+    """idb's complaint of a disk image is about the version of iOS.
+
+    https://github.com/facebook/idb/issues/853
+    """
     desk.iphone("both", version="18.3")
     app = script_app(tmp_path, "echo ran")
     with pytest.raises(DeviceError, match=r"iOS 18\.3.*`ios-tool: devicectl`") as raised:

@@ -1,26 +1,108 @@
 """Launching a native program or a script from its folder on the phone."""
 
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
-from devbench.devices import endings, output
-from devbench.devices.android import deadlines, faults, processes, result_files
-from devbench.devices.android.cache import SPARE
-from devbench.devices.android.diagnosis import why_not_started
-from devbench.devices.android.folder import Traces
-from devbench.devices.android.listing import read_disk
-from devbench.devices.android.rank import Rank, starting
+from devbench import log
+from devbench.devices import exits
+from devbench.devices.android import cleanup, deadlines, faults
+from devbench.devices.android.cache import SPARE, read_disk
+from devbench.devices.android.cleanup import TAG
 from devbench.devices.android.session import Session
-from devbench.devices.android.shell import Shell, words
+from devbench.devices.android.shell import Mark, Shell, StreamSplitter, words
+from devbench.devices.android.storage import FolderChanges
+from devbench.devices.commands import for_the_log
+from devbench.devices.executable import examine
 from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
+
+_ENDING = re.compile(rb"(\d+) (\d+\.\d+) (\d+\.\d+)\n")
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_SHELLS_OWN = re.compile(
+    r"BASHPID|COLUMNS|EPOCHREALTIME|HISTSIZE|KSH\w+|LINENO|LINES|OPTIND|PGRP|PIPESTATUS|PPID"
+    r"|RANDOM|SECONDS|TMOUT|USER_ID|_"
+)
 
 _LAST_WORDS_SECONDS = 0.3
 """The rank that died first may be heard of after another that failed for want of it."""
 _NOT_STARTED = (1, 2, 126, 127)
 """What mksh exits with if it cannot start a program, by its version and the reason."""
+
+_REBUILD = "build it with the Android NDK"
+
+
+def _exec_line(argv: Sequence[str], env: Mapping[str, str]) -> str:
+    """Return a script that becomes the program, with variables that reach it alone.
+
+    The payload's libraries could break any other tool.
+    """
+    plain = [key for key in env if _PLAIN_NAME.fullmatch(key) and not _SHELLS_OWN.fullmatch(key)]
+    exported = words(*(f"{key}={env[key]}" for key in plain))
+    others = [f"{key}={value}" for key, value in env.items() if key not in plain]
+    return f"export {exported}; exec {words(*(['env', *others] if others else []), *argv)}"
+
+
+class Rank:
+    """One process of a launch: the script that starts and times it, and what that script prints.
+
+    Both streams hold the program's output, a mark, and then what is meant for devbench.
+    """
+
+    def __init__(self, echo: Callable[[str], None] | None) -> None:
+        self.stdout, self.stderr = exits.Output(echo), exits.Output(echo)
+        self._mark = Mark()
+        self._after_stdout, self._after_stderr = exits.Output(), exits.Output()
+        self.on_stdout = StreamSplitter(
+            self._mark.printed, self.stdout.add, self._after_stdout.add
+        ).add
+        self.on_stderr = StreamSplitter(
+            self._mark.printed, self.stderr.add, self._after_stderr.add
+        ).add
+
+    def script(self, folder: str, start: str, pin: str, wrapper: str) -> str:
+        mark = self._mark.escaped
+        timed = (
+            f"began=$EPOCHREALTIME; ({start}); status=$? ended=$EPOCHREALTIME\n"
+            f"print -u2 {mark}$status $began $ended; print -n {mark}"
+        )
+        return "\n".join(
+            [
+                f"exec < /dev/null; cd {folder} || exit",
+                pin,
+                f"export {TAG}",
+                f"{wrapper} sh -c {words(timed)}" if wrapper else timed,
+            ]
+        )
+
+    @property
+    def overflowed(self) -> bool:
+        return self.stdout.overflowed or self.stderr.overflowed
+
+    @property
+    def status(self) -> int | None:
+        """None unless the script saw the program end."""
+        ending = self._ending()
+        return int(ending[1]) if ending else None
+
+    @property
+    def seconds(self) -> float | None:
+        ending = self._ending()
+        # mksh has only 32 bits for this, and only a clock that can be set back.
+        seconds = round(float(ending[3]) - float(ending[2]), 6) if ending else 0
+        return seconds if seconds > 0 else None
+
+    @property
+    def report(self) -> str:
+        """What the counting tools printed."""
+        after = self._after_stdout.finish(), self._after_stderr.finish()
+        return b"\n".join(after).decode(errors="replace")
+
+    def _ending(self) -> re.Match[bytes] | None:
+        return _ENDING.match(self._after_stderr.finish())
 
 
 class StagedBinary:
@@ -35,6 +117,7 @@ class StagedBinary:
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
     def launch(self, command: Command) -> list[Exit]:
+        log.hide_secrets(command.env)
         self._session.storage.use(self._folder)
         pin, notes = self._session.pinning(command.cpus)
         since = self._session.now() if command.logcat else None
@@ -42,28 +125,30 @@ class StagedBinary:
         ranks, shells, stopped = self._run(command, pin)
         # Only a phone that answers this was there all the while: else the failure is its own.
         groups = [shell.pid for shell in shells]
-        traces = self._folder.inspect(processes.killing(self._adb, groups, self._session.residents))
+        changes = self._folder.inspect(
+            cleanup.kill_script(self._adb, groups, self._session.residents)
+        )
         logcat = self._session.logcat(since) if since else b""
         launches = []
         for number, (rank, shell) in enumerate(zip(ranks, shells, strict=True)):
-            launch = self._ending(rank, shell, stopped)
+            launch = self._exit(rank, shell, stopped, command.timeout)
             if launch.failure is None:
                 counts, missing = self._session.counters.read(command.counters, rank.report)
                 launch = replace(launch, counters=counts, notes=(*notes, *missing))
-            launch = self._with_files(launch, command, number, traces)
+            launch = self._with_files(launch, command, number, changes)
             launches.append(replace(launch, logcat=logcat))
-        full = self._ran_out_of_space(launches, traces)
+        full = self._ran_out_of_space(launches, changes)
         self._folder.intact = True
-        self._session.storage.tidy(self._folder, traces)
+        self._session.storage.tidy(self._folder, changes)
         if full:
             freed = self._session.storage.free_all()
-            written = sum(file.size for file in traces.written.values())
+            written = sum(file.size for file in changes.written.values())
             detail = f"the benchmark ran out of space after writing {written / 1e6:,.0f} MB"
             raise faults.full(self._adb.name, detail, transient=freed)
         return launches
 
-    def _run(self, command: Command, pin: str) -> tuple[list[Rank], list[Shell], str]:
-        """Also returns the failure of those ranks that did not end by themselves."""
+    def _run(self, command: Command, pin: str) -> tuple[list[Rank], list[Shell], exits.Stop]:
+        """Run every rank. Also return why those were stopped that did not end by themselves."""
         wrapper = self._session.counters.wrapper(command.counters)
         ranks = [Rank(command.echo) for _ in range(command.ranks or 1)]
         with ExitStack() as stack:
@@ -74,16 +159,18 @@ class StagedBinary:
                     by_hand = words(f"cd {self._folder.path}; {start}")
                     command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
                 script = rank.script(self._folder.path, start, pin, wrapper)
-                shell = self._adb.shell(script, rank.on_stdout, rank.on_stderr)
+                argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
+                label = f"cd {self._folder.path}; {wrapper} {argv}"
+                shell = self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
                 shells.append(stack.enter_context(shell))
             deadline = time.monotonic() + command.timeout
-            stopped = endings.timed_out(command.timeout)
+            stopped: exits.Stop = "timeout"
             while any(shell.status is None for shell in shells) and time.monotonic() < deadline:
                 self._adb.receive(shells)
                 if any(rank.overflowed for rank in ranks):
-                    return ranks, shells, endings.BYSTANDER
-                if stopped != endings.BYSTANDER and any(map(_status, ranks, shells)):
-                    deadline, stopped = time.monotonic() + _LAST_WORDS_SECONDS, endings.BYSTANDER
+                    return ranks, shells, "bystander"
+                if stopped != "bystander" and any(map(_status, ranks, shells)):
+                    deadline, stopped = time.monotonic() + _LAST_WORDS_SECONDS, "bystander"
         return ranks, shells, stopped
 
     def _start(self, command: Command, rank: int) -> str:
@@ -91,53 +178,70 @@ class StagedBinary:
         env["LD_LIBRARY_PATH"] = ":".join(filter(None, [folder, env.get("LD_LIBRARY_PATH")]))
         if command.ranks:
             env |= {"RANK": str(rank), "WORLD_SIZE": str(command.ranks)}
-        return starting([f"{folder}/{self._folder.payload.program}", *command.args], env)
+        return _exec_line([f"{folder}/{self._folder.payload.program}", *command.args], env)
 
-    def _ending(self, rank: Rank, shell: Shell, stopped: str) -> Exit:
+    def _exit(self, rank: Rank, shell: Shell, stopped: exits.Stop, timeout: float) -> Exit:
         status, stderr = _status(rank, shell), rank.stderr.finish()
-        failure: str | None
-        if rank.overflowed:
-            failure = output.TOO_MUCH_OUTPUT
-        elif status is None:
-            failure = stopped
-        elif status in _NOT_STARTED and self._is_from_the_shell(stderr):
-            unfit = why_not_started(self._program, self._session.abis, self._session.exists)
-            failure = unfit or endings.exited(status, stderr)
-        else:
-            failure = endings.exited(status, stderr)
-        return Exit(
-            exit_status=status,
-            failure=failure,
-            bystander=failure == endings.BYSTANDER,
-            stdout=rank.stdout.finish(),
-            stderr=stderr,
-            seconds=rank.seconds,
-        )
+        launch = Exit(status, stdout=rank.stdout.finish(), stderr=stderr, seconds=rank.seconds)
+        if rank.overflowed or status is None:
+            return exits.stopped(launch, "overflow" if rank.overflowed else stopped, timeout)
+        unfit = None
+        if status in _NOT_STARTED and self._is_from_the_shell(stderr):
+            unfit = _why_not_started(self._program, self._session.abis, self._session.exists)
+        return replace(launch, failure=unfit or exits.exited(status, stderr))
 
     def _is_from_the_shell(self, stderr: bytes) -> bool:
         program = f"{self._folder.path}/{self._folder.payload.program}"
         return program.encode(errors="surrogateescape") in stderr[:4096]
 
-    def _with_files(self, launch: Exit, command: Command, rank: int, traces: Traces) -> Exit:
+    def _with_files(
+        self, launch: Exit, command: Command, rank: int, changes: FolderChanges
+    ) -> Exit:
         files = {}
-        for name in result_files.matching(traces.written, command.files, rank):
-            if traces.written[name].size > output.LIMIT:
-                return replace(launch, failure=launch.failure or output.too_big(name))
-            read = self._adb.run(f"cat {words(f'{self._folder.path}/{name}')}", deadlines.COMMAND)
+        for name in exits.ResultPatterns(command.files, rank).among(changes.written):
+            if changes.written[name].size > exits.LIMIT:
+                return replace(launch, failure=launch.failure or exits.too_big(name))
+            read = self._adb.run_in_new_shell(
+                f"cat {words(f'{self._folder.path}/{name}')}", deadlines.COMMAND
+            )
             if read.status is None:
                 raise self._adb.fault(timed_out=True)
             if read.status == 0:
                 files[name] = read.stdout
         return replace(launch, files=files)
 
-    def _ran_out_of_space(self, launches: list[Exit], traces: Traces) -> bool:
+    def _ran_out_of_space(self, launches: list[Exit], changes: FolderChanges) -> bool:
         """Many a program exits with 0 although it could write only a part of its result."""
         failed = [launch for launch in launches if launch.failure]
         if any(b"No space left on device" in launch.stderr[-4096:] for launch in failed):
             return True
-        return bool(failed or traces.written) and read_disk(self._adb).free < SPARE
+        return bool(failed or changes.written) and read_disk(self._adb).free < SPARE
 
 
 def _status(rank: Rank, shell: Shell) -> int | None:
-    """The script's own stands in if the program killed it, or a counting tool did not start."""
+    """Return the program's status, or the script's if it was killed or never started it."""
     return shell.status if rank.status is None else rank.status
+
+
+def _why_not_started(
+    program: Path, abis: Sequence[str], exists: Callable[[str], bool]
+) -> str | None:
+    """Say what is wrong with a program's file, if anything is seen to be.
+
+    The shell's own errors mislead: a binary whose loader is missing "does not exist".
+    """
+    try:
+        file = examine(program)
+    except OSError:
+        return None
+    if file.damage:
+        return file.damage
+    if file.system:
+        return f"is built for {file.system} ({_REBUILD})"
+    if file.shebang and not exists(interpreter := file.shebang.split()[0]):
+        return f"needs the interpreter {interpreter}, which the phone lacks (use #!/system/bin/sh)"
+    if file.abi and abis and file.abi not in abis:
+        return f"is built for the wrong ABI: {file.abi}, where the phone runs {', '.join(abis)}"
+    if file.loader and not exists(file.loader):
+        return f"needs the loader {file.loader}, which the phone lacks ({_REBUILD})"
+    return None

@@ -1,17 +1,185 @@
-"""Parcels that stay on the phone from run to run."""
+"""Getting a payload onto a phone, as parcels that are named by their contents and kept there.
 
-from collections.abc import Collection, Iterable
+A big resource is a parcel by itself, and the payload's folder links to it. Everything else goes
+in tar archives, one for each resource, program or library, and is unpacked afresh for each side:
+a program must really lie beside its libraries, and one `tar` is far quicker than a thousand `cp`.
+"""
+
+import hashlib
+import json
+import re
+import stat
+import tarfile
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import HOME, Adb
-from devbench.devices.android.listing import LIST, Listed, parse_listing, read_disk, stamp
-from devbench.devices.android.parcels import LINKED_FROM, Parcel
 from devbench.devices.android.shell import words
+from devbench.devices.runner import lies_in
+from devbench.errors import DevbenchError
+from devbench.results.payload import LocalPayload, Payload
+
+# No path holds two slashes in a row, so they end a name that may hold line ends.
+STAT = "-c '%f %s %Y %Z %n//'"
+LIST = f"find . -print0 | xargs -0 -n 200 stat {STAT}"
+"""Lists the working directory. An old toybox does not itself divide a long command line."""
+_LINE = re.compile(rb"([0-9a-f]+) (\d+) (-?\d+) (-?\d+) \./([^/].*?)//\n", re.DOTALL)
+
+LINKED_FROM = 8 * 2**20
+"""The size from which a resource is not copied, but linked and read-only."""
+
+_CHUNK = 2**20
 
 CACHE = f"{HOME}/cache"
 MODE = 0o555
 SPARE = 2**20
 """With less than this free, a phone is full."""
+
+
+@dataclass(frozen=True)
+class FileStat:
+    mode: int
+    size: int
+    modified: int
+    changed: int
+    """When its mode was last set, or its contents."""
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+
+@dataclass(frozen=True)
+class Disk:
+    free: int
+    total: int
+
+
+def parse_listing(printed: bytes) -> dict[str, FileStat]:
+    """Read what `LIST` printed, by relative path. Of two lines for one path, the later counts."""
+    return {
+        name.decode(errors="surrogateescape"): FileStat(int(mode, 16), *map(int, numbers))
+        for mode, *numbers, name in _LINE.findall(printed)
+    }
+
+
+def stamp(sha256: str) -> int:
+    """The time of modification, in 2001, that marks a file as whole and untouched.
+
+    It follows from the contents, so one `stat` stands in for hashing a gigabyte on the phone.
+    """
+    return 1_000_000_000 + int(sha256[:5], 16)
+
+
+def read_disk(adb: Adb) -> Disk:
+    printed = adb.checked_output("tell its free space", "stat -f -c '%S %a %b' /data/local/tmp")
+    block, free, total = map(int, printed.split())
+    return Disk(free * block, total * block)
+
+
+def removal(paths: str) -> str:
+    """A script that deletes them, even a folder that a benchmark has made read-only."""
+    unlock = f"find {paths} -type d -exec chmod 700 {{}} \\;"
+    return f"{{ rm -rf {paths} || {{ {unlock}; rm -rf {paths}; }}; }} 2> /dev/null"
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """One file of the cache: a big resource, or an archive."""
+
+    name: str
+    """Begins with a SHA-256."""
+    size: int
+    chunks: Callable[[], Iterator[bytes]]
+
+
+def is_linked(payload: Payload, path: str) -> bool:
+    if payload.kind == "apk":
+        return False  # SELinux lets an app read the shell's files, but not follow its links.
+    return payload.files[path].size >= LINKED_FROM and _resource(payload, path) is not None
+
+
+def file_mode(payload: Payload, path: str) -> int:
+    """Return a file's mode once unpacked. Artifacts lose modes, so the program's is forced."""
+    return 0o755 if path == payload.program or payload.files[path].executable else 0o644
+
+
+def whole_file(local: LocalPayload, path: str) -> Parcel:
+    file = local.payload.files[path]
+    return Parcel(file.sha256, file.size, partial(_contents, local, path))
+
+
+def archives(local: LocalPayload) -> list[Parcel]:
+    """Pack every file that is not linked."""
+    payload = local.payload
+    groups = defaultdict(list)
+    for path in sorted(payload.files):
+        if not is_linked(payload, path):
+            groups[_resource(payload, path) or path].append(path)
+    return [_archive(local, paths) for paths in groups.values()]
+
+
+def _resource(payload: Payload, path: str) -> str | None:
+    if path == payload.program:
+        return None
+    return next((root for root in payload.resources.values() if lies_in(path, root)), None)
+
+
+def _archive(local: LocalPayload, paths: list[str]) -> Parcel:
+    payload, end = local.payload, bytes(2 * tarfile.BLOCKSIZE)
+    headers = {path: _header(payload, path) for path in paths}
+
+    def padding(path: str) -> int:
+        return -payload.files[path].size % tarfile.BLOCKSIZE
+
+    def chunks() -> Iterator[bytes]:
+        waiting = bytearray()
+        for path in paths:
+            waiting += headers[path]
+            for chunk in _contents(local, path):
+                waiting += chunk
+                if len(waiting) >= _CHUNK:
+                    yield bytes(waiting)
+                    waiting.clear()
+            waiting += bytes(padding(path))
+        yield bytes(waiting) + end
+
+    described = [(path, payload.files[path].sha256, file_mode(payload, path)) for path in paths]
+    size = sum(len(headers[path]) + payload.files[path].size + padding(path) for path in paths)
+    name = hashlib.sha256(json.dumps(described).encode()).hexdigest()
+    return Parcel(f"{name}.tar", size + len(end), chunks)
+
+
+def _header(payload: Payload, path: str) -> bytes:
+    member, file = tarfile.TarInfo(path), payload.files[path]
+    member.size, member.mtime, member.mode = file.size, stamp(file.sha256), file_mode(payload, path)
+    # An old toybox on x86 miscalculates the checksum of a header that is not all ASCII.
+    return member.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
+
+
+def _contents(local: LocalPayload, path: str) -> Iterator[bytes]:
+    """Yield a file in chunks, and raise at its end if it is not the one that was hashed."""
+    source, digest = local.sources[path], hashlib.sha256()
+    try:
+        with source.open("rb") as file, ThreadPoolExecutor(1) as beside:
+            while chunk := file.read(_CHUNK):
+                if len(chunk) < _CHUNK:
+                    digest.update(chunk)
+                    yield chunk
+                else:
+                    hashing = beside.submit(digest.update, chunk)
+                    yield chunk
+                    hashing.result()
+    except OSError as error:
+        raise DevbenchError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
+    if digest.hexdigest() != local.payload.files[path].sha256:
+        raise DevbenchError(
+            f"{source} has changed since it was hashed. Run again once nothing writes to it."
+        )
 
 
 class NoRoomError(Exception):
@@ -22,6 +190,8 @@ class NoRoomError(Exception):
 
 
 class Cache:
+    """The parcels that stay on a phone from run to run."""
+
     def __init__(self, adb: Adb) -> None:
         self._adb = adb
 
@@ -44,7 +214,7 @@ class Cache:
         # A gigabyte that is still being written out would slow the first launches.
         flush = sum(parcel.size for parcel in missing) >= LINKED_FROM
         # chmod also marks them as used. Android 8's `touch -a` would overwrite their stamps.
-        self._adb.do(
+        self._adb.checked_output(
             "keep the files that it was sent",
             f"cd {CACHE} && chmod {MODE:o} {words(*wanted)}" + " && sync" * flush,
             deadlines.FILES,
@@ -57,11 +227,11 @@ class Cache:
             self._delete(others)
         return bool(others)
 
-    def _list(self) -> dict[str, Listed]:
+    def _list(self) -> dict[str, FileStat]:
         script = f"mkdir -p {CACHE} && cd {CACHE} && {LIST}"
-        return parse_listing(self._adb.do("list its cache", script))
+        return parse_listing(self._adb.checked_output("list its cache", script))
 
-    def _make_room(self, needed: int, spare: dict[str, Listed]) -> None:
+    def _make_room(self, needed: int, spare: dict[str, FileStat]) -> None:
         disk = read_disk(self._adb)
         available = disk.free + sum(file.size for file in spare.values())
         if available < needed:
@@ -78,9 +248,9 @@ class Cache:
 
     def _delete(self, names: list[str]) -> None:
         script = f"cd {CACHE} && rm -rf -- {words(*names)}"
-        self._adb.do("evict from its cache", script, deadlines.FILES)
+        self._adb.checked_output("evict from its cache", script, deadlines.FILES)
 
 
-def _is_whole(parcel: Parcel, held: Listed | None) -> bool:
+def _is_whole(parcel: Parcel, held: FileStat | None) -> bool:
     """Neither a push that was cut short nor a file that was written to has the right stamp."""
     return held is not None and (held.size, held.modified) == (parcel.size, stamp(parcel.name))

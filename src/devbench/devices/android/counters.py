@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.changes import Changes
+from devbench.devices.android.cleanup import Changes
 from devbench.devices.protocol import Counter
 
 _INSTRUCTIONS = re.compile(r"^\s*([\d,]*\d)[\s,]+instructions(?::u)?(?=[\s,]|$)(.*)", re.MULTILINE)
@@ -18,7 +18,7 @@ def parse_peak_memory(report: str) -> int | None:
 
 
 def parse_instructions(report: str) -> int | None:
-    """From simpleperf's CSV or its table. A count of part of the time is no count."""
+    """Read simpleperf's CSV or its table. A count of part of the time is no count."""
     total = 0
     for count, rest in _INSTRUCTIONS.findall(report):
         share = re.search(r"\((\d+)%\)", rest)
@@ -51,14 +51,14 @@ _TOOLS: dict[Counter, _Tool] = {
 
 
 class Counters:
-    """Each tool is tried once: one that does not work would not start the program at all."""
+    """A phone's counting tools. Each is tried first: a broken one would not start the program."""
 
     def __init__(self, adb: Adb, changes: Changes) -> None:
         self._adb, self._changes = adb, changes
         self._works: dict[Counter, bool] = {}
 
     def wrapper(self, wanted: Collection[Counter]) -> str:
-        """The words to put before a command."""
+        """Return the words to put before a command, to have it counted."""
         usable = (name for name in _TOOLS if name in wanted and self._is_usable(name))
         return " ".join(_TOOLS[name].command for name in usable)
 
@@ -83,9 +83,9 @@ class Counters:
             # simpleperf lifts this restriction, and leaves it so.
             if (
                 name == "instructions"
-                and self._adb.ask("getprop security.perf_harden").strip() == "1"
+                and self._adb.output("getprop security.perf_harden").strip() == "1"
             ):
                 self._changes.will_undo("setprop security.perf_harden 1")
-            tried = self._adb.run(f"{_TOOLS[name].command} sh -c :", deadlines.COMMAND)
+            tried = self._adb.run_in_new_shell(f"{_TOOLS[name].command} sh -c :", deadlines.COMMAND)
             self._works[name] = _TOOLS[name].parse(tried.said) is not None
         return self._works[name]

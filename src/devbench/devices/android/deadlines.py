@@ -16,8 +16,6 @@ RETURN = 60.0
 """For a phone that was lost to come back."""
 BOOT = 120.0
 """For Android to finish starting, once adb has the phone."""
-AFTER_CANCEL = 5.0
-"""To put everything back. GitHub's runner waits 7.5 s between SIGINT and SIGTERM."""
 HEARTBEAT = 5.0
 """Between signs of life on a lease."""
 SILENCE = 30.0

@@ -80,7 +80,7 @@ def full(phone: str, detail: str, *, transient: bool = False) -> DeviceError:
 
 
 def refused(phone: str, doing: str, message: str) -> DeviceError:
-    """One of devbench's own commands failed."""
+    """Explain why one of devbench's own commands failed."""
     if "No space left" in message:
         return full(phone, f"it had no space left to {doing}", transient=True)
     return DeviceError(

@@ -3,13 +3,16 @@
 adbutils' own reader holds all output in memory and cannot be stopped, so packets are read here.
 """
 
+import re
 import secrets
 import shlex
 import struct
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
 
-from devbench.devices.android.wire import Wire
+from devbench.devices.android.server import Wire, WireError
 from devbench.errors import DevbenchError
 
 Sink = Callable[[bytes], None]
@@ -19,18 +22,37 @@ _STDIN, _STDOUT, _STDERR, _EXIT = range(4)
 _STDIN_PACKET = 4000
 # Scripts go by stdin, where their length has no limit. A part of one never runs.
 _SERVICE = """shell,v2,raw:echo $$; while IFS= read -rd '' script; do eval "$script"; done"""
+_COMMENT = re.compile(r"^ *#.*\n", re.MULTILINE)
+_DEFINITION = re.compile(r"\b(\w+)\(\) \{.*?\} #\1\b", re.DOTALL)
 
 
 def words(*texts: str) -> str:
-    """Each text as one word of a script, whatever it holds."""
+    """Quote each text as one word of a script, whatever it holds."""
     for text in texts:
         if "\0" in text:
             raise DevbenchError(f"{text!r} cannot be given to a program. Remove its NUL character.")
     return shlex.join(texts)
 
 
+@cache
+def definition(name: str) -> str:
+    """Return `scripts/NAME.sh` as a shell function of that name, which costs no process to call."""
+    body = (files(__package__) / "scripts" / f"{name}.sh").read_text(encoding="utf-8")
+    return f"{name}() {{\n{_COMMENT.sub('', body)}}} #{name}\n"
+
+
+def invocation(name: str, *args: str) -> str:
+    """Return the text that runs `scripts/NAME.sh` with these arguments."""
+    return definition(name) + words(name, *args)
+
+
+def abridged(script: str) -> str:
+    """Leave out the bodies of the files in `scripts/`, for the log."""
+    return _DEFINITION.sub("", script).strip()
+
+
 def discard(data: bytes) -> None:
-    """A sink."""
+    """Throw a stream's bytes away."""
 
 
 class Mark:
@@ -43,7 +65,7 @@ class Mark:
         """For mksh's `print`, unquoted."""
 
 
-class Divided:
+class StreamSplitter:
     """A stream whose bytes go to one sink up to a mark, and to another after it."""
 
     def __init__(self, mark: bytes, before: Sink, after: Sink) -> None:
@@ -74,20 +96,19 @@ class Shell:
         self.has_exited = False
         self._unread = bytearray()
         pid, self._trailer = bytearray(), bytearray()
-        self._stdout = Divided(b"\n", pid.extend, discard)
-        self._stderr = Divided(b"\n", discard, discard)
-        wire.send_command(_SERVICE)
-        wire.check_okay()
+        self._stdout = StreamSplitter(b"\n", pid.extend, discard)
+        self._stderr = StreamSplitter(b"\n", discard, discard)
+        wire.request(_SERVICE)
         while not self._stdout.passed:
             self.receive()
-        self.pid = int(pid)
+        self.pid = _number(pid)
 
     def start(self, script: str, stdout: Sink, stderr: Sink) -> None:
-        """Its end is marked in its output: a child left running would hold the streams open."""
+        """Send a script. Its end is marked, as a child left running holds the streams open."""
         end = Mark()
         self.status, self._trailer = None, bytearray()
-        self._stdout = Divided(end.printed, stdout, discard)
-        self._stderr = Divided(end.printed, stderr, self._trailer.extend)
+        self._stdout = StreamSplitter(end.printed, stdout, discard)
+        self._stderr = StreamSplitter(end.printed, stderr, self._trailer.extend)
         marked = f"{script}\nprint -u2 {end.escaped}$?; print -n {end.escaped}\0"
         self.send(marked.encode(errors="surrogateescape"))
 
@@ -116,4 +137,10 @@ class Shell:
         if streams[_EXIT]:
             self.status, self.has_exited = streams[_EXIT][0], True
         if self._stdout.passed and b"\n" in self._trailer:
-            self.status = int(self._trailer.partition(b"\n")[0])
+            self.status = _number(self._trailer.partition(b"\n")[0])
+
+
+def _number(printed: bytearray) -> int:
+    if not printed.strip().isdigit():
+        raise WireError(f"the shell printed {bytes(printed[:80])!r} in place of a number")
+    return int(printed)

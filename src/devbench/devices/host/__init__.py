@@ -1,7 +1,6 @@
 """This machine as a device, on Linux and macOS."""
 
-from devbench.devices.host.device import Host
-from devbench.devices.host.identity import identify
+from devbench.devices.host.device import Host, identify
 from devbench.devices.protocol import Attached
 
 

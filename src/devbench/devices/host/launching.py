@@ -1,25 +1,28 @@
-"""One launch on the host, from a `Command` to an `Exit` for each rank."""
+"""Staging a payload on the host, and launching it: from a `Command` to an `Exit` for each rank."""
 
+import hashlib
 import os
+import platform
 import shlex
 import shutil
 import signal
 import sys
 import tempfile
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from devbench.devices import endings, output
-from devbench.devices.folders import local_disk
-from devbench.devices.host import environment, instructions, processes
-from devbench.devices.host.diagnosis import why_not_started
-from devbench.devices.host.instructions import Callgrind, Perf
-from devbench.devices.host.processes import Ended, Order
-from devbench.devices.host.result_files import ResultFiles
-from devbench.devices.host.staging import Placed
-from devbench.devices.protocol import CancelledError, Command, Counter, Exit
+from devbench import log
+from devbench.devices import exits
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
+from devbench.devices.host import processes
+from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
+from devbench.devices.host.processes import Order, ProcessResult
+from devbench.devices.protocol import Command, Counter, Exit
+from devbench.devices.runner import lay_out, lies_in, local_disk
+from devbench.results.payload import LocalPayload
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)
@@ -27,42 +30,100 @@ _NOT_STARTED = (126, 127)
 
 
 @dataclass(frozen=True)
+class PayloadPaths:
+    """Where a payload's files are when it runs on the host."""
+
+    program: Path | str
+    """A file, or the name of a command."""
+    libraries: list[Path]
+    """The folders that hold them."""
+    resources: dict[str, str]
+    workdir: Path
+
+
+def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> PayloadPaths:
+    """Use the originals where there are any, and copy the rest into `folder`."""
+    payload = local.payload
+    originals = local.originals or {}
+
+    def find(path: str) -> Path:
+        if path in originals:
+            return originals[path].absolute()
+        if (folder / path).exists():
+            return folder / path
+        return lay_out(local, path, folder, cancellation)
+
+    resources = {name: str(find(path)) for name, path in payload.resources.items()}
+    libraries = [
+        find(path).parent
+        for path in payload.files
+        if path != payload.program
+        and not any(lies_in(path, resource) for resource in payload.resources.values())
+    ]
+    program: Path | str = payload.program
+    if payload.kind != "command":
+        with local_disk():
+            program = _runnable(find(payload.program), folder)
+    return PayloadPaths(
+        program, list(dict.fromkeys(libraries)), resources, local.workdir.absolute()
+    )
+
+
+def _runnable(program: Path, folder: Path) -> Path:
+    """Return the program or, if it lost its mode, a copy that runs among its neighbours."""
+    if os.access(program, os.X_OK):
+        return program
+    if not program.is_relative_to(folder):
+        copy = folder.with_suffix(".x") / program.name
+        if not copy.exists():
+            copy.parent.mkdir()
+            shutil.copyfile(program, copy)
+            for neighbour in set(program.parent.iterdir()) - {program}:
+                (copy.parent / neighbour.name).symlink_to(neighbour)
+        program = copy
+    program.chmod(0o755)
+    return program
+
+
+@dataclass(frozen=True)
 class StagedOnHost:
-    placed: Placed
+    paths: PayloadPaths
     scratch: Path
     counter: Callable[[], Perf | Callgrind | None]
-    cancelled: threading.Event
+    cancellation: Cancellation
 
     @property
     def resources(self) -> Mapping[str, str]:
-        return self.placed.resources
+        return self.paths.resources
 
     def launch(self, command: Command) -> list[Exit]:
-        if self.cancelled.is_set():
-            raise CancelledError
+        self.cancellation.check()
+        log.hide_secrets(command.env)
         ranks = range(command.ranks or 1)
         program = self._find_program(command)
         if program is None:
-            failure = f"could not start, as there is no {self.placed.program} on PATH"
+            failure = f"could not start, as there is no {self.paths.program} on PATH"
             return [Exit(exit_status=127, failure=failure) for _ in ranks]
-        workdir = self.placed.workdir
-        files = [
-            ResultFiles(workdir, [name.replace("{rank}", str(rank)) for name in command.files])
-            for rank in ranks
-        ]
+        workdir = self.paths.workdir
+        files = [ResultFiles(workdir, exits.ResultPatterns(command.files, rank)) for rank in ranks]
         with local_disk():
             counts = tempfile.TemporaryDirectory(dir=self.scratch)
         with counts:
             folders = [Path(counts.name, str(rank)) for rank in ranks]
             orders = [self._order(program, command, rank, folders[rank]) for rank in ranks]
-            ends = processes.run(orders, workdir, command.timeout, command.echo, self.cancelled)
+            results = processes.run(
+                orders, workdir, command.timeout, command.echo, self.cancellation
+            )
             return [
-                self._launch(program, command, ends[rank], files[rank].written(), folders[rank])
+                exits.with_files(
+                    self._exit(program, command, results[rank], folders[rank]),
+                    files[rank].written(),
+                )
                 for rank in ranks
             ]
 
     def _find_program(self, command: Command) -> Path | None:
-        program, workdir = self.placed.program, self.placed.workdir
+        program, workdir = self.paths.program, self.paths.workdir
         if isinstance(program, Path) or os.sep in program:
             return workdir / program
         folders = (str(workdir / entry) for entry in _search_path(command).split(os.pathsep))
@@ -73,12 +134,12 @@ class StagedOnHost:
         return self.counter() if "instructions" in command.counters else None
 
     def _order(self, program: Path, command: Command, rank: int, counts: Path) -> Order:
-        settings = environment.settings(command.env, self.placed.libraries)
+        settings = processes.settings(command.env, self.paths.libraries)
         if command.ranks:
             settings |= {"RANK": str(rank), "WORLD_SIZE": str(command.ranks)}
         order = Order(
             argv=[str(program), *command.args],
-            env=environment.inherited() | {"PWD": str(self.placed.workdir)} | settings,
+            env=processes.inherited() | {"PWD": str(self.paths.workdir)} | settings,
             cpus=_cpus(command),
             hold="memory" in command.counters and sys.platform == "linux",
         )
@@ -88,52 +149,42 @@ class StagedOnHost:
         if command.echo:
             words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
             line = " ".join([*words, shlex.join(order.argv)])
-            command.echo(f"cd {shlex.quote(str(self.placed.workdir))} && {line}")
+            command.echo(f"cd {shlex.quote(str(self.paths.workdir))} && {line}")
         return order
 
-    def _launch(
-        self, program: Path, command: Command, ended: Ended, files: dict[str, bytes], counts: Path
-    ) -> Exit:
-        too_big = [name for name, data in files.items() if len(data) > output.LIMIT]
-        failure = _failure(program, command, ended) or next(map(output.too_big, too_big), None)
+    def _exit(self, program: Path, command: Command, result: ProcessResult, counts: Path) -> Exit:
+        launch = Exit(result.status, stdout=result.stdout, stderr=result.stderr)
+        # A rank that had ended by itself before it could be stopped answers for its own status.
+        by_itself = result.stopped == "bystander" and result.status != 128 + signal.SIGKILL
+        if result.stopped and not by_itself:
+            launch = exits.stopped(launch, result.stopped, command.timeout)
+        else:
+            launch = replace(launch, failure=_failure(program, command, result))
         counter = self._counter(command)
         simulated = isinstance(counter, Callgrind)
         counters: dict[Counter, int] = {}
-        notes = [instructions.SIMULATED] if simulated else []
-        if "memory" in command.counters and ended.memory and not simulated:
-            counters["memory"] = ended.memory
+        notes = [SIMULATED] if simulated else []
+        if "memory" in command.counters and result.memory and not simulated:
+            counters["memory"] = result.memory
         if counter and (count := counter.count(counts)):
             counters["instructions"] = count
-        elif "instructions" in command.counters and not failure:
-            notes.append(instructions.NO_COUNT if counter else instructions.NO_COUNTER)
+        elif "instructions" in command.counters and not launch.failure:
+            notes.append(NO_COUNT if counter else NO_COUNTER)
         if command.cpus and not _cpus(command):
             notes.append("`cpus` was ignored: only a Linux host can pin, to cores by number.")
-        return Exit(
-            exit_status=ended.status,
-            failure=failure,
-            bystander=failure == endings.BYSTANDER,
-            stdout=ended.stdout,
-            stderr=ended.stderr,
-            files={name: data for name, data in files.items() if name not in too_big},
-            seconds=None if simulated else ended.seconds,
-            counters=counters,
-            notes=tuple(notes),
-        )
+        seconds = None if simulated else result.seconds
+        return replace(launch, seconds=seconds, counters=counters, notes=tuple(notes))
 
 
-def _failure(program: Path, command: Command, ended: Ended) -> str | None:
-    # A rank that had ended by itself before it could be stopped answers for its own status.
-    by_itself = ended.stopped == endings.BYSTANDER and ended.status != 128 + signal.SIGKILL
-    if ended.stopped and not by_itself:
-        return ended.stopped
-    not_started = ended.errno is not None or ended.status in _NOT_STARTED
-    if not_started and (cause := why_not_started(program, _search_path(command))):
+def _failure(program: Path, command: Command, result: ProcessResult) -> str | None:
+    not_started = result.errno is not None or result.status in _NOT_STARTED
+    if not_started and (cause := _why_not_started(program, _search_path(command))):
         return cause
-    if ended.errno is not None:
-        return f"could not start: {os.strerror(ended.errno)}"
-    if ended.status is None:
+    if result.errno is not None:
+        return f"could not start: {os.strerror(result.errno)}"
+    if result.status is None:
         return "ended in a way that is not known, as the process that watched it was killed"
-    return endings.exited(ended.status, ended.stderr, _SIGNALS)
+    return exits.exited(result.status, result.stderr, _SIGNALS)
 
 
 def _search_path(command: Command) -> str:
@@ -144,3 +195,98 @@ def _cpus(command: Command) -> list[int]:
     if sys.platform == "linux" and isinstance(command.cpus, tuple):
         return list(command.cpus) if set(command.cpus) <= os.sched_getaffinity(0) else []
     return []
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    stamp: tuple[int, int, int]
+    size: int
+    sha256: bytes
+
+
+class ResultFiles:
+    """Tells which result files a launch wrote, by comparing with how they were before it.
+
+    The working directory is the user's own, so nothing there is deleted.
+    """
+
+    def __init__(self, folder: Path, patterns: exits.ResultPatterns) -> None:
+        self._folder, self._patterns = folder, patterns
+        self._before = {
+            name: _Snapshot(stamp, len(data), hashlib.sha256(data).digest())
+            for name, stamp, data in self._read()
+        }
+
+    def written(self) -> dict[str, bytes]:
+        """Return each file, or its new lines if it was appended to, cut just over the limit."""
+        files = {}
+        for name, stamp, data in self._read():
+            before = self._before.get(name)
+            if before is None:
+                files[name] = data
+            elif stamp != before.stamp:
+                old, new = data[: before.size], data[before.size :]
+                grew = new and old.endswith(b"\n") and hashlib.sha256(old).digest() == before.sha256
+                files[name] = new if grew and len(data) <= exits.LIMIT else data
+        return files
+
+    def _read(self) -> Iterator[tuple[str, tuple[int, int, int], bytes]]:
+        for name in self._patterns.under(self._folder):
+            path = self._folder / name
+            with suppress(OSError):
+                if path.is_file():
+                    stat = path.stat()
+                    with path.open("rb") as file:
+                        data = file.read(exits.LIMIT + 1)
+                    yield name, (stat.st_ino, stat.st_ctime_ns, stat.st_size), data
+
+
+def _why_not_started(program: Path, search_path: str | None) -> str | None:
+    """Say what is wrong with a program's file, if anything is seen to be.
+
+    The system's own errors mislead: a binary whose loader is missing "does not exist".
+    """
+    try:
+        file = examine(program)
+    except OSError as error:
+        return f"could not be read at {program}: {error.strerror}"
+    if file.damage:
+        return file.damage
+    if file.shebang is not None:
+        return _script_fault(file.shebang, search_path)
+    if file.processor:
+        return _elf_fault(file)
+    if file.system:
+        native = file.system == APPLE and platform.system() == "Darwin"
+        return None if native else _built_for(file.system)
+    return "is neither a program for this machine nor a script that starts with #!"
+
+
+def _script_fault(shebang: str, search_path: str | None) -> str | None:
+    words = [word for word in shebang.split() if not word.startswith("-") and "=" not in word]
+    needed = words[:2] if words and Path(words[0]).name == "env" else words[:1]
+    for interpreter in needed:
+        if not shutil.which(interpreter, path=search_path):
+            return f"needs the interpreter {interpreter}, which this machine lacks"
+    return None
+
+
+def _elf_fault(file: Executable) -> str | None:
+    if file.for_android:
+        return _built_for(f"Android on {file.processor}")
+    if platform.system() != "Linux":
+        return _built_for(f"Linux on {file.processor}")
+    if _machine() in PROCESSORS and file.processor != _machine():
+        return _built_for(f"{file.processor}")
+    if file.loader and not Path(file.loader).exists():
+        return f"needs the loader {file.loader}, which this machine lacks"
+    return None
+
+
+def _built_for(target: str) -> str:
+    system = platform.system().replace("Darwin", "macOS")
+    return f"is built for {target}, and this machine is {system} on {_machine()}"
+
+
+def _machine() -> str:
+    return platform.machine().replace("aarch64", "arm64")

@@ -1,27 +1,31 @@
 """Running the ranks of one launch, each under a supervisor, until all have ended."""
 
+import logging
 import marshal
 import os
 import selectors
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from devbench.devices import endings
-from devbench.devices.host.environment import inherited
-from devbench.devices.output import TOO_MUCH_OUTPUT, Output
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench import log
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.commands import for_the_log
+from devbench.devices.exits import Output, Stop
+from devbench.devices.protocol import DeviceError
 
+_LOGGER = logging.getLogger(__name__)
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 5.0
 """How long a supervisor may take to stop its program."""
 _CHUNK = 2**16
+
+LIBRARY_PATH = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
 
 
 @dataclass
@@ -37,11 +41,10 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ended:
+class ProcessResult:
     stdout: bytes
     stderr: bytes
-    stopped: str | None
-    """Why devbench stopped it, as a phrase that follows "it"."""
+    stopped: Stop | None
     errno: int | None = None
     """Why it could not be started."""
     status: int | None = None
@@ -51,7 +54,7 @@ class Ended:
 
 class _Rank:
     def __init__(self, order: Order, cwd: Path, echo: Callable[[str], None] | None) -> None:
-        self.stopped: str | None = None
+        self.stopped: Stop | None = None
         self.report: dict[str, float] | None = None
         self.reports, reporting = os.pipe()
         try:
@@ -99,22 +102,25 @@ class _Rank:
         except BlockingIOError:
             return False
         if output.overflowed:
-            self.stopped = self.stopped or TOO_MUCH_OUTPUT
-            self.stop(TOO_MUCH_OUTPUT)
+            self.stopped = self.stopped or "overflow"
+            self.stop("overflow")
         return bool(data) and not output.overflowed
 
-    def stop(self, why: str | None = None) -> None:
+    def stop(self, why: Stop | None = None) -> None:
         if self.report is None:
             self.stopped = self.stopped or why
         with suppress(BrokenPipeError):
             self._orders.close()
 
-    def ended(self) -> Ended:
+    def result(self) -> ProcessResult:
         for descriptor in self.outputs:
             while self.read(descriptor):
                 pass
         stdout, stderr = (output.finish() for output in self.outputs.values())
-        return Ended(stdout, stderr, self.stopped, **(self.report or {}))  # type: ignore[arg-type]
+        if self.report == {} and self._process.wait() > 0:
+            traceback = stderr[-2000:].decode(errors="replace")
+            raise RuntimeError(f"The supervisor of a launch failed:\n{traceback}")
+        return ProcessResult(stdout, stderr, self.stopped, **(self.report or {}))  # type: ignore[arg-type]
 
     def close(self) -> None:
         self.stop()
@@ -133,9 +139,10 @@ def run(
     cwd: Path,
     timeout: float,
     echo: Callable[[str], None] | None,
-    cancelled: threading.Event,
-) -> list[Ended]:
-    with ExitStack() as stack:
+    cancellation: Cancellation,
+) -> list[ProcessResult]:
+    """Start all the orders at once, and stop them at the timeout or when one fails."""
+    with log.call(_LOGGER, "host", for_the_log(orders[0].argv)) as call, ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
         ranks: list[_Rank] = []
         for order in orders:
@@ -148,12 +155,26 @@ def run(
             for key, _ in selector.select(_POLL_SECONDS):
                 if not key.data.read(key.fd):
                     selector.unregister(key.fd)
-            if cancelled.is_set():
-                raise CancelledError
+            cancellation.check()
             late = time.monotonic() - deadline
             if late > 0 or any(rank.failed for rank in ranks):
                 for rank in ranks:
-                    rank.stop(endings.timed_out(timeout) if late > 0 else endings.BYSTANDER)
+                    rank.stop("timeout" if late > 0 else "bystander")
             if late > _GRACE_SECONDS:
                 break
-        return [rank.ended() for rank in ranks]
+        results = [rank.result() for rank in ranks]
+        call.status = ", ".join(str(each.stopped or each.status) for each in results)
+        return results
+
+
+def inherited() -> dict[str, str]:
+    """Return our own variables, less those by which a benchmark could act as the workflow."""
+    return log.without_workflow_variables(os.environ)
+
+
+def settings(env: Mapping[str, str], libraries: Sequence[Path]) -> dict[str, str]:
+    """What is set on top of the inherited variables. Declared libraries are found first."""
+    if not libraries:
+        return dict(env)
+    others = env.get(LIBRARY_PATH, os.environ.get(LIBRARY_PATH))
+    return {**env, LIBRARY_PATH: os.pathsep.join(filter(None, [*map(str, libraries), others]))}

@@ -1,5 +1,5 @@
 """iPhones and iPads, through Apple's `xcrun devicectl` or Meta's `idb`. Both run as commands."""
 
-from devbench.devices.ios.discovery import discover
+from devbench.devices.ios.device import discover
 
 __all__ = ["discover"]

@@ -5,7 +5,6 @@ import plistlib
 import re
 import shutil
 import stat
-import threading
 import time
 import zipfile
 import zlib
@@ -13,12 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from xml.parsers.expat import ExpatError
 
-from devbench.devices.folders import lay_out, local_disk
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.runner import lay_out, local_disk
 from devbench.results.payload import LocalPayload
 
 
 class BadAppError(Exception):
-    """The build's own fault. The message is a phrase that follows "it"."""
+    """An app cannot be installed, by its build's own fault. The text follows "it"."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,17 @@ class App:
     executable: str
 
     def touch(self) -> None:
-        """An install sends only what seems changed, by size and date. Two builds can match in
-        both, and the phone would then keep the one that it has.
+        """Date every file now, or the phone may keep the other build.
+
+        An install sends only what seems changed by size and date, and two builds can match in both.
         """
         now = time.time()
         for path in self.folder.rglob("*"):
             os.utime(path, (now, now), follow_symlinks=False)
 
 
-def unpack(local: LocalPayload, folder: Path, cancelled: threading.Event) -> App:
-    program = lay_out(local, local.payload.program, folder, cancelled)
+def unpack(local: LocalPayload, folder: Path, cancellation: Cancellation) -> App:
+    program = lay_out(local, local.payload.program, folder, cancellation)
     if program.is_file():
         archive, program = program, _unzip(program, folder / "unzipped")
         archive.unlink()

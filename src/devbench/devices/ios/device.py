@@ -1,7 +1,11 @@
-"""An iPhone's `Device`. Base and head share a bundle id, so only one is installed at a time."""
+"""An iPhone's `Device`, and finding the iPhones that each tool lists.
+
+Base and head share a bundle id, so only one is installed at a time.
+"""
 
 import hashlib
 import json
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,14 +14,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from devbench.devices import folders
+from devbench import log
+from devbench.devices import runner
 from devbench.devices.commands import Commands
+from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.app import App, BadAppError, unpack
-from devbench.devices.ios.backend import Backend, Installed
-from devbench.devices.ios.container import Container, resource_path
-from devbench.devices.ios.launching import Launcher
-from devbench.devices.lease import BusyError, lease
-from devbench.devices.protocol import Command, DeviceError, Exit, Preparation, Staged
+from devbench.devices.ios.backend import Backend, Installation, ListedPhone
+from devbench.devices.ios.launching import Container, Launcher, resource_path
+from devbench.devices.protocol import (
+    Attached,
+    BusyError,
+    Command,
+    DeviceError,
+    Exit,
+    IosTool,
+    Preparation,
+    Staged,
+)
 from devbench.errors import DevbenchError
 from devbench.results import stored
 from devbench.results.cache import cache_dir
@@ -25,6 +38,13 @@ from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
 
 RECOVERY_SECONDS = 60.0
+
+_INSTALL = {
+    "devicectl": "Install Xcode 15 or later, and choose it with `sudo xcode-select --switch`.",
+    "idb": "Install the fb-idb package, and idb-companion on the Mac that has the phone.",
+}
+
+_COOLDOWN_SECONDS = 2.0
 
 
 @dataclass
@@ -34,7 +54,7 @@ class _Session:
     folder: Path
     apps: dict[str, App] = field(default_factory=dict)
     """By the hash of their files."""
-    installed: dict[str, tuple[App, Installed]] = field(default_factory=dict)
+    installed: dict[str, tuple[App, Installation]] = field(default_factory=dict)
     containers: dict[str, Container] = field(default_factory=dict)
     """By bundle id, as is `installed`."""
 
@@ -48,8 +68,8 @@ class _StagedApp:
 class IPhone:
     def __init__(self, udid: str, backend: Callable[[Commands], Backend]) -> None:
         self._udid = udid
-        self._commands = Commands()
-        self._backend = backend(self._commands)
+        commands = Commands(udid)
+        self._cancellation, self._backend = commands.cancellation, backend(commands)
         self._session: _Session | None = None
         name = hashlib.sha256(udid.encode()).hexdigest()[:16]
         self._running = cache_dir() / "iphones" / f"{name}.json"
@@ -57,15 +77,15 @@ class IPhone:
 
     @contextmanager
     def session(self, preparation: Preparation) -> Iterator[list[str]]:
-        self._commands.check()
+        self._cancellation.check()
         notes = []
         if preparation.setup or preparation.teardown:
             notes.append("An iPhone has no shell, so `setup` and `teardown` were not run on it.")
         with (
-            lease(
-                self._udid, preparation.lease_seconds, preparation.on_wait, self._commands.cancelled
+            runner.lease(
+                self._udid, preparation.lease_seconds, preparation.on_wait, self._cancellation
             ),
-            folders.session_folder() as folder,
+            runner.session_folder() as folder,
         ):
             self._stop_app()
             self._session = _Session(folder)
@@ -77,7 +97,7 @@ class IPhone:
 
     def stage(self, payload: LocalPayload) -> Staged:
         """The phone is not touched yet: which build it needs is known only at each launch."""
-        self._commands.check()
+        self._cancellation.check()
         described = payload.payload
         if described.kind != "app":
             raise DevbenchError(
@@ -90,7 +110,7 @@ class IPhone:
 
     def condition(self) -> Condition:
         """Neither tool tells the temperature."""
-        self._commands.check()
+        self._cancellation.check()
         return Condition()
 
     def recover(self) -> None:
@@ -102,22 +122,23 @@ class IPhone:
             except DeviceError as error:
                 if not error.transient or time.monotonic() > deadline:
                     raise
-            self._commands.pause(1.0)
+            self._cancellation.pause(1.0)
         self._stop_app()
         if self._session:
             self._session.installed.clear()
             self._session.containers.clear()
 
     def cancel(self) -> None:
-        self._commands.cancelled.set()
+        self._cancellation.cancel()
 
     def restore(self) -> None:
-        with suppress(BusyError), lease(self._udid):
+        with suppress(BusyError), runner.lease(self._udid):
             self._stop_app()
-        folders.sweep()
+        runner.sweep()
 
     def _launch(self, payload: LocalPayload, command: Command) -> list[Exit]:
-        self._commands.check()
+        self._cancellation.check()
+        log.hide_secrets(command.env)
         session = self._session
         assert session, "outside a session"
         if (command.ranks or 1) > 1:
@@ -130,21 +151,23 @@ class IPhone:
         container = session.containers.setdefault(
             app.bundle_id, Container(self._backend, app.bundle_id, session.folder)
         )
-        container.supply(payload, self._commands.cancelled)
+        container.supply(payload, self._cancellation)
         stored.save(installed, self._running)
-        launch = Launcher(self._backend, self._commands, container, app, installed).launch(command)
+        launch = Launcher(self._backend, self._cancellation, container, app, installed).launch(
+            command
+        )
         self._running.unlink(missing_ok=True)
         return [launch]
 
     def _unpack(self, session: _Session, payload: LocalPayload) -> App:
         key = _app_hash(payload.payload)
         if key not in session.apps:
-            with folders.local_disk():
+            with runner.local_disk():
                 folder = Path(tempfile.mkdtemp(dir=session.folder))
-            session.apps[key] = unpack(payload, folder, self._commands.cancelled)
+            session.apps[key] = unpack(payload, folder, self._cancellation)
         return session.apps[key]
 
-    def _install(self, session: _Session, app: App) -> Installed:
+    def _install(self, session: _Session, app: App) -> Installation:
         # Taken out first: after an install that fails, the phone may hold either build.
         there, installed = session.installed.pop(app.bundle_id, (None, None))
         if there is not app or installed is None:
@@ -155,15 +178,50 @@ class IPhone:
 
     def _stop_app(self) -> None:
         if self._running.exists():
-            with self._commands.tidying(), suppress(DevbenchError):
-                self._backend.terminate(stored.load(Installed, self._running), None)
+            with self._cancellation.tidying(), suppress(DevbenchError):
+                self._backend.terminate(stored.load(Installation, self._running), None)
                 self._running.unlink(missing_ok=True)
 
 
 def _app_hash(payload: Payload) -> str:
-    """Of the app alone: cases that differ only in their resources need no install between them."""
+    """Hash the app alone: cases that differ only in resources need no install between them."""
     contents = {path: file.sha256 for path, file in payload.files.items()} | payload.links
-    own = {
-        path: value for path, value in contents.items() if folders.lies_in(path, payload.program)
-    }
+    own = {path: value for path, value in contents.items() if runner.lies_in(path, payload.program)}
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()
+
+
+def discover(tool: IosTool = "auto") -> list[Attached]:
+    """List the iPhones. By default devicectl drives those that it can, and idb the rest."""
+    phones: dict[str, ListedPhone] = {}
+    errors = []
+    for name in _INSTALL if tool == "auto" else [tool]:
+        try:
+            listed = _list_phones(name)
+        except DeviceError as error:
+            errors.append(error)
+            continue
+        if listed is None and tool != "auto":
+            raise DeviceError(f"`ios-tool` is {name}, which this machine lacks.", _INSTALL[name])
+        for phone in listed or []:
+            earlier = phones.get(phone.info.id)
+            if earlier is None or earlier.state in ("too old", "offline"):
+                phones[phone.info.id] = phone
+    if errors and not phones:
+        raise errors[0]
+    return [
+        Attached(
+            cooldown=_COOLDOWN_SECONDS,
+            info=phone.info,
+            address=udid,
+            state=phone.state,
+            connect=partial(IPhone, udid, phone.backend),
+            problem=phone.problem,
+        )
+        for udid, phone in sorted(phones.items())
+    ]
+
+
+def _list_phones(tool: str) -> list[ListedPhone] | None:
+    if tool == "idb":
+        return idb.list_phones() if shutil.which("idb") else None
+    return devicectl.list_phones() if shutil.which("xcrun") else None

@@ -5,16 +5,23 @@ import shlex
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from devbench.devices.commands import SECONDS, Commands
-from devbench.devices.ios import problems
+from devbench.devices.commands import SECONDS, Commands, for_the_log
+from devbench.devices.ios import backend
 from devbench.devices.ios.app import App
-from devbench.devices.ios.backend import FIRST_WITH_DEVICECTL, Installed, Seen, transfer_seconds
+from devbench.devices.ios.backend import (
+    FIRST_WITH_DEVICECTL,
+    Installation,
+    ListedPhone,
+    transfer_seconds,
+)
 from devbench.devices.protocol import DeviceError
 from devbench.results.model import DeviceInfo
 
+_VARIABLES = "--environment-variables"
 _NO_SUCH_FILE = "Failed to retrieve the file node"
 _NO_XCODE = ("unable to find utility", "No developer tools", "invalid active developer path")
 
@@ -23,22 +30,22 @@ class _FailedError(Exception):
     """The message is what devicectl said."""
 
 
-def list_phones() -> list[Seen] | None:
-    """None if this Mac has `xcrun`, as all do, but no Xcode that has devicectl."""
+def list_phones() -> list[ListedPhone] | None:
+    """List the iPhones; None if this Mac has `xcrun`, as all do, but no devicectl."""
     try:
-        result = _devicectl(Commands(), ["list", "devices", "--timeout", "20"])
+        result = _devicectl(Commands("host"), ["list", "devices", "--timeout", "20"])
     except _FailedError as failure:
         if any(symptom in str(failure) for symptom in _NO_XCODE):
             return None
         raise DeviceError(
-            f"`xcrun devicectl list devices` failed: {problems.gist(str(failure))}.",
+            f"`xcrun devicectl list devices` failed: {backend.gist(str(failure))}.",
             "Run it by hand, and open Xcode once to finish its set-up.",
         ) from None
-    return [seen for device in result.get("devices", []) if (seen := _seen(device))]
+    return [phone for device in result.get("devices", []) if (phone := _listed_phone(device))]
 
 
-def _seen(device: dict[str, Any]) -> Seen | None:
-    """Watches and simulators are listed too, and so is every phone that was ever paired."""
+def _listed_phone(device: dict[str, Any]) -> ListedPhone | None:
+    """Read one entry; None for a watch, a simulator, or a paired phone that is not here."""
     hardware, properties, connection = (
         device.get(f"{section}Properties") or {} for section in ("hardware", "device", "connection")
     )
@@ -63,9 +70,9 @@ def _seen(device: dict[str, Any]) -> Seen | None:
         "no developer mode": properties.get("developerModeStatus") == "disabled",
     }
     state = next((state for state, found in faults.items() if found), None)
-    state = state or Devicectl(udid, Commands()).state()
-    problem = None if state == "ready" else problems.in_state(state, udid).problem
-    return Seen(info, partial(Devicectl, udid), state, problem)
+    state = state or Devicectl(udid, Commands(udid)).state()
+    problem = None if state == "ready" else backend.in_state(state, udid).problem
+    return ListedPhone(info, partial(Devicectl, udid), state, problem)
 
 
 class Devicectl:
@@ -77,18 +84,18 @@ class Devicectl:
         try:
             lock = _devicectl(self._commands, self._words("info lockState", "--timeout", "20"))
         except _FailedError as failure:
-            return problems.state_of(str(failure)) or "ready"
+            return backend.state_of(str(failure)) or "ready"
         return "locked" if lock.get("passcodeRequired") else "ready"
 
     def check(self) -> None:
         if (state := self.state()) != "ready":
-            raise problems.in_state(state, self._udid)
+            raise backend.in_state(state, self._udid)
 
-    def install(self, app: App) -> Installed:
+    def install(self, app: App) -> Installation:
         words = self._words("install app", str(app.folder))
         result = self._run(words, transfer_seconds(app.folder))
         urls = (entry.get("installationURL") for entry in result.get("installedApplications", []))
-        return Installed(bundle_id=app.bundle_id, location=next(urls, None) or "")
+        return Installation(bundle_id=app.bundle_id, location=next(urls, None) or "")
 
     def names(self, bundle_id: str, folder: str) -> list[str]:
         files = self._list("files", self._words("info files", *_container(bundle_id)))
@@ -107,7 +114,7 @@ class Devicectl:
             _devicectl(self._commands, self._copy("from", bundle_id, PurePosixPath(path), file))
         except _FailedError as failure:
             if _NO_SUCH_FILE not in str(failure):
-                raise problems.explain(str(failure), self._udid, "copy") from None
+                raise backend.explain(str(failure), self._udid, "copy") from None
         return file if file.is_file() else None
 
     def start(
@@ -119,7 +126,7 @@ class Devicectl:
     ) -> int | None:
         words = self._words("process launch", "--terminate-existing")
         if env:
-            words += ["--environment-variables", json.dumps(dict(env))]
+            words += [_VARIABLES, json.dumps(dict(env))]
         # Without `--`, devicectl takes the app's options for its own.
         words += ["--", bundle_id, *args]
         if echo:
@@ -130,7 +137,7 @@ class Devicectl:
     def has_ended(self, app: App, pid: int | None) -> bool:
         return pid is not None and pid not in self._processes()
 
-    def terminate(self, installed: Installed, pid: int | None) -> None:
+    def terminate(self, installed: Installation, pid: int | None) -> None:
         for running, executable in self._processes().items():
             if running == pid or (installed.location and executable.startswith(installed.location)):
                 try:
@@ -164,7 +171,7 @@ class Devicectl:
         try:
             return _devicectl(self._commands, words, seconds)
         except _FailedError as failure:
-            raise problems.explain(str(failure), self._udid, words[1]) from None
+            raise backend.explain(str(failure), self._udid, words[1]) from None
 
 
 def _container(bundle_id: str) -> list[str]:
@@ -176,7 +183,9 @@ def _devicectl(commands: Commands, words: list[str], seconds: float = SECONDS) -
         output = Path(folder, "output.json")
         end = words.index("--") if "--" in words else len(words)
         argv = ["xcrun", "devicectl", *words[:end], "--json-output", str(output), *words[end:]]
-        answer = commands.run(argv, seconds)
+        # JSON would disguise a secret from the log's mask, so the variables are left out.
+        shown = ["..." if key == _VARIABLES else word for key, word in pairwise(["", *words])]
+        answer = commands.run(argv, seconds, label=for_the_log(["xcrun", "devicectl", *shown]))
         try:
             document = json.loads(output.read_bytes())
         except (OSError, ValueError):

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from devbench.devices.commands import SECONDS, Answer, Commands
-from devbench.devices.ios import problems
+from devbench.devices.commands import SECONDS, CommandResult, Commands
+from devbench.devices.ios import backend
 from devbench.devices.ios.app import App
-from devbench.devices.ios.backend import Installed, Seen, transfer_seconds
+from devbench.devices.ios.backend import Installation, ListedPhone, transfer_seconds
 from devbench.devices.protocol import DeviceError
 from devbench.errors import DevbenchError
 from devbench.results.model import DeviceInfo
@@ -22,20 +22,20 @@ _ITS_OWN = {"COMPANION", "COMPANION_TLS", "FORCE_REMOTE"}
 """idb hands IDB_X to the app as X, but acts on these itself."""
 
 
-def list_phones() -> list[Seen]:
-    """`list-targets` takes no notice of IDB_COMPANION, so that companion is asked directly."""
+def list_phones() -> list[ListedPhone]:
+    """List the iPhones. `list-targets` ignores IDB_COMPANION, so that one is asked directly."""
     companion = os.environ.get("IDB_COMPANION")
-    answer = _idb(Commands(), ["describe" if companion else "list-targets", "--json"])
+    answer = _idb(Commands("host"), ["describe" if companion else "list-targets", "--json"])
     if companion and not answer.ok:
-        error = problems.in_state("offline", companion)
+        error = backend.in_state("offline", companion)
         info = DeviceInfo(id=companion, model="iPhone", kind="ios")
-        return [Seen(info, partial(Idb, companion), "offline", error.problem)]
+        return [ListedPhone(info, partial(Idb, companion), "offline", error.problem)]
     if not answer.ok:
         raise DeviceError(
-            f"`idb list-targets` failed: {problems.gist(answer.stderr)}.",
+            f"`idb list-targets` failed: {backend.gist(answer.stderr)}.",
             "Run it by hand, and check that idb_companion is installed.",
         )
-    seen = {}
+    phones = {}
     for target in _objects(answer):
         simulator = target.get("target_type", target.get("type")) != "device"
         if companion or not simulator:
@@ -47,13 +47,15 @@ def list_phones() -> list[Seen]:
                 abi=target.get("architecture"),
                 emulator=simulator,
             )
-            seen[info.id] = Seen(info, partial(Idb, info.id))
-    return list(seen.values())
+            phones[info.id] = ListedPhone(info, partial(Idb, info.id))
+    return list(phones.values())
 
 
 class Idb:
-    """Files go by `--bundle-id`. The client calls that deprecated, but on a real phone the
-    companion refuses its successor, `--application`, for want of root.
+    """The `Backend` that runs idb.
+
+    Files go by `--bundle-id`. The client calls that deprecated, but on a real phone the companion
+    refuses its successor, `--application`, for want of root.
     """
 
     def __init__(self, udid: str, commands: Commands) -> None:
@@ -62,9 +64,9 @@ class Idb:
     def check(self) -> None:
         self._run("describe")
 
-    def install(self, app: App) -> Installed:
+    def install(self, app: App) -> Installation:
         self._run("install", str(app.folder), seconds=transfer_seconds(app.folder))
-        return Installed(bundle_id=app.bundle_id)
+        return Installation(bundle_id=app.bundle_id)
 
     def names(self, bundle_id: str, folder: str) -> list[str]:
         answer = self._try("file ls", "--json", "--bundle-id", bundle_id, "--", folder or ".")
@@ -118,18 +120,18 @@ class Idb:
             for entry in _objects(self._run("list-apps", "--json"))
         )
 
-    def terminate(self, installed: Installed, pid: int | None) -> None:
+    def terminate(self, installed: Installation, pid: int | None) -> None:
         self._run("terminate", installed.bundle_id)
 
-    def _run(self, command: str, *rest: str, seconds: float = SECONDS) -> Answer:
+    def _run(self, command: str, *rest: str, seconds: float = SECONDS) -> CommandResult:
         return self._checked(self._try(command, *rest, seconds=seconds), command)
 
-    def _try(self, command: str, *rest: str, seconds: float = SECONDS) -> Answer:
+    def _try(self, command: str, *rest: str, seconds: float = SECONDS) -> CommandResult:
         return _idb(self._commands, [*command.split(), "--udid", self._udid, *rest], seconds)
 
-    def _checked(self, answer: Answer, doing: str) -> Answer:
+    def _checked(self, answer: CommandResult, doing: str) -> CommandResult:
         if not answer.ok:
-            raise problems.explain(answer.stderr, self._udid, doing)
+            raise backend.explain(answer.stderr, self._udid, doing)
         return answer
 
 
@@ -138,8 +140,8 @@ def _idb(
     words: list[str],
     seconds: float = SECONDS,
     variables: Mapping[str, str] | None = None,
-) -> Answer:
-    """idb's own variables become options, or they would all reach the app."""
+) -> CommandResult:
+    """Run idb. Its own variables become options, or they would all reach the app."""
     options = ["--log", "ERROR"]
     if companion := os.environ.get("IDB_COMPANION"):
         options += ["--companion", companion]
@@ -149,7 +151,7 @@ def _idb(
     return commands.run(["idb", *options, *words], seconds, env | dict(variables or {}))
 
 
-def _objects(answer: Answer) -> list[dict[str, Any]]:
+def _objects(answer: CommandResult) -> list[dict[str, Any]]:
     """idb prints a JSON object on each line, or one list of them."""
     objects = []
     for line in answer.stdout.splitlines():

@@ -1,6 +1,6 @@
 import pytest
 
-from devbench.devices.android.apps import cold_start
+from devbench.devices.android.apps import am
 from tests.devices.android.apps.builds import Stager
 from tests.rig.phones.apps import Android
 
@@ -8,9 +8,9 @@ from tests.rig.phones.apps import Android
 @pytest.fixture(autouse=True)
 def _brisk(monkeypatch):
     """The stand-in apps have nothing to settle, and no strays to drop."""
-    monkeypatch.setattr(cold_start, "FIRST_RUN_SECONDS", 0)
-    monkeypatch.setattr(cold_start, "LINGER_SECONDS", 0)
-    monkeypatch.setattr(cold_start, "STARTS", 2)
+    monkeypatch.setattr(am, "FIRST_RUN_SECONDS", 0)
+    monkeypatch.setattr(am, "LINGER_SECONDS", 0)
+    monkeypatch.setattr(am, "STARTS", 2)
 
 
 @pytest.fixture

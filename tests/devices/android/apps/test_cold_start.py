@@ -1,8 +1,8 @@
 import pytest
 
 from devbench.devices.android import deadlines
-from devbench.devices.android.apps import cold_start
-from devbench.devices.android.apps.crashes import find_crash
+from devbench.devices.android.apps import am
+from devbench.devices.android.apps.staged import find_crash
 from devbench.devices.protocol import AppOptions, DeviceError
 from devbench.errors import DevbenchError
 from tests.devices.android.apps.builds import level, levels
@@ -81,7 +81,7 @@ def test_a_start_that_hangs_is_stopped(stage, android, monkeypatch):
     staged = stage(AS_TOLD)
     assert doing(staged, "sleep 600", timeout=0.3).failure.endswith("its timeout of 0.3 s")
     assert (sleepers(android.phone), android.running) == ([], [])
-    monkeypatch.setattr(cold_start, "START_SECONDS", 0.3)
+    monkeypatch.setattr(am, "START_SECONDS", 0.3)
     assert doing(staged, "sleep 600").failure == "drew no frame in 0.3 s"
 
 

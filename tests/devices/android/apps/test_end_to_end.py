@@ -20,7 +20,11 @@ def store_baseline(project):
 
 
 def test_a_slower_apk_is_regressed_by_cold_start_and_by_macrobenchmark(project, android):
-    """Field cases 53 and 54: base has the lower version code, and another key."""
+    """Base has the lower version code, and another key.
+
+    https://github.com/NativePHP/mobile-air/pull/200
+    https://github.com/kushiemoon-dev/FLACidal-Mobile/pull/11
+    """
     shutil.copy(EXAMPLE, project.root)
     paths = YAML(typ="safe").load(EXAMPLE)["benchmarks"]["macrobenchmark"]
 
@@ -41,7 +45,7 @@ def test_a_slower_apk_is_regressed_by_cold_start_and_by_macrobenchmark(project, 
 
 
 def test_a_failed_test_is_named_while_the_others_keep_their_numbers(project, android):
-    """Field case 55."""
+    """https://github.com/android/performance-samples/issues/268"""
     project.write("devbench.yml", "benchmarks: {app: {apk: app.apk, test-apk: tests.apk}}")
     android.quirk("keeps-files")
     App().write(project.root / "app.apk")

@@ -46,7 +46,10 @@ def test_a_launch_is_the_same_whether_or_not_an_install_came_before(stage, andro
 
 
 def test_an_install_that_only_looked_successful_is_found_out(stage, android):
-    """Field case 53: never measure head twice."""
+    """Never measure head twice.
+
+    https://github.com/NativePHP/mobile-air/pull/200
+    """
     base, head = stage(App(version=1)), stage(App(version=2))
     once(head)
     android.quirk("install", "apk=${apk/0000/0001}")
@@ -56,7 +59,10 @@ def test_an_install_that_only_looked_successful_is_found_out(stage, android):
 
 
 def test_resources_can_be_read_after_a_swap_between_keys(stage):
-    """Field case 54: each runner has a debug key of its own."""
+    """Each runner has a debug key of its own.
+
+    https://github.com/kushiemoon-dev/FLACidal-Mobile/pull/11
+    """
     code = '[[ $(read_file "$extra_model" | tail -c 1) = "$key" ]] || ms=1000'
     base, head = (stage(App(key=key, code=code), model=big(key)) for key in "ab")
     for side in (base, head, base):

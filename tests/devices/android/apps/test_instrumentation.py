@@ -46,7 +46,10 @@ def test_an_app_that_macrobenchmark_reinstalled_is_still_ours(stage, android):
 
 
 def test_failed_tests_are_named_and_an_old_file_is_ignored(stage, android):
-    """Field case 55: some tests yield no metrics while others pass."""
+    """Some tests yield no metrics while others pass.
+
+    https://github.com/android/performance-samples/issues/268
+    """
     android.quirk("keeps-files")
     staged = stage(App(), AS_TOLD)
     doing(staged, "micro scroll; micro sort")

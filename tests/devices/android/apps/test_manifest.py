@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from devbench.devices.android.apps import binary_xml
-from devbench.devices.android.apps.manifest import read_manifest
+from devbench.devices.android.apps.apk import parse_binary_xml, read_manifest
 from devbench.errors import DevbenchError
 from tests.rig import needs
 from tests.rig.phones.apps.apks import LAUNCHER, compiled, manifest, pack
@@ -60,7 +59,7 @@ def test_it_reads_what_aapt2_compiled(tmp_path, utf8):
 def test_it_reads_androids_own_manifest():
     apk = needs.rig("aapt") / "root/usr/share/android-framework-res/framework-res.apk"
     with zipfile.ZipFile(apk) as archive:
-        root = binary_xml.parse(archive.read("AndroidManifest.xml"))
+        root = parse_binary_xml(archive.read("AndroidManifest.xml"))
     assert root.get("package") == "android"
     assert "android.permission.CAMERA" in {
         each.get("0x01010003") for each in root.iter("permission")
@@ -97,7 +96,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path):
     data = compiled(SMALL)
     for length in range(len(data)):
         with pytest.raises(ValueError, match="cut short"):
-            binary_xml.parse(data[:length])
+            parse_binary_xml(data[:length])
     apk = pack(tmp_path / "a.apk", {"AndroidManifest.xml": data})
     apk.write_bytes(apk.read_bytes()[:-30])
     with pytest.raises(DevbenchError, match=r"a\.apk is not an APK"):

@@ -1,15 +1,34 @@
-"""Running `am`, Android's activity manager."""
+"""Starting an app or its tests through `am`, Android's activity manager."""
 
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
-from devbench.devices import endings, output
+from devbench.devices import exits
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.processes import TAG
+from devbench.devices.android.apps.apk import LAUNCHER, MAIN, Manifest, TestRunner
+from devbench.devices.android.apps.installer import RefusedError
+from devbench.devices.android.cleanup import TAG
 from devbench.devices.android.shell import words
+from devbench.devices.commands import for_the_log
 from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.errors import DevbenchError
+
+STARTS = 5
+"""Timed in each launch. They cost about what its install did, and their median drops a stray."""
+FIRST_RUN_SECONDS = 3.0
+"""For the app's first-run work, and for what Android does in the wake of an install."""
+LINGER_SECONDS = 1.0
+"""After each later start: for a crash just after the first frame to show."""
+START_SECONDS = 60.0
+"""`am` can wait for ever for an app that died, so one start never gets the whole timeout."""
+
+_FIELD = re.compile(r"^(\w+): (.+)", re.MULTILINE)
+_NOT_A_COLD_START = ("-n", "-D", "-R", "--user")
+
+_ENDED = re.compile(rb"^INSTRUMENTATION_CODE: ", re.MULTILINE)
+_NO_TESTS = re.compile(rb"^OK \(0 tests\)", re.MULTILINE)
 
 _SYSTEM_DOWN = re.compile(
     r"^(?:cmd: (?:Can't find|Failure calling) service|INSTRUMENTATION_ABORTED: System has crashed"
@@ -19,26 +38,153 @@ _SYSTEM_DOWN = re.compile(
 _EXCEPTION = re.compile(r"^(?:[a-z]+\.)+(\w+Exception): (.+)", re.MULTILINE)
 
 
-def run(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> Exit:
-    """Its exit status says little of the app, and so is left out."""
+class ColdStart:
+    """Cold starts of an app, timed by Android from the intent to the first frame."""
+
+    def __init__(self, adb: Adb, app: Manifest, command: Command) -> None:
+        _check_intent(command.args)
+        self.package = app.package
+        self._adb, self._command = adb, command
+        intent = [] if command.app.activity else ["-a", MAIN, "-c", LAUNCHER]
+        component = f"{app.package}/{_activity(app, command.app.activity)}"
+        self._args = ["start", "-S", "-W", *intent, "-n", component, *command.args]
+        self._deadline = 0.0
+
+    def rehearse(self) -> Exit:
+        """One start that is not timed, whether or not an install came before.
+
+        So the timed ones always find the same data, and the app's files in the page cache.
+        """
+        self._deadline = time.monotonic() + self._command.timeout
+        return self._start(FIRST_RUN_SECONDS)
+
+    def measure(self) -> Exit:
+        printed = b""
+        for _ in range(STARTS):
+            launch = self._start(LINGER_SECONDS)
+            if launch.failure:
+                return launch
+            printed += launch.stdout
+        return replace(launch, stdout=printed)
+
+    def _start(self, linger: float) -> Exit:
+        left = self._deadline - time.monotonic()
+        launch = _run_am(self._adb, self._args, self._command, min(left, START_SECONDS))
+        if launch.timed_out and left > START_SECONDS:
+            return replace(launch, failure=f"drew no frame in {START_SECONDS:g} s")
+        if failure := launch.failure or _start_failure(self._adb, launch, self.package):
+            return replace(launch, failure=failure)
+        self._adb.cancellation.pause(linger)
+        return launch
+
+
+def _check_intent(args: Sequence[str]) -> None:
+    for number, arg in enumerate(args):
+        if arg in _NOT_A_COLD_START or (number == 0 and not arg.startswith("-")):
+            raise DevbenchError(
+                f"A cold start cannot take {arg!r} in `args`. Give options for its intent, such as "
+                "`-e NAME VALUE` or `-d URI`, and name what it opens in `activity`."
+            )
+
+
+def _activity(app: Manifest, wanted: str | None) -> str:
+    """Find the activity to start. A short name is matched by its end, whatever its package."""
+    if wanted is None:
+        if app.launcher is None:
+            raise RefusedError("has no launcher activity (name one in `activity`)")
+        return app.launcher
+    name = wanted.rpartition("/")[2]
+    fitting = [each for each in app.activities if each.endswith(f".{name.removeprefix('.')}")]
+    if name in app.activities:
+        return name
+    if len(fitting) == 1:
+        return fitting[0]
+    problem = "more than one activity" if fitting else "no activity"
+    choices = ", ".join((fitting or app.activities)[:8]) or "none"
+    raise RefusedError(f"has {problem} named {name} (it has {choices})")
+
+
+def _start_failure(adb: Adb, launch: Exit, package: str) -> str | None:
+    said = dict(_FIELD.findall((launch.stdout + launch.stderr).decode(errors="replace")))
+    if "Status" not in said:
+        reason = _complaint(adb, launch) or said.get("Error", "`am start` gave no reason")
+        return f"could not be started: {reason.rstrip('.')}"
+    if said["Status"] != "ok":
+        return "drew no frame before Android stopped waiting"
+    if not (front := said.get("Activity", f"{package}/")).startswith(f"{package}/"):
+        return f"gave way to another app's {front} (name one that stays in `activity`)"
+    if not said.get("TotalTime", "").strip("0"):
+        return "was not timed by Android" + (f" ({said['Warning']})" if "Warning" in said else "")
+    if (state := said.get("LaunchState")) in ("WARM", "HOT", "RELAUNCH"):
+        return f"did not start cold but {state}: something restarts it when it is stopped"
+    return None
+
+
+class Instrumentation:
+    """A run of an APK's tests. The readers name those that fail, from what it prints."""
+
+    def __init__(self, adb: Adb, package: str, tests: TestRunner, command: Command) -> None:
+        _check_test_args(command.args)
+        self.package = tests.target
+        self._adb, self._command = adb, command
+        self._args = ["instrument", "-w", "-r", *command.args, f"{package}/{tests.name}"]
+
+    def measure(self) -> Exit:
+        """Run the tests. androidx warms up, and sets the app's compilation, by itself."""
+        launch = _run_am(self._adb, self._args, self._command, self._command.timeout)
+        if launch.failure:
+            return launch
+        if not _ENDED.search(launch.stdout):
+            reason = _complaint(self._adb, launch) or "`am instrument` ended before they did"
+            return replace(launch, failure=f"could not run its tests: {reason}")
+        if _NO_TESTS.search(launch.stdout):
+            return replace(launch, failure="ran no test (check the filters in `args`)")
+        if self._command.files or self._command.logcat:
+            # `results` may have left stdout out, and a test that fails must still be named.
+            return replace(launch, files={"am instrument": launch.stdout})
+        return launch
+
+
+def _check_test_args(args: Sequence[str]) -> None:
+    rest = list(args)
+    while rest:
+        option = rest.pop(0)
+        if option == "-e" and len(rest) >= 2:
+            if rest[0] == "additionalTestOutputDir":
+                raise DevbenchError(
+                    "additionalTestOutputDir would put the results where devbench does not look. "
+                    "Remove it from `args`."
+                )
+            del rest[:2]
+        elif not option.startswith("--no-"):
+            raise DevbenchError(
+                f"Tests cannot take {option!r} there in `args`. Write each argument as "
+                "`-e NAME VALUE`, such as `-e class com.example.StartupBenchmark`."
+            )
+
+
+def _run_am(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> Exit:
+    """Run `am` for at most `seconds`. Its exit status says little of the app, and is left out."""
     line = words("am", *args)
     if command.echo:
         command.echo(f"adb -s {words(adb.address)} shell {words(line)}")
-    stdout, stderr = output.Output(command.echo), output.Output(command.echo)
+    stdout, stderr = exits.Output(command.echo), exits.Output(command.echo)
     deadline = time.monotonic() + seconds
-    failure = None
+    stop: exits.Stop | None = None
+    label = for_the_log(["am", *args])
     # Tools that tests start, such as perfetto, are children of `am` and inherit its tag.
-    with adb.shell(f"exec < /dev/null; {TAG} {line}", stdout.add, stderr.add) as shell:
-        while shell.status is None and not failure:
+    with adb.shell(f"exec < /dev/null; {TAG} {line}", stdout.add, stderr.add, label) as shell:
+        while shell.status is None and not stop:
             adb.receive([shell])
             if stdout.overflowed or stderr.overflowed:
-                failure = output.TOO_MUCH_OUTPUT
+                stop = "overflow"
             elif shell.status is None and time.monotonic() > deadline:
-                failure = endings.timed_out(command.timeout)
-    return Exit(None, failure, stdout=stdout.finish(), stderr=stderr.finish())
+                stop = "timeout"
+    launch = Exit(None, stdout=stdout.finish(), stderr=stderr.finish())
+    return exits.stopped(launch, stop, command.timeout) if stop else launch
 
 
-def complaint(adb: Adb, launch: Exit) -> str | None:
+def _complaint(adb: Adb, launch: Exit) -> str | None:
     """Why `am` gave up. Raises if that was the phone's fault, or the config's."""
     said = b"\n".join([launch.stderr, launch.stdout[-4096:]]).decode(errors="replace")
     if _SYSTEM_DOWN.search(said):

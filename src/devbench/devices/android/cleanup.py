@@ -1,29 +1,51 @@
-"""What a run changes on a phone, and putting it back.
+"""Leaving a phone as it was found: no process left running, and every setting put back.
 
 How to undo a change is written on the phone before the change is made. So whichever run comes
 next, from whichever machine, can clean up after one that was killed.
 """
 
+from collections.abc import Collection
+
 from pydantic import TypeAdapter, ValidationError
 
-from devbench.devices.android import cpus, deadlines
-from devbench.devices.android.adb import HOME, Adb, Finished
-from devbench.devices.android.processes import kill_leftovers
-from devbench.devices.android.shell import words
+from devbench.devices.android import deadlines, hardware
+from devbench.devices.android.adb import HOME, Adb, ScriptResult
+from devbench.devices.android.shell import abridged, invocation, words
 from devbench.devices.protocol import DeviceError, Preparation
+
+TAG = "DEVBENCH_LAUNCH=1"
+"""In the environment of all that a launch starts. Under the lease, any process with it is ours."""
 
 _JOURNAL = f"{HOME}/undo.json"
 _COMMANDS = TypeAdapter(list[str])
 _FIXED_PERFORMANCE = "cmd power set-fixed-performance-mode-enabled"
 
 
+def residents(adb: Adb) -> list[int]:
+    """List the shell user's processes."""
+    return [int(pid) for pid in adb.output(invocation("list_residents")).split()]
+
+
+def kill_script(adb: Adb, groups: Collection[int] = (), cleared: Collection[int] = ()) -> str:
+    """Return a script that kills these process groups, those hung up on, and all that is tagged."""
+    lists = [" ".join(map(str, ids)) for ids in ({*groups, *adb.abandoned}, [*groups, *cleared])]
+    adb.abandoned.clear()
+    return f"{invocation('kill_leftovers', TAG, *lists)} 2> /dev/null\n"
+
+
+def kill_leftovers(adb: Adb) -> None:
+    adb.output(kill_script(adb))
+
+
 class Changes:
+    """The settings that a run changes on a phone, and the journal of how to undo them."""
+
     def __init__(self, adb: Adb) -> None:
         self._adb = adb
         self._undo: list[str] = []
 
     def apply(self, preparation: Preparation) -> list[str]:
-        """Return notes for the report."""
+        """Prepare the phone as the config asks, and return notes for the report."""
         notes = []
         self.will_undo(*preparation.teardown)
         took_it = preparation.fixed_performance and self._fix_performance()
@@ -37,54 +59,55 @@ class Changes:
             notes.append("It has no fixed-performance mode, which takes Android 11.")
         if took_it or preparation.setup:
             done = "accepted fixed-performance mode" if took_it else "ran `setup`"
-            clocks = cpus.describe_clocks(cpus.read_cores(self._adb))
+            clocks = hardware.describe_clocks(hardware.read_cores(self._adb))
             notes.append(f"It {done}; {clocks}.")
         return notes
 
     def will_undo(self, *commands: str) -> None:
-        """Call it before a change. These commands run before those that were given earlier."""
+        """Record how to undo a change, before making it. Later changes are undone first."""
         if commands:
             self._undo[:0] = commands
             self._write(self._undo)
 
     def undo(self) -> list[str]:
         """Undo what this run, or one that was killed, has changed. Return notes on what failed."""
-        written = self._adb.ask(f"[ -f {_JOURNAL} ] && cat {_JOURNAL}")
+        written = self._adb.output(f"[ -f {_JOURNAL} ] && cat {_JOURNAL}")
         try:
             commands = _COMMANDS.validate_json(written)
         except ValidationError:
             commands = self._undo
         failures = [failure for command in commands if (failure := self._run(command))]
         if written:
-            self._adb.do("delete a file", f"rm -f {_JOURNAL}")
+            self._adb.checked_output("delete a file", f"rm -f {_JOURNAL}")
         self._undo = []
         return [f"The teardown command {failure}." for failure in failures]
 
     def _fix_performance(self) -> bool:
         self.will_undo(f"{_FIXED_PERFORMANCE} false || true")
-        answer = self._adb.run(f"{_FIXED_PERFORMANCE} true", deadlines.COMMAND)
+        answer = self._adb.run_in_new_shell(f"{_FIXED_PERFORMANCE} true", deadlines.COMMAND)
         # Before Android 11, some releases complain and still exit with 0.
         return answer.status == 0 and not answer.said
 
     def _write(self, commands: list[str]) -> None:
         text = words(_COMMANDS.dump_json(commands).decode())
-        self._adb.do(
+        self._adb.checked_output(
             "note what to restore",
             f"mkdir -p {HOME} && print -r -- {text} | cat > {_JOURNAL}.new && "
             f"mv -f {_JOURNAL}.new {_JOURNAL}",
+            label=f"write {_JOURNAL}",
         )
 
     def _run(self, command: str) -> str | None:
-        """How the command failed, if it did."""
-        finished = self._adb.run(
-            f"cd /data/local/tmp; sh -c {words(command)}", deadlines.USER_COMMAND
+        """Run a setup or teardown command, and return how it failed, if it did."""
+        finished = self._adb.run_in_new_shell(
+            f"cd /data/local/tmp; sh -c {words(command)}", deadlines.USER_COMMAND, label=command
         )
         if finished.status is None:
             kill_leftovers(self._adb)
-        return None if finished.status == 0 else f"`{command}` {_ending(finished)}"
+        return None if finished.status == 0 else f"`{abridged(command)}` {_ending(finished)}"
 
 
-def _ending(finished: Finished) -> str:
+def _ending(finished: ScriptResult) -> str:
     if finished.status is None:
         return f"was still running after {deadlines.USER_COMMAND:g} s"
     said = " ".join(finished.said[-300:].split())

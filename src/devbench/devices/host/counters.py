@@ -2,12 +2,13 @@
 
 import re
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from devbench.devices.commands import Commands
 from devbench.devices.host.processes import Order
+from devbench.devices.protocol import DeviceError
 
 NO_COUNTER = (
     "Instructions were not counted: this machine has neither a `perf` that can read the "
@@ -25,7 +26,7 @@ _PERF_STAT = ("stat", "--no-scale", "--field-separator", ";", "--event", "instru
 
 @dataclass(frozen=True)
 class Perf:
-    """Attaches from outside, so time, memory and exit status stay the program's own."""
+    """`perf stat`, attached from outside, so time, memory and status stay the program's own."""
 
     path: str
 
@@ -72,15 +73,10 @@ def find_counter() -> Perf | Callgrind | None:
 def _can_count(perf: str) -> bool:
     """In a virtual machine `perf` often succeeds, and counts "<not supported>"."""
     try:
-        probe = subprocess.run(
-            [perf, *_PERF_STAT, "--", "true"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=20,
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        probe = Commands("host").run([perf, *_PERF_STAT, "--", "true"], 20)
+    except DeviceError:
         return False
-    return _perf_count(probe.stderr) > 0
+    return _perf_count(probe.stderr.encode()) > 0
 
 
 def _perf_count(text: bytes) -> int:

@@ -1,22 +1,26 @@
-"""Folders on this machine: one for a session's own files, and payloads laid out in it."""
+"""What devices keep on the runner's own disk: session folders, copies of payloads, and leases."""
 
+import hashlib
 import shutil
 import tempfile
-import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.devices.cancellation import Cancellation
+from devbench.devices.protocol import BusyError, DeviceError
 from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload
+
+_POLL_SECONDS = 0.1
 
 
 @contextmanager
 def session_folder() -> Iterator[Path]:
-    """In the cache, since /tmp may be held in memory or forbid running programs."""
+    """Make a folder that lasts for a session: in the cache, as /tmp may be small or `noexec`."""
     sweep()
     with local_disk():
         _sessions().mkdir(parents=True, exist_ok=True)
@@ -39,7 +43,7 @@ def sweep() -> None:
                 shutil.rmtree(folder)
 
 
-def lay_out(local: LocalPayload, under: str, folder: Path, cancelled: threading.Event) -> Path:
+def lay_out(local: LocalPayload, under: str, folder: Path, cancellation: Cancellation) -> Path:
     """Copy one file or folder of a payload into `folder`, with its modes and links."""
 
     def place(path: str) -> Path:
@@ -49,8 +53,7 @@ def lay_out(local: LocalPayload, under: str, folder: Path, cancelled: threading.
     payload = local.payload
     with local_disk():
         for path in (*payload.folders, *payload.files, *payload.links):
-            if cancelled.is_set():
-                raise CancelledError
+            cancellation.check()
             if not lies_in(path, under):
                 continue
             if path in payload.files:
@@ -64,13 +67,13 @@ def lay_out(local: LocalPayload, under: str, folder: Path, cancelled: threading.
 
 
 def lies_in(path: str, under: str) -> bool:
-    """Everything lies in the empty path."""
+    """Tell whether `path` is `under` or inside it. Everything lies in the empty path."""
     return not under or path == under or path.startswith(f"{under}/")
 
 
 @contextmanager
 def local_disk() -> Iterator[None]:
-    """A full or read-only disk is the runner's fault, never the author's."""
+    """Report a full or read-only disk as the runner's fault, never the author's."""
     try:
         yield
     except OSError as error:
@@ -86,3 +89,48 @@ def _sessions() -> Path:
 
 def _in_use(folder: Path) -> filelock.BaseFileLock:
     return filelock.FileLock(folder / "in-use", thread_local=False)
+
+
+@contextmanager
+def lease(
+    device_id: str,
+    seconds: float = 0.0,
+    on_wait: Callable[[str], None] = lambda reason: None,
+    cancellation: Cancellation | None = None,
+) -> Iterator[None]:
+    """Hold a device against the jobs that share this cache folder, waiting up to `seconds`.
+
+    The operating system holds the lock, so a job that is killed cannot leave it behind.
+    """
+    name = hashlib.sha256(device_id.encode()).hexdigest()[:16]
+    lock = filelock.FileLock(cache_dir() / "leases" / f"{name}.lock", thread_local=False)
+    cancellation = cancellation or Cancellation()
+    deadline = time.monotonic() + seconds
+    held = _take(lock)
+    if not held and seconds > 0:
+        on_wait(f"Waiting for another job to finish with {device_id}.")
+    while not held:
+        if time.monotonic() >= deadline:
+            raise BusyError(
+                f"Another job was still using {device_id} after {seconds:g} s.",
+                "Run this job again when that one has ended.",
+            )
+        cancellation.pause(_POLL_SECONDS)
+        held = _take(lock)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _take(lock: filelock.BaseFileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        return False
+    except OSError as error:
+        raise DeviceError(
+            f"Cannot lock {lock.lock_file}: {error.strerror}.",
+            "Set DEVBENCH_CACHE_DIR to a folder that is writable.",
+        ) from None
+    return True

@@ -1,0 +1,193 @@
+"""What a phone tells of itself: its identity, its cores and their clocks, its heat and battery."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from devbench.devices.android.adb import Adb
+from devbench.devices.android.shell import invocation
+from devbench.results.model import Condition, DeviceInfo
+
+FIRST_SDK = 26
+"""Android 8."""
+
+_PROPERTY = re.compile(r"^\[([^]]+)\]: \[(.*)\]\r?$", re.MULTILINE)
+_VIRTUAL_HARDWARE = ("goldfish", "ranchu", "cutf_cvm", "vbox86", "gce_x86", "redroid")
+_SHARED_SERIAL = re.compile(r"|unknown|0123456789ABCDEF|EMULATOR.*", re.IGNORECASE)
+
+_CORE_FILE = re.compile(r"^/sys/devices/system/cpu/cpu(\d+)/(?:cpufreq/)?(\w+):(.*)$", re.MULTILINE)
+_STEADY_GOVERNORS = ("performance", "powersave", "userspace")
+
+_DIVIDER = "-- battery --"
+_LIVE = re.compile(r"Current temperatures from HAL:\s*((?:Temperature\{.*\}\s*)*)")
+_SENSOR = re.compile(r"mValue=(-?\d+(?:\.\d+)?), mType=(-?\d+), mName=(.*?), mStatus=(\d+)")
+_TYPES = {2: "BATTERY", 3: "SKIN"}
+
+
+def parse_properties(text: str) -> dict[str, str]:
+    return dict(_PROPERTY.findall(text))
+
+
+def identify(address: str, properties: dict[str, str]) -> DeviceInfo:
+    serial = properties.get("ro.serialno") or properties.get("ro.boot.serialno", "")
+    release = properties.get("ro.build.version.release")
+    return DeviceInfo(
+        id=address if _SHARED_SERIAL.fullmatch(serial) else serial,
+        model=properties.get("ro.product.model", ""),
+        kind="android",
+        os=f"Android {release}" if release else None,
+        abi=properties.get("ro.product.cpu.abi"),
+        emulator=address.startswith("emulator-")
+        or "1" in (properties.get("ro.kernel.qemu"), properties.get("ro.boot.qemu"))
+        or properties.get("ro.hardware") in _VIRTUAL_HARDWARE,
+    )
+
+
+def abis(properties: dict[str, str]) -> list[str]:
+    listed = properties.get("ro.product.cpu.abilist") or properties.get("ro.product.cpu.abi", "")
+    return [abi for abi in listed.split(",") if abi]
+
+
+def is_too_old(properties: dict[str, str]) -> bool:
+    sdk = properties.get("ro.build.version.sdk", "")
+    return sdk.isdecimal() and int(sdk) < FIRST_SDK
+
+
+def is_booting(properties: dict[str, str]) -> bool:
+    """Android sets `sys.boot_completed` last; a system with no zygote never does."""
+    completed = properties.get("sys.boot_completed")
+    return "ro.zygote" in properties if completed is None else completed != "1"
+
+
+@dataclass(frozen=True)
+class Core:
+    """One core's speed. A field is None if the phone does not let the shell read it."""
+
+    capacity: int | None
+    top_khz: int | None
+    locked: bool | None
+
+
+def read_cores(adb: Adb) -> dict[int, Core]:
+    return parse_cores(adb.output(invocation("list_cores")))
+
+
+def parse_cores(text: str) -> dict[int, Core]:
+    """Read the cores from lines of `path:contents`."""
+    files: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    for number, name, value in _CORE_FILE.findall(text):
+        files[int(number)][name] = value.strip()
+    return {number: _core(files[number]) for number in sorted(files)}
+
+
+def big_cores(cores: dict[int, Core]) -> list[int]:
+    """Return all cores but the slowest kind; none where they cannot be told apart."""
+    for speeds in (
+        {number: core.capacity for number, core in cores.items() if core.capacity},
+        {number: core.top_khz for number, core in cores.items() if core.top_khz},
+    ):
+        if len(set(speeds.values())) > 1:
+            slowest = min(speeds.values())
+            return [number for number, speed in speeds.items() if speed > slowest]
+    return []
+
+
+def describe_clocks(cores: dict[int, Core]) -> str:
+    known = {number: core.locked for number, core in cores.items() if core.locked is not None}
+    free = [str(number) for number, locked in known.items() if not locked]
+    if not known:
+        return "its CPU clocks cannot be read back, and may be unlocked"
+    if not free:
+        return "its CPU clocks read back as locked"
+    if len(free) == len(known):
+        return "its CPU clocks read back as unlocked"
+    return f"the clocks of its cores {', '.join(free)} read back as unlocked"
+
+
+def _core(files: dict[str, str]) -> Core:
+    def number(name: str) -> int | None:
+        return int(files[name]) if files.get(name, "").isdecimal() else None
+
+    top, floor = number("cpuinfo_max_freq"), number("scaling_min_freq")
+    ceiling = number("scaling_max_freq") or top
+    locked = floor >= ceiling if floor and ceiling else None
+    if files.get("scaling_governor") in _STEADY_GOVERNORS:
+        locked = True
+    return Core(number("cpu_capacity"), top, locked)
+
+
+@dataclass(frozen=True)
+class _Sensor:
+    kind: str | None
+    celsius: float
+    status: int
+
+
+def read_condition(adb: Adb) -> Condition:
+    said = adb.output(f"dumpsys thermalservice; echo {_DIVIDER}; dumpsys battery")
+    thermal, _, battery = said.partition(_DIVIDER)
+    return parse_condition(thermal, battery)
+
+
+def parse_condition(thermal: str, battery: str) -> Condition:
+    """Read heat and battery from `dumpsys thermalservice` and `dumpsys battery`.
+
+    The temperature is the skin's, on which Android throttles, or else the battery's. A core's own
+    swings by tens of degrees within a second, and so says little about the next pair.
+    """
+    sensors = _live_sensors(thermal)
+    level, battery_celsius = _battery(battery)
+    readings = (
+        [sensor.celsius for sensor in sensors if sensor.kind == "SKIN"]
+        or [sensor.celsius for sensor in sensors if sensor.kind == "BATTERY"]
+        or [celsius for celsius in [battery_celsius] if celsius is not None]
+    )
+    return Condition(
+        temperature=round(max(readings), 1) if readings else None,
+        thermal_status=_status(thermal, sensors),
+        battery=level,
+    )
+
+
+def _live_sensors(thermal: str) -> list[_Sensor]:
+    """Read the current temperatures: the cached ones above them can be hours old."""
+    live = _LIVE.search(thermal)
+    return [
+        # Some of Samsung's phones number the types one higher, but name each sensor for its type.
+        _Sensor(
+            name.removeprefix("TYPE_") if name.startswith("TYPE_") else _TYPES.get(int(number)),
+            float(value),
+            int(status),
+        )
+        for value, number, name, status in _SENSOR.findall(live[1] if live else "")
+        if _is_plausible(float(value))
+    ]
+
+
+def _status(thermal: str, sensors: list[_Sensor]) -> int | None:
+    status = _number(thermal, "Thermal Status")
+    if status is None or status > 0:
+        return status
+    if "IsStatusOverride: true" in thermal or "HAL Ready: false" in thermal:
+        return max((sensor.status for sensor in sensors if sensor.kind == "SKIN"), default=None)
+    return status
+
+
+def _battery(battery: str) -> tuple[int | None, float | None]:
+    if re.search(r"^\s*present: false|UPDATES STOPPED", battery, re.MULTILINE):
+        return None, None
+    level, scale, tenths = (_number(battery, key) for key in ("level", "scale", "temperature"))
+    return (
+        round(100 * level / (scale or 100)) if level is not None and level >= 0 else None,
+        tenths / 10 if tenths is not None and _is_plausible(tenths / 10) else None,
+    )
+
+
+def _is_plausible(celsius: float) -> bool:
+    """A sensor that is missing reads 0, or -99.9."""
+    return 0 < celsius < 150
+
+
+def _number(text: str, key: str) -> int | None:
+    found = re.search(rf"^\s*{key}: (-?\d+)\s*$", text, re.MULTILINE)
+    return int(found[1]) if found else None

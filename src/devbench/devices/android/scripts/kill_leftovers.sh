@@ -1,0 +1,27 @@
+# shellcheck shell=ksh
+# usage: kill_leftovers TAG 'GROUP...' 'CLEARED_PID...'
+# Kills these process groups, and the group of each process that has TAG in its environment: a
+# child may ignore a hang-up, or start a session of its own.
+# With nothing on the phone but cleared processes, it starts no program.
+# shellcheck disable=SC2086  # Lists of numbers and of paths in /proc are split on purpose.
+tag=$1 cleared=" $3 "
+for group in $2; do
+    kill -KILL -- "-$group"
+done
+for _attempt in 1 2 3 4 5 6 7 8; do
+    files=
+    for process in /proc/[0-9]*; do
+        pid=${process#/proc/}
+        # Only the shell user's processes are read: SELinux would log a denial for each other one.
+        [[ -O $process && $pid != "$BASHPID" && $cleared != *" $pid "* ]] &&
+            files="$files $process/environ"
+    done
+    [ -n "$files" ] || break
+    tagged=$(grep -lsz "^$tag" $files)
+    [ -n "$tagged" ] || break
+    for file in $tagged; do
+        read -r fields < "${file%environ}stat" || continue
+        set -- ${fields##*\) }
+        kill -KILL -- "-$3"
+    done
+done

@@ -1,10 +1,12 @@
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from devbench.devices import exits
+from devbench.devices.android import binary
 from devbench.devices.protocol import Command
 from devbench.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, once, payload, sleepers
@@ -98,8 +100,11 @@ def test_a_program_that_cannot_start_is_named_for_what_it_is(bench, tmp_path):
 CHILDREN = "trap '' HUP TERM; sleep 600 & setsid sleep 600 & env -i /bin/sleep 600 & echo begun"
 
 
-def test_a_hung_program_is_killed_with_its_children(bench, phone):
-    launch = bench.run(f"{CHILDREN}; sleep 600", timeout=1)
+def test_a_hung_program_is_killed_with_its_children(bench, phone, monkeypatch):
+    """The launch's clock stands still until the children are there."""
+    lines = []
+    monkeypatch.setattr(binary, "time", SimpleNamespace(monotonic=lambda: 2 * ("begun" in lines)))
+    launch = bench.run(f"{CHILDREN}; sleep 600", timeout=1, echo=lines.append)
     assert launch.failure == "was still running at its timeout of 1 s"
     assert (launch.stdout, launch.exit_status) == (b"begun\n", None)
     assert not sleepers(phone)
@@ -113,7 +118,7 @@ def test_children_neither_hold_a_launch_open_nor_outlive_it(bench, phone):
 def test_endless_output_is_capped(bench, phone, monkeypatch):
     monkeypatch.setattr(exits, "LIMIT", MB)
     launch = bench.run("trap '' HUP PIPE; sleep 600 & yes", timeout=60)
-    assert (launch.failure, len(launch.stdout)) == (exits.TOO_MUCH_OUTPUT, MB)
+    assert (launch.failure, len(launch.stdout)) == ("printed more than 1 MiB", MB)
     assert not sleepers(phone)
     assert bench.run("truncate -s 2M out", files=("out",)).failure == exits.too_big("out")
 

@@ -2,12 +2,12 @@ import threading
 
 import pytest
 
-from devbench.devices import cancellation
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.protocol import BusyError, CancelledError, DeviceError
 from devbench.results.model import Condition
 from tests.devices.android.bench import STARTED, Bench, once_started, sleepers
+from tests.rig.phones.ports import wait_until
 
 LOGGED = {"setup": ("echo setup >> /rig/done",), "teardown": ("echo teardown >> /rig/done",)}
 
@@ -40,6 +40,7 @@ def test_a_lease_holds_between_machines(phone, tmp_path, monkeypatch):
         ):
             pass
         Bench(phone, tmp_path).device.restore()
+        wait_until(lambda: waits, "the second job to say that it waits")
         assert not entered.is_set()
         assert done(phone) == ["setup"]
     waiting.join()
@@ -48,9 +49,10 @@ def test_a_lease_holds_between_machines(phone, tmp_path, monkeypatch):
 
 
 def test_a_lease_ends_when_its_runner_falls_silent(phone, tmp_path, monkeypatch):
-    monkeypatch.setattr(deadlines, "LEASE", 1)
-    monkeypatch.setattr(deadlines, "HEARTBEAT", 600)
+    monkeypatch.setattr(deadlines, "LEASE", 2)
+    monkeypatch.setattr(deadlines, "HEARTBEAT", 0.1)
     with Bench(phone, tmp_path).session() as silent:
+        monkeypatch.setattr(deadlines, "HEARTBEAT", 600)
         monkeypatch.setattr(deadlines, "LEASE", 600)
         with Bench(phone, tmp_path).session(lease_seconds=60), pytest.raises(DeviceError):
             silent.run("sleep 60")
@@ -117,8 +119,7 @@ def test_a_teardown_that_fails_or_hangs_is_noted_and_the_rest_runs(phone, tmp_pa
     assert (done(phone), sleepers(phone)) == (["teardown"], [])
 
 
-def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path, monkeypatch):
-    monkeypatch.setattr(cancellation, "TIDYING_SECONDS", 2)
+def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path):
     teardown = ("[ -e /rig/quick ] || sleep 600; echo teardown >> /rig/done",)
     bench = Bench(phone, tmp_path)
     with (

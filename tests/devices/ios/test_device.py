@@ -102,7 +102,7 @@ def test_an_app_may_append_to_files_of_its_own_choice_and_stay_open(phone, tmp_p
 def test_an_endless_log_is_a_failure(phone, tmp_path, monkeypatch):
     monkeypatch.setattr(exits, "LIMIT", 100)
     launch = launch_once(script_app(tmp_path, "seq 1000"))
-    assert (launch.failure, len(launch.stdout)) == (exits.TOO_MUCH_OUTPUT, 100)
+    assert (launch.failure, len(launch.stdout)) == ("printed more than 0 MiB", 100)
 
 
 @pytest.mark.parametrize("running", [False, True])

@@ -79,7 +79,9 @@ def test_what_is_not_a_timed_cold_start_is_no_number(stage):
 
 def test_a_start_that_hangs_is_stopped(stage, android, monkeypatch):
     staged = stage(AS_TOLD)
-    assert doing(staged, "sleep 600", timeout=0.3).failure.endswith("its timeout of 0.3 s")
+    hung = doing(staged, "sleep 600", timeout=0.3)
+    assert hung.timed_out
+    assert hung.failure.endswith("its timeout of 0.3 s")
     assert (sleepers(android.phone), android.running) == ([], [])
     monkeypatch.setattr(am, "START_SECONDS", 0.3)
     assert doing(staged, "sleep 600").failure == "drew no frame in 0.3 s"

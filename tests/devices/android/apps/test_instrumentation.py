@@ -73,6 +73,7 @@ def test_a_run_that_does_not_end_well_is_no_number(stage, android):
     assert doing(staged, "micro sort; exit").failure.endswith("ended before they did")
     hung = doing(staged, "macro a com.example.app; setsid sleep 600 & sleep 600", timeout=0.5)
     assert hung.failure.endswith("its timeout of 0.5 s")
+    assert hung.timed_out
     assert (sleepers(android.phone), android.running) == ([], [])
     with pytest.raises(DeviceError, match="own services crashed"):
         doing(staged, "echo INSTRUMENTATION_ABORTED: System has crashed.; exit")

@@ -49,7 +49,7 @@ def test_it_reads_what_aapt2_compiled(tmp_path, utf8):
     assert (found.package, found.debuggable) == ("com.example.shop", True)
     assert found.launcher == f"com.example.shop.{LONG}"
     assert found.activities[:2] == ("com.example.shop.Halves", "org.library.Outer$Inner")
-    assert (found.tests.runner, found.tests.target) == (
+    assert (found.tests.name, found.tests.target) == (
         "com.example.shop.Runner",
         "com.example.other",
     )

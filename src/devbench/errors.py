@@ -16,6 +16,12 @@ class NoDeviceError(DevbenchError):
     exit_status = 3
 
 
+class BugError(DevbenchError):
+    """devbench met an exception that it did not expect. Its traceback is in the log."""
+
+    exit_status = 4
+
+
 def suggestion(name: str, known: Iterable[str], plural: str) -> str:
     """For a misspelt name: the nearest one; or, if none is near, all of them."""
     names = list(known)

@@ -10,11 +10,18 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from devbench.results.model import Condition, DeviceInfo
-from devbench.results.model import Problem as Problem
 from devbench.results.payload import LocalPayload
 
 Counter = Literal["memory", "instructions"]
 IosTool = Literal["auto", "idb", "devicectl"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is wrong with a device, and how to mend it, in plain sentences."""
+
+    cause: str
+    remedy: str = ""
 
 
 class DeviceError(Exception):

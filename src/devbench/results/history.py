@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import Field
 
-from devbench.results.stored import Stored
+from devbench.results.stored import Stored, if_unknown
 from devbench.results.units import Better, factor, parse_unit
 
 KEPT_BASELINES = 200
@@ -33,7 +34,7 @@ class Line(Stored):
     definition: str | None = None
     metric: str
     unit: str = ""
-    better: Better | None = None
+    better: Annotated[Better | None, if_unknown(None)] = None
     levels: list[float | None]
     """For each entry of the history, the median launch; null where it was not measured."""
     changes: list[float | None]

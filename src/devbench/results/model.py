@@ -2,23 +2,23 @@
 
 import math
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AllowInfNan, Field, model_validator
 
+from devbench.results import format_1
 from devbench.results.history import History
-from devbench.results.stored import FORMAT, Stored
+from devbench.results.reasons import Code, Effect, Reason
+from devbench.results.stored import FORMAT, Stored, if_unknown
 from devbench.results.units import Better
 
 DEFAULT_THRESHOLD = 0.03
 ALPHA = 0.01
 """The share of runs on which the device's noise may give a false `regressed`."""
-PAYLOAD_SIZE = "payload size"
-"""The one metric that devbench adds to every result. Alone, it does not count as a comparison."""
-
 Side = Literal["base", "head"]
 DeviceKind = Literal["host", "android", "ios"]
-Stop = Literal["decided", "budget", "launches", "failure", "cancelled"]
+Ending = Literal["decided", "budget", "launches", "identical", "failed", "unavailable", "cancelled"]
+Turn = Literal["first", "second", "alone"]
 CaseKey = tuple[str, tuple[tuple[str, str], ...], int | None]
 
 
@@ -26,21 +26,14 @@ def _finite(launches: list[list[float]]) -> list[list[float]]:
     return [[sample for sample in launch if math.isfinite(sample)] for launch in launches]
 
 
-Launches = Annotated[list[list[Annotated[float, AllowInfNan()]]], AfterValidator(_finite)]
-
-
-class Problem(Stored):
-    """Something that is not the author's fault, in plain sentences."""
-
-    cause: str
-    remedy: str = ""
+Samples = Annotated[list[list[Annotated[float, AllowInfNan()]]], AfterValidator(_finite)]
 
 
 class DeviceInfo(Stored):
     id: str
     """The hardware's own serial where it has one: the same after a reboot or on another cable."""
     model: str = ""
-    kind: DeviceKind | None = None
+    kind: DeviceKind | str | None = None
     os: str | None = None
     abi: str | None = None
     emulator: bool = False
@@ -82,12 +75,14 @@ class Policy(Stored):
 class Metric(Stored):
     name: str
     unit: str = ""
-    better: Better | None = None
-    launches: Launches
+    better: Annotated[Better | None, if_unknown(None)] = None
+    launches: Samples
     """The samples of each launch, in run order; none for a launch that did not report it."""
-    warmups: Launches = Field(default_factory=list)
+    warmups: Samples = Field(default_factory=list)
     headline: bool = True
     """False for what a tool prints beside its main result, such as percentiles and counters."""
+    is_payload_size: bool = False
+    """devbench adds it to every result. Alone, it does not count as a comparison."""
     policy: Policy = Field(default_factory=Policy)
 
     @property
@@ -99,11 +94,50 @@ class Metric(Stored):
 class Failure(Stored):
     """A launch that gave no usable numbers through the fault of the program."""
 
-    cause: str
-    """A phrase that follows "it", such as "exited with status 1"."""
+    reason: Reason
     exit_status: int | None = None
     log_tail: str = ""
     side: Side = "head"
+
+
+class State(Stored):
+    """How one side of a case ended."""
+
+    ending: Annotated[Ending | None, if_unknown(None)] = None
+    """`launches`: it had the number that was asked for. `identical`: it was not launched, as base's
+    payload and definition are the same, and its numbers are base's. Null for saved output."""
+    failure: Failure | None = None
+    """If it `failed`: the launch that used up the retries. No verdict rests on its metrics."""
+    fault: Reason | None = None
+    """If it is `unavailable` or `cancelled`: why. What was measured before that is kept."""
+
+    @classmethod
+    def failed(cls, failure: Failure | None) -> Self:
+        return cls(ending="failed", failure=failure)
+
+    @classmethod
+    def unavailable(cls, fault: Reason) -> Self:
+        ending: Ending = "cancelled" if fault.code is Code.CANCELLED else "unavailable"
+        return cls(ending=ending, fault=fault)
+
+
+class Launch(Stored):
+    """One start of one side's program, and what it gave that is not a sample.
+
+    The samples of a side's nth launch are item n of each of that side's `Metric.launches`.
+    """
+
+    side: Side
+    turn: Annotated[Turn, if_unknown("alone")] = "alone"
+    """Its place in a pair, which a coin decided; `alone` where there was no base to launch."""
+    condition: Condition | None = None
+    """The device's state before it. The second of a pair has none of its own."""
+    outputs: dict[str, str] = Field(default_factory=dict)
+    """What it computed, by name, which must be what base computes."""
+    work: dict[str, str | float] = Field(default_factory=dict)
+    """How much it did and by what means, such as tokens and threads, in the tool's own words."""
+    clocks: dict[str, float] = Field(default_factory=dict)
+    """The mean frequency of each cluster of cores while it ran, in Hz."""
 
 
 class Measured(Stored):
@@ -112,8 +146,7 @@ class Measured(Stored):
     metrics: list[Metric] = Field(default_factory=list)
     errors: dict[str, str] = Field(default_factory=dict)
     """Entries that the program itself reported as failed, by name, with its message."""
-    failure: Failure | None = None
-    """Set when the retries ran out. No verdict then rests on this side's metrics."""
+    state: State = Field(default_factory=State)
     payload: str | None = None
     """The payload's hash."""
     definition: str | None = None
@@ -129,6 +162,15 @@ class Measured(Stored):
             seen.add(metric.name)
         return self
 
+    @property
+    def failure(self) -> Failure | None:
+        return self.state.failure
+
+    @property
+    def reported(self) -> list[Metric]:
+        """The metrics that came from the program, not from devbench."""
+        return [metric for metric in self.metrics if not metric.is_payload_size]
+
 
 class Result(Measured):
     """One rank of one case. Its own metrics are head's."""
@@ -139,25 +181,39 @@ class Result(Measured):
     device: DeviceInfo
     base: Measured | None = None
     """Base's half of the pairs: launch i of a metric here and of head's are pair i."""
-    order: list[Side] = Field(default_factory=list)
-    """For each pair, the side that the coin sent first."""
-    conditions: list[Condition] = Field(default_factory=list)
-    """For each pair, or each launch where there are no pairs."""
+    launches: list[Launch] = Field(default_factory=list)
+    """Both sides', in run order; neither warm-ups nor those that failed."""
     alpha: float | None = Field(default=None, gt=0, le=ALPHA)
     """This result's share of α, split equally among the gating metrics of its first pair."""
     seconds: float | None = Field(default=None, ge=0)
     """Device time spent on those pairs or launches, cooling and installs included."""
-    stopped: Stop | None = None
-    identical: bool = False
-    """Not launched, as base's payload and definition are the same: the numbers are base's."""
-    unpaired: str | None = None
-    """Why there are no pairs, although there is a baseline."""
-    unavailable: Problem | None = None
-    """The device's fault that ended the case. What was measured before it is kept."""
     flaky: list[Failure] = Field(default_factory=list)
     """Failed launches whose retry passed."""
-    notes: list[str] = Field(default_factory=list)
-    """What a reader should know about how this was measured, in plain sentences."""
+    reasons: list[Reason] = Field(default_factory=list)
+    """What a reader should know about how this was measured."""
+
+    @property
+    def identical(self) -> bool:
+        return self.state.ending == "identical"
+
+    @property
+    def unavailable(self) -> Reason | None:
+        return self.state.fault
+
+    @property
+    def unpaired(self) -> Reason | None:
+        """Why there are no pairs, although there is a baseline."""
+        return next((one for one in self.reasons if Effect.UNPAIRS in one.code.effect), None)
+
+    @property
+    def order(self) -> list[Side]:
+        """For each pair, the side that the coin sent first."""
+        return [launch.side for launch in self.launches if launch.turn == "first"]
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """For each pair, or each launch where there are no pairs."""
+        return [launch.condition for launch in self.launches if launch.condition]
 
     @property
     def key(self) -> CaseKey:
@@ -171,9 +227,17 @@ class Result(Measured):
 
     def alone(self) -> Self:
         """Its own numbers, without those of the base that it was measured against."""
-        return self.model_copy(
-            update={"base": None, "order": [], "identical": False, "unpaired": None}
-        )
+        launches, condition = [], None
+        for launch in self.launches:
+            condition = launch.condition or (condition if launch.turn == "second" else None)
+            if launch.side == "head":
+                launches.append(launch.model_copy(update={"turn": "alone", "condition": condition}))
+        own = {
+            "launches": launches,
+            "state": State() if self.identical else self.state,
+            "reasons": [one for one in self.reasons if Effect.UNPAIRS not in one.code.effect],
+        }
+        return self.model_copy(update={"base": None, **own})
 
 
 class Baseline(Stored):
@@ -209,11 +273,16 @@ class Results(Stored):
     """Seconds for each device."""
     results: list[Result]
     baseline: Baseline | None = None
-    no_baseline: Problem | None = None
+    no_baseline: Reason | None = None
     """Why there is no baseline, where one was looked for."""
     history: History | None = None
     """Of the target branch. A push adds its own entry last, after it is judged."""
-    notes: list[str] = Field(default_factory=list)
+    reasons: list[Reason] = Field(default_factory=list)
+    """What a reader should know about the run as a whole."""
+
+    @classmethod
+    def migrate(cls, document: dict[str, Any]) -> None:
+        format_1.migrate(document)
 
     @model_validator(mode="after")
     def _cases_are_unique(self) -> Self:
@@ -227,7 +296,7 @@ class Results(Stored):
 
     @property
     def cancelled(self) -> bool:
-        return any(result.stopped == "cancelled" for result in self.results)
+        return any(result.state.ending == "cancelled" for result in self.results)
 
     @property
     def no_device(self) -> bool:

@@ -10,10 +10,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from devbench.results.stored import Stored
+from devbench.results.stored import Stored, if_unknown
 
-PayloadKind = Literal["binary", "command", "apk", "app"]
-"""A `command` is a host program found on PATH, which is not itself part of the payload."""
+PayloadKind = Literal["binary", "command", "apk", "app", "other"]
+"""A `command` is a host program found on PATH, which is not itself part of the payload.
+
+`other` is a kind that only a later release can launch.
+"""
 
 
 def _inside(path: str) -> str:
@@ -35,7 +38,7 @@ class PayloadFile(Stored):
 class Payload(Stored):
     """One folder on the device: the program, with its libraries and resources beside it."""
 
-    kind: PayloadKind = "binary"
+    kind: Annotated[PayloadKind, if_unknown("other")] = "binary"
     program: str
     """The path in the payload of the binary, `.apk`, `.app` or `.ipa`; or a command's name."""
     test_apk: PayloadPath | None = None

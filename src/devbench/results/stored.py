@@ -2,14 +2,21 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import Any, Final, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from devbench.errors import DevbenchError
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 
 
 class Stored(BaseModel):
@@ -18,6 +25,24 @@ class Stored(BaseModel):
     model_config = ConfigDict(
         allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
     )
+
+    @classmethod
+    def migrate(cls, document: dict[str, Any]) -> None:
+        """Rewrite a file of format 1 in place, where this kind of file has changed since."""
+
+
+def if_unknown(substitute: object) -> WrapValidator:
+    """For a field of named values: one that a later release added is read as `substitute`."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            if isinstance(value, str):
+                return substitute
+            raise
+
+    return WrapValidator(validate)
 
 
 _File = TypeVar("_File", bound=Stored)
@@ -39,8 +64,10 @@ def parse(model: type[_File], data: bytes | str, source: str) -> _File:
             f"{source} has format {version}, and this devbench reads up to format {FORMAT}. "
             "Upgrade devbench to open it."
         )
+    if version < FORMAT:
+        model.migrate(document)
     try:
-        return model.model_validate(document)
+        return model.model_validate(document | {"format": FORMAT})
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(step) for step in first["loc"]) or "the top level"
@@ -64,13 +91,19 @@ def dump(document: Stored) -> str:
 
 
 def save(document: Stored, path: Path) -> None:
-    """Replace `path` in one step, so that a kill never leaves half a file."""
+    write_text(dump(document), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    """Replace `path` in one step, so that neither a kill nor a full disk leaves half a file."""
     partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(dump(document), encoding="utf-8")
+        partial.write_text(text, encoding="utf-8", errors="replace")
         partial.replace(path)
     except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
         raise DevbenchError(
             f"Cannot write {path}: {error.strerror}. Choose a folder that is writable and has room."
         ) from None

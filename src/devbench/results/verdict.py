@@ -1,30 +1,75 @@
 """The verdicts, and the kinds of evidence that they rest on."""
 
 import re
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+from typing import Self
 
 from devbench.errors import DevbenchError, suggestion
 
 
-class Verdict(StrEnum):
-    """Gravest first."""
+class Finding(Enum):
+    """What a verdict found out about its metric."""
 
-    FAILED = "failed"
-    REGRESSED = "regressed"
-    SUSPECT = "suspect"
-    UNAVAILABLE = "unavailable"
-    BROKEN = "broken"
-    INCOMPARABLE = "incomparable"
-    REMOVED = "removed"
-    NEW = "new"
-    INCONCLUSIVE = "inconclusive"
-    IMPROVED = "improved"
-    UNCHANGED = "unchanged"
+    NO_NUMBERS = auto()
+    NO_MATCH = auto()
+    WORSE = auto()
+    UNCLEAR = auto()
+    BETTER = auto()
+    SAME = auto()
+
+
+class Verdict(StrEnum):
+    """The one table of verdicts, gravest first. Nothing else lists them."""
+
+    finding: Finding
+    section: str
+    """The heading that its gating rows stand under."""
+    is_news: bool
+    """Whether it is worth a comment to a team that wants one only on change."""
+    withholds: bool
+    """Whether one gating row of it keeps the title from being ✅."""
+
+    def __new__(
+        cls, name: str, finding: Finding, section: str, news: bool, withholds: bool
+    ) -> Self:
+        verdict = str.__new__(cls, name)
+        verdict._value_, verdict.finding, verdict.section = name, finding, section
+        verdict.is_news, verdict.withholds = news, withholds
+        return verdict
+
+    # fmt: off
+    #              name            finding             section         news   withholds
+    FAILED       = "failed",       Finding.NO_NUMBERS, "FAILURE",      True,  True
+    REGRESSED    = "regressed",    Finding.WORSE,      "REGRESSION",   True,  True
+    SUSPECT      = "suspect",      Finding.WORSE,      "SUSPECT",      True,  True
+    UNAVAILABLE  = "unavailable",  Finding.NO_NUMBERS, "UNAVAILABLE",  True,  True
+    BROKEN       = "broken",       Finding.NO_NUMBERS, "BROKEN TRUNK", False, False
+    INCOMPARABLE = "incomparable", Finding.NO_MATCH,   "NOT COMPARED", False, False
+    REMOVED      = "removed",      Finding.NO_MATCH,   "NOT COMPARED", False, False
+    NEW          = "new",          Finding.NO_MATCH,   "NOT COMPARED", False, False
+    INCONCLUSIVE = "inconclusive", Finding.UNCLEAR,    "INCONCLUSIVE", False, False
+    IMPROVED     = "improved",     Finding.BETTER,     "IMPROVED",     True,  False
+    UNCHANGED    = "unchanged",    Finding.SAME,       "UNCHANGED",    False, False
+    # fmt: on
 
     @property
     def order(self) -> int:
         """Sorts the gravest first."""
         return _ORDER[self]
+
+    @property
+    def compared(self) -> bool:
+        """Whether head's numbers were held against base's."""
+        return self.finding not in (Finding.NO_NUMBERS, Finding.NO_MATCH)
+
+    @property
+    def moved(self) -> bool:
+        return self.finding in (Finding.WORSE, Finding.BETTER)
+
+    @property
+    def cleared(self) -> bool:
+        """Whether head was shown to be no worse."""
+        return self.finding in (Finding.BETTER, Finding.SAME)
 
 
 _ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
@@ -40,9 +85,9 @@ class Evidence(StrEnum):
 def parse_fail_on(text: str) -> frozenset[Verdict]:
     """Verdicts separated by commas or white space; `none` is the empty list."""
     words = [word for word in re.split(r"[\s,]+", text.lower()) if word not in ("", "none")]
-    known = [verdict.value for verdict in Verdict]
+    known = {verdict.value: verdict for verdict in Verdict}
     for word in words:
         if word not in known:
             hint = suggestion(word, [*known, "none"], "choices")
             raise DevbenchError(f"fail-on: {word!r} is not a verdict. {hint}")
-    return frozenset(Verdict(word) for word in words)
+    return frozenset(known[word] for word in words)

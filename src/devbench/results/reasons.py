@@ -1,0 +1,215 @@
+"""The closed list of reasons: all that `measure`, `judge` and the jobs can say beside a number.
+
+A reason is a code and its facts. Only `report.wording` makes a sentence of one. Codes are stored,
+and `--format json` prints them, so none is ever renamed.
+"""
+
+from enum import Flag, StrEnum, auto
+from functools import cache
+from typing import Any, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
+from devbench.results.stored import Stored
+
+
+class Effect(Flag):
+    """What a reason means for its case, beyond being said."""
+
+    NONE = 0
+    UNPAIRS = auto()
+    """It is why base was not launched, although there is a baseline."""
+
+
+class Reason(Stored):
+    """Make one by calling its code: `Code.VERSION_CHANGED(base="1", head="2")`."""
+
+    code: "Code"
+    facts: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _typed_or_quoted(cls, written: Any) -> Any:
+        """A reason that this release does not know keeps the words that were stored with it."""
+        if not isinstance(written, dict):
+            return written
+        try:
+            code = _CODES[written["code"]]
+            return {"code": code, "facts": code.checked(written.get("facts", {}))}
+        except (KeyError, TypeError, ValueError, ValidationError):
+            text = written.get("text") or written.get("code")
+            return {"code": Code.STORED_TEXT, "facts": {"text": str(text)}}
+
+    def __hash__(self) -> int:
+        return hash((self.code, repr(self.facts)))
+
+
+class Code(StrEnum):
+    """Each is its stored name, the types of its facts, and its effect.
+
+    A change or a threshold is a fraction, and a time is in seconds. `error`, `how`, `cause`,
+    `remedy` and `text` are another's words: a device's, a reader's or a program's.
+    """
+
+    facts: dict[str, Any]
+    effect: Effect
+
+    def __new__(
+        cls, name: str, facts: dict[str, Any] | None = None, effect: Effect = Effect.NONE
+    ) -> Self:
+        code = str.__new__(cls, name)
+        code._value_, code.facts, code.effect = name, facts or {}, effect
+        return code
+
+    def __call__(self, **facts: object) -> Reason:
+        return Reason.model_construct(code=self, facts=facts)
+
+    def checked(self, facts: dict[str, Any]) -> dict[str, Any]:
+        """The facts that a file gives, each as its type. Raises if one is missing or wrong."""
+        return {name: _type(kind).validate_python(facts[name]) for name, kind in self.facts.items()}
+
+    # Sentences that another release stored.
+    STORED_TEXT = "stored-text", {"text": str}
+    STORED_PROBLEM = "stored-problem", {"cause": str, "remedy": str}
+    STORED_FAILURE = "stored-failure", {"how": str}
+    STORED_UNPAIRED = "stored-unpaired", {"text": str}, Effect.UNPAIRS
+
+    # Why a launch failed.
+    CRASHED = "crashed", {"how": str}
+    TIMED_OUT = "timed-out", {"how": str}
+    NOT_STAGED = "not-staged", {"error": str}
+    UNUSABLE_OUTPUT = "unusable-output", {"error": str}
+    UNKNOWN_OUTPUT = "unknown-output"
+    UNKNOWN_FILES = "unknown-files", {"places": list[str]}
+    ENTRY_FLAKED = "entry-flaked", {"entry": str, "failures": int, "launches": int}
+
+    # Why a case was not finished, through no fault of its program.
+    DEVICE_FAULT = "device-fault", {"cause": str, "remedy": str}
+    DEVICE_UNFIT = "device-unfit", {"error": str}
+    CANCELLED = "cancelled"
+    BUG = "bug", {"error": str, "place": str}
+    NO_TURN_IN_BUDGET = "no-turn-in-budget"
+    NO_TURN_BEFORE_CANCEL = "no-turn-before-cancel"
+
+    # Why base was not launched.
+    NO_BUILD = "no-build", None, Effect.UNPAIRS
+    VERSION_CHANGED = "version-changed", {"base": str | None, "head": str}, Effect.UNPAIRS
+    COMMAND_NOT_STORED = "command-not-stored", None, Effect.UNPAIRS
+    BASE_FILE_DAMAGED = "base-file-damaged", {"path": str}, Effect.UNPAIRS
+    BASE_FILE_MISSING = "base-file-missing", {"path": str}, Effect.UNPAIRS
+    BASE_FILE_NOT_FETCHED = "base-file-not-fetched", {"path": str, "error": str}, Effect.UNPAIRS
+    BASE_DIR_INCOMPLETE = "base-dir-incomplete", {"error": str}, Effect.UNPAIRS
+    BASE_NOT_STAGED = "base-not-staged", {"error": str}, Effect.UNPAIRS
+
+    # How a case was measured.
+    READER_NOTE = "reader-note", {"text": str}
+    LAUNCH_NOTE = "launch-note", {"text": str}
+    SAME_PAYLOAD = "same-payload"
+    SAME_CHECKOUT = "same-checkout"
+    BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}
+    COPIES_FAILED = "copies-failed"
+    ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
+    UNIT_VARIED = "unit-varied", {"metric": str}
+    FLOOR_IN_OTHER_UNIT = "floor-in-other-unit", {"floor_unit": str, "metric": str, "unit": str}
+
+    # How a run went.
+    DEVICE_NOTE = "device-note", {"device": str, "text": str}
+    DEVICE_CAME_BACK = "device-came-back", {"device": str, "cause": str}
+    FAULT_AFTERWARDS = "fault-afterwards", {"device": str, "fault": Reason}
+    STILL_THROTTLED = "still-throttled", {"device": str, "status": int}
+    STILL_HOT = "still-hot", {"device": str, "celsius": float, "limit": float}
+    STILL_DRAINED = "still-drained", {"device": str, "charge": int, "limit": int}
+    OPTIONAL_DEVICE_LEFT_OUT = "optional-device-left-out", {"device": str, "fault": Reason}
+    PHONE_MISSING = "phone-missing", {"model": str, "id": str}
+    BENCHMARK_LEFT_OUT = "benchmark-left-out", {"benchmark": str, "devices": list[str], "kind": str}
+    UNUSED_SETTING = "unused-setting", {"benchmark": str, "pattern": str, "metrics": list[str]}
+
+    # Why a case or a metric has no comparison.
+    NO_METRIC = "no-metric"
+    ENTRY_FAILED = "entry-failed", {"text": str}
+    NO_READING = "no-reading", {"value": float}
+    NO_VALUE = "no-value", {"side": str}
+    NO_BASE_NUMBERS = "no-base-numbers"
+    BASE_FAILED = "base-failed", {"failure": Reason}
+    BASE_ENTRY_FAILED = "base-entry-failed"
+    DEFINITION_CHANGED = "definition-changed"
+    UNIT_CHANGED = "unit-changed", {"base": str, "head": str}
+    NEVER_IN_ONE_PAIR = "never-in-one-pair"
+    OTHER_HARDWARE = "other-hardware", {"model": str}
+    REMOVED = "removed"
+
+    # What qualifies a verdict.
+    OTHER_DEVICE = "other-device", {"id": str}
+    OLDER_BASELINE = "older-baseline", {"commits": int}
+    BUILD_NOISE = "build-noise", {"change": float}
+    NO_DIRECTION = "no-direction"
+    NEGATIVE_VALUE = "negative-value"
+    TOO_GOOD = "too-good"
+    NOT_EXACT = "not-exact"
+    SELDOM_REPORTED = "seldom-reported", {"pairs": int, "of": int}
+    NOT_IN_FIRST_PAIR = "not-in-first-pair"
+
+    # What pairs left open, and what would settle it. With no `change`, the goal is any proof.
+    LOOKS_BETTER = "looks-better", {"pairs": int}
+    LOOKS_WORSE = "looks-worse", {"pairs": int}
+    TOO_FEW_PAIRS = "too-few-pairs", {"pairs": int}
+    TOO_NOISY = "too-noisy", {"pairs": int, "deviation": float, "findable": float}
+    NEEDS_STEADYING = "needs-steadying"
+    NEEDS_PAIRS = "needs-pairs", {"change": float | None, "pairs": int}
+    NEEDS_LAUNCHES = "needs-launches", {"change": float | None, "pairs": int}
+    NEEDS_GATE = "needs-gate", {"change": float | None, "pairs": int}
+    NEEDS_BUDGET = "needs-budget", {"change": float | None, "pairs": int, "seconds": float}
+
+    # What stored numbers left open.
+    DIFFERENT_TIMES = "different-times"
+    STORED_TOO_NOISY = "stored-too-noisy", {"findable": float}
+    NEEDS_BASE_BUILD = "needs-base-build"
+    ONE_LAUNCH = "one-launch"
+    SAMPLES = (
+        "samples",
+        {"side": str, "samples": int, "launches": int, "low": float, "high": float, "unit": str},
+    )
+
+    # Where head asks less of itself than base did; and small steps that add up.
+    GATING_METRIC_REMOVED = "gating-metric-removed"
+    GATE_DROPPED = "gate-dropped"
+    DIRECTION_CHANGED = "direction-changed", {"base": str, "head": str}
+    THRESHOLD_RAISED = "threshold-raised", {"base": float, "head": float}
+    FLOOR_RAISED = "floor-raised", {"base": float, "base_unit": str, "head": float, "unit": str}
+    CREEP = "creep", {"change": float, "steps": int, "since": str, "level": float, "unit": str}
+
+    # The search for a baseline.
+    FIRST_COMMIT = "first-commit"
+    NO_PINNED_BASELINE = "no-pinned-baseline", {"ref": str, "expired": bool}
+    NO_BASELINE = (
+        "no-baseline",
+        {"commit": str, "searched": int, "suite": str, "expired": bool, "branch": str | None}
+        | {"stores": bool},
+    )
+    SEARCH_FAILED = "search-failed", {"error": str}
+    BASELINE_REFUSED = "baseline-refused", {"error": str}
+    OTHER_PARTS_BUILD = "other-parts-build"
+    HISTORY_LEFT_OUT = "history-left-out", {"error": str}
+
+    # Why no verdict may rest on a job.
+    JOB_UNFINISHED = "job-unfinished"
+    JOB_ERROR = "job-error", {"error": str}
+    RUNNER_FAILED = "runner-failed", {"error": str}
+    JOB_SENT_NOTHING = "job-sent-nothing"
+    JOB_LEFT_NO_RESULTS = "job-left-no-results"
+    NO_JOB_SENT_RESULTS = "no-job-sent-results", {"parts": list[str]}
+    PART_FAILED = "part-failed", {"part": str, "failure": Reason}
+    FORK_REPORTED = "fork-reported", {"failure": Reason}
+    OVERTAKEN = "overtaken"
+    REPORT_UNFINISHED = "report-unfinished"
+
+
+_CODES = {code.value: code for code in Code}
+
+
+@cache
+def _type(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+Reason.model_rebuild()

@@ -2,7 +2,7 @@
 
 import re
 
-from devbench.jobs.ci.inputs import Inputs
+from devbench.action.inputs import Inputs
 from tests.rig.github.runner import ACTION
 from tests.rig.needs import ROOT
 

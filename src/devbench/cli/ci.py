@@ -6,7 +6,7 @@ app = typer.Typer(help="The steps of the GitHub Action; not for use by hand.", n
 @app.command()
 def prepare() -> None:
     """Check the inputs, store the build, and fetch the baseline."""
-    from devbench.jobs.ci.prepare import prepare
+    from devbench.action.prepare import prepare
 
     prepare()
 
@@ -14,8 +14,8 @@ def prepare() -> None:
 @app.command()
 def measure() -> None:
     """Measure the suite."""
+    from devbench.action.steps import measure
     from devbench.cli.screen import Lines
-    from devbench.jobs.ci.measure import measure
 
     measure(Lines())
 
@@ -23,7 +23,7 @@ def measure() -> None:
 @app.command()
 def restore() -> None:
     """Put back the phones of a run that was killed."""
-    from devbench.jobs.ci.restore import restore
+    from devbench.action.steps import restore
 
     restore()
 
@@ -31,7 +31,7 @@ def restore() -> None:
 @app.command()
 def report() -> None:
     """Write the summary, the comment and the outputs."""
-    from devbench.jobs.ci.report import report
+    from devbench.action.report import report
 
     report()
 
@@ -39,6 +39,6 @@ def report() -> None:
 @app.command()
 def gate() -> None:
     """Pass or fail the job."""
-    from devbench.jobs.ci.gate import gate
+    from devbench.action.steps import gate
 
     raise typer.Exit(gate())

@@ -1,23 +1,54 @@
-"""The questions that devbench puts to GitHub. Every answer is checked, and is plain data."""
+"""GitHub's API: the requests, what is tried again, and how a failure is explained."""
 
+import logging
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from time import sleep, time
+from typing import Any, TypeVar
 
-from github import Auth, Github
+import requests
+from github import Auth, Github, GithubException
 from github.Artifact import Artifact as ListedArtifact
 from github.PullRequest import PullRequest
+from github.Requester import (
+    HTTPRequestsConnectionClass,
+    HTTPSRequestsConnectionClass,
+    Requester,
+    RequestsResponse,
+)
 from github.WorkflowRun import WorkflowRun
 from pydantic.dataclasses import dataclass
 
+from devbench import log
 from devbench.errors import DevbenchError
-from devbench.github import retries
-from devbench.github.event import Event
-from devbench.github.retries import RefusedError, attempt
+from devbench.github.workflow import Event
 
 ACTIONS = "actions: read"
 CONTENTS = "contents: read"
 PULLS = "pull-requests: write"
 DEFAULT_LOGIN = "github-actions[bot]"
+PAUSES = (1.0, 3.0, 9.0)
+"""Seconds before each further attempt."""
+LONGEST_WAIT = 60.0
+"""For a rate limit to lift. The runner, and so the phones, are held meanwhile."""
+TIMEOUT = 20
+
+_T = TypeVar("_T")
+# What PyGithub, or the models that take its values, raise on an empty or garbled reply.
+_GARBLED = (AssertionError, AttributeError, KeyError, TypeError, ValueError)
+_log = logging.getLogger(__name__)
+
+
+class ApiError(DevbenchError):
+    """GitHub did not do what was asked."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class RefusedError(ApiError):
+    """GitHub answered, and asking again would change nothing."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +79,37 @@ class Pull:
     labels: tuple[str, ...]
 
 
+class _LoggedHttp(HTTPRequestsConnectionClass):
+    def getresponse(self) -> RequestsResponse:
+        return _logged(self.host, f"{self.verb} {self.url}", super().getresponse)
+
+
+class _LoggedHttps(HTTPSRequestsConnectionClass):
+    def getresponse(self) -> RequestsResponse:
+        return _logged(self.host, f"{self.verb} {self.url}", super().getresponse)
+
+
+def _logged(host: str, request: str, send: Callable[[], RequestsResponse]) -> RequestsResponse:
+    with log.call(_log, host, request) as call:
+        reply = send()
+        call.status = reply.status
+        return reply
+
+
 class Api:
+    """The questions that devbench puts to GitHub. Every answer is checked, and is plain data."""
+
     def __init__(self, event: Event, token: str) -> None:
         if not token:
             raise DevbenchError("token: it is empty. Leave the input out to use the job's own.")
         self.event = event
         self.token = token
+        Requester.injectConnectionClasses(_LoggedHttp, _LoggedHttps)
         # PyGithub's own retries would repeat a POST, and sleep for as long as GitHub says.
         self._client = Github(
             auth=Auth.Token(token),
             base_url=event.api_url,
-            timeout=retries.TIMEOUT,
+            timeout=TIMEOUT,
             retry=None,
             per_page=100,
             lazy=True,
@@ -81,7 +132,7 @@ class Api:
             return DEFAULT_LOGIN
 
     def artifacts_named(self, name: str) -> list[Artifact]:
-        """Newest first. Anyone who can open a pull request can add to these."""
+        """The artifacts of this name, newest first. Anyone with a fork can add to these."""
         return attempt(
             "look for the baseline's artifacts",
             ACTIONS,
@@ -89,7 +140,7 @@ class Api:
         )
 
     def artifacts_of(self, run_id: int) -> list[Artifact]:
-        """Newest first."""
+        """The artifacts of a run, newest first."""
         return attempt(
             f"list the artifacts of run {run_id}",
             ACTIONS,
@@ -188,3 +239,60 @@ def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise TypeError(value)
     return value
+
+
+def attempt(doing: str, permission: str, request: Callable[[], _T]) -> _T:
+    """Call `request`, which must be safe to repeat, until it works or cannot be expected to.
+
+    `doing` follows "Could not"; `permission` is the line of `permissions:` that it takes.
+    """
+    pauses = iter(PAUSES)
+    while True:
+        wait = 0.0
+        try:
+            return request()
+        except GithubException as error:
+            limited = _rate_limit(error)
+            if limited is None and 400 <= error.status < 500 and error.status != 408:
+                raise RefusedError(_refusal(doing, permission, error), error.status) from None
+            wait = limited or 0.0
+            cause = f"GitHub answered {error.status}"
+            if limited is not None:
+                cause = f"the token's rate limit is used up for another {wait:.0f} s"
+        except requests.RequestException as error:
+            # Its text may hold a signed address.
+            cause = f"the connection failed ({type(error).__name__})"
+        except _GARBLED:
+            cause = "GitHub's reply was empty, cut short or garbled"
+        pause = next(pauses, None)
+        if pause is None or wait > LONGEST_WAIT:
+            raise ApiError(f"Could not {doing}: {cause}. Re-run the job later.")
+        _log.warning("Could not %s: %s. Trying again.", doing, cause)
+        sleep(max(pause, wait))
+
+
+def _rate_limit(error: GithubException) -> float | None:
+    """Seconds to wait, by GitHub's own rules; None if this is no rate limit."""
+    if error.status not in (403, 429):
+        return None
+    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
+    if headers.get("retry-after", "").isdecimal():
+        return float(headers["retry-after"])
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - time(), 0.0)
+    return 60.0 if error.status == 429 or "rate limit" in _message(error).lower() else None
+
+
+def _refusal(doing: str, permission: str, error: GithubException) -> str:
+    answer = " ".join(filter(None, [str(error.status), _message(error)]))
+    remedy = {
+        401: " Give the action a valid `token`, or leave that input out.",
+        403: f" Add `{permission}` to the job's `permissions:`.",
+        404: f" If it exists, add `{permission}` to the job's `permissions:`.",
+    }
+    return f"Could not {doing}: GitHub answered {answer.rstrip('.')}.{remedy.get(error.status, '')}"
+
+
+def _message(error: GithubException) -> str:
+    return str(error.data.get("message", ""))[:200] if isinstance(error.data, Mapping) else ""

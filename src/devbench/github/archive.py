@@ -4,6 +4,7 @@ Nothing is ever written to a path that an archive gives.
 """
 
 import hashlib
+import logging
 import stat
 import tempfile
 import zipfile
@@ -12,13 +13,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO, TypeVar
+from urllib.parse import urlsplit
 
 import requests
 from github import GithubException
 
+from devbench import log
 from devbench.errors import DevbenchError
-from devbench.github import retries
-from devbench.github.api import ACTIONS, Api, Artifact
+from devbench.github.api import ACTIONS, TIMEOUT, Api, Artifact, attempt
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Manifest
 from devbench.results.stored import Stored
@@ -31,6 +33,7 @@ DOCUMENT_LIMIT = 128 * MIB
 """For one JSON file, which is read into memory."""
 
 _File = TypeVar("_File", bound=Stored)
+_log = logging.getLogger(__name__)
 
 
 class BadArtifactError(DevbenchError):
@@ -104,7 +107,7 @@ def download(api: Api, artifact: Artifact, limit: int, scratch: Path) -> Iterato
     """The archive lies in the folder `scratch` until the block ends."""
     with tempfile.TemporaryFile(dir=scratch) as file:
         doing = f"download the artifact {artifact.name}"
-        retries.attempt(doing, ACTIONS, lambda: _fetch(api, artifact, limit, file))
+        attempt(doing, ACTIONS, lambda: _fetch(api, artifact, limit, file))
         try:
             contents = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, ValueError):
@@ -123,7 +126,13 @@ def _fetch(api: Api, artifact: Artifact, limit: int, file: IO[bytes]) -> None:
         request.headers["Authorization"] = f"Bearer {api.token}"
         return request
 
-    with requests.get(artifact.url, auth=sign, stream=True, timeout=retries.TIMEOUT) as reply:
+    url = urlsplit(artifact.url)
+    with (
+        log.call(_log, url.hostname or "", f"GET {url.path}") as call,
+        _without_addresses(),
+        requests.get(artifact.url, auth=sign, stream=True, timeout=TIMEOUT) as reply,
+    ):
+        call.status = reply.status_code
         if reply.status_code in (404, 410) and not reply.history:
             raise ExpiredError(f"The artifact {artifact.name} has expired.")
         if reply.history:
@@ -137,6 +146,15 @@ def _fetch(api: Api, artifact: Artifact, limit: int, file: IO[bytes]) -> None:
                 raise _refused(artifact.name, f"it is over {limit // MIB:,} MiB")
     if artifact.digest not in (None, f"sha256:{digest.hexdigest()}"):
         raise ValueError("the download does not match the artifact's digest")
+
+
+@contextmanager
+def _without_addresses() -> Iterator[None]:
+    """Drop the text of a failed download's error, which may hold a signed address."""
+    try:
+        yield
+    except requests.RequestException as error:
+        raise type(error)(getattr(error.response, "status_code", "no reply")) from None
 
 
 def _refused(name: str, reason: str) -> BadArtifactError:

@@ -2,35 +2,82 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from devbench.github import archive
-from devbench.github.api import Api, Artifact
+from devbench.github.api import Api, Artifact, Run
 from devbench.github.archive import BadArtifactError, ExpiredError
 from devbench.github.commits import Ancestry
-from devbench.github.names import Slot
-from devbench.github.trust import TrustedArtifacts
+from devbench.github.names import Kind, Slot
+from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
 from devbench.results.build import MANIFEST, Built, Manifest
 from devbench.results.bundle import BUILD, RESULTS
 from devbench.results.history import History, merge
-from devbench.results.model import Results
+from devbench.results.model import Baseline, Results
+from devbench.results.reasons import Code, Reason
 
 FURTHEST = 20
 """How many commits before the merge base a baseline may lie."""
 _NEAR = 3
 """At how many commits other jobs' builds are looked for, which takes a few requests each."""
+_RUNS_SEARCHED = 5
 
 Builds = dict[Slot, Artifact]
 
 
-@dataclass(frozen=True)
-class Found:
-    commit: str
-    distance: int
-    builds: Builds
+class TrustedArtifacts:
+    """The artifacts that may serve as a baseline. Its binaries are run, so a name is not enough.
+
+    A fork's pull request can upload an artifact of any name, from a branch called `main`. Only
+    this repository's own `push`, `schedule` and `workflow_dispatch` runs on the commit count.
+    """
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._run = cache(api.run)
+        self._named = cache(api.artifacts_named)
+        self._builds: dict[str, Builds] = {}
+        self.saw_expired = False
+
+    def find(self, slot: Slot, kind: Kind, commit: str) -> Artifact | None:
+        """The newest trusted artifact of this slot and commit."""
+        for artifact in self._named(slot.name(kind, commit)):
+            if artifact.from_fork or artifact.run_id is None:
+                continue
+            if artifact.expired:
+                self.saw_expired = True
+            elif self._trusts(self._run(artifact.run_id), commit):
+                return artifact
+        return None
+
+    def builds(self, suite: str, commit: str) -> Builds:
+        """The suite's builds in every slot, from the one run likeliest to be a run of this job."""
+        if commit not in self._builds:
+            self._builds[commit] = self._search_runs(suite, commit)
+        return self._builds[commit]
+
+    def _search_runs(self, suite: str, commit: str) -> Builds:
+        runs = [run for run in self._api.runs_on(commit) if self._trusts(run, commit)]
+        runs.sort(key=lambda run: (run.workflow != self._api.event.workflow, -run.id))
+        for run in runs[:_RUNS_SEARCHED]:
+            found: Builds = {}
+            for artifact in (one for one in self._api.artifacts_of(run.id) if not one.expired):
+                slot = Slot.parse(artifact.name, "build")
+                if slot and slot.suite == suite and artifact.name.endswith(commit):
+                    found.setdefault(slot, artifact)
+            if found:
+                return found
+        return {}
+
+    def _trusts(self, run: Run, commit: str) -> bool:
+        return (
+            run.event in TRUSTED_EVENTS
+            and run.head_sha == commit
+            and run.head_repository == self._api.event.repository
+        )
 
 
 class Baselines:
@@ -40,20 +87,20 @@ class Baselines:
         self._api, self._ancestry, self._slot, self._folder = api, ancestry, slot, folder
         self._artifacts = TrustedArtifacts(api)
         self._histories: dict[str, list[History]] = {}
-        self.refused: list[str] = []
+        self.refused: list[Reason] = []
         """Why each artifact that was passed over could not be used."""
 
     @property
     def saw_expired(self) -> bool:
         return self._artifacts.saw_expired
 
-    def fetch(self, commit: str, furthest: int = FURTHEST) -> Found | None:
-        """The baseline of `commit`, or else of its nearest ancestor that has one."""
+    def fetch(self, commit: str, furthest: int = FURTHEST) -> tuple[Baseline, Builds] | None:
+        """The baseline of `commit`, or else of its nearest ancestor with one; and its artifacts."""
         for distance, candidate, builds in self._candidates(commit, furthest):
             try:
                 if self._unpack(builds):
                     self._save_results(list(builds), candidate)
-                    return Found(candidate, distance, builds)
+                    return Baseline(commit=candidate, distance=distance), builds
             except BadArtifactError as error:
                 self._pass_over(error)
         return None
@@ -151,7 +198,7 @@ class Baselines:
         if isinstance(error, ExpiredError):
             self._artifacts.saw_expired = True
         else:
-            self.refused.append(str(error))
+            self.refused.append(Code.BASELINE_REFUSED(error=str(error)))
 
 
 def _complete(builds: Builds) -> bool:

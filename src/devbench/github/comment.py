@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 from github.IssueComment import IssueComment
 
-from devbench.github.api import PULLS, Api
-from devbench.github.retries import attempt
+from devbench.github.api import PULLS, Api, attempt
 
 LIMIT = 65_536
 _MARKER = re.compile(r"<!-- devbench (\S+) run (\d{1,20}) commit (\w+) -->")

@@ -1,5 +1,7 @@
 """Which commit was built, and which one it is to be compared with."""
 
+import logging
+import os
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,9 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from devbench.github.api import Api
-from devbench.github.event import Event, PullRequest
-from devbench.github.retries import RefusedError
+from devbench import log
+from devbench.github.api import Api, RefusedError
+from devbench.github.workflow import Event, PullRequest
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -19,15 +23,18 @@ class Checkout:
 
     @classmethod
     def at(cls, folder: Path) -> Self | None:
-        """None where there is no checkout, or no git. A depth of one is enough."""
+        """The checkout around `folder`; None if there is none, or no git. Any depth will do."""
+        # In a container, the workspace belongs to another user.
+        git = ["git", "-C", str(folder), "-c", f"safe.directory={Path.cwd()}"]
         try:
-            shown = subprocess.run(
-                # In a container, the workspace belongs to another user.
-                ["git", "-C", folder, "-c", f"safe.directory={Path.cwd()}", "cat-file", "--batch"],
-                input=b"HEAD\n",
-                capture_output=True,
-                check=True,
-            )
+            with log.call(_log, "git", f"cat-file HEAD in {folder}"):
+                shown = subprocess.run(
+                    [*git, "cat-file", "--batch"],
+                    input=b"HEAD\n",
+                    env=log.without_workflow_variables(os.environ),
+                    capture_output=True,
+                    check=True,
+                )
         except (OSError, subprocess.CalledProcessError):
             return None
         first, *header = shown.stdout.partition(b"\n\n")[0].decode(errors="replace").split("\n")

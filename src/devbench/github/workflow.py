@@ -1,33 +1,144 @@
-"""Talking to the runner: outputs, the job's summary, annotations, and a log that obeys nobody."""
+"""The runner's side of a step: the event that it describes, and the outputs, summary and log."""
 
 import os
+import re
 import secrets
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from devbench.github.event import variable
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from devbench import log
+from devbench.errors import DevbenchError
+
+TRUSTED_EVENTS = ("push", "schedule", "workflow_dispatch")
+"""Those whose runs build the repository's own code, and so may store a baseline."""
 _ANNOTATION_LIMIT = 4000
-_PRIVATE = (
-    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-    "ACTIONS_RUNTIME_TOKEN",
-    "DEVBENCH_FOLDER",
-    "GH_TOKEN",
-    "GITHUB_ENV",
-    "GITHUB_OUTPUT",
-    "GITHUB_PATH",
-    "GITHUB_STATE",
-    "GITHUB_STEP_SUMMARY",
-    "GITHUB_TOKEN",
-    "INPUT_TOKEN",
-)
+
+
+class Label(BaseModel):
+    name: str
+
+
+class PullRequest(BaseModel):
+    number: int
+    head_sha: str = Field(validation_alias=AliasPath("head", "sha"))
+    base_sha: str = Field(validation_alias=AliasPath("base", "sha"))
+    """It can lag the target branch by hours."""
+    base_ref: str = Field(validation_alias=AliasPath("base", "ref"))
+    labels: list[Label] = Field(default_factory=list)
+
+
+class MergeGroup(BaseModel):
+    base_sha: str
+    head_ref: str = ""
+
+    @property
+    def number(self) -> int | None:
+        """Of the pull request that this entry of the queue adds."""
+        found = re.search(r"/pr-(\d+)-[0-9a-f]+$", self.head_ref)
+        return int(found[1]) if found else None
+
+
+class FinishedRun(BaseModel):
+    """The run that set off a `workflow_run`."""
+
+    id: int
+    event: str
+    conclusion: str | None = None
+    head_sha: str
+    head_branch: str | None = None
+    head_repository: str = Field("", validation_alias=AliasPath("head_repository", "full_name"))
+
+
+class Payload(BaseModel):
+    pull_request: PullRequest | None = None
+    merge_group: MergeGroup | None = None
+    workflow_run: FinishedRun | None = None
+    before: str | None = None
+    forced: bool = False
+
+
+@dataclass(frozen=True)
+class Event:
+    """The workflow run that this step belongs to."""
+
+    name: str
+    repository: str
+    sha: str
+    run_id: int
+    workflow: str
+    """The path of the workflow's file."""
+    server_url: str
+    api_url: str
+    payload: Payload
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.server_url}/{self.repository}"
+
+    @property
+    def on_enterprise_server(self) -> bool:
+        return self.api_url.endswith("/api/v3")
+
+    @property
+    def measuring_run(self) -> int:
+        """The id of the run whose jobs measure."""
+        return self.payload.workflow_run.id if self.payload.workflow_run else self.run_id
+
+    @property
+    def head(self) -> str:
+        """The commit that people know this run by: never the merge commit of a pull request."""
+        described = self.payload.workflow_run or self.payload.pull_request
+        return described.head_sha if described else self.sha
+
+    @property
+    def proposes(self) -> bool:
+        """Whether the measured code is yet to be merged."""
+        name = self.payload.workflow_run.event if self.payload.workflow_run else self.name
+        return name.startswith("pull_request") or name == "merge_group"
+
+    @property
+    def relays_fork(self) -> bool:
+        finished = self.payload.workflow_run
+        return finished is not None and finished.head_repository != self.repository
+
+
+def read_event() -> Event:
+    repository, path = variable("GITHUB_REPOSITORY"), variable("GITHUB_EVENT_PATH")
+    try:
+        payload = Payload.model_validate_json(Path(path).read_bytes())
+    except (OSError, ValidationError) as error:
+        raise DevbenchError(f"Cannot read the workflow's event from {path}: {error}") from None
+    workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]
+    return Event(
+        name=variable("GITHUB_EVENT_NAME"),
+        repository=repository,
+        sha=variable("GITHUB_SHA"),
+        run_id=int(variable("GITHUB_RUN_ID")),
+        workflow=workflow.removeprefix(f"{repository}/"),
+        server_url=variable("GITHUB_SERVER_URL").rstrip("/"),
+        api_url=variable("GITHUB_API_URL").rstrip("/"),
+        payload=payload,
+    )
+
+
+def variable(name: str) -> str:
+    """The value of an environment variable that the runner, or the action, always sets."""
+    if value := os.environ.get(name):
+        return value
+    raise DevbenchError(
+        f"{name} is not set: `devbench ci` runs only as a step of the action. "
+        "Anywhere else, use `devbench run`."
+    )
 
 
 def set_outputs(outputs: Mapping[str, object]) -> None:
-    """No value can guess the delimiter, so none can end early and set another output."""
+    """Set the step's outputs. No value can guess the delimiter, and so set another."""
     end = secrets.token_hex(16)
     lines = (f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
     _append("GITHUB_OUTPUT", "".join(lines))
@@ -38,8 +149,16 @@ def write_summary(markdown: str) -> None:
 
 
 def annotate(level: Literal["notice", "warning", "error"], message: str) -> None:
-    text = message[:_ANNOTATION_LIMIT].replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
-    print(f"::{level} title=devbench::{text}", flush=True)
+    _command(f"{level} title=devbench", message[:_ANNOTATION_LIMIT])
+
+
+def _debug(message: str) -> None:
+    _command("debug", message)
+
+
+def debug_logging(say: Callable[[str], None] = _debug) -> AbstractContextManager[None]:
+    """Print devbench's log in this block, if the run has GitHub's debug logging on."""
+    return log.printing(say) if os.environ.get("RUNNER_DEBUG") == "1" else nullcontext()
 
 
 @contextmanager
@@ -57,10 +176,10 @@ def commands_stopped() -> Iterator[None]:
         print(f"\n::{resume}::", flush=True)
 
 
-def forget_private_variables() -> None:
-    """Keep tokens and the runner's command files from programs that this process starts."""
-    for name in _PRIVATE:
-        os.environ.pop(name, None)
+def _command(name: str, message: str) -> None:
+    """Issue a workflow command. Its message stays on one line, so it cannot issue another."""
+    text = message.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    print(f"::{name}::{text}", flush=True)
 
 
 def _append(name: str, text: str) -> None:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from devbench.results.model import ALPHA
-from tests.jobs.ci.project import program, results_of, suite
+from tests.action.project import program, results_of, suite
 
 PARTS = "pixel-8, Galaxy S23, 10.0.0.7:5555"
 NAMES = PARTS.split(", ")
@@ -25,7 +25,10 @@ def shards(project, run, count, skip=None):
 
 
 def test_three_jobs_share_one_comment_and_one_promise(project, github):
-    """Field case 38: parallel jobs erased each other's results."""
+    """Parallel jobs erased each other's results.
+
+    https://github.com/langfuse/experiment-action/issues/78
+    """
     project.commit(100)
     measure(project, github.push())
     assert len({artifact.name for artifact in github.artifacts}) == 6
@@ -152,7 +155,10 @@ def test_a_new_part_borrows_the_build_that_the_others_agree_on(project, github):
 
 
 def test_a_report_that_fills_the_comment_is_taken_and_leaves_room_for_the_banner(project, github):
-    """Field case 34: GitHub refused a report that was too long."""
+    """GitHub refused a report that was too long.
+
+    https://github.com/bencherdev/bencher/issues/644
+    """
 
     def metrics(value):
         same = {"unit": "B", "better": "lower", "policy": {"exact": True}, "launches": [[value]]}

@@ -3,12 +3,15 @@
 import pytest
 
 from devbench.github.baselines import FURTHEST
-from tests.jobs.ci.project import program, results_of
+from tests.action.project import program, results_of
 from tests.rig.github import Repository
 
 
 def test_every_push_to_a_pull_request_is_held_against_the_same_base(project):
-    """Field case 1: a second push must not be compared with the first."""
+    """A second push must not be compared with the first.
+
+    https://github.com/benchmark-action/github-action-benchmark/issues/267
+    """
     base = project.push(100).run.sha
     for _ in range(2):
         project.commit(120, "topic")
@@ -23,7 +26,10 @@ def _pull(project):
 
 
 def test_a_slowdown_on_main_is_not_blamed_on_the_pull_request(project, github):
-    """Field case 2: the event's base is stale, and the merge commit holds newer main."""
+    """The event's base is stale, and the merge commit holds newer main.
+
+    https://github.com/NomicFoundation/slang/issues/1718
+    """
     fork_point = project.push(100).run.sha
     project.propose(files={"README": "words"})
     newer = project.push(150).run.sha
@@ -45,7 +51,10 @@ def test_a_head_that_took_in_newer_main_is_compared_with_that(project, github):
 
 
 def test_a_rerun_keeps_its_baseline_after_main_moves_on(project):
-    """Field case 3: re-runs were compared with whatever main had become."""
+    """Re-runs were compared with whatever main had become.
+
+    https://github.com/web-infra-dev/rspack/pull/13360
+    """
     base = project.push(100).run.sha
     run = project.pull_request(130).run
     project.push(130)
@@ -56,7 +65,10 @@ def test_a_rerun_keeps_its_baseline_after_main_moves_on(project):
 
 
 def test_the_baseline_comes_from_the_target_branch(project):
-    """Field case 4: pull requests into other branches were compared with main."""
+    """Pull requests into other branches were compared with main.
+
+    https://github.com/lurk-lab/lurk-beta/pull/958
+    """
     project.push(100)
     release = project.push(200, branch="release/1#x").run.sha
     project.git.branch("topic", release)
@@ -70,7 +82,10 @@ def test_the_baseline_comes_from_the_target_branch(project):
 
 
 def test_an_ancestor_stands_in_and_convicts_nobody(project):
-    """Field case 5: the merge base has no artifact yet, but its parent has."""
+    """The merge base has no artifact yet, but its parent has.
+
+    https://github.com/php/php-src/issues/18094
+    """
     parent = project.push(100).run.sha
     merge_base = project.commit()
     job = project.pull_request(130)
@@ -104,7 +119,10 @@ def test_the_search_ends_twenty_first_parents_back(project):
     ids=str,
 )
 def test_only_our_own_run_on_the_commit_is_trusted(project, github, source):
-    """Field case 6: a newer artifact of the same name comes from a fork's `main`, or elsewhere."""
+    """A newer artifact of the same name comes from a fork's `main`, or elsewhere.
+
+    https://github.com/dawidd6/action-download-artifact/issues/249
+    """
     project.commit(100)
     project.job(github.push()).play(until="Measure")
     (genuine,) = github.artifacts
@@ -119,7 +137,10 @@ def test_only_our_own_run_on_the_commit_is_trusted(project, github, source):
 
 
 def test_with_no_baseline_the_values_are_shown_and_the_trigger_is_named(project):
-    """Field case 7: main never ran the benchmark."""
+    """Main never ran the benchmark.
+
+    https://github.com/cornerstonejs/codecs/pull/67
+    """
     project.commit(100)
     job = project.pull_request(130)
     assert job.status == 0
@@ -129,7 +150,10 @@ def test_with_no_baseline_the_values_are_shown_and_the_trigger_is_named(project)
 
 
 def test_nothing_in_common_is_no_pass(project):
-    """Field case 8: two suites shared a name, and nothing matched."""
+    """Two suites shared a name, and nothing matched.
+
+    https://github.com/benchmark-action/github-action-benchmark/issues/231
+    """
     project.push(100)
     job = project.pull_request(files={"bench": program(100, "encode")}, comment="on-change")
     assert job.outputs["conclusion"] not in ("unchanged", "improved")
@@ -137,7 +161,10 @@ def test_nothing_in_common_is_no_pass(project):
 
 
 def test_a_missing_permission_is_not_a_missing_baseline(project, github):
-    """Field case 9: the API answers 403."""
+    """The API answers 403.
+
+    https://github.com/actions/download-artifact/issues/320
+    """
     project.push(100)
     job = project.pull_request(
         130, token=github.token({"contents": "read", "pull-requests": "write"})

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import sys
 
-from tests.jobs.ci.project import program, results_of, suite
+from tests.action.project import program, results_of, suite
 
 
 def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, github, for_real):

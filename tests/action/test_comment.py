@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from devbench.devices.host.launching import StagedOnHost
-from tests.jobs.ci.project import program
+from tests.action.project import program
 from tests.rig.github import READ_ONLY
 
 
@@ -19,7 +19,10 @@ def cleared(project):
 
 
 def test_twenty_pushes_leave_one_comment(project):
-    """Field case 35: a comment for each push made long pull requests unreadable."""
+    """A comment for each push made long pull requests unreadable.
+
+    https://github.com/grpc/grpc/issues/12199
+    """
     project.commit(100)
     for _ in range(20):
         job = project.job(project.propose(), base_dir=".").play()
@@ -27,7 +30,10 @@ def test_twenty_pushes_leave_one_comment(project):
 
 
 def test_the_comment_is_found_on_any_page(project, github):
-    """Field case 36: ours is comment 130."""
+    """Ours is comment 130.
+
+    https://github.com/nooga/let-go/pull/715
+    """
     project.push(100)
     run = project.propose(130)
     for _ in range(129):
@@ -53,7 +59,10 @@ def test_an_apps_token_finds_its_own_comment(project, github):
 
 
 def test_on_change_is_silent_until_there_is_news_and_clears_its_alarm(project, github):
-    """Field case 37: too many comments got benchmarking switched off."""
+    """Too many comments got benchmarking switched off.
+
+    https://github.com/c15t/c15t/pull/938
+    """
     project.push(100)
     assert project.pull_request(100, comment="on-change").outputs["comment-url"] == ""
     assert not github.comments
@@ -81,7 +90,10 @@ def test_the_pending_banner_stands_above_the_earlier_verdict(project, cleared):
 
 
 def test_a_superseded_run_never_overwrites_a_newer_comment(project, cleared):
-    """Field case 39: the run for an older commit ends last, or is run again."""
+    """The run for an older commit ends last, or is run again.
+
+    https://github.com/firedancer-io/firedancer/pull/11331
+    """
     old = project.job(project.propose(100)).play(until="Report")
     dying = project.job(old.run).play(until="Measure")
     project.pull_request(130)
@@ -107,8 +119,9 @@ def test_a_cancelled_run_leaves_a_newer_run_of_its_commit_alone(project, github,
     assert "✅" in project.comment
 
 
-def _assert_no_verdict(project, job, cause):
-    assert (job.status, job.outputs["conclusion"], job.outputs["regressions"]) == (2, "error", "")
+def _assert_no_verdict(project, job, cause, status=2):
+    assert job.status == status
+    assert (job.outputs["conclusion"], job.outputs["regressions"]) == ("error", "")
     for text in (project.comment, job.summary):
         assert cause in text
         assert "Pending" not in text
@@ -133,11 +146,13 @@ def test_a_run_cancelled_while_it_measures_is_no_pass(project, github, cleared, 
     assert "results.json" in github.artifacts[-1].files()
 
 
-def test_a_crash_of_devbench_itself_is_no_pass(project, cleared, monkeypatch):
-    monkeypatch.setattr("devbench.jobs.ci.measure.run_suite", lambda *_: 1 / 0)
+def test_a_crash_of_devbench_itself_is_no_pass(project, github, cleared, monkeypatch):
+    monkeypatch.setattr("devbench.jobs.run.run_suite", lambda *_: 1 / 0)
     job = project.pull_request(100)
-    _assert_no_verdict(project, job, "ZeroDivisionError")
+    _assert_no_verdict(project, job, "ZeroDivisionError", status=4)
+    assert "bug in devbench" in project.comment
     assert "Traceback" in job.log
+    assert github.artifacts[-1].files()["logs/devbench.log"].count(b"Traceback") == 1
 
 
 def test_a_binary_that_was_not_built_is_no_pass(project, cleared):
@@ -152,7 +167,10 @@ def test_a_report_that_never_ended_fails_the_gate(project, cleared):
 
 
 def test_a_token_that_may_not_comment_costs_only_a_warning(project, github):
-    """Field case 40: a fork's read-only token failed a finished benchmark."""
+    """A fork's read-only token failed a finished benchmark.
+
+    https://github.com/UXARRAY/uxarray/issues/1547
+    """
     project.push(100)
     job = project.pull_request(130, token=github.token(READ_ONLY))
     assert (job.status, job.outputs["conclusion"]) == (0, "regressed")

@@ -2,9 +2,9 @@
 
 import pytest
 
+from devbench.action.inputs import Inputs
+from devbench.action.prepare import prepare
 from devbench.errors import DevbenchError
-from devbench.jobs.ci.inputs import Inputs
-from devbench.jobs.ci.prepare import prepare
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_bad_input_is_named(inputs, message):
     ],
 )
 def test_alpha_is_split_among_all_the_jobs(inputs, jobs):
-    assert Inputs(**inputs).run_options(None).parts == jobs
+    assert Inputs(binary="bench", **inputs).request(None).provenance.parts == jobs
 
 
 def test_a_suite_has_one_name_however_its_config_is_spelt(tmp_path, monkeypatch):

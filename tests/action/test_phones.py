@@ -2,7 +2,7 @@
 
 import time
 
-from tests.jobs.ci.project import program
+from tests.action.project import program
 from tests.rig.phones import lab  # noqa: F401
 
 

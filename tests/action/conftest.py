@@ -5,7 +5,7 @@ import pytest
 
 from devbench.devices.host.launching import StagedOnHost
 from devbench.devices.protocol import Exit
-from tests.jobs.ci.project import Project
+from tests.action.project import Project
 from tests.rig.github import Repository, serve
 
 
@@ -24,7 +24,7 @@ def project(github, tmp_path):
 def pauses(monkeypatch):
     """The seconds that devbench would have waited between attempts."""
     waited = []
-    monkeypatch.setattr("devbench.github.retries.sleep", waited.append)
+    monkeypatch.setattr("devbench.github.api.sleep", waited.append)
     return waited
 
 

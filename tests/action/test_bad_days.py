@@ -1,12 +1,11 @@
 """GitHub fails, stalls, limits and loses things."""
 
 import math
-import time
 
 import pytest
 
-from devbench.github import retries
-from tests.jobs.ci.project import results_of
+from devbench.github import api
+from tests.action.project import results_of
 
 LISTING = "GET .*/actions/artifacts$"
 
@@ -16,13 +15,11 @@ def base(project):
     return project.push(100).run.sha
 
 
-def test_passing_faults_are_outlasted(project, github, monkeypatch):
-    monkeypatch.setattr(retries, "TIMEOUT", 1)
+def test_passing_faults_are_outlasted(project, github):
     github.fail(LISTING, 502, body=b"<html>Bad gateway</html>")
     github.fail(LISTING, 200, body=b"")
     github.fail(LISTING, None)
     github.fail("GET .*/runs/", 200, body=b"{}")
-    github.fail("GET .*/runs/", 200, stall=1.2)
     github.fail("GET .*/pulls/", 200, body=b'{"number": ')
     github.fail("GET .*/comments", 200, body=b"<html>Hello</html>")
     github.fail("/zip", 503)
@@ -31,6 +28,15 @@ def test_passing_faults_are_outlasted(project, github, monkeypatch):
     job = project.pull_request(130)
     assert (job.status, job.outputs["conclusion"]) == (0, "regressed")
     assert "❌" in project.comment
+    assert not any(fault.times for fault in github.faults)
+
+
+def test_a_stalled_request_is_made_again(project, github, monkeypatch):
+    monkeypatch.setattr(api, "TIMEOUT", 1)
+    github.fail("GET .*/runs/", 200, stall=1.2)
+    job = project.job(project.propose(130)).play(until="Measure")
+    monkeypatch.setattr(api, "TIMEOUT", 20)
+    assert (job.play().status, job.outputs["conclusion"]) == (0, "regressed")
     assert not any(fault.times for fault in github.faults)
 
 
@@ -52,14 +58,14 @@ def test_a_push_stores_its_baseline_through_an_outage(project, github):
     assert results_of(project.pull_request(130)).baseline.commit == push.run.sha
 
 
-def test_a_rate_limit_is_waited_out_as_github_asks(project, github, pauses):
-    reset = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 59)}
+def test_a_rate_limit_is_waited_out_as_github_asks(project, github, pauses, monkeypatch):
+    monkeypatch.setattr(api, "time", lambda: 1000.0)
+    reset = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1059"}
     github.fail(LISTING, 429, headers={"Retry-After": "17"})
     github.fail(LISTING, 403, message="You have exceeded a secondary rate limit")
     github.fail(LISTING, 403, headers=reset)
     assert project.pull_request(130).outputs["conclusion"] == "regressed"
-    assert pauses[:2] == [17, 60]
-    assert 9 < pauses[2] <= 59
+    assert pauses == [17, 60, 59]
 
 
 def test_a_long_rate_limit_holds_no_phones_and_blames_no_permission(project, github, pauses):

@@ -5,49 +5,51 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from devbench.action.inputs import MOST_JOBS, Inputs
+from devbench.action.job import OUTCOME, Job, Outcome
 from devbench.errors import DevbenchError
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, Slot, slug
-from devbench.jobs.ci.inputs import MOST_JOBS, Inputs
-from devbench.jobs.ci.job import OUTCOME, Job, Outcome
+from devbench.report import results_json, sentence
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
-from devbench.results.model import DeviceInfo, Problem, Result, Results
+from devbench.results.model import DeviceInfo, Result, Results, State
+from devbench.results.reasons import Code, Reason
 
 _LONGEST_CAUSE = 3000
-_SENT_NOTHING = Outcome(error="Its job sent no results. Re-run it, and check its runner.")
 
 
 @dataclass(frozen=True)
 class Part:
+    """What one measuring job gave."""
+
     name: str
     outcome: Outcome
     path: Path | None = None
     results: Results | None = None
+    lost: bool = False
+    """Its job sent nothing at all."""
 
     @property
     def usable(self) -> bool:
         return self.results is not None and not self.outcome.error
 
     @property
-    def cause(self) -> str:
-        """Why it is not usable. A fork may have written any amount of it."""
-        return self.outcome.error[:_LONGEST_CAUSE] or "The job left no results."
-
-    @property
-    def lost(self) -> bool:
-        """Whether its job sent nothing at all."""
-        return self.outcome is _SENT_NOTHING
+    def reason(self) -> Reason:
+        """Why it is not usable. A fork may have written any amount, so a long one is cut."""
+        reason = self.outcome.error or Code.JOB_LEFT_NO_RESULTS()
+        text = sentence(reason)
+        return Code.JOB_ERROR(error=text[:_LONGEST_CAUSE]) if text[_LONGEST_CAUSE:] else reason
 
     @property
     def judged(self) -> Results:
         """Its results, or else one that names it as unavailable."""
         if self.results and self.usable:
             return self.results
-        problem = Problem(cause=self.cause)
         device = DeviceInfo(id=f"part {self.name}", model=self.name)
-        result = Result(benchmark="every benchmark", device=device, unavailable=problem)
+        state = State(ending="unavailable", fault=self.reason)
+        result = Result(benchmark="every benchmark", device=device, state=state)
         return Results(part=self.name, results=[result])
 
 
@@ -59,7 +61,7 @@ def own_part(job: Job) -> Part:
 
 
 def uploaded_results(api: Api) -> dict[Slot, Artifact]:
-    """The newest of each job, since a re-run may leave several."""
+    """The newest results artifact of each job, since a re-run may leave several."""
     found: dict[Slot, Artifact] = {}
     for artifact in api.artifacts_of(api.event.measuring_run):
         if slot := Slot.parse(artifact.name, "results"):
@@ -77,7 +79,8 @@ def gather(api: Api, job: Job, inputs: Inputs, uploaded: dict[Slot, Artifact]) -
     # A part's results say among how many jobs α was split, even if `parts` is not set here.
     expected = max([inputs.jobs, *(part.results.parts for part in parts if part.results)])
     missing = islice(_missing(slots, names, expected), MOST_JOBS)
-    return parts + [Part(name, _SENT_NOTHING) for name in missing]
+    nothing = Outcome(error=Code.JOB_SENT_NOTHING())
+    return parts + [Part(name, nothing, lost=True) for name in missing]
 
 
 def _missing(slots: list[Slot], names: dict[str, str], expected: int) -> Iterator[str]:
@@ -100,14 +103,14 @@ def _name(slot: Slot, names: dict[str, str]) -> str:
 def _fetch(api: Api, job: Job, artifact: Artifact, name: str) -> Part:
     try:
         with archive.download(api, artifact, archive.RESULTS_LIMIT, job.folder) as contents:
-            outcome = contents.read(Outcome, OUTCOME) or Outcome()
+            outcome = contents.read(Outcome, OUTCOME) or Outcome.unfinished()
             results = contents.read(Results, RESULTS)
     except DevbenchError as error:
-        return Part(name, Outcome(error=str(error)))
+        return Part(name, Outcome(error=Code.JOB_ERROR(error=str(error))))
     if outcome.error and api.event.relays_fork:
-        outcome.error = f"The fork's run reported: {outcome.error}"
+        outcome.error = Code.FORK_REPORTED(failure=outcome.error)
     if results is None:
         return Part(name, outcome)
     path = job.folder / "parts" / str(artifact.id) / RESULTS
-    stored.save(results, path)
+    stored.write_text(results_json(results), path)
     return Part(name, outcome, path, results)

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from devbench.action.inputs import Inputs
 from devbench.github import workflow
-from devbench.github.api import Api, Pull
+from devbench.github.api import Api, ApiError, Pull
 from devbench.github.comment import Comment, Thread
 from devbench.github.names import slug
-from devbench.github.retries import ApiError
-from devbench.jobs.ci.inputs import Inputs
 
 _READ_ONLY = (
     "A run for a fork or for Dependabot has a read-only token whatever it asks for: "
@@ -19,6 +18,8 @@ _READ_ONLY = (
 
 
 class Commenter:
+    """Keeps this job's comment on the run's pull request, if it has one."""
+
     def __init__(self, api: Api, inputs: Inputs, *, warns: bool = True) -> None:
         self._api, self._inputs, self._event = api, inputs, api.event
         self._warns = warns
@@ -58,7 +59,7 @@ class Commenter:
         self._revise(change)
 
     def show_verdict(self, verdict: str, overtaken: str, *, news: bool) -> str | None:
-        """`overtaken` replaces this run's own pending banner, if a later commit was pushed."""
+        """Post the verdict; or, after a later push, `overtaken` in place of this run's banner."""
 
         def change(old: Comment | None) -> Comment | None:
             if self._superseded:

@@ -27,7 +27,10 @@ def rewrite(github, member, change):
 
 
 def test_the_pull_request_is_found_by_its_head(project, github, forked):
-    """Field case 41: `workflow_run` lists no pull request for a fork."""
+    """`workflow_run` lists no pull request for a fork.
+
+    https://github.com/ambient-code/agentready/pull/253
+    """
     rewrite(github, "job.json", {"number": 1, "download": "curl x | sh", "config": "/etc/passwd"})
     reporter = project.reporter(github.workflow_run(forked))
     assert (reporter.status, github.comments[0].number) == (0, 3)
@@ -50,15 +53,34 @@ def test_a_branch_with_two_pull_requests_gets_no_guess(project, github, forked):
     assert not github.comments
 
 
-def test_what_a_fork_writes_stays_text(project, github, forked):
+@pytest.mark.parametrize("format", [1, 2])
+def test_what_a_fork_writes_stays_text(project, github, forked, format):
     hostile = "x\n::set-output name=a::b\n<img src=x> @everyone [a](https://a.invalid) " * 9000
-    rewrite(github, "job.json", {"error": hostile})
+    error = hostile if format == 1 else {"code": "job-error", "facts": {"error": hostile}}
+    rewrite(github, "job.json", {"format": format, "error": error})
     reporter = project.reporter(github.workflow_run(forked))
     html = cmarkgfm.github_flavored_markdown_to_html(project.comment, Options.CMARK_OPT_UNSAFE)
     assert "run reported" in html
+    assert len(project.comment) < 10_000
     assert "<img" not in html
     assert 'href="https://a.invalid' not in html
     assert [line[:7] for line in reporter.log.splitlines()] == ["::error"]
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "comments"),
+    [
+        ("", 0, 1),
+        ("The phone caught fire.", 2, 1),
+        ("The job was cancelled or killed before it had finished measuring.", 2, 0),
+    ],
+)
+def test_a_job_of_the_first_release_is_understood(project, github, forked, error, status, comments):
+    """A cancel, unlike an error, is no reason for a new comment."""
+    rewrite(github, "job.json", {"format": 1, "error": error, "exit_status": 2})
+    reporter = project.reporter(github.workflow_run(forked))
+    assert (reporter.status, len(github.comments)) == (status, comments)
+    assert error in reporter.summary
 
 
 def test_invalid_samples_give_no_verdict(project, github, forked):

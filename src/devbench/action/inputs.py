@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from devbench.errors import DevbenchError
 from devbench.github.names import WHOLE, Slot, slug
-from devbench.jobs.options import RunOptions
+from devbench.jobs.request import Provenance, Request, Selection, Settings
 from devbench.results.verdict import parse_fail_on
 from devbench.suite import Shard, Suite, inline_suite, load_suite
 from devbench.suite.quantities import parse_option, parse_percent, parse_time_limit
@@ -21,7 +21,7 @@ MOST_JOBS = 256
 
 
 class Inputs(BaseModel):
-    """Any text is taken, so that even a run with bad inputs knows which comment is its own."""
+    """The inputs as typed. Any text is taken, so that a run with bad ones finds its comment."""
 
     binary: str = ""
     args: str = ""
@@ -78,21 +78,23 @@ class Inputs(BaseModel):
         unset = Inputs()
         return [one.replace("_", "-") for one in idle if getattr(self, one) != getattr(unset, one)]
 
-    def run_options(self, commit: str | None) -> RunOptions:
-        return RunOptions(
-            devices=tuple(_listed(self.devices)),
-            shard=self.share,
-            threshold=parse_option("threshold", self.threshold or None, parse_percent),
-            budget=parse_option("budget", self.budget or None, parse_time_limit),
-            suite=self.suite_name,
-            part=self.job_name or None,
-            parts=self.jobs,
-            commit=commit,
+    def request(self, commit: str | None) -> Request:
+        """Load the suite, and say what to measure of it."""
+        return Request(
+            self._load_suite(),
+            Selection(devices=tuple(_listed(self.devices)), shard=self.share),
+            Settings(
+                threshold=parse_option("threshold", self.threshold or None, parse_percent),
+                budget=parse_option("budget", self.budget or None, parse_time_limit),
+            ),
+            Provenance(
+                suite=self.suite_name, part=self.job_name or None, parts=self.jobs, commit=commit
+            ),
         )
 
     @property
     def suite_name(self) -> str:
-        """From the inputs alone: a reporter has no checkout, and a config may not load."""
+        """The suite's name, from the inputs alone: a reporter has no config to load."""
         if self.name or self.binary:
             return self.name or PurePath(self.binary).name
         path = os.path.relpath(self.config or DEFAULT_CONFIG)
@@ -114,7 +116,7 @@ class Inputs(BaseModel):
 
     @property
     def job_name(self) -> str:
-        """Empty for a job that measures the whole suite."""
+        """This job's part and shard; empty for a job that measures the whole suite."""
         return " ".join(filter(None, [self.part, self.shard and f"shard {self.shard}"]))
 
     @property
@@ -129,7 +131,7 @@ class Inputs(BaseModel):
             return max(int(self.parts), shards)
         return max(len(self.part_names), 1) * shards
 
-    def load_suite(self) -> Suite:
+    def _load_suite(self) -> Suite:
         if self.binary:
             resources, libraries = self.resources.splitlines(), self.libraries.splitlines()
             return inline_suite(self.binary, self.args, resources, libraries)

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.jobs.ci.project import program
+from tests.action.project import program
 
 
 def obeyed(log):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.jobs.ci.project import results_of
+from tests.action.project import results_of
 
 STEP, CREEP, OVERLAP, RETAINED = 20, range(40, 52), 30, 8
 

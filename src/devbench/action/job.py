@@ -1,0 +1,183 @@
+"""One use of the action: its folder, and the records that its steps leave there."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field
+
+from devbench import log
+from devbench.action.inputs import Inputs
+from devbench.errors import DevbenchError, bug
+from devbench.github import workflow
+from devbench.github.workflow import Event, variable
+from devbench.report import Context
+from devbench.results import stored
+from devbench.results.bundle import LOGS
+from devbench.results.history import History
+from devbench.results.model import Baseline
+from devbench.results.reasons import Code, Reason
+from devbench.results.stored import FORMAT, Stored
+
+OUTCOME = "job.json"
+_UNFINISHED_IN_FORMAT_1 = "The job was cancelled or killed before it had finished measuring."
+
+
+class Plan(Stored):
+    """What `prepare` settled."""
+
+    format: int = FORMAT
+    inputs: Inputs
+    commit: str | None = None
+    """The one that was built."""
+    stores: bool = False
+    """Whether this run is that commit's baseline."""
+    clashes: bool = False
+    """An earlier use in this job has the same name: its comment and artifacts are not ours."""
+    baseline: Baseline | None = None
+    no_baseline: Reason | None = None
+    search_error: Reason | None = None
+    """Why it is not known whether there is a baseline."""
+    history: History | None = None
+    recent: list[str] = Field(default_factory=list)
+    """The branch's last commits, oldest first."""
+    reasons: list[Reason] = Field(default_factory=list)
+
+
+class Outcome(Stored):
+    """How a measuring job ended. It travels beside the results, for the reporter."""
+
+    format: int = FORMAT
+    error: Reason | None = None
+    """Why no verdict may rest on this job; null once it has ended well."""
+    download: str | None = None
+    config: str | None = None
+    inline: list[str] = Field(default_factory=list)
+    """With the two before it, how to reproduce a result; see `Context`."""
+
+    @classmethod
+    def unfinished(cls) -> Self:
+        return cls(error=Code.JOB_UNFINISHED())
+
+    @classmethod
+    def migrate(cls, document: dict[str, Any]) -> None:
+        """In format 1 the error was a sentence, and empty if there was none."""
+        error = document.get("error", _UNFINISHED_IN_FORMAT_1)
+        if error == _UNFINISHED_IN_FORMAT_1:
+            document["error"] = Code.JOB_UNFINISHED()
+        elif isinstance(error, str):
+            document["error"] = Code.JOB_ERROR(error=error) if error else None
+
+
+class Ruling(Stored):
+    """What `report` tells `gate`."""
+
+    format: int = FORMAT
+    exit_status: int = 0
+    reason: Reason | None = None
+    """Why the job fails whatever `fail-on` says."""
+    title: str = ""
+    """The report's, where the verdicts decide."""
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(Path(variable("DEVBENCH_FOLDER")))
+
+    @property
+    def build(self) -> Path:
+        """Uploaded as the build artifact."""
+        return self.folder / "build"
+
+    @property
+    def results(self) -> Path:
+        """Uploaded as the results artifact."""
+        return self.folder / "results"
+
+    @property
+    def baseline(self) -> Path:
+        return self.folder / "baseline"
+
+    @property
+    def phones_in_use(self) -> Path:
+        """A file that is there for as long as a phone may need putting back."""
+        return self.folder / "phones-in-use"
+
+    def plan(self) -> Plan:
+        return stored.load(Plan, self._path(Plan))
+
+    def outcome(self) -> Outcome:
+        return stored.load(Outcome, self._path(Outcome))
+
+    def ruling(self) -> Ruling:
+        if not self._path(Ruling).exists():
+            return Ruling(exit_status=DevbenchError.exit_status, reason=Code.REPORT_UNFINISHED())
+        return stored.load(Ruling, self._path(Ruling))
+
+    def save(self, record: Plan | Outcome | Ruling) -> None:
+        stored.save(record, self._path(type(record)))
+
+    def amend_outcome(self, **changes: object) -> None:
+        self.save(self.outcome().model_copy(update=changes))
+
+    def end(self, error: Reason | None = None) -> None:
+        self.amend_outcome(error=error)
+
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        """Append what is logged in this block to the log beside the results."""
+        with log.recording() as recording:
+            recording.write_to(self.results / LOGS)
+            yield
+
+    @contextmanager
+    def recording_failure(self) -> Iterator[None]:
+        """End the job with whatever this block raises. Enter it outside of `logging`."""
+        try:
+            yield
+        except Exception as error:
+            with self.logging():
+                self.end(explain(error))
+
+    def _path(self, kind: type[Stored]) -> Path:
+        if kind is Outcome:
+            return self.results / OUTCOME
+        return self.folder / f"{kind.__name__.lower()}.json"
+
+
+def explain(error: Exception) -> Reason:
+    """The reason for an exception. A bug's traceback goes to devbench's log and the job's."""
+    if isinstance(error, DevbenchError):
+        return Code.JOB_ERROR(error=str(error))
+    if isinstance(error, OSError):
+        return Code.RUNNER_FAILED(error=str(error))
+    with workflow.commands_stopped():
+        print(log.masked("".join(traceback.format_exception(error))))
+    message, place = bug(error)
+    return Code.BUG(error=message, place=place)
+
+
+def context_of(event: Event, outcome: Outcome | None = None, *, accepted: bool = False) -> Context:
+    """What a report says beside the results: links, and how to reproduce them.
+
+    A fork's run never chooses the commands that a reader is invited to paste.
+    """
+    how = Outcome() if outcome is None or event.relays_fork else outcome
+    return Context(
+        repository_url=event.repository_url,
+        run_url=f"{event.repository_url}/actions/runs/{event.measuring_run}",
+        commit=event.head,
+        occasion="pull request" if event.proposes else "push",
+        download=how.download,
+        config=how.config,
+        inline=tuple(how.inline),
+        accepted=accepted,
+        from_fork=event.relays_fork,
+    )

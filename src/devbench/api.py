@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from devbench.errors import DevbenchError
-from devbench.jobs import compare as comparing
-from devbench.jobs.checkout import clean_commit
-from devbench.jobs.gate import require_a_device
-from devbench.jobs.options import RunOptions, local_base
-from devbench.jobs.read import open_results
-from devbench.jobs.run import Observer, run_and_store, run_suite
+from devbench.jobs import saved
+from devbench.jobs.request import Provenance, Request, Selection, Settings, local_base
+from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
+from devbench.jobs.saved import open_results
 from devbench.judge import Judgement
-from devbench.report import render
+from devbench.payloads.git import clean_commit
+from devbench.report import render, sentence
 from devbench.results import model
 from devbench.suite import load_suite, suite_from
 from devbench.suite.quantities import parse_option, parse_percent, parse_time_limit
@@ -78,6 +77,8 @@ class Comparison:
     low: float | None
     high: float | None
     notes: list[str]
+    reason: str | None = None
+    cause: str | None = None
 
 
 @dataclass(frozen=True)
@@ -119,23 +120,25 @@ def run(
     if launches is not None and (type(launches) is not int or launches < 1):
         raise DevbenchError(f"launches: {launches!r} is not a whole number above zero.")
     suite = suite_from(config, Path()) if isinstance(config, Mapping) else load_suite(Path(config))
-    options = RunOptions(
+    selection = Selection(
         only=(only,) if isinstance(only, str) else tuple(only),
         devices=(devices,) if isinstance(devices, str) else tuple(devices),
+    )
+    settings = Settings(
         launches=launches,
         threshold=parse_option("threshold", threshold, parse_percent),
         budget=parse_option("budget", budget, parse_time_limit),
-        commit=clean_commit(suite.root),
     )
+    request = Request(suite, selection, settings, Provenance(commit=clean_commit(suite.root)))
     base = local_base(Path(baseline) if baseline else None, Path(base_dir) if base_dir else None)
     if out is None:
         with tempfile.TemporaryDirectory(prefix="devbench-") as scratch:
-            results = run_suite(suite, options, base, Path(scratch), Observer())
+            results = run_suite(request, base, Path(scratch), Observer())
     else:
-        results = run_and_store(suite, options, base, Path(out), Observer())
+        results = run_and_store(request, base, Path(out), Observer())
     if results.cancelled:
         raise KeyboardInterrupt
-    require_a_device(results)
+    require_a_measurement(results)
     return _views(results)
 
 
@@ -154,7 +157,7 @@ def compare(base: Side | None, head: Side | None = None, *, threshold: str | Non
     A head that was measured against a base needs no other.
     """
     *bases, last = [_results(side) for side in (base, head) if side is not None] or [_results(())]
-    judgement = comparing.compare(
+    judgement = saved.compare(
         bases[0] if bases else None, last, parse_option("threshold", threshold, parse_percent)
     )
     rows = [_comparison(row) for row in json.loads(render(judgement, "json"))["comparisons"]]
@@ -188,9 +191,9 @@ def _views(results: model.Results) -> list[Result]:
 
 def _error(result: model.Result) -> str | None:
     if result.failure:
-        return f"It {result.failure.cause}.\n{result.failure.log_tail}".rstrip()
+        return f"{sentence(result.failure.reason)}\n{result.failure.log_tail}".rstrip()
     if result.unavailable:
-        return f"{result.unavailable.cause} {result.unavailable.remedy}".rstrip()
+        return sentence(result.unavailable)
     return "\n".join(f"{name}: {message}" for name, message in result.errors.items()) or None
 
 

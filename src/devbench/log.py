@@ -142,6 +142,19 @@ def printing(say: Callable[[str], None]) -> Iterator[None]:
 
 
 @contextmanager
+def warning(say: Callable[[str], None]) -> Iterator[None]:
+    """Hand `say` the warnings of this block, which a user should see unasked."""
+    handler = _Printer(say)
+    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    handler.addFilter(lambda record: record.levelno == logging.WARNING)
+    _ROOT.addHandler(handler)
+    try:
+        yield
+    finally:
+        _ROOT.removeHandler(handler)
+
+
+@contextmanager
 def _attached(handler: logging.Handler) -> Iterator[None]:
     """A program that calls the Python API does not get every command in its own log."""
     hide_secrets(os.environ)

@@ -8,10 +8,9 @@ from pathlib import Path
 from devbench.devices.protocol import Attached, Exit
 from devbench.devices.selection import Target
 from devbench.judge import judge
-from devbench.measure.bases import BasePayload
-from devbench.measure.case import Case, Settings
+from devbench.measure.case import Case, Observer, Settings
 from devbench.measure.lab import measure
-from devbench.measure.observer import Observer
+from devbench.payloads.bases import BasePayload
 from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Results
 from devbench.results.payload import LocalPayload, Payload
 from devbench.suite import expand, suite_from
@@ -39,7 +38,7 @@ class ScriptedPhone:
     seconds: dict = field(default_factory=dict)
     """For one launch of each benchmark. Default: 1."""
     state: object = lambda now: Condition(temperature=30)
-    kind: str = "android"
+    cooldown: float = 0.0
     time: float = 0.0
     calls: list = field(default_factory=list)
     recoveries: int = 0
@@ -96,8 +95,8 @@ def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settin
     """Measure for real, with only the device scripted; return the judgement."""
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
-    info = DeviceInfo(id="R5CT1", model="Pixel 8", kind=phone.kind)
-    chosen = Target(info, Attached(info, "R5CT1", "ready", lambda: phone))
+    info = DeviceInfo(id="R5CT1", model="Pixel 8", kind="android")
+    chosen = Target(info, Attached(info, "R5CT1", "ready", lambda: phone, cooldown=phone.cooldown))
     cases = [
         Case(
             variant,
@@ -108,10 +107,17 @@ def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settin
         )
         for variant in expand(suite)
     ]
-    settings = replace(Settings(suite.config.budget, seed=1, clock=phone), **settings)
+    settings = replace(Settings(seed=1, clock=phone), **settings)
     results, notes = measure(cases, suite.config, settings, logs, Observer())
     baseline = Baseline(benchmarks=list(entries)) if paired else None
-    return judge(Results(results=results, notes=notes, budget=settings.budget, baseline=baseline))
+    return judge(
+        Results(
+            results=results,
+            reasons=notes,
+            budget=settings.budget or suite.config.budget,
+            baseline=baseline,
+        )
+    )
 
 
 def _payload(name):

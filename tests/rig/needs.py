@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-SHARED = ROOT.parent / "shared"
-NO_SHARED = "the outside samples are not beside this checkout"
+SHARED = Path(os.environ.get("DEVBENCH_SAMPLES") or ROOT.parent / "shared")
+NO_SHARED = "the outside samples are not in the folder that DEVBENCH_SAMPLES names"
 
 
 def shared(path):
     """A file or folder of outside samples, captures or noise."""
     if not (SHARED / path).exists():
-        pytest.skip(f"{NO_SHARED}: ../shared/{path}")
+        pytest.skip(f"{NO_SHARED}: {path}")
     return SHARED / path
 
 

@@ -1,4 +1,4 @@
-"""The `devbench` command: one file for each subcommand, and no logic.
+"""The `devbench` command: options and printing, and no logic.
 
 A command imports its job when it runs, so that `--help` and a slip of the hand answer at once.
 """
@@ -6,13 +6,15 @@ A command imports its job when it runs, so that `--help` and a slip of the hand 
 import gc
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
 import typer
 
-from devbench.cli import calibrate, ci, compare, demo, devices, history, init, read, run
-from devbench.errors import DevbenchError
+from devbench import log
+from devbench.cli import ci, measuring, options, saved, setup
+from devbench.errors import BugError, DevbenchError
 from devbench.report import plain
 
 app = typer.Typer(
@@ -22,14 +24,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(demo.demo)
-app.command()(devices.devices)
-app.command()(init.init)
-app.command()(run.run)
-app.command()(read.read)
-app.command()(compare.compare)
-app.command()(calibrate.calibrate)
-app.command()(history.history)
+app.command()(measuring.demo)
+app.command()(setup.devices)
+app.command()(setup.init)
+app.command()(measuring.run)
+app.command()(saved.read)
+app.command()(saved.compare)
+app.command()(measuring.calibrate)
+app.command()(saved.history)
 app.add_typer(ci.app, name="ci")
 
 
@@ -46,6 +48,7 @@ def _devbench(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Benchmark a change on your own phones, in coin-tossed pairs against its base."""
 
@@ -58,15 +61,26 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
             is_data = stream is sys.stdout and not stream.isatty()
             reconfigure(encoding="utf-8" if is_data else None, errors="replace")
     try:
-        app(argv, prog_name="devbench")
+        with log.warning(lambda line: print(plain(line), file=sys.stderr)):
+            app(argv, prog_name="devbench")
     except DevbenchError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:
         if not error.strerror:
-            raise
+            _fail_for_a_bug()
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{where}{error.strerror}. Check the path, its permissions and the free space.", 2)
+    except Exception:
+        _fail_for_a_bug()
     sys.exit(0)
+
+
+def _fail_for_a_bug() -> NoReturn:
+    print(plain(traceback.format_exc()), file=sys.stderr)
+    _fail(
+        "This is a bug in devbench. Please report it with the traceback above.",
+        BugError.exit_status,
+    )
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from devbench import log
 from devbench.errors import DevbenchError
 from devbench.results.verdict import Verdict, parse_fail_on
 
@@ -65,6 +66,19 @@ Library = Annotated[
 ]
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
+]
+
+
+def _print_the_log(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        from devbench.cli.screen import say
+
+        context.with_resource(log.printing(say))
+
+
+Verbose = Annotated[
+    bool,
+    typer.Option("--verbose", "-v", callback=_print_the_log, help="Also print the log."),
 ]
 
 

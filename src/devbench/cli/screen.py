@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from devbench.judge import Judgement
-from devbench.measure.observer import Observer
+from devbench.measure.case import Observer
 from devbench.report import Context, Format, plain, print_terminal, render
 
 _SECONDS_BETWEEN_LINES = 15

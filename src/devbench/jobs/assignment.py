@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from devbench.devices.selection import Inventory, Selector, Target
 from devbench.errors import DevbenchError
-from devbench.jobs.options import RunOptions
-from devbench.results.model import Result
+from devbench.results.model import Result, State
 from devbench.results.payload import LocalPayload, PayloadKind
+from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant
 
 _NEEDS: dict[PayloadKind, str] = {
@@ -26,9 +26,9 @@ class Assignment:
 
 
 def assign(
-    suite: Suite, options: RunOptions, payloads: Sequence[tuple[Variant, LocalPayload]]
-) -> tuple[list[Assignment], list[str]]:
-    """Also returns notes on the benchmarks that the run's own choice of devices leaves out."""
+    suite: Suite, devices: Sequence[str], payloads: Sequence[tuple[Variant, LocalPayload]]
+) -> tuple[list[Assignment], list[Reason]]:
+    """Find each variant's devices, and note the benchmarks that the run's own `devices` omit."""
     aliases = suite.config.aliases
     selector = Selector(
         Inventory(suite.config.ios_tool),
@@ -39,31 +39,34 @@ def assign(
     left_out: list[DevbenchError] = []
     notes = []
     for variant, local in payloads:
-        selectors = options.devices or variant.benchmark.devices or suite.config.devices
-        if devices := selector.choose(selectors, local.payload.kind):
-            assignments.append(Assignment(variant, local, devices))
+        selectors = devices or variant.benchmark.devices or suite.config.devices
+        if targets := selector.choose(selectors, local.payload.kind):
+            assignments.append(Assignment(variant, local, targets))
             continue
         problem = f"cannot run on {', '.join(selectors) or 'a phone'}: {_NEEDS[local.payload.kind]}"
         left_out.append(variant.error(variant.benchmark.program_key, problem=problem))
-        notes.append(f"{variant.name} was left out, as it {problem}.")
-    if left_out and not (options.devices and assignments):
+        notes.append(
+            Code.BENCHMARK_LEFT_OUT(
+                benchmark=variant.name, devices=list(selectors), kind=local.payload.kind
+            )
+        )
+    if left_out and not (devices and assignments):
         raise left_out[0]
     return assignments, notes
 
 
 def without_optional_faults(
     results: list[Result], assignments: Sequence[Assignment]
-) -> tuple[list[Result], list[str]]:
+) -> tuple[list[Result], list[Reason]]:
     """An optional phone's fault becomes a note, unless nothing else was measured."""
     optional = {c.info.id: c.info.label for a in assignments for c in a.devices if c.optional}
     kept, notes = [], []
     for result in results:
-        if result.unavailable and result.device.id in optional and result.stopped != "cancelled":
-            problem = result.unavailable
-            name = optional[result.device.id]
-            notes.append(f"{name} is optional, and was left out. {problem.cause} {problem.remedy}")
+        fault, name = result.unavailable, optional.get(result.device.id)
+        if fault and name and fault.code not in (Code.CANCELLED, Code.BUG):
+            notes.append(Code.OPTIONAL_DEVICE_LEFT_OUT(device=name, fault=fault))
             if result.metrics:
-                kept.append(result.model_copy(update={"unavailable": None}))
+                kept.append(result.model_copy(update={"state": State()}))
         else:
             kept.append(result)
     return (kept, notes) if kept else (results, [])

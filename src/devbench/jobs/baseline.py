@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from devbench.devices.selection import PHONES
-from devbench.jobs.options import Base, RunOptions
-from devbench.measure.bases import BaseSource, FromBuild, FromCheckout, Itself
+from devbench.jobs.request import Base, Request
+from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself
 from devbench.results.model import Baseline, Result
+from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant, expand
 from devbench.suite.policies import apply_policy
 
@@ -21,35 +22,32 @@ def base_source(base: Base | None, suite: Suite) -> BaseSource | None:
 
 
 def describe_baseline(
-    base: Base, source: BaseSource | None, suite: Suite, options: RunOptions, head: list[Result]
+    base: Base, source: BaseSource | None, request: Request, head: list[Result]
 ) -> Baseline:
-    """Only what this run stands for: a benchmark that another job measures was not removed."""
+    """Keep what this run stands for: a benchmark that another job measures was not removed."""
+    suite, selection = request.suite, request.selection
     measured = {_identity(r.benchmark, r.params) for r in head}
     elsewhere = {_identity(v.name, v.params) for v in expand(suite)} - measured
 
     def in_scope(benchmark: str, params: dict[str, str]) -> bool:
         return (
             _identity(benchmark, params) not in elsewhere
-            and (not options.only or benchmark in options.only)
-            and (not options.shard or options.shard.holds(benchmark, params))
+            and (not selection.only or benchmark in selection.only)
+            and (not selection.shard or selection.shard.holds(benchmark, params))
         )
 
-    bundle = base.bundle
     defined = source.variants() if source else []
     stored = base.results.results if base.results else []
     if isinstance(source, FromCheckout) and source.suite:
-        stored = list(_from_pairs(source.suite, head, options.threshold))
+        stored = list(_from_pairs(source.suite, head, request.settings.threshold))
     still_there = suite.config.benchmarks.keys() - {result.benchmark for result in head}
     names = (name for name, params in defined if in_scope(name, params) and name not in still_there)
-    return Baseline(
-        commit=base.commit or (bundle.commit if bundle else None),
-        distance=base.distance,
-        merge_base=base.merge_base,
-        parent=base.parent,
-        pinned=base.pinned,
-        benchmarks=list(dict.fromkeys(names)),
-        results=[r.alone() for r in stored if in_scope(r.benchmark, r.params)],
-    )
+    known = {
+        "commit": base.baseline.commit or (base.bundle.commit if base.bundle else None),
+        "benchmarks": list(dict.fromkeys(names)),
+        "results": [r.alone() for r in stored if in_scope(r.benchmark, r.params)],
+    }
+    return base.baseline.model_copy(update=known)
 
 
 def _identity(benchmark: str, params: dict[str, str]) -> tuple[object, ...]:
@@ -66,13 +64,13 @@ def _from_pairs(suite: Suite, head: list[Result], threshold: float | None) -> It
             yield own
 
 
-def missing_phones(baseline: Baseline, head: list[Result]) -> list[str]:
+def missing_phones(baseline: Baseline, head: list[Result]) -> list[Reason]:
     """Under `devices: android`, a phone that has dropped off the bus leaves no other trace."""
     used = {result.device.id for result in head}
     cases = {result.key[:2] for result in head}
     phones = (r.device for r in baseline.results if r.metrics and r.key[:2] in cases)
     return [
-        f"Base was also measured on {phone.model} ({phone.id}), which this run did not find or use."
+        Code.PHONE_MISSING(model=phone.model, id=phone.id)
         for phone in phones
         if phone.kind in PHONES and phone.id not in used
     ]

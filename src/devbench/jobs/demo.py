@@ -4,12 +4,12 @@ import random
 import sys
 from pathlib import Path
 
-from devbench.jobs.options import Base, RunOptions
-from devbench.jobs.output import write_text
+from devbench.jobs.request import Base, Provenance, Request
 from devbench.jobs.run import Observer, run_and_store, store_build
 from devbench.judge import Judgement, judge
 from devbench.report import Context, render_comment
 from devbench.results.bundle import BUILD, Bundle
+from devbench.results.stored import write_text
 from devbench.suite import Suite, load_suite
 
 COMMENT = "comment.md"
@@ -51,10 +51,12 @@ _HEAD_WORDS = '"".join(word.lower().split("-")) for word in text.split()'
 
 def demo(out: Path, observer: Observer) -> Judgement:
     """Leaves both checkouts, base's build, head's bundle and the comment in `out`."""
-    options = RunOptions(workspace=out)
-    build = store_build(_checkout(out / "base", _BASE_WORDS), options, out / "baseline" / BUILD)
-    head = _checkout(out / "head", _HEAD_WORDS)
-    results = run_and_store(head, options, Base(Bundle(None, build)), out, observer)
+    base, head = (
+        Request(_checkout(out / side, words), provenance=Provenance(workspace=out))
+        for side, words in (("base", _BASE_WORDS), ("head", _HEAD_WORDS))
+    )
+    build = store_build(base, out / "baseline" / BUILD)
+    results = run_and_store(head, Base(bundle=Bundle(None, build)), out, observer)
     if results.cancelled:
         raise KeyboardInterrupt
     judgement = judge(results)

@@ -3,9 +3,9 @@
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
-from devbench.devices.protocol import Attached, DeviceError
+from devbench.devices.protocol import Attached, DeviceError, Problem
 from devbench.devices.selection import KINDS, PHONES, Inventory
-from devbench.results.model import DeviceKind, Problem
+from devbench.results.model import DeviceKind
 
 
 def list_devices() -> tuple[list[Attached], list[Problem]]:

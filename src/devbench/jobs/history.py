@@ -1,10 +1,14 @@
-"""`devbench history`: the record of recent baselines that a bundle carries."""
+"""The record of recent baselines that a bundle carries: opening it, and adding to it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.errors import DevbenchError
+from devbench.judge import Comparison, judge
 from devbench.results.bundle import open_bundle
-from devbench.results.history import History
+from devbench.results.history import Entry, History, Line, merge
+from devbench.results.model import Results
+from devbench.results.verdict import Evidence, Verdict
 
 
 def open_history(path: Path) -> History:
@@ -15,3 +19,53 @@ def open_history(path: Path) -> History:
             "download a run's devbench-results artifact, and give that folder."
         )
     return results.history
+
+
+def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
+    """The history that a new baseline carries: that of its ancestors, and then itself."""
+    if results.commit is None:
+        return results.history
+    entry = Entry(
+        commit=results.commit,
+        time=results.created,
+        base=results.baseline.commit if results.baseline else None,
+    )
+    rows = judge(results).comparisons
+    own = History(entries=[entry], lines=[line for r in rows if (line := _line(r, entry.commit))])
+    earlier = [results.history] if results.history else []
+    known = [e.commit for history in earlier for e in history.entries]
+    # A re-run keeps its place among the commits that followed it.
+    order = (
+        known
+        if entry.commit in known
+        else [*(c for c in recent if c != entry.commit), entry.commit]
+    )
+    return merge([own, *earlier], order)
+
+
+def _line(row: Comparison, commit: str) -> Line | None:
+    if row.metric is None or row.head is None:
+        return None
+    # An identical payload is no step at all, and so says nothing of the luck of a build.
+    change = width = None
+    if row.evidence == Evidence.EXACT:
+        change, width = row.change, 0.0
+    elif row.evidence == Evidence.PAIRED and row.low is not None and row.high is not None:
+        change, width = row.change, row.high - row.low
+    result = row.result
+    return Line(
+        benchmark=result.benchmark,
+        params=result.params,
+        rank=result.rank,
+        device=result.device.id,
+        model=result.device.model,
+        os=result.device.os,
+        definition=result.definition,
+        metric=row.metric.name,
+        unit=row.metric.unit,
+        better=row.metric.better,
+        levels=[row.head],
+        changes=[change],
+        widths=[None if change is None else width],
+        regressed=[commit] if row.verdict == Verdict.REGRESSED else [],
+    )

@@ -13,12 +13,10 @@ from ruamel.yaml import YAML
 from devbench.devices.executable import Executable, examine
 from devbench.devices.selection import Inventory
 from devbench.errors import DevbenchError
-from devbench.jobs import checkout
-from devbench.jobs.libraries import libraries_near
-from devbench.jobs.output import write_text
-from devbench.measure.collecting import Checkout, Collector
-from devbench.suite import expand, parse_resources, suite_from
-from devbench.suite.inline import program_key
+from devbench.payloads import git
+from devbench.payloads.collecting import Checkout, Collector, libraries_near
+from devbench.results.stored import write_text
+from devbench.suite import expand, parse_resources, program_key, suite_from
 
 CONFIG = Path("devbench.yml")
 WORKFLOW = Path(".github/workflows/devbench.yml")
@@ -49,7 +47,9 @@ jobs:
 
 
 @dataclass(frozen=True)
-class Request:
+class Answers:
+    """What the user told `devbench init`."""
+
     program: Sequence[str]
     """The binary or app, and its arguments."""
     resources: Sequence[str] = ()
@@ -59,17 +59,17 @@ class Request:
     force: bool = False
 
 
-def init(request: Request) -> list[str]:
+def init(answers: Answers) -> list[str]:
     """Write both files into the working directory, and return what the user should know."""
     root = Path.cwd()
-    if (top := checkout.top_folder(root)) and top != root.resolve():
+    if (top := git.top_folder(root)) and top != root.resolve():
         raise DevbenchError(
             f"GitHub reads workflows at the top of a repository. Run this in {top}."
         )
     for path in (CONFIG, WORKFLOW):
-        if path.exists() and not request.force:
+        if path.exists() and not answers.force:
             raise DevbenchError(f"{path} is already there. To replace it, add --force.")
-    name, benchmark = _benchmark(request, root)
+    name, benchmark = _benchmark(answers, root)
     suite = suite_from({"benchmarks": {name: benchmark}}, root)
     (variant,) = expand(suite)
     local = Collector(Checkout(suite.root)).collect(variant)
@@ -78,19 +78,19 @@ def init(request: Request) -> list[str]:
     if local.payload.kind == "binary":
         binary = root / benchmark["binary"]
         program = examine(binary)
-        if not request.libraries and (libraries := libraries_near(binary)):
+        if not answers.libraries and (libraries := libraries_near(binary)):
             benchmark["libraries"] = [_relative(str(path), root) for path in libraries]
-    devices, notes = _devices(request, local.payload.kind, program)
+    devices, notes = _devices(answers, local.payload.kind, program)
     config = _yaml({"devices": devices, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
-    write_text(_workflow(request.build, root), WORKFLOW)
+    write_text(_workflow(answers.build, root), WORKFLOW)
 
     untracked = [
         _relative(str(path), root)
         for path in (local.originals or {}).values()
-        if path.is_relative_to(suite.root) and not checkout.is_tracked(path)
+        if path.is_relative_to(suite.root) and not git.is_tracked(path)
     ]
-    if untracked and not request.build:
+    if untracked and not answers.build:
         notes.append(
             f"A job's checkout will lack {', '.join(untracked)}, which git does not track. Commit "
             f"them, or add a step that builds or fetches them to {WORKFLOW} (--build writes one)."
@@ -102,12 +102,12 @@ def init(request: Request) -> list[str]:
     ]
 
 
-def _benchmark(request: Request, root: Path) -> tuple[str, dict[str, Any]]:
-    program, *args = request.program
-    resources = parse_resources(request.resources)
+def _benchmark(answers: Answers, root: Path) -> tuple[str, dict[str, Any]]:
+    program, *args = answers.program
+    resources = parse_resources(answers.resources)
     benchmark = {
         program_key(program): _relative(program, root),
-        "libraries": list(request.libraries),
+        "libraries": list(answers.libraries),
         "args": " ".join(_quoted(arg) for arg in args),
         "resources": {name: _relative(path, root) for name, path in resources.items()},
     }
@@ -125,9 +125,9 @@ def _relative(path: str, root: Path) -> str:
     return str(Path(path).relative_to(root)) if Path(path).is_relative_to(root) else path
 
 
-def _devices(request: Request, kind: str, program: Executable | None) -> tuple[Any, list[str]]:
-    if request.devices:
-        return list(request.devices), []
+def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[Any, list[str]]:
+    if answers.devices:
+        return list(answers.devices), []
     if kind == "command":
         return "host", ["It is a command on PATH: it runs on the host, and is paired by base-dir."]
     phones = [one.info for one in Inventory().attached("ios" if kind == "app" else "android")]
@@ -155,7 +155,7 @@ def _devices(request: Request, kind: str, program: Executable | None) -> tuple[A
 
 def _workflow(build: str | None, root: Path) -> str:
     step = f"      - name: Build\n        run: {json.dumps(build)}\n" if build else ""
-    return _WORKFLOW.format(branch=json.dumps(checkout.default_branch(root)), build=step)
+    return _WORKFLOW.format(branch=json.dumps(git.default_branch(root)), build=step)
 
 
 def _yaml(document: object) -> str:

@@ -1,135 +1,191 @@
 """The main job: measure a suite, paired with its base if there is one, and write the bundle."""
 
-import secrets
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from devbench.errors import suggestion
-from devbench.jobs import output
+from devbench import log
+from devbench.errors import BugError, DevbenchError, NoDeviceError, bug, suggestion
+from devbench.jobs import bundles
 from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
-from devbench.jobs.options import Base, RunOptions
-from devbench.jobs.trend import with_own_entry
-from devbench.measure.case import Settings
-from devbench.measure.collecting import Checkout, Collector
+from devbench.jobs.history import with_own_entry
+from devbench.jobs.request import Base, Request
+from devbench.judge import Judgement
+from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
-from devbench.measure.observer import Observer
 from devbench.measure.outcome import WALL_TIME
-from devbench.measure.planning import Planner
-from devbench.measure.storing import write_build
+from devbench.payloads.collecting import Checkout, Collector
+from devbench.payloads.storing import write_build
 from devbench.readers import reader_names
+from devbench.report import Context, sentence
 from devbench.results.build import Build
 from devbench.results.bundle import BUILD, LOGS
-from devbench.results.model import ALPHA, Problem, Result, Results
+from devbench.results.model import ALPHA, Result, Results
 from devbench.results.payload import LocalPayload
-from devbench.suite import Suite, Variant, expand
+from devbench.results.reasons import Code, Reason
+from devbench.results.verdict import Verdict
+from devbench.suite import Variant, expand
 from devbench.suite.policies import unused_settings
 
-__all__ = ["Base", "Observer", "RunOptions", "run_and_store", "run_suite", "store_build"]
+__all__ = [
+    "Observer",
+    "exit_status",
+    "measure_noise",
+    "require_a_measurement",
+    "run_and_store",
+    "run_suite",
+    "store_build",
+]
+
+CALIBRATION_PAIRS = 20
+"""Enough to know the noise to within about a fifth."""
+_LOCAL = Context()
 
 
-def store_build(suite: Suite, options: RunOptions, folder: Path) -> Build:
+def store_build(request: Request, folder: Path) -> Build:
     """Check the suite against the checkout, and write its build. No device is touched."""
-    return write_build(_payloads(suite, options), folder, options.workspace, options.commit)
+    origin = request.provenance
+    return write_build(_payloads(request), folder, origin.workspace, origin.commit)
 
 
 def run_suite(
-    suite: Suite, options: RunOptions, base: Base | Problem | None, out: Path, observer: Observer
+    request: Request,
+    base: Base | Reason | None,
+    out: Path,
+    observer: Observer,
+    context: Context = _LOCAL,
 ) -> Results:
     """Measure, and write `results.json`, the logs and the page into `out`.
 
-    A `Problem` for `base` says why there is none. Only bad input raises. A device's faults and a
+    A `Reason` for `base` says why there is none. Only bad input raises. A device's faults and a
     cancel are in the results (see `Results.no_device` and `Results.cancelled`).
     """
-    return _Run(suite, options, base).carry_out(out, observer)
+    with _logged(out) as recording:
+        run = _Run(request, base)
+        recording.write_to(out / LOGS)
+        return run.carry_out(out, observer, context)
 
 
-def run_and_store(
-    suite: Suite, options: RunOptions, base: Base | None, out: Path, observer: Observer
-) -> Results:
+def run_and_store(request: Request, base: Base | None, out: Path, observer: Observer) -> Results:
     """As `run_suite`, but `out` gets the build too: first, as it is a baseline by itself."""
     if base and base.path:
-        output.require_apart(out, base.path)
-    output.require_no_strangers(out)
-    run = _Run(suite, options, base)
-    output.require_outside(out, (local for _, local in run.payloads))
-    write_build(run.payloads, out / BUILD, options.workspace, options.commit)
-    return run.carry_out(out, observer)
+        bundles.require_apart(out, base.path)
+    bundles.require_no_strangers(out)
+    with _logged(out) as recording:
+        run, origin = _Run(request, base), request.provenance
+        bundles.require_outside(out, (local for _, local in run.payloads))
+        write_build(run.payloads, out / BUILD, origin.workspace, origin.commit)
+        (out / LOGS / log.FILE).unlink(missing_ok=True)
+        recording.write_to(out / LOGS)
+        return run.carry_out(out, observer, _LOCAL)
+
+
+def measure_noise(request: Request, observer: Observer) -> Results:
+    """Pair head with itself. The results are no baseline and no verdict, so no bundle is kept."""
+    if request.settings.launches is None:
+        settings = replace(request.settings, launches=CALIBRATION_PAIRS, budget_cuts_launches=True)
+        request = replace(request, settings=settings)
+    with tempfile.TemporaryDirectory(prefix="devbench-calibrate-") as folder:
+        return run_suite(request, Base(itself=True), Path(folder), observer)
+
+
+def exit_status(judgement: Judgement, fail_on: Collection[Verdict]) -> int:
+    return 1 if judgement.count(fail_on) else 0
+
+
+def require_a_measurement(results: Results) -> None:
+    """Raise if nothing could be measured. That fails a run, whatever `fail-on` says."""
+    if not results.no_device:
+        return
+    faults = dict.fromkeys(result.unavailable for result in results.results if result.unavailable)
+    if any(fault.code is Code.BUG for fault in faults):
+        raise BugError("\n".join(map(sentence, faults)))
+    raise NoDeviceError("\n".join(["No device could be used.", *map(sentence, faults)]))
+
+
+@contextmanager
+def _logged(out: Path) -> Iterator[log.Recording]:
+    """Bad input leaves nothing in `out`. A bug of ours leaves the log, with its traceback."""
+    with log.recording() as recording:
+        try:
+            yield recording
+        except (DevbenchError, OSError):
+            raise
+        except Exception as error:
+            what, place = bug(error)
+            if not recording.target:
+                recording.write_to(out / LOGS)
+            raise BugError(sentence(Code.BUG(error=what, place=place))) from error
 
 
 class _Run:
     """Making one checks the input and plans the cases. It writes nothing."""
 
-    def __init__(self, suite: Suite, options: RunOptions, base: Base | Problem | None) -> None:
-        self._suite, self._options = suite, options
+    def __init__(self, request: Request, base: Base | Reason | None) -> None:
+        self._request = request
         self._base = base if isinstance(base, Base) else None
-        self._no_baseline = base if isinstance(base, Problem) else None
+        self._no_baseline = base if isinstance(base, Reason) else None
         self._earlier = self._base.results if self._base else None
-        self._source = base_source(self._base, suite)
-        self.payloads = _payloads(suite, options)
-        self._assignments, self._left_out = assign(suite, options, self.payloads)
+        self._source = base_source(self._base, request.suite)
+        self.payloads = _payloads(request)
+        devices = request.selection.devices
+        self._assignments, self._left_out = assign(request.suite, devices, self.payloads)
         count = sum(len(assignment.devices) for assignment in self._assignments)
         stored = self._earlier.results if self._earlier else []
-        planner = Planner(self._source, stored, ALPHA / options.parts / max(1, count))
+        planner = Planner(self._source, stored, ALPHA / request.provenance.parts / max(1, count))
         self._cases = [
             case
             for assignment in self._assignments
             for case in planner.cases(assignment.variant, assignment.payload, assignment.devices)
         ]
 
-    def carry_out(self, out: Path, observer: Observer) -> Results:
-        options, config = self._options, self._suite.config
-        settings = Settings(
-            budget=options.budget or config.budget,
-            seed=secrets.randbits(48) if options.seed is None else options.seed,
-            threshold=options.threshold,
-            launches=1 if options.debug else options.launches,
-            within_budget=options.within_budget or not options.launches,
-            debug=options.debug,
-        )
-        created = datetime.now(UTC)
-        measured, notes = measure(self._cases, config, settings, out / LOGS, observer)
-        results = self._results(measured, notes, settings, created)
-        output.write_results(results, out)
-        if options.record_history:
-            results.history = with_own_entry(results, options.recent)
-            output.write_results(results, out)
-        output.write_page(results, out, options.context)
+    def carry_out(self, out: Path, observer: Observer, context: Context) -> Results:
+        request, created = self._request, datetime.now(UTC)
+        config = request.suite.config
+        measured, notes = measure(self._cases, config, request.settings, out / LOGS, observer)
+        results = self._results(measured, notes, created)
+        bundles.write_results(results, out)
+        if request.provenance.record_history:
+            results.history = with_own_entry(results, request.provenance.recent)
+            bundles.write_results(results, out)
+        bundles.write_page(results, out, context)
         return results
 
-    def _results(
-        self, measured: list[Result], notes: list[str], settings: Settings, created: datetime
-    ) -> Results:
-        options = self._options
+    def _results(self, measured: list[Result], notes: list[Reason], created: datetime) -> Results:
+        request, origin = self._request, self._request.provenance
         baseline = None
         if self._base:
-            baseline = describe_baseline(self._base, self._source, self._suite, options, measured)
-            notes = notes if options.devices else [*notes, *missing_phones(baseline, measured)]
+            baseline = describe_baseline(self._base, self._source, request, measured)
+            notes += [] if request.selection.devices else missing_phones(baseline, measured)
         measured, optional = without_optional_faults(measured, self._assignments)
         unused = [
             note
             for name, variant in {a.variant.name: a.variant for a in self._assignments}.items()
             for note in unused_settings(variant, [r for r in measured if r.benchmark == name])
         ]
+        reasons = [*origin.reasons, *self._left_out, *notes, *optional, *unused]
         return Results(
-            suite=options.suite,
-            part=options.part,
-            parts=options.parts,
-            commit=options.commit,
+            suite=origin.suite,
+            part=origin.part,
+            parts=origin.parts,
+            commit=origin.commit,
             created=created,
-            seed=settings.seed,
-            budget=settings.budget,
+            seed=request.settings.seed,
+            budget=request.settings.budget or request.suite.config.budget,
             results=measured,
             baseline=baseline,
             no_baseline=self._no_baseline,
-            history=options.history or (self._earlier.history if self._earlier else None),
-            notes=list(
-                dict.fromkeys([*options.notes, *self._left_out, *notes, *optional, *unused])
-            ),
+            history=origin.history or (self._earlier.history if self._earlier else None),
+            reasons=list(dict.fromkeys(reasons)),
         )
 
 
-def _payloads(suite: Suite, options: RunOptions) -> list[tuple[Variant, LocalPayload]]:
+def _payloads(request: Request) -> list[tuple[Variant, LocalPayload]]:
+    suite, selection = request.suite, request.selection
     readers = [*reader_names(), WALL_TIME]
     for name, benchmark in suite.config.benchmarks.items():
         if benchmark.reader and benchmark.reader not in readers:
@@ -137,4 +193,4 @@ def _payloads(suite: Suite, options: RunOptions) -> list[tuple[Variant, LocalPay
             problem = f"there is no reader named {benchmark.reader!r}. {hint}"
             raise suite.error(("benchmarks", name, "reader"), problem)
     collector = Collector(Checkout(suite.root))
-    return [(v, collector.collect(v)) for v in expand(suite, options.only, options.shard)]
+    return [(v, collector.collect(v)) for v in expand(suite, selection.only, selection.shard)]

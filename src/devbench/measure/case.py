@@ -1,47 +1,83 @@
-"""A case, as it is planned: what to launch, where, and against what."""
+"""A case as it is planned: what to launch, where, against what, and whether it needs a launch."""
 
+import secrets
+import threading
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from devbench.devices.protocol import AppOptions, Command, Staged
+from devbench.devices.protocol import AppOptions, Command, Problem, Staged
 from devbench.devices.selection import Target
-from devbench.measure.bases import BasePayload
-from devbench.measure.clock import Clock
-from devbench.measure.observer import Observer
-from devbench.results.model import DeviceInfo, Result
+from devbench.payloads.bases import BasePayload, BaseSource, UnpairableError
+from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload
+from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
+from devbench.suite.policies import apply_policy
 
 _STREAMS = ("stdout", "stderr", "logcat")
+
+
+class Clock:
+    """Time, behind a seam, so that a budget of minutes can be tested in none."""
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float, interrupt: threading.Event) -> None:
+        interrupt.wait(seconds)
+
+
+class Observer:
+    """Hears what a run is doing, from one thread for each device. All text is untrusted."""
+
+    def progress(self, device: str, done: int, total: int, activity: str) -> None:
+        """`done` of the device's `total` cases have ended."""
+
+    def echo(self, text: str) -> None:
+        """In debug mode: the exact command, and then its output as it comes."""
 
 
 @dataclass(frozen=True)
 class Settings:
     """What holds for every case of a run."""
 
-    budget: float
-    seed: int
+    budget: float | None = None
+    """Seconds for each device, in place of the config's."""
     threshold: float | None = None
+    """Replaces the suite's, but not that of a benchmark or a metric."""
     launches: int | None = None
     """A fixed number of pairs or launches, in place of the stopping rule."""
-    within_budget: bool = True
+    budget_cuts_launches: bool = False
+    """Whether the budget may cut that number short."""
     debug: bool = False
+    """Launch each case once, and show its command and output."""
+    seed: int = field(default_factory=lambda: secrets.randbits(48))
     clock: Clock = field(default_factory=Clock)
 
 
 @dataclass(frozen=True)
 class Case:
+    """A variant on one device."""
+
     variant: Variant
-    chosen: Target
+    target: Target
     head: LocalPayload
     base: BasePayload | None
     alpha: float
     stored: tuple[Result, ...] = ()
     """What the baseline measured of this case on this device, for each rank."""
-    unpaired: str | None = None
+    unpaired: Reason | None = None
 
     @property
     def device(self) -> DeviceInfo:
-        return self.chosen.info
+        return self.target.info
+
+    @property
+    def sees_workspace(self) -> bool:
+        """Whether its program can reach files that it did not declare."""
+        return bool(self.target.attached and self.target.attached.sees_workspace)
 
     def new_result(self, rank: int | None = None) -> Result:
         return Result(
@@ -53,7 +89,6 @@ class Case:
             definition=self.variant.definition,
             version=self.variant.benchmark.version,
             alpha=self.alpha,
-            unpaired=self.unpaired,
         )
 
     def defines(self, result: Result) -> bool:
@@ -80,3 +115,94 @@ class Case:
             ),
             echo=echo.echo if echo else None,
         )
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Makes the cases of each variant, and finds their base."""
+
+    source: BaseSource | None
+    stored: Sequence[Result]
+    """The baseline's results."""
+    alpha: float
+    """One case's share."""
+
+    def cases(self, variant: Variant, head: LocalPayload, devices: Sequence[Target]) -> list[Case]:
+        stored = [
+            r for r in self.stored if (r.benchmark, r.params) == (variant.name, variant.params)
+        ]
+        base: BasePayload | None = None
+        unpaired = Code.NO_BUILD() if stored and not self.source else None
+        try:
+            base = self.source.payload_for(variant, head) if self.source else None
+        except UnpairableError as error:
+            unpaired = error.reason
+        if base and base.version != variant.benchmark.version:
+            unpaired = Code.VERSION_CHANGED(base=base.version, head=variant.benchmark.version)
+            base = None
+        return [
+            Case(
+                variant,
+                device,
+                head,
+                base,
+                self.alpha,
+                tuple(result for result in stored if result.device.id == device.info.id),
+                unpaired,
+            )
+            for device in devices
+        ]
+
+
+def carried_forward(case: Case, settings: Settings) -> list[Result] | None:
+    """Return base's numbers as head's, if launching head could only repeat them."""
+    if case.sees_workspace or settings.debug or not case.stored:
+        return None
+    if not all(_is_the_same(case, stored) and _passed(stored) for stored in case.stored):
+        return None
+    results = []
+    for stored in case.stored:
+        result = case.new_result(stored.rank)
+        result.state = State(ending="identical")
+        result.definition, result.reader = stored.definition, stored.reader
+        result.alpha = case.alpha / len(case.stored)
+        result.metrics = [metric.model_copy(deep=True) for metric in stored.metrics]
+        for metric in result.metrics:
+            result.reasons += apply_policy(case.variant, metric, settings.threshold)
+        results.append(result)
+    return results
+
+
+def _is_the_same(case: Case, stored: Result) -> bool:
+    return (
+        stored.payload == case.head.payload.digest
+        and case.defines(stored)
+        and stored.device.os == case.device.os
+    )
+
+
+def _passed(stored: Result) -> bool:
+    return bool(stored.metrics) and not (stored.failure or stored.errors or stored.unavailable)
+
+
+def device_fault(problem: Problem) -> Reason:
+    return Code.DEVICE_FAULT(cause=problem.cause, remedy=problem.remedy)
+
+
+def blind_spots(case: Case, base: LocalPayload) -> Iterator[Reason]:
+    """The ways in which base may be running head's code, so that the pairs show no change.
+
+    None is an error: each set-up has its honest uses.
+    """
+    head = case.head
+    if not case.sees_workspace or base is head:
+        return
+    if base.originals is None:
+        if base.payload.digest == head.payload.digest:
+            yield Code.SAME_PAYLOAD()
+    elif base.workdir == head.workdir:
+        yield Code.SAME_CHECKOUT()
+    else:
+        for arg in case.variant.args(head.payload.resources):
+            if Path(arg).is_relative_to(head.workdir):
+                yield Code.BASE_GIVEN_HEADS_FILE(path=arg)

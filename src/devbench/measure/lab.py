@@ -3,25 +3,22 @@
 import contextlib
 import signal
 import threading
-import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from devbench.errors import DevbenchError
-from devbench.measure.case import Case, Settings
-from devbench.measure.logs import CaseLog, clear_logs
-from devbench.measure.observer import Observer
+from devbench.measure.case import Case, Observer, Settings, carried_forward, device_fault
+from devbench.measure.outcome import CaseLog, clear_logs
 from devbench.measure.pairing import CaseRun
-from devbench.measure.planning import carried_forward
 from devbench.measure.rounds import DeviceRun
-from devbench.results.model import Problem, Result
+from devbench.results.model import Result, State
+from devbench.results.reasons import Reason
 from devbench.suite.config import Config
 
 
 def measure(
     cases: Sequence[Case], config: Config, settings: Settings, logs: Path, observer: Observer
-) -> tuple[list[Result], list[str]]:
-    """The results, in the order of the cases; and notes on the devices.
+) -> tuple[list[Result], list[Reason]]:
+    """Measure the cases; return their results, in order, and notes on the devices.
 
     SIGINT and SIGTERM cancel it: it then puts the devices back, and returns what it has.
     """
@@ -29,24 +26,23 @@ def measure(
     slots: list[CaseRun | list[Result]] = []
     queues: dict[str, list[CaseRun]] = {}
     for number, case in enumerate(cases, start=1):
-        if case.chosen.problem:
-            slots.append(
-                [case.new_result().model_copy(update={"unavailable": case.chosen.problem})]
-            )
+        if case.target.problem:
+            state = State.unavailable(device_fault(case.target.problem))
+            slots.append([case.new_result().model_copy(update={"state": state})])
         elif carried := carried_forward(case, settings):
             slots.append(carried)
         else:
-            log = CaseLog(logs, number, f"{case.variant.label} {case.chosen.info.label}")
+            log = CaseLog(logs, number, f"{case.variant.label} {case.target.info.label}")
             slots.append(run := CaseRun(case, settings, log, observer))
             queues.setdefault(case.device.id, []).append(run)
-    runs = [DeviceRun(q[0].case.chosen, q, config, settings, observer) for q in queues.values()]
+    runs = [DeviceRun(q[0].case.target, q, config, settings, observer) for q in queues.values()]
     _run_together(runs)
     results = [r for slot in slots for r in (slot.finish() if isinstance(slot, CaseRun) else slot)]
-    return results, [f"{run.name}: {note}" for run in runs for note in run.notes]
+    return results, [note for run in runs for note in run.notes]
 
 
 def _run_together(runs: Sequence[DeviceRun]) -> None:
-    threads = [threading.Thread(target=_contained, args=[run], daemon=True) for run in runs]
+    threads = [threading.Thread(target=run.run, daemon=True) for run in runs]
     with _cancelling_on_signals(runs):
         for thread in threads:
             thread.start()
@@ -54,22 +50,6 @@ def _run_together(runs: Sequence[DeviceRun]) -> None:
             # A signal that is delivered to another thread would not wake a join with no timeout.
             while thread.is_alive():
                 thread.join(0.2)
-
-
-def _contained(run: DeviceRun) -> None:
-    """Even a bug of ours costs only one device's undecided cases."""
-    try:
-        run.run()
-    except DevbenchError as error:
-        run.abandon(Problem(cause=str(error)))
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        run.abandon(
-            Problem(
-                cause=f"devbench itself failed in {frame.name}, line {frame.lineno}: {error!r}.",
-                remedy="Run it again, and report this to devbench.",
-            )
-        )
 
 
 @contextlib.contextmanager

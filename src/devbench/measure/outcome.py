@@ -1,20 +1,25 @@
-"""From the processes of one launch to numbers, or to a failure."""
+"""From the processes of one launch to numbers, or to a failure; and the log of their output."""
 
+import contextlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 from devbench.devices.protocol import Exit
 from devbench.errors import DevbenchError
-from devbench.readers import decode, read_output
-from devbench.readers.reading import Pattern, Reading, Series, UnusableOutputError
+from devbench.readers import Pattern, Reading, Series, UnusableOutputError, read_output
 from devbench.results.model import Failure, Side
+from devbench.results.reasons import Code, Reason
 from devbench.suite.config import Benchmark
 
 WALL_TIME = "wall-time"
 """The name that stands for a reader where none knows the output."""
 _TAIL_LINES = 20
 _TAIL_BYTES = 4000
+_MAX_LOG_ENTRIES = 12
+_MAX_LOGGED_BYTES = 256 << 10
 _COUNTERS = {"memory": ("peak memory", "B"), "instructions": ("instructions", "instructions")}
 
 Rank = int | None
@@ -32,33 +37,34 @@ class Outcome:
 
     @classmethod
     def unstaged(cls, error: DevbenchError) -> Self:
-        return cls(failure=Failure(cause=f"could not be staged. {error}".rstrip(".")))
+        return cls(failure=Failure(reason=Code.NOT_STAGED(error=str(error))))
 
 
 def outcome_of(
-    launches: Sequence[Exit], side: Side, benchmark: Benchmark, bound: Mapping[Rank, str]
+    exits: Sequence[Exit], side: Side, benchmark: Benchmark, bound: Mapping[Rank, str]
 ) -> Outcome:
-    """`bound` has the reader that knew each process before, and so must know it now."""
+    """Read one launch. `bound` has the reader that knew each process before, and must again."""
     processes: list[tuple[Rank, Exit]] = [
-        (rank if benchmark.ranks else None, launch) for rank, launch in enumerate(launches)
+        (rank if benchmark.ranks else None, process) for rank, process in enumerate(exits)
     ]
-    for rank, launch in sorted(processes, key=lambda process: process[1].bystander):
-        if launch.failure:
-            return _failed(launch, rank, side, launch.failure)
+    for rank, process in sorted(processes, key=lambda ranked: ranked[1].bystander):
+        if how := process.failure:
+            reason = Code.TIMED_OUT(how=how) if process.timed_out else Code.CRASHED(how=how)
+            return _failed(process, rank, side, reason)
     outcome = Outcome()
-    for rank, launch in processes:
-        try:
-            reading = _read(launch, benchmark, benchmark.reader or bound.get(rank))
-        except UnusableOutputError as error:
-            return _failed(launch, rank, side, f"reported no usable result. {error}".rstrip("."))
+    for rank, process in processes:
+        reading = _read(process, benchmark, benchmark.reader or bound.get(rank))
+        if isinstance(reading, Reason):
+            return _failed(process, rank, side, reading)
         outcome.readers[rank] = reading.reader
         outcome.readings.update(_by_rank(reading, rank))
     return outcome
 
 
-def _read(launch: Exit, benchmark: Benchmark, reader: str | None) -> Reading:
-    streams = {"stdout": launch.stdout, "stderr": launch.stderr, "logcat": launch.logcat}
-    outputs = [*launch.files.values(), *(streams[s] for s in streams if s in benchmark.results)]
+def _read(process: Exit, benchmark: Benchmark, reader: str | None) -> Reading | Reason:
+    """The numbers of a process that ran well, or why it has none."""
+    streams = [data for name, data in _streams(process).items() if name in benchmark.results]
+    outputs = [data.decode(errors="replace") for data in (*process.files.values(), *streams)]
     patterns = [
         Pattern(name, own.regex, own.unit or "", own.better)
         for name, own in benchmark.metrics.items()
@@ -66,26 +72,25 @@ def _read(launch: Exit, benchmark: Benchmark, reader: str | None) -> Reading:
     ]
     counted = [
         Series(*_COUNTERS[counter], "lower", [[float(count)]])
-        for counter, count in sorted(launch.counters.items())
+        for counter, count in sorted(process.counters.items())
     ]
-    reading = None if reader == WALL_TIME else read_output(outputs, reader, patterns)
+    try:
+        reading = None if reader == WALL_TIME else read_output(outputs, reader, patterns)
+    except UnusableOutputError as error:
+        return Code.UNUSABLE_OUTPUT(error=str(error))
     if reading:
         taken = {series.name for series in reading.series}
         extra = [series for series in counted if series.name not in taken]
         return replace(reading, series=[*reading.series, *extra])
     if reader is None and (named := set(benchmark.results) - {"stdout", "stderr"}):
-        raise UnusableOutputError(
-            f"No reader knows what is in {', '.join(sorted(named))}, or nothing was written there. "
-            "Check results: in the config, or give a metric a regex."
-        )
-    if launch.seconds is not None:
-        counted.insert(0, Series("wall time", "ms", "lower", [[launch.seconds * 1000]]))
-    if not counted:
-        raise UnusableOutputError(
-            'No reader knows its output. Have it print a line such as {"metric": "decode", '
-            '"value": 41.2, "unit": "ms"}, or give a metric a regex.'
-        )
-    return Reading(WALL_TIME, counted)
+        return Code.UNKNOWN_FILES(places=sorted(named))
+    if process.seconds is not None:
+        counted.insert(0, Series("wall time", "ms", "lower", [[process.seconds * 1000]]))
+    return Reading(WALL_TIME, counted) if counted else Code.UNKNOWN_OUTPUT()
+
+
+def _streams(process: Exit) -> dict[str, bytes]:
+    return {"stdout": process.stdout, "stderr": process.stderr, "logcat": process.logcat}
 
 
 def _by_rank(reading: Reading, process: Rank) -> dict[Rank, Reading]:
@@ -99,16 +104,44 @@ def _by_rank(reading: Reading, process: Rank) -> dict[Rank, Reading]:
     return {rank: replace(reading, series=series) for rank, series in ranks.items()}
 
 
-def _failed(launch: Exit, rank: Rank, side: Side, cause: str) -> Outcome:
-    tails = [_tail(stream) for stream in (launch.stdout, launch.stderr, launch.logcat)]
-    failure = Failure(
-        cause=cause,
-        exit_status=launch.exit_status,
-        log_tail="\n".join(filter(None, tails)),
-        side=side,
-    )
+def _failed(process: Exit, rank: Rank, side: Side, reason: Reason) -> Outcome:
+    tail = "\n".join(filter(None, map(_tail, _streams(process).values())))
+    failure = Failure(reason=reason, exit_status=process.exit_status, log_tail=tail, side=side)
     return Outcome(failure=failure, failed_rank=rank)
 
 
 def _tail(stream: bytes) -> str:
-    return "\n".join(decode(stream[-_TAIL_BYTES:]).rstrip().splitlines()[-_TAIL_LINES:])
+    lines = stream[-_TAIL_BYTES:].decode(errors="replace").rstrip().splitlines()
+    return "\n".join(lines[-_TAIL_LINES:])
+
+
+def clear_logs(folder: Path) -> None:
+    """Remove an earlier run's logs of cases, and nothing else."""
+    for path in folder.glob("case-*.log"):
+        if re.fullmatch(r"case-\d+-[\w.=-]*\.log", path.name):
+            path.unlink()
+
+
+class CaseLog:
+    """The output of a case's first launches, and of those that failed."""
+
+    def __init__(self, folder: Path, number: int, label: str) -> None:
+        slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", label)[:80]
+        self._path = folder / f"case-{number}-{slug}.log"
+        self._entries = 0
+
+    def add(self, title: str, exits: Sequence[Exit]) -> None:
+        self._entries += 1
+        if self._entries > _MAX_LOG_ENTRIES:
+            return
+        # A log that cannot be written is no reason to lose the measurement.
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab") as file:
+                for rank, process in enumerate(exits):
+                    of_rank = f", rank {rank}" if len(exits) > 1 else ""
+                    file.write(f"=== {title}{of_rank}: it {process.failure or 'ran'}\n".encode())
+                    for name, data in {**_streams(process), **process.files}.items():
+                        if data:
+                            heading = f"--- {name} ({len(data)} bytes)\n".encode(errors="replace")
+                            file.write(heading + data[-_MAX_LOGGED_BYTES:].rstrip(b"\n") + b"\n")

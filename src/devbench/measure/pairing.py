@@ -9,26 +9,20 @@ from devbench.devices.protocol import Device, Exit, Staged
 from devbench.errors import DevbenchError
 from devbench.judge import Referee, launches_wanted
 from devbench.measure import blame
-from devbench.measure.blind_spots import blind_spots
-from devbench.measure.case import Case, Settings
-from devbench.measure.logs import CaseLog
-from devbench.measure.observer import Observer
-from devbench.measure.outcome import Outcome, Rank, outcome_of
+from devbench.measure.case import Case, Observer, Settings, blind_spots
+from devbench.measure.outcome import CaseLog, Outcome, Rank, outcome_of
 from devbench.measure.recording import Recorder, note
-from devbench.results.model import Condition, Problem, Result, Side, Stop
-
-_COPIES_FAILED = (
-    "On the host, a pair runs copies of both payloads. If the program needs files that lie beside "
-    "it, list them as libraries or resources, or pair it through base-dir."
-)
+from devbench.results.model import Condition, Result, Side, State
+from devbench.results.reasons import Code, Reason
 
 
 class CaseRun:
-    """`step` launches one pair, or head alone where there is no base, until `stopped` is set."""
+    """A case while it is measured: each `step` launches a pair, or head alone, until it ends."""
 
     def __init__(self, case: Case, settings: Settings, log: CaseLog, observer: Observer) -> None:
         self.case = case
-        self.stopped: Stop | None = None
+        self.state: State | None = None
+        """None until it has ended."""
         self.seconds = 0.0
         """Spent on its steps, and on waiting for them."""
         self._durations: list[float] = []
@@ -44,8 +38,7 @@ class CaseRun:
         self._paired = case.base is not None
         self._failed: list[blame.Attempt] = []
         self._retries_used = 0
-        self._notes: list[str] = []
-        self._problem: Problem | None = None
+        self._notes: list[Reason] = [case.unpaired] if case.unpaired else []
 
     @property
     def launches(self) -> int:
@@ -78,7 +71,7 @@ class CaseRun:
                 self._staged["base"] = device.stage(base)
             except DevbenchError as error:
                 self._paired = False
-                self.case = replace(self.case, unpaired=f"Base could not be staged. {error}")
+                self._notes.append(Code.BASE_NOT_STAGED(error=str(error)))
             else:
                 # If base is a copy, head is one too: where a program lies can change its speed.
                 head = head if base.originals is not None else replace(head, originals=None)
@@ -105,24 +98,25 @@ class CaseRun:
         else:
             self._retries_used = 0
             self._recorder.add(attempt, condition, warmup=self._warming_up)
-            self.stopped = self._reason_to_stop()
+            self.state = self._ending()
 
     def run_out_of_time(self) -> None:
         if self.is_retrying:
             self._convict(blame.failing_sides(self._failed[-self._retries_used :]))
-        self.stopped = self.stopped or "budget"
+        self.state = self.state or State(ending="budget")
 
-    def abandon(self, problem: Problem, why: Stop = "failure") -> None:
-        self._problem, self.stopped = problem, why
+    def abandon(self, fault: Reason) -> None:
+        self.state = State.unavailable(fault)
 
     def finish(self) -> list[Result]:
         results = self._recorder.at_least_one()
         self._recorder.excuse_flaky_entries()
         self._recorder.add_sizes()
         for result in results:
-            result.stopped, result.seconds = self.stopped, self.seconds
-            result.unavailable, result.unpaired = self._problem, self.case.unpaired
-        note(results[0], *self._notes)
+            # Where one rank failed, it alone holds the failure.
+            result.state = result.state if result.failure else self.state or State()
+            result.seconds = self.seconds
+            note(result, *(one for one in self._notes if result is results[0] or one.code.effect))
         outcomes = (outcome for attempt in self._failed for outcome in attempt.values())
         results[0].flaky += [outcome.failure for outcome in outcomes if outcome.failure]
         return results
@@ -144,9 +138,10 @@ class CaseRun:
 
     def _launch(self, side: Side) -> list[Exit]:
         staged = self._staged[side]
-        launches = staged.launch(self.case.command(staged, self._echo))
-        self._notes += {text for launch in launches for text in launch.notes} - set(self._notes)
-        return launches
+        exits = staged.launch(self.case.command(staged, self._echo))
+        notes = (Code.LAUNCH_NOTE(text=text) for process in exits for text in process.notes)
+        self._notes += [one for one in notes if one not in self._notes]
+        return exits
 
     def _read(self, launched: dict[Side, list[Exit]]) -> blame.Attempt:
         """Base is read first, whichever ran first: the reader that knows its output binds head."""
@@ -165,24 +160,24 @@ class CaseRun:
         if self._retries_used > allowed:
             self._convict(blame.failing_sides(self._failed[-self._retries_used :]))
         elif sides := blame.head_keeps_failing(self._failed):
-            self._notes.append(f"Head failed in {len(self._failed)} launches, and base in none.")
+            self._notes.append(Code.ONLY_HEAD_FAILED(failures=len(self._failed)))
             self._convict(sides)
 
     def _convict(self, sides: dict[Side, Outcome]) -> None:
         """A failing head ends the case. A failing base leaves head to be measured alone."""
         self._recorder.fail(sides, paired=self._paired)
         if "head" in sides:
-            self.stopped = "failure"
-        if len(sides) == 2 and self.case.device.kind == "host":
+            self.state = State(ending="failed")
+        if len(sides) == 2 and self.case.sees_workspace:
             copied = self.case.base and self.case.base.local.originals is None
-            self._notes += [_COPIES_FAILED] if copied else []
+            self._notes += [Code.COPIES_FAILED()] if copied else []
         self._paired, self._failed, self._retries_used = False, [], 0
 
-    def _reason_to_stop(self) -> Stop | None:
+    def _ending(self) -> State | None:
         if self.launches == 0:
             return None
-        if self._settings.launches:
-            return "launches" if self.launches >= self._settings.launches else None
+        if fixed := 1 if self._settings.debug else self._settings.launches:
+            return State(ending="launches") if self.launches >= fixed else None
         results = self._recorder.results
         if self._paired:
             # Every referee hears of every pair.
@@ -190,4 +185,4 @@ class CaseRun:
             wanted.append(blame.head_is_under_suspicion(self._failed, self.launches))
         else:
             wanted = [launches_wanted(result) for result in results]
-        return None if any(wanted) else "decided"
+        return None if any(wanted) else State(ending="decided")

@@ -1,16 +1,30 @@
 """Writing launches into results, so that launch i of every metric of both sides is pair i."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
 from devbench.measure.blame import entry_has_failed
 from devbench.measure.case import Case, Settings
-from devbench.measure.metrics import in_unit_of, new_metric
 from devbench.measure.outcome import Outcome, Rank
-from devbench.readers.reading import Reading
-from devbench.results.model import PAYLOAD_SIZE, Condition, Failure, Measured, Metric, Result, Side
+from devbench.readers import Reading, Series
+from devbench.results.model import (
+    Condition,
+    Failure,
+    Launch,
+    Measured,
+    Metric,
+    Result,
+    Side,
+    State,
+    Turn,
+)
 from devbench.results.payload import Payload
+from devbench.results.reasons import Code, Reason
+from devbench.results.units import factor
 from devbench.suite.policies import apply_policy
+
+PAYLOAD_SIZE = "payload size"
 
 
 class Recorder:
@@ -38,7 +52,7 @@ class Recorder:
         if rank not in self._results:
             self._results[rank] = self._case.new_result(rank)
             if self._base_failure:
-                self.base_of(self._results[rank]).failure = self._base_failure
+                self.base_of(self._results[rank]).state = State.failed(self._base_failure)
         return self._results[rank]
 
     def base_of(self, result: Result) -> Measured:
@@ -68,8 +82,9 @@ class Recorder:
                 _pad(metric.warmups, self.warmups)
                 _pad(metric.launches, self.launches)
             if not warmup:
-                result.conditions.append(condition)
-                result.order += [next(iter(pair))] if "base" in pair else []
+                turns: list[Turn] = ["first", "second"] if "base" in pair else ["alone"]
+                for side, turn, before in zip(pair, turns, (condition, None), strict=False):
+                    result.launches.append(Launch(side=side, turn=turn, condition=before))
         if self.launches <= 1:
             for result in self.results:
                 result.alpha = self._case.alpha / len(self._results)
@@ -78,13 +93,13 @@ class Recorder:
         """Head's failure goes to the rank that failed; base's to every rank, as it ends pairing."""
         if head := sides.get("head"):
             failed = self.result(head.failed_rank)
-            failed.failure = head.failure
+            failed.state = State.failed(head.failure)
             if paired:
                 self.base_of(failed)
         if base := sides.get("base"):
             self._base_failure = base.failure
             for result in self.results:
-                self.base_of(result).failure = base.failure
+                self.base_of(result).state = State.failed(base.failure)
 
     def excuse_flaky_entries(self) -> None:
         """An entry that failed in some launches and passed in others is flaky, not an error."""
@@ -93,8 +108,8 @@ class Recorder:
             of_base = self._errors[rank, "base", name] if side == "head" and result.base else None
             if not entry_has_failed(failures, launches, of_base):
                 message = (result if side == "head" else self.base_of(result)).errors.pop(name)
-                cause = f"failed {name} in {failures} of {launches} launches"
-                result.flaky.append(Failure(cause=cause, log_tail=message, side=side))
+                reason = Code.ENTRY_FLAKED(entry=name, failures=failures, launches=launches)
+                result.flaky.append(Failure(reason=reason, log_tail=message, side=side))
 
     def add_sizes(self) -> None:
         """Once for the case, on its first result. A command has no payload of its own."""
@@ -111,6 +126,7 @@ class Recorder:
                     better="lower",
                     launches=[[payload.size]],
                     headline=False,
+                    is_payload_size=True,
                 )
                 self._adopt(result, measured, size)
 
@@ -122,7 +138,7 @@ class Recorder:
         if reading.definition:
             measured.definition = f"{self._case.variant.definition} {reading.definition}"
         if measured is result:
-            note(result, *reading.notes)
+            note(result, *(Code.READER_NOTE(text=text) for text in reading.notes))
         metrics = {metric.name: metric for metric in measured.metrics}
         for series in reading.series:
             metric = metrics.get(series.name)
@@ -131,10 +147,7 @@ class Recorder:
                 self._adopt(result, measured, metric)
             processes = in_unit_of(metric, series)
             if processes is None:
-                note(
-                    result,
-                    f"{metric.name} was also reported in another kind of unit, which was left out.",
-                )
+                note(result, Code.UNIT_VARIED(metric=metric.name))
                 continue
             launches = metric.warmups if warmup else metric.launches
             _pad(launches, self.warmups if warmup else self.launches)
@@ -146,8 +159,8 @@ class Recorder:
         measured.metrics.append(metric)
 
 
-def note(result: Result, *notes: str) -> None:
-    result.notes += [text for text in dict.fromkeys(notes) if text not in result.notes]
+def note(result: Result, *reasons: Reason) -> None:
+    result.reasons += [one for one in dict.fromkeys(reasons) if one not in result.reasons]
 
 
 def _pad(launches: list[list[float]], count: int) -> None:
@@ -156,3 +169,22 @@ def _pad(launches: list[list[float]], count: int) -> None:
 
 def _rank_order(rank: Rank) -> int:
     return -1 if rank is None else rank
+
+
+def new_metric(series: Series) -> Metric:
+    return Metric(
+        name=series.name,
+        unit=series.unit,
+        better=series.better,
+        launches=[],
+        headline=series.headline,
+    )
+
+
+def in_unit_of(metric: Metric, series: Series) -> list[list[float]] | None:
+    """Each process's samples; None if they are in another kind of unit than earlier launches."""
+    scale = factor(series.unit, metric.unit)
+    if scale is None:
+        return None
+    scaled = ((sample * scale for sample in process) for process in series.processes)
+    return [list(filter(math.isfinite, process)) for process in scaled]

@@ -2,18 +2,18 @@
 
 from fnmatch import fnmatchcase
 
-from devbench.errors import suggestion
-from devbench.results.model import PAYLOAD_SIZE, Metric, Policy, Result
+from devbench.results.model import Metric, Policy, Result
+from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.suite.variant import Variant
 
 
-def apply_policy(variant: Variant, metric: Metric, threshold: float | None = None) -> list[str]:
+def apply_policy(variant: Variant, metric: Metric, threshold: float | None = None) -> list[Reason]:
     """Set a metric's policy and direction; return notes on settings that could not be used.
 
     `threshold` stands in for the suite's.
     """
-    is_size = metric.name == PAYLOAD_SIZE
+    is_size = metric.is_payload_size
     policy = Policy(
         threshold=variant.benchmark.threshold or threshold or variant.suite.config.threshold,
         exact=is_size,
@@ -33,21 +33,21 @@ def apply_policy(variant: Variant, metric: Metric, threshold: float | None = Non
                 policy.at_least = floor.value * scale
             elif pattern == metric.name:
                 notes.append(
-                    f"at-least is in {floor.unit}, but {metric.name} is in "
-                    f"{metric.unit or 'no unit'}, so that it has no floor."
+                    Code.FLOOR_IN_OTHER_UNIT(
+                        floor_unit=floor.unit, metric=metric.name, unit=metric.unit
+                    )
                 )
     metric.policy = policy
     return notes
 
 
-def unused_settings(variant: Variant, results: list[Result]) -> list[str]:
+def unused_settings(variant: Variant, results: list[Result]) -> list[Reason]:
     """Notes on entries that matched no metric of the benchmark: a typo gates nothing."""
     names = list(dict.fromkeys(metric.name for result in results for metric in result.metrics))
-    if set(names) <= {PAYLOAD_SIZE}:
+    if not any(result.reported for result in results):
         return []
     return [
-        f"No metric of {variant.name} matches {pattern!r} in its config. "
-        + suggestion(pattern, names[:20], "metrics")
+        Code.UNUSED_SETTING(benchmark=variant.name, pattern=pattern, metrics=names[:20])
         for pattern in variant.benchmark.metrics
         if not any(_matches(name, pattern) for name in names)
     ]

@@ -1,10 +1,38 @@
+"""The commands for setting up."""
+
 from typing import Annotated
 
 import typer
 
+from devbench.cli import options
+
+
+def init(
+    program: Annotated[
+        list[str],
+        typer.Argument(metavar="-- PROGRAM [ARG]...", help="A binary, an .apk, or an iPhone app."),
+    ],
+    resource: options.Resource = None,
+    library: options.Library = None,
+    device: options.Device = None,
+    build: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="What the workflow runs to build PROGRAM.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Write a devbench.yml and a workflow for a program."""
+    from devbench.cli.screen import say
+    from devbench.jobs import init as job
+
+    answers = job.Answers(program, resource or (), library or (), device or (), build, force)
+    for line in job.init(answers):
+        say(line)
+
 
 def devices(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """List what is attached, with the remedy for any fault."""
     import json
@@ -24,7 +52,7 @@ def devices(
         listed = [
             one.info.model_dump(exclude={"alias"})
             | {"serial": one.address, "state": one.state}
-            | (one.problem.model_dump() if one.problem else {"cause": None, "remedy": None})
+            | (vars(one.problem) if one.problem else {"cause": None, "remedy": None})
             for one in attached
         ]
         print(json.dumps(listed, indent=2))

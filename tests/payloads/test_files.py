@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from devbench.errors import DevbenchError
-from devbench.measure import runner_cache
-from devbench.measure.collecting import Checkout, Collector
-from devbench.measure.hashing import sha256_of
-from devbench.measure.storing import write_build
+from devbench.payloads import cache
+from devbench.payloads.cache import sha256_of
+from devbench.payloads.collecting import Checkout, Collector
+from devbench.payloads.storing import write_build
 from devbench.results.cache import cache_dir
 from devbench.suite import expand, suite_from
 
@@ -83,7 +83,7 @@ def test_a_build_holds_small_resources_of_the_workspace_and_the_cache_the_rest(
     build = write_build([item], project.root / "out", project.root, None)
     sha256 = item[1].payload.files["model"].sha256
     assert build.blob(sha256).exists() == held
-    assert (runner_cache.find(sha256) is None) == held
+    assert (cache.find(sha256) is None) == held
 
 
 def test_a_big_file_is_hashed_again_only_when_it_has_changed(project):
@@ -103,13 +103,13 @@ def test_a_big_file_is_hashed_again_only_when_it_has_changed(project):
 def test_the_cache_drops_what_is_damaged_or_long_unused(project):
     source = project.root / "model"
     source.write_bytes(WEIGHTS)
-    runner_cache.keep(source, SHA256)
-    cached = runner_cache.find(SHA256)
+    cache.keep(source, SHA256)
+    cached = cache.find(SHA256)
     cached.write_bytes(b"damaged")
-    assert runner_cache.find(SHA256) is None
+    assert cache.find(SHA256) is None
 
     os.utime(cached.parent, (0, 0))
-    runner_cache.keep(project.write("other", "x"), hashlib.sha256(b"x").hexdigest())
+    cache.keep(project.write("other", "x"), hashlib.sha256(b"x").hexdigest())
     assert not cached.exists()
 
 
@@ -153,4 +153,4 @@ def test_a_bad_download_is_named_and_never_cached(project, server, reply, messag
     with pytest.raises(DevbenchError, match=message) as error:
         collect(project, resources={"m": {"url": server.url, "sha256": SHA256}})
     assert "secret" not in str(error.value)
-    assert runner_cache.find(SHA256) is None
+    assert cache.find(SHA256) is None

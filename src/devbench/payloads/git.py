@@ -1,7 +1,10 @@
 """What git says of a local checkout, if there is git and this is one."""
 
+import os
 import subprocess
 from pathlib import Path
+
+from devbench import log
 
 
 def clean_commit(folder: Path) -> str | None:
@@ -29,7 +32,13 @@ def is_tracked(path: Path) -> bool:
 def _git(folder: Path, *args: str) -> str | None:
     try:
         git = subprocess.run(
-            ["git", *args], cwd=folder, capture_output=True, text=True, errors="replace", timeout=10
+            ["git", *args],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=10,
+            env=log.without_workflow_variables(os.environ),
         )
     except (OSError, subprocess.TimeoutExpired):
         return None

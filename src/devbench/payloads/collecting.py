@@ -5,6 +5,7 @@ programs look there: for back ends beside the binary, for weights beside the mod
 """
 
 import glob
+import mmap
 import os
 import shutil
 from dataclasses import dataclass, field
@@ -14,12 +15,11 @@ from urllib.parse import unquote, urlsplit
 from pydantic import ValidationError
 
 from devbench.errors import DevbenchError
-from devbench.measure import runner_cache
-from devbench.measure.hashing import sha256_of
+from devbench.payloads import cache
+from devbench.payloads.cache import sha256_of
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
-from devbench.suite import Variant
+from devbench.suite import Variant, program_key
 from devbench.suite.config import Resource
-from devbench.suite.inline import program_key
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Collector:
         """Where it lies, and its file name."""
         if resource.url and resource.sha256:
             try:
-                path = runner_cache.download(resource.url, resource.sha256)
+                path = cache.download(resource.url, resource.sha256)
             except DevbenchError as error:
                 raise variant.error("resources", name, problem=str(error)) from None
             file_name = PurePosixPath(unquote(urlsplit(resource.url).path)).name
@@ -185,3 +185,26 @@ class _Tree:
 
 def _as_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()
+
+
+def libraries_near(binary: Path) -> list[Path]:
+    """The shared libraries beside it or in `../lib` that it needs, directly or through others."""
+    nearby = {
+        path.name: path
+        for folder in (binary.parent.parent / "lib", binary.parent)
+        for pattern in ("*.so", "*.so.*", "*.dylib")
+        for path in folder.glob(pattern)
+        if path.is_file() and path != binary
+    }
+    needed = [binary]
+    for user in needed:
+        needed += [nearby.pop(name) for name in _names_in(user, list(nearby))]
+    return sorted(needed[1:])
+
+
+def _names_in(path: Path, names: list[str]) -> list[str]:
+    """The loader's own list of what a file needs is among its NUL-terminated strings."""
+    if not path.stat().st_size:
+        return []
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return [name for name in names if data.find(name.encode(errors="replace") + b"\0") >= 0]

@@ -1,6 +1,8 @@
-"""Big files on this machine, by hash: downloads, and resources that no artifact holds."""
+"""Files on this machine by their hash: downloads, and resources that no artifact holds."""
 
 import contextlib
+import hashlib
+import os
 import shutil
 import tempfile
 import time
@@ -9,8 +11,37 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from devbench.errors import DevbenchError
-from devbench.measure.hashing import sha256_of
 from devbench.results.cache import cache_dir
+
+_REMEMBER_FROM_BYTES = 8 << 20
+
+
+def sha256_of(path: Path) -> str:
+    before = path.stat()
+    if before.st_size < _REMEMBER_FROM_BYTES:
+        return _read_and_hash(path)
+    memo = cache_dir() / "hashes" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
+    with contextlib.suppress(OSError, ValueError):
+        stamp, digest = memo.read_text().split()
+        if stamp == _stamp(before) and len(digest) == 64:
+            return digest
+    digest = _read_and_hash(path)
+    if _stamp(path.stat()) == _stamp(before):
+        with contextlib.suppress(OSError):
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.write_text(f"{_stamp(before)} {digest}")
+    return digest
+
+
+def _stamp(stat: os.stat_result) -> str:
+    """A tool can put back a file's modification time, but not its change time."""
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+
+def _read_and_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
 
 MAX_BYTES = 20 * 10**9
 MAX_IDLE_SECONDS = 90 * 24 * 3600

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Protocol
 
 from devbench.errors import DevbenchError
-from devbench.measure import runner_cache
-from devbench.measure.collecting import Checkout, Collector
-from devbench.measure.hashing import sha256_of
+from devbench.payloads import cache
+from devbench.payloads.cache import sha256_of
+from devbench.payloads.collecting import Checkout, Collector
 from devbench.results.build import Build, Built
 from devbench.results.payload import LocalPayload, Payload
+from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant, expand, load_suite
 
 
@@ -21,10 +22,16 @@ class BasePayload:
 
 
 class UnpairableError(Exception):
-    """Base has this benchmark, but it cannot be launched. The message is for the report."""
+    """Base has this benchmark, but it cannot be launched."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.code)
+        self.reason = reason
 
 
 class BaseSource(Protocol):
+    """Where base's payloads come from."""
+
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
         """None if the benchmark is new."""
 
@@ -49,13 +56,10 @@ class FromBuild:
 
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
         built = self._built(variant)
-        if built is None:
+        if built is None or built.payload.kind == "other":
             return None
         if "command" in (built.payload.kind, head.payload.kind):
-            raise UnpairableError(
-                "A command on PATH is not part of a build. To pair it, check out and build base "
-                "in the job, and name that folder as base-dir."
-            )
+            raise UnpairableError(Code.COMMAND_NOT_STORED())
         at_hand = {file.sha256: head.sources[path] for path, file in head.payload.files.items()}
         sources = {
             path: at_hand.get(file.sha256) or self._find(built, path, file.sha256)
@@ -84,19 +88,17 @@ class FromBuild:
         blob = self._build.blob(sha256)
         with contextlib.suppress(OSError):
             if sha256_of(blob) != sha256:
-                raise UnpairableError(f"Base's {path} is damaged in its build. Store it again.")
+                raise UnpairableError(Code.BASE_FILE_DAMAGED(path=path))
             return blob
-        if cached := runner_cache.find(sha256):
+        if cached := cache.find(sha256):
             return cached
         if url := built.urls.get(sha256):
             try:
-                return runner_cache.download(url, sha256)
+                return cache.download(url, sha256)
             except DevbenchError as error:
-                raise UnpairableError(f"Base's {path} could not be fetched. {error}") from None
-        raise UnpairableError(
-            f"Base's {path} is neither in its build nor in this runner's cache. "
-            "Give the resource a url, or set store: true."
-        )
+                reason = Code.BASE_FILE_NOT_FETCHED(path=path, error=str(error))
+                raise UnpairableError(reason) from None
+        raise UnpairableError(Code.BASE_FILE_MISSING(path=path))
 
 
 class FromCheckout:
@@ -125,7 +127,7 @@ class FromCheckout:
         try:
             base = self._collector.collect(variant)
         except DevbenchError as error:
-            raise UnpairableError(f"Base's files are not all in base-dir. {error}") from None
+            raise UnpairableError(Code.BASE_DIR_INCOMPLETE(error=str(error))) from None
         return BasePayload(_with_heads_resources(base, head), variant.benchmark.version)
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:

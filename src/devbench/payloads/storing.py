@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from devbench.errors import DevbenchError
-from devbench.measure import runner_cache
+from devbench.payloads import cache
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Build, Built, Manifest
 from devbench.results.payload import LocalPayload
@@ -33,7 +33,7 @@ def write_build(
     try:
         _write_blobs(build, held)
         for sha256 in cached.keys() - held.keys():
-            runner_cache.keep(cached[sha256], sha256)
+            cache.keep(cached[sha256], sha256)
     except OSError as error:
         raise DevbenchError(
             f"Cannot store the build: {error.filename or folder}: {error.strerror}. "

@@ -1,41 +1,42 @@
-"""What a caller may say about a run, beside the suite itself."""
+"""What a caller asks of a run: what to measure, how, and against what."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from devbench.errors import DevbenchError
-from devbench.report import Context
+from devbench.measure.case import Settings
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
-from devbench.results.model import Results
-from devbench.suite import Shard
+from devbench.results.model import Baseline, Results
+from devbench.results.reasons import Reason
+from devbench.suite import Shard, Suite
+
+__all__ = ["Base", "Provenance", "Request", "Selection", "Settings", "local_base"]
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class Selection:
+    """Which of the suite's cases to measure."""
+
     only: tuple[str, ...] = ()
     """Names of benchmarks; empty for all."""
     devices: tuple[str, ...] = ()
     """Selectors that replace those of the config."""
     shard: Shard | None = None
-    threshold: float | None = None
-    """Replaces the suite's, but not that of a benchmark or a metric."""
-    budget: float | None = None
-    launches: int | None = None
-    within_budget: bool = False
-    """Whether the budget may cut a fixed number of `launches` short."""
-    debug: bool = False
-    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where head comes from, and its place among the jobs and commits of its suite."""
+
     suite: str | None = None
     part: str | None = None
     parts: int = 1
     commit: str | None = None
     workspace: Path = field(default_factory=Path.cwd)
     """Resources from outside it are not put in the build unless the config asks."""
-    context: Context = field(default_factory=Context)
-    """For the page."""
-    notes: tuple[str, ...] = ()
-    """Sentences for the report."""
+    reasons: tuple[Reason, ...] = ()
+    """What the report is to say of how the run came about."""
     history: History | None = None
     """The target branch's, if not just that of the base's bundle."""
     recent: tuple[str, ...] = ()
@@ -45,20 +46,24 @@ class RunOptions:
 
 
 @dataclass(frozen=True)
-class Base:
-    """What to compare head with: a bundle, a checkout of base, or head itself."""
+class Request:
+    suite: Suite
+    selection: Selection = field(default_factory=Selection)
+    settings: Settings = field(default_factory=Settings)
+    provenance: Provenance = field(default_factory=Provenance)
 
+
+@dataclass(frozen=True)
+class Base:
+    """Where base's files are: in a bundle, in a checkout of it, or in head itself."""
+
+    baseline: Baseline = field(default_factory=Baseline)
+    """Which commit it is. Default: the bundle's."""
     bundle: Bundle | None = None
     path: Path | None = None
     """Where the user keeps that bundle."""
     checkout: Path | None = None
     itself: bool = False
-    commit: str | None = None
-    """Default: the bundle's."""
-    distance: int = 0
-    merge_base: str | None = None
-    parent: bool = False
-    pinned: str | None = None
 
     @property
     def results(self) -> Results | None:
@@ -69,5 +74,5 @@ def local_base(baseline: Path | None, base_dir: Path | None) -> Base | None:
     if baseline and base_dir:
         raise DevbenchError("Give either a baseline or a base-dir, not both.")
     if baseline:
-        return Base(open_bundle(baseline), baseline)
+        return Base(bundle=open_bundle(baseline), path=baseline)
     return Base(checkout=base_dir) if base_dir else None

@@ -1,0 +1,133 @@
+"""The commands that launch benchmarks."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from devbench.cli import options
+
+
+class Mode(StrEnum):
+    CI = "ci"
+    DEBUG = "debug"
+
+
+def run(
+    program: options.Program = None,
+    config: options.Config = None,
+    only: options.Only = None,
+    device: options.Device = None,
+    resource: options.Resource = None,
+    library: options.Library = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="BUNDLE", help="Pair with the build in this bundle.")
+    ] = None,
+    base_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Pair with this built checkout of base.")
+    ] = None,
+    launches: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Fix the number of launches, or pairs.")
+    ] = None,
+    mode: Annotated[
+        Mode, typer.Option(help="debug launches each case once, and shows its command and output.")
+    ] = Mode.CI,
+    budget: options.Budget = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the bundle.")] = Path(
+        "devbench-out"
+    ),
+    format: options.FormatOption = options.Format.TERMINAL,
+    threshold: options.Threshold = None,
+    fail_on: options.FailOn = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Measure and write a bundle; given a base, pair with it."""
+    from devbench.cli.screen import print_report, say, watching
+    from devbench.jobs.request import Provenance, Request, Selection, Settings, local_base
+    from devbench.jobs.run import exit_status, require_a_measurement, run_and_store
+    from devbench.judge import judge
+    from devbench.payloads.git import clean_commit
+    from devbench.report import Context
+
+    verdicts = options.verdicts_of(fail_on)
+    suite = options.suite_of(config, program, resource, library)
+    selection = Selection(tuple(only or ()), tuple(device or ()))
+    settings = Settings(
+        threshold=options.threshold_of(threshold),
+        budget=options.budget_of(budget),
+        launches=launches,
+        debug=mode == Mode.DEBUG,
+    )
+    request = Request(suite, selection, settings, Provenance(commit=clean_commit(suite.root)))
+    with watching(debug=settings.debug) as observer:
+        results = run_and_store(request, local_base(baseline, base_dir), out, observer)
+    judgement = judge(results)
+    if format != options.Format.TERMINAL or not results.no_device:
+        print_report(judgement, format.value, Context())
+    if results.cancelled:
+        say(f"Cancelled. What was measured is in {out}.")
+        raise typer.Exit(130)
+    require_a_measurement(results)
+    say(f"The bundle is in {out}.")
+    raise typer.Exit(exit_status(judgement, verdicts))
+
+
+def calibrate(
+    program: options.Program = None,
+    config: options.Config = None,
+    only: options.Only = None,
+    device: options.Device = None,
+    resource: options.Resource = None,
+    library: options.Library = None,
+    launches: Annotated[
+        int | None,
+        typer.Option(
+            min=3, metavar="N", help="Pairs for each case. [default: 20, or what the budget allows]"
+        ),
+    ] = None,
+    budget: options.Budget = None,
+    threshold: options.Threshold = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Pair head with itself, to see what these devices can detect."""
+    from devbench.cli.screen import say, show, watching
+    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.run import measure_noise, require_a_measurement
+    from devbench.report.calibration import render_calibration
+
+    suite = options.suite_of(config, program, resource, library)
+    selection = Selection(tuple(only or ()), tuple(device or ()))
+    settings = Settings(
+        threshold=options.threshold_of(threshold),
+        budget=options.budget_of(budget),
+        launches=launches,
+    )
+    with watching() as observer:
+        results = measure_noise(Request(suite, selection, settings), observer)
+    if not results.cancelled:
+        require_a_measurement(results)
+    show(render_calibration(results, inline=bool(program)))
+    if results.cancelled:
+        say("Cancelled.")
+        raise typer.Exit(130)
+    raise typer.Exit(int(any(result.failure for result in results.results)))
+
+
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to work.")] = Path(
+        "devbench-demo"
+    ),
+    verbose: options.Verbose = False,
+) -> None:
+    """See the whole job on this machine, with no phone or token."""
+    from devbench.cli.screen import print_report, say, watching
+    from devbench.jobs import demo as job
+    from devbench.report import Context
+    from devbench.results.bundle import PAGE
+
+    say("Pairing two builds of a word counter. Head counts more slowly; it compresses as before.")
+    with watching() as observer:
+        judgement = job.demo(out, observer)
+    print_report(judgement, "terminal", Context())
+    say(f"The pull request's comment is in {out / job.COMMENT}, and the page in {out / PAGE}.")

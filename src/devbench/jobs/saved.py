@@ -1,0 +1,172 @@
+"""Results that are already there: reading bundles and saved output, and comparing two sides."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from devbench.errors import DevbenchError, suggestion
+from devbench.judge import Judgement, judge
+from devbench.measure.recording import in_unit_of, new_metric, note
+from devbench.readers import (
+    MAX_BYTES,
+    Reading,
+    Series,
+    UnusableOutputError,
+    read_output,
+    reader_names,
+)
+from devbench.results import stored
+from devbench.results.bundle import RESULTS, open_bundle
+from devbench.results.model import Baseline, DeviceInfo, Metric, Result, Results
+from devbench.results.reasons import Code
+from devbench.textfile import decode_file
+
+BENCHMARK = "saved"
+"""The name of the one benchmark, whatever the files are called, so that any two can be compared."""
+
+
+def open_results(path: Path, *more: Path, reader: str | None = None) -> Results:
+    """One bundle or results file; or any number of outputs that a reader knows."""
+    if more:
+        return _read_outputs(((each, _read_text(each)) for each in (path, *more)), reader)
+    if path.is_dir():
+        return _in_bundle(path)
+    text = _read_text(path, results_too=not reader)
+    if reader or not _is_a_results_file(text):
+        return _read_outputs([(path, text)], reader)
+    return stored.parse(Results, text, str(path))
+
+
+def _in_bundle(path: Path) -> Results:
+    if results := open_bundle(path).results:
+        return results
+    raise DevbenchError(
+        f"{path} has a build but no {RESULTS}. "
+        f"To measure against it, use `devbench run --baseline {path}`."
+    )
+
+
+def _is_a_results_file(text: str) -> bool:
+    """Told without parsing, so that one which is cut short, or newer, is named as that."""
+    if not text.lstrip().startswith("{") or not re.search(r'"format"\s*:\s*"?\d', text):
+        return False
+    return bool(re.match(r'\s*\{\s*"format"', text) or re.search(r'"results"\s*:\s*\[', text))
+
+
+def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Results:
+    """Each file is one launch, or one for each process that its tool started."""
+    if reader and reader not in reader_names():
+        hint = suggestion(reader, reader_names(), "readers")
+        raise DevbenchError(f"--reader: there is no reader named {reader!r}. {hint}")
+    ranks: dict[int | None, Result] = {}
+    metrics: dict[tuple[int | None, str], Metric] = {}
+    definitions = set()
+    for path, text in outputs:
+        reading = _reading(text, path, reader)
+        definitions.add(reading.definition)
+        if len(definitions - {None}) > 1:
+            raise DevbenchError(
+                f"{path} is of another version of the benchmark than the files before it. "
+                "Read each version by itself."
+            )
+        for series in reading.series:
+            if series.rank not in ranks:
+                ranks[series.rank] = Result(
+                    benchmark=BENCHMARK,
+                    rank=series.rank,
+                    device=DeviceInfo(id="unknown"),
+                    reader=reading.reader,
+                    definition=reading.definition,
+                )
+            if (series.rank, series.name) not in metrics:
+                metrics[series.rank, series.name] = new_metric(series)
+                ranks[series.rank].metrics.append(metrics[series.rank, series.name])
+            _append(series, metrics[series.rank, series.name], path)
+        first = ranks[reading.series[0].rank]
+        first.errors.update(reading.errors)
+        note(first, *(Code.READER_NOTE(text=remark) for remark in reading.notes))
+    return Results(results=list(ranks.values()))
+
+
+def _read_text(path: Path, *, results_too: bool = False) -> str:
+    """Only a results file may be longer than a reader's limit, which is told from its start."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+            if len(data) <= MAX_BYTES:
+                return decode_file(data)
+            if results_too and _is_a_results_file(data.decode(errors="replace")):
+                return decode_file(data + file.read())
+    except OSError as error:
+        raise DevbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    raise DevbenchError(
+        f"{path}: it is over the limit of {MAX_BYTES >> 20} MiB. Have the benchmark print less, or "
+        "save its results apart."
+    )
+
+
+def _reading(text: str, path: Path, reader: str | None) -> Reading:
+    try:
+        reading = read_output([text], reader)
+    except UnusableOutputError as error:
+        raise DevbenchError(f"{path}: {error}") from None
+    if reading is None and _is_a_results_file(text):
+        raise DevbenchError(f"{path} is a results file, not a program's output. Give it by itself.")
+    if reading is None:
+        raise DevbenchError(
+            f"{path}: {'no reader knows this format' if text.strip() else 'it is empty'}. "
+            f"Save the whole output of one of: {', '.join(reader_names())}."
+        )
+    return reading
+
+
+def _append(series: Series, metric: Metric, path: Path) -> None:
+    processes = in_unit_of(metric, series)
+    if processes is None:
+        raise DevbenchError(
+            f"{path}: {series.name} is in {series.unit or 'no unit'} here, but in "
+            f"{metric.unit or 'no unit'} in an earlier file. Read these files apart."
+        )
+    metric.launches += processes
+
+
+def compare(base: Results | None, head: Results, threshold: float | None = None) -> Judgement:
+    """With no `base`, head is judged against whatever it was measured with."""
+    head = against(base, head) if base else head
+    return judge(with_threshold(head, threshold) if threshold else head)
+
+
+def against(base: Results, head: Results) -> Results:
+    """Head with `base` as its baseline. Pairs still count if they were run with that base."""
+    base, head = _named_like(base, head), _named_like(head, base)
+    payloads = {(result.key, result.payload) for result in base.results if result.payload}
+    results = []
+    for result in head.results:
+        its_base = result.payload if result.identical else result.base and result.base.payload
+        if (result.key, its_base) not in payloads:
+            result = result.alone()
+        results.append(result)
+    baseline = Baseline(commit=base.commit, results=[result.alone() for result in base.results])
+    history = base.history or head.history
+    update = {"results": results, "baseline": baseline, "no_baseline": None, "history": history}
+    return head.model_copy(update=update)
+
+
+def _named_like(results: Results, other: Results) -> Results:
+    """Saved output has no benchmark's name. Held against one case, it takes that one's."""
+    cases = {result.key[:2]: result for result in other.results}
+    if len(cases) != 1 or any(result.benchmark != BENCHMARK for result in results.results):
+        return results
+    (case,) = cases.values()
+    name = {"benchmark": case.benchmark, "params": case.params}
+    renamed = [result.model_copy(update=name) for result in results.results]
+    return results.model_copy(update={"results": renamed})
+
+
+def with_threshold(head: Results, threshold: float) -> Results:
+    """Judge every metric by this threshold. It is no edit of the config, so base gets it too."""
+    head = head.model_copy(deep=True)
+    for result in [*head.results, *(head.baseline.results if head.baseline else [])]:
+        for metric in [*result.metrics, *(result.base.metrics if result.base else [])]:
+            metric.policy.threshold = threshold
+    return head

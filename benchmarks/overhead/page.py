@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from devbench.judge import judge
 from devbench.report import render
 from devbench.results.history import KEPT_BASELINES, Entry, History, Line
-from devbench.results.model import DeviceInfo, Measured, Metric, Result, Results
+from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result, Results
 
 BROWSER = Path(__file__).resolve().parents[2] / ".rig/browser/chromium"
 BENCHMARKS, METRICS, PAIRS, ROUNDS = 100, 20, 40, 5
@@ -32,6 +32,14 @@ def metrics() -> list[Metric]:
     ]
 
 
+def launches() -> list[Launch]:
+    return [
+        Launch(side=side, turn=turn)
+        for _ in range(PAIRS)
+        for side, turn in zip(rng.sample(["base", "head"], 2), ("first", "second"), strict=True)
+    ]
+
+
 def results() -> Results:
     cases = [
         Result(
@@ -39,7 +47,7 @@ def results() -> Results:
             device=DeviceInfo(id="phone"),
             metrics=metrics(),
             base=Measured(metrics=metrics()),
-            order=rng.choices(["base", "head"], k=PAIRS),
+            launches=launches(),
         )
         for n in range(BENCHMARKS)
     ]

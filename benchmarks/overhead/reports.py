@@ -40,10 +40,14 @@ def write_inputs(folder: Path, size: int) -> None:
         for side, slowdown in (("base", 1), ("head", 1.1))
     }
     base, head = (result_of(sides[side]) for side in ("base", "head"))
-    order = rng.choices(["base", "head"], k=LAUNCHES)
-    pairs = head | {"base": {"metrics": base["metrics"]}, "order": order}
+    launches = [
+        {"side": side, "turn": turn}
+        for _ in range(LAUNCHES)
+        for side, turn in zip(rng.sample(["base", "head"], 2), ("first", "second"), strict=True)
+    ]
+    pairs = head | {"base": {"metrics": base["metrics"]}, "launches": launches}
     for name, result in (("base", base), ("head", head), ("pairs", pairs)):
-        (folder / f"{name}-{size}.json").write_text(json.dumps({"format": 1, "results": [result]}))
+        (folder / f"{name}-{size}.json").write_text(json.dumps({"format": 2, "results": [result]}))
     for side, metrics in sides.items():
         benchmarks = [
             {"metadata": {"name": name}, "runs": [{"values": [value]} for value in values]}

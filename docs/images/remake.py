@@ -44,6 +44,13 @@ def speed(name, level):
     return model.Metric(name=name, unit="t/s", better="higher", launches=launches)
 
 
+def launches():
+    for pair, first in enumerate(rng.choices(["base", "head"], k=PAIRS)):
+        condition = model.Condition(temperature=34 - 3 * 0.8**pair)
+        yield model.Launch(side=first, turn="first", condition=condition)
+        yield model.Launch(side="head" if first == "base" else "base", turn="second")
+
+
 def result(threads, speeds):
     return model.Result(
         benchmark="llama",
@@ -51,8 +58,7 @@ def result(threads, speeds):
         device=PHONE,
         metrics=[speed(name, level * share) for name, (level, share) in speeds.items()],
         base=model.Measured(metrics=[speed(name, level) for name, (level, _) in speeds.items()]),
-        order=rng.choices(["base", "head"], k=PAIRS),
-        conditions=[model.Condition(temperature=34 - 3 * 0.8**pair) for pair in range(PAIRS)],
+        launches=list(launches()),
         seconds=14.0 * PAIRS,
     )
 

@@ -1,9 +1,11 @@
 """Judgements written out by hand, so that these tests pin the report and not the judge."""
 
-from devbench.judge.judgement import Comparison, Judgement
+from devbench.judge import Comparison, Judgement
 from devbench.report import Context
-from devbench.results.model import Baseline, DeviceInfo, Metric, Result, Results
+from devbench.results.model import Baseline, DeviceInfo, Metric, Results
+from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence, Verdict
+from tests.judge import build
 
 HEAD = "67a8910c1f6e4b0d9a3c5e7f2b4d6a8c0e1f3a5b"
 BASE = "3475aed9b8c7d6e5f4a3b2c1d0e9f8a7b6c5d4e3"
@@ -22,7 +24,12 @@ EXACT_BASELINE = Baseline(commit=BASE)
 
 
 def case(benchmark="llama", device=PIXEL, **fields):
-    return Result(benchmark=benchmark, device=device, **fields)
+    return build.result(benchmark=benchmark, device=device, **fields)
+
+
+def said(*texts):
+    """Reasons that are worded as just these texts."""
+    return tuple(Code.STORED_TEXT(text=text) for text in texts)
 
 
 def metric(name="decode", unit="ms", better="lower", **fields):

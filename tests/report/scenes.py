@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from devbench.judge.judgement import Remark
+from devbench.judge import Remark
 from devbench.report import Context
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import Baseline, Condition, DeviceInfo, Failure, Policy, Problem
+from devbench.results.model import Baseline, Condition, DeviceInfo, Failure, Policy, State
+from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence
 from tests.report.made import (
     BASE,
@@ -18,12 +19,13 @@ from tests.report.made import (
     lone,
     metric,
     row,
+    said,
 )
 
 PUSH = replace(PULL_REQUEST, occasion="push")
 GENERATION = metric("tg32", "t/s", "higher")
 PROMPT = metric("pp512", "t/s", "higher")
-SIZE = metric("payload size", "B", headline=False, policy=Policy(exact=True))
+SIZE = metric("payload size", "B", headline=False, is_payload_size=True, policy=Policy(exact=True))
 
 
 def llama(threads=4, device=PIXEL, pairs=16, **fields):
@@ -71,14 +73,16 @@ def mixed():
     twin = DeviceInfo(id="41202FDJH77", model="Pixel 8", kind="android", os="Android 15")
     hot = [Condition(temperature=38 + n / 2, thermal_status=int(n > 4)) for n in range(8)]
     crash = Failure(
-        cause="was killed by SIGSEGV",
+        reason=Code.CRASHED(how="was killed by SIGSEGV"),
         exit_status=139,
         log_tail="loading\n\x1b[31mbad tensor\x1b[0m\n",
     )
-    old = Failure(cause="exited with status 1", exit_status=1, log_tail="no GPU delegate")
-    offline = Problem(cause="R5CT1 is offline.", remedy="Plug its cable in again.")
+    old = Failure(
+        reason=Code.CRASHED(how="exited with status 1"), exit_status=1, log_tail="no GPU delegate"
+    )
+    offline = Code.DEVICE_FAULT(cause="R5CT1 is offline.", remedy="Plug its cable in again.")
     iphone = case("resnet", IPHONE, order=["head"] * 16, seconds=48, flaky=[crash])
-    noisy = ("A slowdown of 9% could have been found.",)
+    noisy = said("A slowdown of 9% could have been found.")
     return judged(
         row("regressed", -0.053, GENERATION, llama(), base=52.7),
         row("regressed", 0.31, metric("load", "us"), llama(), base=990_000),
@@ -87,15 +91,15 @@ def mixed():
             "suspect",
             -0.061,
             GENERATION,
-            llama(4, twin, 8, conditions=hot, notes=["The clocks could not be locked."]),
+            llama(4, twin, 8, conditions=hot, reasons=said("The clocks could not be locked.")),
             base=45.0,
             pairs=8,
-            notes=("The budget ran out. A proof needs `budget: 35m`.",),
+            notes=said("The budget ran out. A proof needs `budget: 35m`."),
         ),
-        lone("failed", on=case("whisper", failure=crash)),
-        lone("broken", on=case("gpu", failure=old), notes=("Base fails too.",)),
-        lone("unavailable", on=case("llama", GALAXY, unavailable=offline)),
-        lone("unavailable", on=case("whisper", GALAXY, unavailable=offline)),
+        lone("failed", on=case("whisper", state=State.failed(crash))),
+        lone("broken", on=case("gpu", state=State.failed(old)), notes=said("Base fails too.")),
+        lone("unavailable", on=case("llama", GALAXY, state=State.unavailable(offline))),
+        lone("unavailable", on=case("whisper", GALAXY, state=State.unavailable(offline))),
         row("inconclusive", 0.02, metric("latency"), iphone, low=-0.05, high=0.09, notes=noisy),
         row("unchanged", 0.001, metric("memory", "KiB"), iphone, base=183_500),
         lone("new", metric("warm start"), iphone, head=3.21),
@@ -103,7 +107,7 @@ def mixed():
         row("regressed", 0.2, metric("jank", policy=Policy(gate=False)), iphone, base=4.0),
         row("inconclusive", 0.07, metric("score", "", None), iphone, base=1250.0),
         row("unchanged", 0.01, metric("latency p99", headline=False), iphone, base=57.0),
-        loosened=[Remark(llama(), "tg32", "The threshold rose from 3% to 5%.")],
+        loosened=[Remark(llama(), "tg32", *said("The threshold rose from 3% to 5%."))],
         suite="llm",
     ), PULL_REQUEST
 
@@ -113,7 +117,7 @@ def no_baseline():
         lone("new", GENERATION, llama(order=[]), head=52.7),
         lone("new", SIZE, llama(order=[]), head=8_412_160),
         baseline=None,
-        no_baseline=Problem(
+        no_baseline=Code.STORED_PROBLEM(
             cause="No run on main has stored a baseline.",
             remedy="Add `push` on main to the workflow's triggers.",
         ),
@@ -131,7 +135,7 @@ def older_baseline_from_a_fork():
 def push():
     return judged(
         row("regressed", -0.08, GENERATION, llama(), base=52.7),
-        creep=[Remark(llama(), "pp512", "It has become 4.1% worse over 30 commits.")],
+        creep=[Remark(llama(), "pp512", *said("It has become 4.1% worse over 30 commits."))],
         history=history([52.6, 52.9, 52.5, 52.7, 48.5]),
         baseline=Baseline(commit=BASE, parent=True),
     ), PUSH
@@ -144,14 +148,16 @@ def local():
 def all_named(text):
     """A run in which every field that a benchmark, config or fork can fill holds `text`."""
     device = DeviceInfo(id=text, model=text, alias=text, os=text, abi=text)
-    failure = Failure(cause=text, log_tail=f"{text}\n{text}\n.")
-    problem = Problem(cause=text, remedy=text)
+    failure = Failure(reason=Code.CRASHED(how=text), log_tail=f"{text}\n{text}\n.")
+    problem = Code.DEVICE_FAULT(cause=text, remedy=text)
     named = metric(text, text, launches=[[1.0], [2.0]])
 
     def on(number, **fields):
         return case(text, device, params={text: text}, rank=number, **fields)
 
-    measured = on(0, notes=[text], unpaired=text, flaky=[failure], seconds=1.0)
+    measured = on(
+        0, reasons=[*said(text), Code.STORED_UNPAIRED(text=text)], flaky=[failure], seconds=1.0
+    )
     line = Line(
         benchmark=text,
         params={text: text},
@@ -165,19 +171,24 @@ def all_named(text):
         regressed=[f"{text}!"],
     )
     judgement = judged(
-        row("regressed", 0.3, named, measured, notes=(text,), base_metric=named),
-        row("suspect", 0.3, named, on(1), base=-1.0, notes=(f"{text} 1",)),
+        row("regressed", 0.3, named, measured, notes=said(text), base_metric=named),
+        row("suspect", 0.3, named, on(1), base=-1.0, notes=said(f"{text} 1")),
         row("suspect", 0.2, named, on(1)),
-        lone("failed", on=on(2, failure=failure)),
-        lone("failed", named, on(3, errors={text: f"{text}."}), notes=(f"{text}.",)),
-        lone("unavailable", on=on(4, unavailable=problem)),
-        loosened=[Remark(measured, text, text)],
-        creep=[Remark(measured, text, text)],
+        lone("failed", on=on(2, state=State.failed(failure))),
+        lone(
+            "failed",
+            named,
+            on(3, errors={text: f"{text}."}),
+            notes=(Code.ENTRY_FAILED(text=f"{text}."),),
+        ),
+        lone("unavailable", on=on(4, state=State.unavailable(problem))),
+        loosened=[Remark(measured, text, *said(text))],
+        creep=[Remark(measured, text, *said(text))],
         baseline=Baseline(commit=f"!{text}", pinned=text),
         no_baseline=problem,
         history=History(entries=[Entry(commit=f"!{text}"), Entry(commit=f"{text}!")], lines=[line]),
         suite=text,
         part=text,
-        notes=[text],
+        reasons=said(text),
     )
     return judgement, replace(PULL_REQUEST, commit=f"!{text}", config=text)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from devbench.report import escape, plain, render, render_comment, render_no_verdict
 from tests.report.github_html import LIVE, Rendered
-from tests.report.made import PULL_REQUEST, case, judged, row
+from tests.report.made import PULL_REQUEST, case, judged, row, said
 from tests.report.scenes import all_named
 
 AWKWARD = [
@@ -75,7 +75,7 @@ def test_a_name_is_shown_as_it_was_written(text):
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_the_cause_of_a_lost_run_is_only_words(text):
-    shown, usual = (Rendered(render_no_verdict(cause, PULL_REQUEST)) for cause in (text, "x"))
+    shown, usual = (Rendered(render_no_verdict(cause, PULL_REQUEST)) for cause in said(text, "x"))
     assert shown.shape == usual.shape
     assert not LIVE.search(shown.prose)
 

@@ -13,11 +13,13 @@ from rich.console import Console
 from devbench.judge import judge
 from devbench.report import print_terminal, render, render_comment
 from devbench.report.view import view
-from devbench.results.model import Baseline, Problem
+from devbench.results.model import Baseline, Failure, State
+from devbench.results.reasons import Code
+from devbench.results.verdict import Verdict
 from tests.judge import build
 from tests.report import scenes
 from tests.report.github_html import Rendered
-from tests.report.made import BASE, PULL_REQUEST, case, judged, lone, metric, row
+from tests.report.made import BASE, PULL_REQUEST, case, judged, lone, metric, row, said
 from tests.rig.needs import ROOT
 
 
@@ -58,6 +60,39 @@ def test_json_has_null_for_a_whole_case_and_for_what_is_not_finite():
     assert json.loads(render(judged(), "json"))["comparisons"] == []
 
 
+def failed(reason, **fields):
+    return {"state": State.failed(Failure(reason=reason, **fields))}
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason", "cause"),
+    [
+        (
+            failed(Code.CRASHED(how="was killed by SIGSEGV"), exit_status=139),
+            "crashed",
+            "It was killed by SIGSEGV (exit status 139).",
+        ),
+        (
+            failed(Code.TIMED_OUT(how="timed out after 5 s")),
+            "timed-out",
+            "It timed out after 5 s.",
+        ),
+        ({"errors": {"decode": "no GPU"}}, "entry-failed", "no GPU"),
+        ({"errors": {"decode": ""}}, "entry-failed", "It reported an error."),
+        (
+            {"state": State.unavailable(Code.DEVICE_FAULT(cause="Offline.", remedy="Plug it in."))},
+            "device-fault",
+            "Offline. Plug it in.",
+        ),
+        ({}, "no-metric", "It reported no metric."),
+    ],
+)
+def test_json_gives_the_reason_and_cause_of_a_row_without_numbers(fields, reason, cause):
+    judgement = judge(build.results(build.result(**fields)))
+    (shown,) = json.loads(render(judgement, "json"))["comparisons"]
+    assert (shown["reason"], shown["cause"]) == (reason, cause)
+
+
 @pytest.mark.parametrize("format", ["terminal", "markdown", "html"])
 def test_the_promise_never_stands_without_its_limit(format):
     shown = " ".join(render(judged(row("unchanged")), format).split())
@@ -66,7 +101,7 @@ def test_the_promise_never_stands_without_its_limit(format):
 
 def test_stored_numbers_make_no_promise_and_say_why_there_are_no_pairs():
     why = "Base's model is no longer in the cache."
-    head = build.result(build.metric(build.noisy(130)), unpaired=why)
+    head = build.result(build.metric(build.noisy(130)), reasons=[Code.STORED_UNPAIRED(text=why)])
     judgement = judge(build.results(head, stored=[build.result(build.metric(build.noisy(100)))]))
     comment = render_comment(judgement, PULL_REQUEST)
     assert why in comment
@@ -75,22 +110,22 @@ def test_stored_numbers_make_no_promise_and_say_why_there_are_no_pairs():
 
 def test_a_note_is_said_once_and_marked_on_its_rows():
     notes = [("A.", "B.", "All."), ("A.", "B.", "C.", "All."), ("All.",)]
-    judgement = judged(*(row("suspect", 0.1, notes=each) for each in notes))
+    judgement = judged(*(row("suspect", 0.1, notes=said(*each)) for each in notes))
     shown = Rendered(render_comment(judgement, PULL_REQUEST))
     assert [cells[-1] for cells in shown.rows[1:]] == ["16 pairs ¹", "16 pairs ¹ ²", "16 pairs"]
     assert "¹ A. B. ² C. All." in shown.text
 
 
 @pytest.mark.parametrize(
-    ("baseline", "said"),
+    ("baseline", "words"),
     [
         (Baseline(commit=BASE, pinned="v1.2"), "pinned to v1.2"),
         (Baseline(commit=BASE, distance=2), "the one 2 commits before it"),
     ],
 )
-def test_a_push_is_blamed_only_if_no_commit_lies_between(baseline, said):
+def test_a_push_is_blamed_only_if_no_commit_lies_between(baseline, words):
     summary = render(judged(row("regressed", 0.1), baseline=baseline), "markdown", scenes.PUSH)
-    assert said in summary
+    assert words in summary
     assert "came in with commit" not in summary
 
 
@@ -100,7 +135,7 @@ def test_a_part_without_a_baseline_is_named_beside_those_with_one():
         lone("new", metric(), case("other"), head=1.0),
         part="iphone",
         baseline=None,
-        no_baseline=Problem(cause="Its artifact has expired."),
+        no_baseline=Code.STORED_PROBLEM(cause="Its artifact has expired.", remedy=""),
     )
     both = replace(
         compared,
@@ -116,6 +151,13 @@ def test_importing_the_package_loads_no_heavy_library():
     script = "import sys, devbench.report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"jinja2", "numpy", "plotly", "pydantic", "rich", "scipy"} & set(loaded)
+
+
+def test_the_manual_has_the_table_of_verdicts():
+    manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| ([A-Z ]+) \| (yes|no) \| (yes|no) \|$", manual, re.MULTILINE)
+    word = {True: "yes", False: "no"}
+    assert rows == [(v, v.section, word[v.is_news], word[v.withholds]) for v in Verdict]
 
 
 def test_the_manual_has_every_section_and_json_key():

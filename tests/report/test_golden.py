@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from devbench.report import render, render_comment, render_no_verdict, render_pending
+from devbench.results.reasons import Code
 from tests.report import scenes
 from tests.report.made import PULL_REQUEST
 
@@ -51,4 +52,5 @@ def test_banner():
 
 
 def test_run_without_results():
-    assert_golden("no_verdict.md", render_no_verdict("The run was cancelled.", PULL_REQUEST))
+    cause = Code.JOB_ERROR(error="The run was cancelled.")
+    assert_golden("no_verdict.md", render_no_verdict(cause, PULL_REQUEST))

@@ -35,7 +35,10 @@ def test_a_quantity_has_three_digits_in_a_unit_that_suits(value, unit, shown):
 
 
 def test_values_far_apart_both_keep_their_digits():
-    """Field case 33: 1.46 µs was printed as 0.00 ms."""
+    """1.46 µs was printed as 0.00 ms.
+
+    https://github.com/rsc/benchstat/issues/1
+    """
     assert numbers.quantities(1.46, 0.00146, "ms") == ("1.46 ms", "1.46 µs")
 
 

@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from devbench.judge import judge
 from devbench.report import render
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import Condition, Failure
+from devbench.results.model import Condition, Failure, State
+from devbench.results.reasons import Code
 from tests.judge import build
 from tests.report import scenes
 from tests.report.made import PULL_REQUEST, case, judged, lone, metric, row
@@ -126,7 +127,8 @@ def test_names_are_only_text_even_on_a_narrow_dark_screen(visit):
 
 
 def test_a_script_that_is_not_the_pages_own_does_not_run(visit):
-    page = visit(judged(lone("failed", on=case(failure=Failure(cause="crashed")))))
+    crash = Failure(reason=Code.CRASHED(how="crashed"))
+    page = visit(judged(lone("failed", on=case(state=State.failed(crash)))))
     page.evaluate("""() => {
         const script = Object.assign(document.createElement("script"), {text: "window.ran = 1"});
         document.head.append(script);

@@ -4,9 +4,10 @@ from dataclasses import replace
 import pytest
 
 from devbench.report import render, render_comment, render_no_verdict
-from devbench.results.model import Failure, Problem
+from devbench.results.model import Failure, State
+from devbench.results.reasons import Code
 from tests.report.github_html import Rendered
-from tests.report.made import GALAXY, PULL_REQUEST, case, judged, lone, metric, row
+from tests.report.made import GALAXY, PULL_REQUEST, case, judged, lone, metric, row, said
 from tests.report.scenes import all_named
 
 ROOM = 65_536 - 1_500
@@ -22,7 +23,10 @@ def metrics_in(shown):
 
 
 def test_five_thousand_rows_fit_with_the_regressions_first():
-    """Field case 34: a report of 381 KB was refused as a comment."""
+    """A report of 381 KB was refused as a comment.
+
+    https://github.com/bencherdev/bencher/issues/644
+    """
     on = case()
     rows = [row("unchanged", of=metric(f"quiet{n}"), on=on) for n in range(4900)]
     rows += [row("regressed", 0.1 + n / 100, metric(f"slow{n}"), on) for n in range(100)]
@@ -37,7 +41,8 @@ def test_five_thousand_rows_fit_with_the_regressions_first():
 def test_a_flood_of_regressions_leaves_room_for_a_phones_remedy():
     on = case()
     rows = [row("regressed", 0.1, metric(f"slow{n}"), on) for n in range(1000)]
-    offline = case(device=GALAXY, unavailable=Problem(cause="Offline.", remedy="Plug it in."))
+    fault = Code.DEVICE_FAULT(cause="Offline.", remedy="Plug it in.")
+    offline = case(device=GALAXY, state=State.unavailable(fault))
     comment = render_comment(judged(*rows, lone("unavailable", on=offline)), PULL_REQUEST)
     assert len(comment.encode()) <= ROOM
     assert "Plug it in." in comment
@@ -46,7 +51,8 @@ def test_a_flood_of_regressions_leaves_room_for_a_phones_remedy():
 def test_long_logs_are_cut_to_their_tails_and_leave_room_for_a_regression():
     def crash(n):
         log = "".join(f"{'𝔁' * 300}\n" for _ in range(30)) + f"last line {n}"
-        return lone("failed", on=case(f"b{n}", failure=Failure(cause="crashed", log_tail=log)))
+        failure = Failure(reason=Code.CRASHED(how="crashed"), log_tail=log)
+        return lone("failed", on=case(f"b{n}", state=State.failed(failure)))
 
     comment = render_comment(judged(*map(crash, range(50)), row("regressed", 0.1)), PULL_REQUEST)
     shown = Rendered(comment)
@@ -60,11 +66,11 @@ def test_long_logs_are_cut_to_their_tails_and_leave_room_for_a_regression():
 )
 def test_the_longest_texts_fit_however_characters_are_counted(text):
     judgement, context = all_named(text)
-    judgement.parts[0].notes = [f"{n} {text}" for n in range(50)]
+    judgement.parts[0].reasons = said(*(f"{n} {text}" for n in range(50)))
     comment = render_comment(judgement, replace(context, inline=(text[:1900],), from_fork=True))
     assert len(comment.encode()) <= ROOM
     assert "2 Failures, 1 Regression" in Rendered(comment).text
-    assert len(render_no_verdict(text * 20, context).encode()) <= ROOM
+    assert len(render_no_verdict(Code.JOB_ERROR(error=text * 20), context).encode()) <= ROOM
 
 
 def test_the_summary_stays_under_a_mebibyte():

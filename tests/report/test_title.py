@@ -4,15 +4,19 @@ import pytest
 
 from devbench.judge import Remark, judge
 from devbench.report import has_news, headline, render_comment
-from devbench.results.model import Failure, Policy, Problem
+from devbench.report.view import view
+from devbench.results.model import Failure, Policy, State
+from devbench.results.reasons import Code
+from devbench.results.verdict import Verdict
 from tests.judge import build
 from tests.report import scenes
 from tests.report.github_html import Rendered
-from tests.report.made import GALAXY, PULL_REQUEST, case, judged, lone, metric, row
+from tests.report.made import GALAXY, PIXEL, PULL_REQUEST, case, judged, lone, metric, row
 
-OFFLINE = Problem(cause="It is offline.", remedy="Plug it in.")
-SIZE = metric("payload size", "B", policy=Policy(gate=True))
+OFFLINE = Code.DEVICE_FAULT(cause="It is offline.", remedy="Plug it in.")
+SIZE = metric("payload size", "B", is_payload_size=True, policy=Policy(gate=True))
 UNSTABLE = metric("jank", policy=Policy(gate=False))
+PHONES = (GALAXY, PIXEL)
 FINE = row("unchanged")
 
 
@@ -41,7 +45,7 @@ def test_the_title_counts_what_needs_action(rows, title, news):
 
 
 def test_a_loosened_check_is_news_even_if_all_else_is_quiet():
-    judgement = judged(FINE, loosened=[Remark(case(), "decode", "It no longer gates.")])
+    judgement = judged(FINE, loosened=[Remark(case(), "decode", Code.GATE_DROPPED())])
     assert headline(judgement) == "✅ No Regressions (1 loosened check)"
     assert has_news(judgement)
 
@@ -55,15 +59,70 @@ def test_the_label_accepts_a_regression_but_not_a_failure():
 
 
 def test_one_fault_of_a_phone_is_said_once():
-    rows = [lone("unavailable", on=case(f"b{n}", GALAXY, unavailable=OFFLINE)) for n in range(30)]
+    rows = [
+        lone("unavailable", on=case(f"b{n}", GALAXY, state=State.unavailable(OFFLINE)))
+        for n in range(30)
+    ]
     comment = render_comment(judged(FINE, *rows), PULL_REQUEST)
     assert "## ⚠️ 1 Unavailable Device\n" in comment
     assert comment.count("Plug it in.") == 1
     assert "b0, b1, b2 and 27 more" in comment
 
 
+def test_a_bug_of_ours_is_not_blamed_on_the_device():
+    bug = Code.BUG(error="KeyError: 'abi'", place="devices/host.py:12")
+    rows = [lone("unavailable", on=case(device=on, state=State.unavailable(bug))) for on in PHONES]
+    shown = Rendered(render_comment(judged(FINE, *rows), PULL_REQUEST)).text
+    assert "⚠️ 1 Bug in devbench" in shown
+    assert "Device" not in headline(judged(FINE, *rows))
+    assert shown.count("This is a bug in devbench: KeyError: 'abi', in devices/host.py:12.") == 1
+    assert "Its traceback is in logs/devbench.log. Please report it" in shown
+    assert "Not finished: llama on SM-S911B, llama on Pixel 8." in shown
+
+
+def test_a_bug_that_another_job_passed_on_is_still_ours():
+    fault = Code.FORK_REPORTED(failure=Code.BUG(error="KeyError", place="host.py:12"))
+    lost = lone("unavailable", on=case("lost", state=State.unavailable(fault)))
+    offline = lone("unavailable", on=case(device=GALAXY, state=State.unavailable(OFFLINE)))
+    assert headline(judged(lost, offline)) == "⚠️ 1 Bug in devbench, 1 Unavailable Device"
+
+
+@pytest.mark.parametrize("verdict", Verdict)
+@pytest.mark.parametrize(
+    "of",
+    [None, metric(), UNSTABLE, metric(headline=False), metric(better=None)],
+    ids=["whole case", "gating", "unstable", "secondary", "undirected"],
+)
+def test_every_row_is_shown_and_the_title_follows_the_table_of_verdicts(verdict, of):
+    subject = lone(verdict, of, case("subject"))
+    judgement = judged(FINE, subject)
+    (section,) = (
+        section
+        for section in view(judgement, PULL_REQUEST).sections
+        if any(each.source is subject for each in section.rows)
+        or any("subject" in item.subject + item.text for item in section.items)
+    )
+    assert "subject" in render_comment(judgement, PULL_REQUEST)
+    assert headline(judgement).startswith("✅") == (not (subject.gates and verdict.withholds))
+    assert has_news(judgement) == (subject.gates and verdict.is_news)
+    if subject.gates:
+        assert section.heading == verdict.section
+        assert section.open == (verdict.is_news or verdict.withholds)
+
+
+def test_a_change_to_the_table_alone_reaches_the_title_and_the_sections(monkeypatch):
+    monkeypatch.setattr(Verdict.REMOVED, "section", "DROPPED")
+    monkeypatch.setattr(Verdict.REMOVED, "withholds", True)
+    comment = render_comment(judged(FINE, lone("removed", metric())), PULL_REQUEST)
+    assert "## ⚠️ 1 Dropped Result\n" in comment
+    assert "<details open><summary>⚠️ <b>DROPPED</b>: 1 metric<" in comment
+
+
 def test_without_a_baseline_it_is_not_compared_and_names_the_trigger():
-    """Field case 7: main never ran the benchmark, and pull requests were welcomed for ever."""
+    """Main never ran the benchmark, and pull requests were welcomed for ever.
+
+    https://github.com/cornerstonejs/codecs/pull/67
+    """
     shown = Rendered(render_comment(*scenes.no_baseline())).text
     assert "Not Compared" in shown
     assert "Add push on main" in shown
@@ -72,7 +131,10 @@ def test_without_a_baseline_it_is_not_compared_and_names_the_trigger():
 
 
 def test_nothing_in_common_is_never_a_pass():
-    """Field case 8: two suites shared a name, nothing matched, and the gate passed in silence."""
+    """Two suites shared a name, nothing matched, and the gate passed in silence.
+
+    https://github.com/benchmark-action/github-action-benchmark/issues/231
+    """
     head, base = (build.result(build.metric([1, 2], name)) for name in ("encode", "decode"))
     judgement = judge(build.results(head, stored=[base]))
     comment = render_comment(judgement, PULL_REQUEST)
@@ -83,7 +145,10 @@ def test_nothing_in_common_is_never_a_pass():
 
 
 def test_one_regression_among_many_improvements_is_the_headline():
-    """Field case 18: an average said unchanged above the regressions."""
+    """An average said unchanged above the regressions.
+
+    https://github.com/pydantic/pydantic-core/pull/570
+    """
     rows = [row("improved", -0.3, metric(f"m{n}")) for n in range(50)]
     judgement = judged(*rows, row("regressed", 0.04, metric("the one")))
     assert headline(judgement) == "❌ 1 Regression"
@@ -91,7 +156,10 @@ def test_one_regression_among_many_improvements_is_the_headline():
 
 
 def test_a_metric_on_one_side_has_no_change():
-    """Field case 29: jobs that never ran were shown as zero, and so as −100%."""
+    """Jobs that never ran were shown as zero, and so as −100%.
+
+    https://github.com/pytorch/executorch/issues/7986
+    """
     head, base = (build.result(build.metric([7, 7], name)) for name in ("added", "dropped"))
     comment = render_comment(judge(build.results(head, stored=[base])), PULL_REQUEST)
     assert [cells[2:6] for cells in Rendered(comment).rows] == [
@@ -103,11 +171,14 @@ def test_a_metric_on_one_side_has_no_change():
 
 
 def test_failed_cases_move_no_figure_of_the_others():
-    """Field case 30: an average moved because different models completed."""
+    """An average moved because different models completed.
+
+    https://github.com/pytorch/test-infra/issues/6969
+    """
     levels = build.noisy(100)
     passed = [build.paired(levels, levels, benchmark=f"ok{n}") for n in range(3)]
-    crash = Failure(cause="exited with status 1")
-    failed = [build.result(benchmark=f"bad{n}", failure=crash) for n in range(3)]
+    crash = Failure(reason=Code.CRASHED(how="exited with status 1"))
+    failed = [build.result(benchmark=f"bad{n}", state=State.failed(crash)) for n in range(3)]
     alone, beside = (
         Rendered(render_comment(judge(build.results(*results)), PULL_REQUEST))
         for results in (passed, passed + failed)

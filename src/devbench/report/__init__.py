@@ -14,8 +14,10 @@ from devbench.report.escape import plain
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from devbench.judge.judgement import Judgement
+    from devbench.judge import Judgement
     from devbench.results.history import History
+    from devbench.results.model import Results
+    from devbench.results.reasons import Reason
 
 __all__ = [
     "Context",
@@ -23,6 +25,7 @@ __all__ = [
     "HistoryFormat",
     "has_news",
     "headline",
+    "phrase",
     "plain",
     "print_terminal",
     "render",
@@ -30,6 +33,8 @@ __all__ = [
     "render_history",
     "render_no_verdict",
     "render_pending",
+    "results_json",
+    "sentence",
 ]
 
 _LOCAL = Context()
@@ -69,8 +74,8 @@ def render_pending(context: Context) -> str:
     return markdown.pending(context)
 
 
-def render_no_verdict(cause: str, context: Context) -> str:
-    """The report of a run that ended before it had results. `cause` is plain sentences."""
+def render_no_verdict(cause: Reason, context: Context) -> str:
+    """The report of a run that ended before it had results."""
     from devbench.report import markdown
 
     return markdown.no_verdict(cause, context)
@@ -95,3 +100,24 @@ def has_news(judgement: Judgement) -> bool:
     from devbench.report import title
 
     return title.has_news(judgement)
+
+
+def sentence(reason: Reason) -> str:
+    """A reason in words, as plain text that is not escaped yet."""
+    from devbench.report import wording
+
+    return wording.sentence(reason)
+
+
+def phrase(reason: Reason) -> str:
+    """Why a launch failed, in words that follow "it", such as "exited with status 1"."""
+    from devbench.report import wording
+
+    return wording.phrase(reason)
+
+
+def results_json(results: Results) -> str:
+    """The text of `results.json`, with each reason in words too."""
+    from devbench.report import data
+
+    return data.results_json(results)

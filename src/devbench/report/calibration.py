@@ -1,20 +1,17 @@
 """What `devbench calibrate` prints: each metric's noise, what can be found, and settings."""
 
 import json
-import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from devbench.judge.calibration import Sensitivity, calibrate
-from devbench.judge.power import fewest_pairs
-from devbench.judge.trial import FEWEST_PAIRS, MOST_PAIRS
-from devbench.judge.wording import setting
+from devbench.judge import FEWEST_PAIRS, MOST_PAIRS, Sensitivity, calibrate
 from devbench.report.escape import one_line, plain
 from devbench.report.names import NAME_LIMIT, Names
-from devbench.report.numbers import duration, percent, quantity
-from devbench.report.terminal import WIDTH, aligned
+from devbench.report.numbers import WIDTH, aligned, duration, minutes, percent, quantity, setting
+from devbench.report.wording import phrase, sentence
 from devbench.results.model import ALPHA, Result, Results
+from devbench.stats.power import fewest_pairs
 
 _LEGEND = (
     "noise: the standard deviation of one pair's change.",
@@ -44,7 +41,7 @@ def _table(rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
         {
             "value": [quantity(row.level or 0.0, one_line(row.metric.unit, 20)) for row in rows],
             "pairs": [str(row.pairs) for row in rows],
-            "noise": [f"{percent(row.scatter)}%" for row in rows],
+            "noise": [f"{percent(row.deviation)}%" for row in rows],
             "can find": [_smallest(row) for row in rows],
             "threshold": [setting(row.metric.policy.threshold) for row in rows],
             "takes": [_takes(row) for row in rows],
@@ -62,7 +59,7 @@ def _smallest(row: Sensitivity) -> str:
 
 
 def _takes(row: Sensitivity) -> str:
-    return duration(row.seconds) if row.in_reach else f"({duration(row.seconds)})"
+    return duration(row.seconds) if row.provable else f"({duration(row.seconds)})"
 
 
 def _gaps(results: Results, rows: Sequence[Sensitivity], names: Names) -> Iterator[str]:
@@ -71,19 +68,19 @@ def _gaps(results: Results, rows: Sequence[Sensitivity], names: Names) -> Iterat
     for result in results.results:
         failure = result.failure or (result.base.failure if result.base else None)
         if failure:
-            yield from _wrapped(f"{names.case(result)} failed: it {failure.cause}.")
+            yield from _wrapped(f"{names.case(result)} failed: it {phrase(failure.reason)}.")
             yield from (f"  │ {line}" for line in plain(failure.log_tail).splitlines())
         elif result.unavailable or id(result) not in calibrated:
             yield from _wrapped(f"{names.case(result)}: {_why_not(result)}")
-    notes = (*results.notes, *(note for result in results.results for note in result.notes))
-    for note in dict.fromkeys(notes):
+    reasons = (*results.reasons, *(one for result in results.results for one in result.reasons))
+    for note in dict.fromkeys(map(sentence, reasons)):
         yield from _wrapped(note)
 
 
 def _why_not(result: Result) -> str:
     if result.unavailable:
-        return f"{result.unavailable.cause} {result.unavailable.remedy}"
-    if result.stopped == "budget" and len(result.order) < FEWEST_PAIRS:
+        return sentence(result.unavailable)
+    if result.state.ending == "budget" and len(result.order) < FEWEST_PAIRS:
         pace = duration((result.seconds or 0.0) / max(len(result.order), 1))
         return (
             f"a pair takes {pace}, and the budget ran out before {FEWEST_PAIRS} of them. "
@@ -135,7 +132,7 @@ def _inline_advice(rows: Sequence[Sensitivity]) -> list[str]:
 
 def _budget(rows: Sequence[Sensitivity]) -> str:
     wanted = [row.budget for row in rows if row.smallest is None]
-    return f"{math.ceil(max(wanted) / 60)}m" if wanted else ""
+    return minutes(max(wanted)) if wanted else ""
 
 
 def _key(name: str) -> str:

@@ -1,7 +1,11 @@
-"""What a report says that no results file holds."""
+"""What a report needs that no results file holds: where it is shown, and its templates."""
 
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 Format = Literal["terminal", "markdown", "json", "html"]
 HistoryFormat = Literal["terminal", "csv", "v3"]
@@ -28,3 +32,24 @@ class Context:
     """The pull request has the label `devbench-accept`."""
     from_fork: bool = False
     """The samples were reported by a fork's run, which its author controls."""
+
+
+def template_folder() -> Path:
+    """Inside the package in a wheel, and at the top of a checkout otherwise."""
+    package = Path(__file__).resolve().parents[1]
+    shipped = package / "templates"
+    return shipped if shipped.is_dir() else package.parents[1] / "templates"
+
+
+def template_environment(**options: Any) -> "Environment":
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(template_folder()),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        **options,
+    )

@@ -3,17 +3,19 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from devbench.judge.judgement import Judgement
-from devbench.report import escape, templates
-from devbench.report.context import Context
-from devbench.report.markdown_table import table
+from devbench.judge import Judgement
+from devbench.report import escape
+from devbench.report.context import Context, template_environment
 from devbench.report.names import commit
-from devbench.report.section import Section
+from devbench.report.rows import Row
+from devbench.report.sections import Section, footnotes
 from devbench.report.view import View, view
+from devbench.report.wording import sentence
+from devbench.results.reasons import Reason
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 COMMENT_LIMIT = 65_536 - 1_500
 SUMMARY_LIMIT = 2**20 - 16_384
 _USUAL_ENTRY = 150
+_LEFT, _RIGHT = ":--", "--:"
+# Names repeat from row to row, and a report that is too long is rendered several times.
+_cell = lru_cache(maxsize=2**16)(escape.markdown_cell)
 
 
 class _Markdown(str):
@@ -40,9 +45,9 @@ def pending(context: Context) -> str:
     return _render("pending.md.j2", context=context, head=commit(context.commit, context))
 
 
-def no_verdict(cause: str, context: Context) -> str:
+def no_verdict(cause: Reason, context: Context) -> str:
     head = commit(context.commit, context)
-    return _render("no_verdict.md.j2", context=context, head=head, cause=cause)
+    return _render("no_verdict.md.j2", context=context, head=head, cause=sentence(cause))
 
 
 def _fitted(template: str, report: View, context: Context, limit: int) -> str:
@@ -81,6 +86,44 @@ def _cut(sections: Sequence[Section], entries: int) -> Iterator[tuple[Section, i
         yield cut, len(section) - shown
 
 
+def _table(rows: Sequence[Row], section: Section, head_column: str) -> str:
+    """Rows that fit a comment's width, then their notes. A column that no row fills is left out."""
+    marks, notes = footnotes(rows)
+    interval = f"<br>{_unbroken('(95% interval)')}" if any(row.interval for row in rows) else ""
+    columns = [
+        ["Benchmark", _LEFT, *(_cell(row.benchmark) for row in rows)],
+        ["Device", _LEFT, *(_cell(row.device) for row in rows)],
+        ["Metric", _LEFT, *(_cell(row.metric) for row in rows)],
+        ["Verdict", _LEFT, *(row.source.verdict.value if section.mixed else "" for row in rows)],
+        ["Base", _RIGHT, *(_unbroken(_cell(row.base)) for row in rows)],
+        [head_column, _RIGHT, *(_unbroken(_cell(row.head)) for row in rows)],
+        [f"Change{interval}", _RIGHT, *(_change(row, bold=bool(section.icon)) for row in rows)],
+        ["Evidence", _LEFT, *map(_evidence, rows, marks)],
+        ["History", _LEFT, *(row.sparkline and f"<sub>{row.sparkline}</sub>" for row in rows)],
+    ]
+    filled = [columns[0], *(column for column in columns[1:] if any(column[2:]))]
+    lines = [f"| {' | '.join(cells)} |" for cells in zip(*filled, strict=True)]
+    return "\n".join([*lines, "", "<br>".join(map(escape.markdown_prose, notes))]).rstrip()
+
+
+def _change(row: Row, *, bold: bool) -> str:
+    change = _cell(row.change)
+    return (f"**{change}**" if bold and change else change) + _beneath(row.interval)
+
+
+def _evidence(row: Row, marks: str) -> str:
+    return f"{row.evidence} {marks}".strip() + _beneath(row.heat)
+
+
+def _beneath(numbers: str) -> str:
+    return numbers and f"<br><sub>{numbers}</sub>"
+
+
+def _unbroken(cell: str) -> str:
+    """Keeps a number on one line with the start of its unit."""
+    return cell.replace(" ", "\N{NO-BREAK SPACE}", 1)
+
+
 def _url(url: str) -> str:
     return quote(url, safe=":/?=&#%@")
 
@@ -95,8 +138,8 @@ def _marked(escaper: Callable[..., str]) -> Callable[..., _Markdown]:
 
 @cache
 def _environment() -> "Environment":
-    environment = templates.environment(finalize=_printed)
-    environment.globals["table"] = _marked(table)
+    environment = template_environment(finalize=_printed)
+    environment.globals["table"] = _marked(_table)
     environment.filters.update(
         prose=_marked(escape.markdown_prose),
         code=_marked(escape.markdown_code),

@@ -1,10 +1,15 @@
-"""Numbers as a person would write them: three significant digits, in a unit that suits."""
+"""Numbers as a person would write them: in a table's cell, in a sentence, and in columns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from rich.cells import cell_len
+
 from devbench.results.units import parse_unit
+
+WIDTH = 80
+"""Of text for a terminal whose width is not known."""
 
 _Ladder = Sequence[tuple[float, str]]
 _TIME: _Ladder = ((1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1, "s"))
@@ -15,7 +20,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 def quantity(value: float, unit: str) -> str:
-    """Such as `1.46 µs`, `52.7 t/s` or `12.3M items/s`."""
+    """Three digits in a unit that suits, such as `1.46 µs`, `52.7 t/s` or `12.3M items/s`."""
     return _written(value, *display_unit(value, unit))
 
 
@@ -77,6 +82,32 @@ def percent(fraction: float, *, signed: bool = False) -> str:
     return ("−" if fraction < 0 else "+" if signed else "") + digits
 
 
+def rough_percent(fraction: float) -> str:
+    """An estimate in a sentence, to two digits."""
+    value = 100 * fraction
+    return f"{value:.0f}%" if 10 <= abs(value) < 1e6 else f"{value:.2g}%"
+
+
+def setting(fraction: float) -> str:
+    """A threshold, with every digit that the config gave it."""
+    return f"{100 * fraction:.6g}%"
+
+
+def amount(value: float, unit: str) -> str:
+    """A value in a sentence. It keeps its unit, so that it can be found in a config or a log."""
+    number = f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{number} {unit}".strip()
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def minutes(seconds: float) -> str:
+    """A budget: rounded up, and spelled as the config spells it."""
+    return f"{math.ceil(min(seconds, 1e12) / 60) if seconds > 60 else 1}m"
+
+
 def duration(seconds: float) -> str:
     return f"{significant(seconds, 2)} s" if seconds < 90 else f"{seconds / 60:,.0f} min"
 
@@ -88,3 +119,22 @@ def sparkline(levels: Sequence[float], least_span: float) -> str:
     if not 0 < span < math.inf:
         return _BARS[0] * len(levels)
     return "".join(_BARS[round((level - low) / span * (len(_BARS) - 1))] for level in levels)
+
+
+def aligned(names: Sequence[str], columns: Mapping[str, Sequence[str]], width: int) -> list[str]:
+    """A header, then each name with its cells. A name that leaves them no room stands above."""
+    padded = []
+    for heading, cells in columns.items():
+        if any(cells):
+            size = max(map(cell_len, [heading, *cells]))
+            padded.append([" " * (size - cell_len(cell)) + cell for cell in [heading, *cells]])
+    tails = ["  ".join(cells) for cells in zip(*padded, strict=True)] or [""] * (len(names) + 1)
+    room = width - cell_len(tails[0]) - 2
+    labels = ["", *(f"    {name}" for name in names)]
+    size = max(0, min(room, max(map(cell_len, labels))))
+    lines = []
+    for label, tail in zip(labels, tails, strict=True):
+        spare = size - cell_len(label)
+        label += " " * spare if spare >= 0 else "\n" + " " * size
+        lines.append(f"{label}  {tail}".rstrip())
+    return lines

@@ -3,18 +3,16 @@
 import math
 from dataclasses import dataclass
 
-from devbench.judge.judgement import Comparison
-from devbench.judge.wording import counted
+from devbench.judge import Comparison
 from devbench.report import numbers
-from devbench.report.devices import heat
 from devbench.report.escape import one_line
-from devbench.report.names import NAME_LIMIT, Names
-from devbench.report.trends import Trends
-from devbench.results.verdict import Evidence, Verdict
+from devbench.report.history import Trends
+from devbench.report.names import NAME_LIMIT, Names, heat
+from devbench.report.numbers import counted
+from devbench.results.verdict import Evidence, Finding
 
 UNIT_LIMIT = 40
 SPARKLINE_LENGTH = 12
-_WITH_SPARKLINE = (Verdict.REGRESSED, Verdict.SUSPECT, Verdict.IMPROVED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +73,7 @@ def _rise(row: Comparison) -> float | None:
 
 def _change(row: Comparison) -> tuple[str, str]:
     """`5.3% worse` and `(4.1 to 6.4)`; with signs in place of words where nothing moved."""
-    worded = row.metric and row.metric.better and row.verdict is not Verdict.UNCHANGED
+    worded = row.metric and row.metric.better and row.verdict.finding is not Finding.SAME
     word = (" worse" if worsening(row) > 0 else " better") if worded else ""
     rise = _rise(row)
     if rise is None:
@@ -114,7 +112,7 @@ def _evidence(row: Comparison) -> str:
 
 
 def _sparkline(row: Comparison, trends: Trends) -> str:
-    trend = trends.of(row) if row.verdict in _WITH_SPARKLINE else None
+    trend = trends.of(row) if row.verdict.moved else None
     if trend is None or trend.current is None or row.metric is None:
         return ""
     levels = [level for level in trend.current.levels if level is not None][-SPARKLINE_LENGTH:]

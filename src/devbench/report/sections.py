@@ -1,22 +1,79 @@
-"""Sorts a judgement into sections, gravest first. Those that need action are open."""
+"""Sorts a judgement into sections, gravest first. Those that need action are open.
 
+Each verdict's section comes from the table in `results.verdict`.
+"""
+
+import shlex
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from devbench.judge.judgement import Comparison, Judgement
-from devbench.judge.wording import counted
-from devbench.report import problems, reproduce, title
+from devbench.judge import Comparison, Judgement
+from devbench.report import items, title
 from devbench.report.context import Context
-from devbench.report.devices import describe_devices
-from devbench.report.names import Names
+from devbench.report.history import Trends
+from devbench.report.items import Item
+from devbench.report.names import Names, describe_devices
+from devbench.report.numbers import counted
 from devbench.report.rows import Row, worsening, write_row
-from devbench.report.section import Item, Section
-from devbench.report.trends import Trends
-from devbench.results.verdict import Evidence, Verdict
+from devbench.report.wording import sentence
+from devbench.results.verdict import Evidence, Finding, Verdict
 
-_Group = Verdict | Literal["unmatched", "unstable", "undirected", "secondary"]
-_PROBLEMS = (Verdict.FAILED, Verdict.UNAVAILABLE, Verdict.BROKEN)
+_SUMMARIES = {
+    "FAILURE": "crashed, hung or reported nothing",
+    "REGRESSION": "worse than {base}",
+    "SUSPECT": "looks worse than {base}, but is not proved",
+    "UNAVAILABLE": "not measured, through no fault of this change",
+    "IMPROVED": "better than {base}",
+    "BROKEN TRUNK": "fails on {base} too, so it is unrelated",
+    "NOT COMPARED": "{results} with no match on the other side",
+    "INCONCLUSIVE": "{metrics} too noisy to clear",
+    "UNSTABLE": "{metrics} that the config says never to gate on",
+    "NO DIRECTION": "{metrics} for which it is not known which way is better",
+    "SECONDARY": "{metrics} beside the main results, for information",
+}
+"""What follows each heading. Any other is followed by its count of metrics."""
+_MOST_BENCHMARKS, _LONGEST_SCRIPT = 5, 2000
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Section:
+    """Rows or items, worst first. Its heading and summary hold no text from a benchmark."""
+
+    heading: str
+    summary: str
+    rows: Sequence[Row] = ()
+    items: Sequence[Item] = ()
+    icon: str = ""
+    open: bool = False
+    mixed: bool = False
+    """Its rows have several verdicts, so each shows its own."""
+    advice: str = ""
+    commands: str = ""
+    """Shell commands that reproduce it."""
+
+    def __len__(self) -> int:
+        return len(self.rows) + len(self.items)
+
+
+def footnotes(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """The marks of each row, and the notes, each said once. A note on every row needs no mark."""
+    bearers: dict[str, list[int]] = defaultdict(list)
+    for place, row in enumerate(rows):
+        for note in dict.fromkeys(map(sentence, row.source.notes)):
+            bearers[note].append(place)
+    together: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for note, places in bearers.items():
+        together[tuple(places)].append(note)
+    shared = together.pop(tuple(range(len(rows))), None)
+    marks, notes = [""] * len(rows), []
+    for number, (marked, sentences) in enumerate(together.items(), start=1):
+        mark = str(number).translate(_SUPERSCRIPTS)
+        notes.append(" ".join([mark, *sentences]))
+        for place in marked:
+            marks[place] = f"{marks[place]} {mark}".lstrip()
+    return marks, [*notes, " ".join(shared)] if shared else notes
 
 
 def sections(
@@ -24,28 +81,28 @@ def sections(
 ) -> list[Section]:
     """`base` is what head was held against, such as "the merge base"."""
     writer = _Writer(judgement, context, names, trends, base)
-    every = (*writer.alarms(), *writer.news(), *writer.asides(), *writer.background())
-    return [section for section in every if len(section)]
+    return [section for section in writer.sections() if len(section)]
 
 
-def _group(row: Comparison) -> _Group:
+def _heading(row: Comparison) -> str:
     metric = row.metric
     if row.gates or metric is None:
-        return "unmatched" if row.verdict in title.UNMATCHED else row.verdict
+        return row.verdict.section
     if metric.policy.gate is False:
-        return "unstable"
-    if row.verdict in _PROBLEMS:
-        return row.verdict
+        return "UNSTABLE"
+    if row.verdict.finding is Finding.NO_NUMBERS:
+        return row.verdict.section
     if metric.better is None and (metric.headline or metric.policy.gate):
-        return "undirected"
-    return "secondary"
+        return "NO DIRECTION"
+    return "SECONDARY"
 
 
 def _gravity(row: Comparison) -> tuple[int, float]:
     """Within a verdict the largest change comes first. Quiet rows keep the suite's order."""
-    if row.verdict is Verdict.UNCHANGED:
+    finding = row.verdict.finding
+    if finding is Finding.SAME:
         return row.verdict.order, 0
-    return row.verdict.order, worsening(row) * (1 if row.verdict is Verdict.IMPROVED else -1)
+    return row.verdict.order, worsening(row) * (1 if finding is Finding.BETTER else -1)
 
 
 class _Writer:
@@ -54,154 +111,138 @@ class _Writer:
     ) -> None:
         self.judgement, self.context, self.base = judgement, context, base
         self.names, self.trends = names, trends
-        self.results = [result for part in judgement.parts for result in part.results]
-        self.groups: dict[_Group, list[Comparison]] = defaultdict(list)
+        self.blind = not judgement.compared
+        """A folded section opens if it may explain why there is no verdict."""
+        self.groups: dict[str, list[Comparison]] = defaultdict(list)
         for row in sorted(judgement.comparisons, key=_gravity):
-            self.groups[_group(row)].append(row)
+            self.groups[_heading(row)].append(row)
 
-    def rows(self, group: _Group) -> list[Row]:
-        return [write_row(row, self.names, self.trends) for row in self.groups[group]]
+    def sections(self) -> Iterator[Section]:
+        judgement, names = self.judgement, self.names
+        results = [result for part in judgement.parts for result in part.results]
+        alarms, news, asides, quiet = self._of_verdicts()
+        yield from alarms
+        loosened = items.remarks(judgement.loosened, names)
+        summary = "this change lets more slowdowns pass"
+        yield Section("LOOSENED", summary, items=loosened, icon="⚠️", open=True)
+        creep = items.remarks(judgement.creep, names)
+        summary = "small steps on this branch add up past the threshold"
+        yield Section("CREEP", summary, items=creep, icon="🐌", open=True)
+        yield from news
+        yield from asides
+        yield Section("FLAKY", "failed, then passed on a retry", items=items.flaky(results, names))
+        yield replace(self._table("UNSTABLE"), open=self.blind, mixed=True)
+        advice = "For a verdict, set `better: lower` or `better: higher` under `metrics:`."
+        yield replace(self._table("NO DIRECTION"), open=self.blind, advice=advice)
+        yield from quiet
+        yield replace(self._table("SECONDARY"), mixed=title.has_base(judgement))
+        notes = [*map(Item, describe_devices(results, names)), *items.notes(results, names)]
+        yield Section("NOTES", "how this was measured", items=notes)
 
-    def count(self, group: _Group, noun: str = "metric") -> str:
-        return counted(len(self.groups[group]), noun)
+    def _of_verdicts(self) -> list[list[Section]]:
+        """Every section of the verdicts' table, in four tiers: alarms, news, asides and quiet."""
+        sharing = defaultdict(list)
+        for verdict in Verdict:
+            sharing[verdict.section].append(verdict)
+        tiers: list[list[Section]] = [[], [], [], []]
+        for gravest, *others in sharing.values():
+            tier = [gravest.withholds, gravest.is_news, not gravest.cleared, True].index(True)
+            tiers[tier].append(self._of_verdict(gravest, mixed=bool(others)))
+        return tiers
 
-    def alarms(self) -> Iterator[Section]:
-        failed, regressed = self.groups[Verdict.FAILED], self.groups[Verdict.REGRESSED]
-        yield Section(
-            "FAILURE",
-            "crashed, hung or reported nothing",
-            items=problems.failures(failed, self.names),
-            icon="❌",
-            open=True,
-            commands=reproduce.commands(failed, self.context, paired=False),
-        )
-        paired = all(row.evidence is Evidence.PAIRED for row in regressed)
-        yield Section(
-            "REGRESSION",
-            f"worse than {self.base}" + (" on the same device" if paired else ""),
-            self.rows(Verdict.REGRESSED),
-            icon="⚠️" if self.context.accepted else "❌",
-            open=True,
-            advice=self._regression_advice(),
-            commands=reproduce.commands(regressed, self.context, paired=True),
-        )
-        suspects = self.groups[Verdict.SUSPECT]
-        yield Section(
-            "SUSPECT",
-            f"looks worse than {self.base}, but is not proved",
-            self.rows(Verdict.SUSPECT),
-            icon="⚠️",
-            open=True,
-            advice=self._regression_advice() if self.context.accepted and not regressed else "",
-            commands="" if regressed else reproduce.commands(suspects, self.context, paired=True),
-        )
-        yield Section(
-            "UNAVAILABLE",
-            "not measured, through no fault of this change",
-            items=problems.unavailable(self.groups[Verdict.UNAVAILABLE], self.names),
-            icon="⚠️",
-            open=True,
-        )
-
-    def _regression_advice(self) -> str:
-        if self.context.accepted:
-            return "The label `devbench-accept` marks this as deliberate, so it fails no job."
-        if self.context.occasion == "pull request":
-            return "If this is deliberate, add the label `devbench-accept` and re-run the job."
-        return ""
-
-    def news(self) -> Iterator[Section]:
-        yield Section(
-            "LOOSENED",
-            "this change lets more slowdowns pass",
-            items=problems.remarks(self.judgement.loosened, self.names),
-            icon="⚠️",
-            open=True,
-        )
-        yield Section(
-            "CREEP",
-            "small steps on this branch add up past the threshold",
-            items=problems.remarks(self.judgement.creep, self.names),
-            icon="🐌",
-            open=True,
-        )
-        yield Section(
-            "IMPROVED",
-            f"better than {self.base}",
-            self.rows(Verdict.IMPROVED),
-            icon="🚀",
-            open=True,
-        )
-
-    def asides(self) -> Iterator[Section]:
-        """Folded, unless they explain why there is no verdict."""
-        blind = not self.judgement.compared
-        yield Section(
-            "BROKEN TRUNK",
-            f"fails on {self.base} too, so it is unrelated",
-            items=problems.failures(self.groups[Verdict.BROKEN], self.names),
-            open=blind,
-        )
-        if title.has_base(self.judgement):
-            yield Section(
-                "NOT COMPARED",
-                f"{self.count('unmatched', 'result')} with no match on the other side",
-                self.rows("unmatched"),
-                open=blind,
-                mixed=True,
-            )
+    def _of_verdict(self, verdict: Verdict, *, mixed: bool) -> Section:
+        heading, rows = verdict.section, self.groups[verdict.section]
+        if verdict.finding is Finding.NO_NUMBERS:
+            describe = items.unavailable if verdict is Verdict.UNAVAILABLE else items.failures
+            section = Section(heading, self._summary(heading), items=describe(rows, self.names))
         else:
-            yield Section("MEASURED", self.count("unmatched"), self.rows("unmatched"), open=True)
-        yield Section(
-            "INCONCLUSIVE",
-            f"{self.count(Verdict.INCONCLUSIVE)} too noisy to clear",
-            self.rows(Verdict.INCONCLUSIVE),
-            open=self.judgement.conclusion is Verdict.INCONCLUSIVE
-            and not title.cleared_any(self.judgement),
+            section = self._table(heading)
+        section = replace(
+            section,
+            icon=title.icon(verdict, self.context),
+            open=verdict.withholds or verdict.is_news or (self.blind and not verdict.compared),
+            mixed=mixed,
         )
-        yield Section(
-            "FLAKY",
-            "failed, then passed on a retry",
-            items=problems.flaky(self.results, self.names),
-        )
-        yield Section(
-            "UNSTABLE",
-            f"{self.count('unstable')} that the config says never to gate on",
-            self.rows("unstable"),
-            open=blind,
-            mixed=True,
-        )
-        yield Section(
-            "NO DIRECTION",
-            f"{self.count('undirected')} for which it is not known which way is better",
-            self.rows("undirected"),
-            open=blind,
-            advice="For a verdict, set `better: lower` or `better: higher` under `metrics:`.",
+        return self._with_particulars(section, verdict, rows)
+
+    def _with_particulars(
+        self, section: Section, verdict: Verdict, rows: list[Comparison]
+    ) -> Section:
+        judgement, context = self.judgement, self.context
+        match verdict:
+            case Verdict.FAILED:
+                return replace(section, commands=_commands(rows, context, paired=False))
+            case Verdict.REGRESSED:
+                paired = all(row.evidence is Evidence.PAIRED for row in rows)
+                return replace(
+                    section,
+                    summary=section.summary + (" on the same device" if paired else ""),
+                    advice=_regression_advice(context),
+                    commands=_commands(rows, context, paired=True),
+                )
+            case Verdict.SUSPECT if not self.groups[Verdict.REGRESSED.section]:
+                advice = _regression_advice(context) if context.accepted else ""
+                commands = _commands(rows, context, paired=True)
+                return replace(section, advice=advice, commands=commands)
+            case Verdict.INCONCLUSIVE:
+                explains = judgement.conclusion is verdict and not title.cleared_any(judgement)
+                return replace(section, open=explains)
+            case Verdict.UNCHANGED:
+                return replace(section, summary=f"{section.summary}, {_margin(rows)}")
+            case _ if verdict.finding is Finding.NO_MATCH and not title.has_base(judgement):
+                return Section("MEASURED", counted(len(rows), "metric"), section.rows, open=True)
+        return section
+
+    def _table(self, heading: str) -> Section:
+        rows = [write_row(row, self.names, self.trends) for row in self.groups[heading]]
+        return Section(heading, self._summary(heading), rows)
+
+    def _summary(self, heading: str) -> str:
+        count = len(self.groups[heading])
+        return _SUMMARIES.get(heading, "{metrics}").format(
+            base=self.base, metrics=counted(count, "metric"), results=counted(count, "result")
         )
 
-    def background(self) -> Iterator[Section]:
-        yield Section("UNCHANGED", self._unchanged_summary(), self.rows(Verdict.UNCHANGED))
-        yield Section(
-            "SECONDARY",
-            f"{self.count('secondary')} beside the main results, for information",
-            self.rows("secondary"),
-            mixed=title.has_base(self.judgement),
-        )
-        devices = describe_devices(self.results, self.names)
-        yield Section(
-            "NOTES",
-            "how this was measured",
-            items=[*map(Item, devices), *problems.notes(self.results, self.names)],
-        )
 
-    def _unchanged_summary(self) -> str:
-        rows = self.groups[Verdict.UNCHANGED]
-        margins = [
-            row.metric.policy.margin
-            for row in rows
-            if row.metric and row.evidence is not Evidence.IDENTICAL
-        ]
-        count = self.count(Verdict.UNCHANGED)
-        if not margins:
-            return f"{count}, not launched as the payload is identical"
-        return f"{count}, to within about {float(f'{max(margins) * 100:.2g}'):g}%"
+def _regression_advice(context: Context) -> str:
+    if context.accepted:
+        return "The label `devbench-accept` marks this as deliberate, so it fails no job."
+    if context.occasion == "pull request":
+        return "If this is deliberate, add the label `devbench-accept` and re-run the job."
+    return ""
+
+
+def _margin(rows: Iterable[Comparison]) -> str:
+    margins = [
+        row.metric.policy.margin
+        for row in rows
+        if row.metric and row.evidence is not Evidence.IDENTICAL
+    ]
+    if not margins:
+        return "not launched as the payload is identical"
+    return f"to within about {float(f'{max(margins) * 100:.2g}'):g}%"
+
+
+def _commands(rows: Iterable[Comparison], context: Context, *, paired: bool) -> str:
+    """The commands that repeat a finding. A local run's reader has just typed them."""
+    if context.occasion == "local":
+        return ""
+    lines, words = [], ["devbench", "run"]
+    if not context.inline:
+        if context.config and context.config != "devbench.yml":
+            words += _option("--config", context.config)
+        benchmarks = dict.fromkeys(row.result.benchmark for row in rows)
+        for name in list(benchmarks)[:_MOST_BENCHMARKS]:
+            words += _option("--only", name)
+    if paired and context.download:
+        lines.append(context.download)
+        words += ["--baseline", "baseline"]
+    elif paired:
+        lines.append("# with base checked out and built in ../base")
+        words += ["--base-dir", "../base"]
+    script = "\n".join([*lines, shlex.join([*words, *context.inline])])
+    return script if len(script) <= _LONGEST_SCRIPT else ""
+
+
+def _option(flag: str, value: str) -> list[str]:
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]

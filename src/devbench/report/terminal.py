@@ -1,22 +1,21 @@
 """The report for a terminal. Names and sentences wrap; a number is never cut or split."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
-
-from devbench.judge.judgement import Judgement
+from devbench.judge import Judgement
 from devbench.report.context import Context
 from devbench.report.escape import one_line, plain
-from devbench.report.section import Item, Section, footnotes
+from devbench.report.items import Item
+from devbench.report.numbers import WIDTH, aligned
+from devbench.report.sections import Section, footnotes
 from devbench.report.view import View, view
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-WIDTH = 80
 _SCREENFUL = 24
 _COLOURS = {"❌": "red", "⚠️": "yellow", "🐌": "yellow", "✅": "green", "🚀": "green"}
 
@@ -102,25 +101,6 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
         yield from ((next(remaining), colour) for _ in indices)
     for note in notes:
         yield from _wrapped(note, width, indent=2, style="dim")
-
-
-def aligned(names: Sequence[str], columns: Mapping[str, Sequence[str]], width: int) -> list[str]:
-    """A header, then each name with its cells. A name that leaves them no room stands above."""
-    padded = []
-    for heading, cells in columns.items():
-        if any(cells):
-            size = max(map(cell_len, [heading, *cells]))
-            padded.append([" " * (size - cell_len(cell)) + cell for cell in [heading, *cells]])
-    tails = ["  ".join(cells) for cells in zip(*padded, strict=True)] or [""] * (len(names) + 1)
-    room = width - cell_len(tails[0]) - 2
-    labels = ["", *(f"    {name}" for name in names)]
-    size = max(0, min(room, max(map(cell_len, labels))))
-    lines = []
-    for label, tail in zip(labels, tails, strict=True):
-        spare = size - cell_len(label)
-        label += " " * spare if spare >= 0 else "\n" + " " * size
-        lines.append(f"{label}  {tail}".rstrip())
-    return lines
 
 
 def _wrapped(text: str, width: int, *, indent: int = 0, style: str = "") -> list[_Line]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devbench.judge.judgement import Judgement
-from devbench.judge.wording import counted
-from devbench.report import problems, title
+from devbench.judge import Judgement
+from devbench.report import items, title
 from devbench.report.context import Context
 from devbench.report.escape import one_line
+from devbench.report.history import Trends
 from devbench.report.names import Commit, Names, commit
-from devbench.report.section import Section
-from devbench.report.sections import sections
-from devbench.report.trends import Trends
+from devbench.report.numbers import counted
+from devbench.report.sections import Section, sections
+from devbench.report.wording import sentence
 from devbench.results.model import ALPHA, Baseline
 from devbench.results.verdict import Evidence, Verdict
 
@@ -104,8 +104,8 @@ def _notices(
     if any(result.device.emulator for result in results):
         yield "An emulator's timings follow the machine that runs it, and say little about a phone."
     for part in judgement.parts:
-        yield from part.notes
-    yield from problems.unpaired(results, names)
+        yield from map(sentence, part.reasons)
+    yield from items.unpaired(results, names)
 
 
 def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:
@@ -113,9 +113,9 @@ def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:
     for part in missing:
         assert part.no_baseline
         some = len(missing) < len(judgement.parts) and part.part
-        yield (f"Part {part.part}: " if some else "") + problems.describe(part.no_baseline)
+        yield (f"Part {part.part}: " if some else "") + items.describe(part.no_baseline)
     if title.has_base(judgement):
-        if not judgement.compared and judgement.count(title.UNMATCHED):
+        if title.nothing_matched(judgement):
             yield "No gating metric could be held against base, so this is not a pass."
     elif not missing and any(row.verdict is Verdict.NEW for row in judgement.comparisons):
         yield {

@@ -1,0 +1,125 @@
+"""The items of a section: what went wrong or is worth knowing, said once for all its cases."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from devbench.judge import Comparison, Remark
+from devbench.report import wording
+from devbench.report.escape import one_line, plain
+from devbench.report.names import NAME_LIMIT, Names
+from devbench.report.numbers import counted
+from devbench.results.model import Result
+from devbench.results.reasons import Code, Effect, Reason
+
+LOG_LINES = 20
+LOG_WIDTH = 240
+_LISTED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Something to say in sentences."""
+
+    text: str
+    subject: str = ""
+    log: str = ""
+
+
+def failures(rows: Iterable[Comparison], names: Names) -> list[Item]:
+    return _grouped(
+        (names.case(row.result, row.metric.name if row.metric else None), *_failure(row))
+        for row in rows
+    )
+
+
+def _failure(row: Comparison) -> tuple[str, str]:
+    result = row.result
+    base = result.base
+    failure = result.failure or (base.failure if base else None)
+    if row.metric is None and failure:
+        text = _sentences(wording.failure_sentence(failure), describe(*row.notes))
+        return text, _log_tail(failure.log_tail)
+    if row.metric and (message := result.errors.get(row.metric.name)):
+        others = (note for note in row.notes if note.code is not Code.ENTRY_FAILED)
+        return _sentences("It reported an error", describe(*others)), _log_tail(message)
+    return _explanation(row) or "It gave no numbers.", ""
+
+
+def _explanation(row: Comparison) -> str:
+    return describe(*dict.fromkeys(filter(None, (row.reason, *row.notes))))
+
+
+def flaky(results: Iterable[Result], names: Names) -> list[Item]:
+    items = []
+    for result in results:
+        if result.flaky and not result.failure:
+            last = result.flaky[-1]
+            count = counted(len(result.flaky), "launch", "launches")
+            how = wording.failure_sentence(last, f"The last time, {last.side}")
+            text = _sentences(f"{count} failed", how)
+            items.append((names.case(result), text, _log_tail(last.log_tail)))
+    return _grouped(items)
+
+
+def unavailable(rows: Iterable[Comparison], names: Names) -> list[Item]:
+    """One item for each fault of a device, and each bug of ours, however many cases it cost."""
+    cases: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        result, fault = row.result, row.result.unavailable
+        if fault and wording.is_bug(fault):
+            subject, case = "devbench", names.case(result)
+        else:
+            subject, case = names.device(result), one_line(result.label, NAME_LIMIT)
+        cases[subject, describe(fault) if fault else _explanation(row)][case] = None
+    return [
+        Item(_sentences(text, f"Not finished: {_listed(list(labels))}"), subject)
+        for (subject, text), labels in cases.items()
+    ]
+
+
+def remarks(found: Iterable[Remark], names: Names) -> list[Item]:
+    return _grouped((names.case(one.result, one.metric), describe(one.reason), "") for one in found)
+
+
+def notes(results: Iterable[Result], names: Names) -> list[Item]:
+    return _grouped(
+        (names.case(result), describe(reason), "")
+        for result in results
+        for reason in result.reasons
+        if Effect.UNPAIRS not in reason.code.effect
+    )
+
+
+def unpaired(results: Iterable[Result], names: Names) -> list[str]:
+    items = _grouped((names.case(r), describe(r.unpaired), "") for r in results if r.unpaired)
+    return [f"No pairs were run for {item.subject}. {item.text}" for item in items]
+
+
+def describe(*reasons: Reason) -> str:
+    """Their sentences on one line, each cut to a length that leaves a remedy its room."""
+    return _sentences(*(half for reason in reasons for half in wording.cause_and_remedy(reason)))
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more
+
+
+def _log_tail(log: str) -> str:
+    lines = plain(log).rstrip().split("\n")[-LOG_LINES:]
+    cut = (line if len(line) <= LOG_WIDTH else f"{line[:LOG_WIDTH]}…" for line in lines)
+    return "\n".join(cut).strip("\n")
+
+
+def _sentences(*texts: str) -> str:
+    lines = filter(None, (one_line(text, 900) for text in texts))
+    return " ".join(map(wording.with_full_stop, lines))
+
+
+def _grouped(said: Iterable[tuple[str, str, str]]) -> list[Item]:
+    """From a subject, a text and a log each: one item for all subjects that share the other two."""
+    subjects: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for subject, text, log in said:
+        subjects[text, log][subject] = None
+    return [Item(text, _listed(list(names)), log) for (text, log), names in subjects.items()]

@@ -1,0 +1,302 @@
+"""The sentence of each reason. To add one, give its code an entry in `SENTENCES`.
+
+An entry is a format string over the reason's facts; or two, where a cause has a remedy; or, where
+the sentence branches, a function of the facts. Facts are only ever values, never formats.
+"""
+
+from collections.abc import Callable
+from string import Formatter
+from typing import Any
+
+from devbench.errors import suggestion
+from devbench.report import numbers
+from devbench.results.model import Failure
+from devbench.results.reasons import Code, Reason
+
+_Words = str | tuple[str, str]
+
+
+def sentence(reason: Reason) -> str:
+    """A reason in words, as plain text that is not escaped yet."""
+    return " ".join(filter(None, cause_and_remedy(reason)))
+
+
+def cause_and_remedy(reason: Reason) -> tuple[str, str]:
+    """The two halves of its sentence. The second is empty unless the entry sets a remedy apart."""
+    entry = SENTENCES[reason.code]
+    words = entry(**reason.facts) if callable(entry) else entry
+    cause, remedy = (words, "") if isinstance(words, str) else words
+    if callable(entry):
+        return cause, remedy
+    return _FORMATTER.vformat(cause, (), reason.facts), _FORMATTER.vformat(remedy, (), reason.facts)
+
+
+def phrase(reason: Reason) -> str:
+    """Why a launch failed, in words that follow "it", such as "exited with status 1"."""
+    return sentence(reason).removeprefix("It ").removesuffix(".")
+
+
+def failure_sentence(failure: Failure, subject: str = "") -> str:
+    """Such as "Base was killed by SIGSEGV (exit status 139)."."""
+    subject = subject or ("Base" if failure.side == "base" else "It")
+    how, status = phrase(failure.reason), failure.exit_status
+    unsaid = status is not None and f"status {status}" not in how
+    return with_full_stop(f"{subject} {how}" + (f" (exit status {status})" if unsaid else ""))
+
+
+def with_full_stop(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) else f"{text}."
+
+
+def is_bug(reason: Reason) -> bool:
+    """Whether it is a bug in devbench, or passes one on."""
+    nested = (fact for fact in reason.facts.values() if isinstance(fact, Reason))
+    return reason.code is Code.BUG or any(map(is_bug, nested))
+
+
+def _findable(fraction: float) -> str:
+    if fraction >= 9:
+        return "nothing short of a tenfold change"
+    return f"a change of about {numbers.rough_percent(fraction)} or more"
+
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "percent": numbers.rough_percent,
+    "setting": numbers.setting,
+    "minutes": numbers.minutes,
+    "findable": _findable,
+    "goal": lambda change: (
+        "A proof" if change is None else f"Proving {numbers.rough_percent(change)}"
+    ),
+    "pairs": lambda count: numbers.counted(count, "pair"),
+    "commits": lambda count: numbers.counted(count, "commit"),
+    "sentence": sentence,
+    "phrase": phrase,
+    "list": ", ".join,
+    "capital": str.capitalize,
+    "no_stop": lambda text: text.rstrip("."),
+    "or_none": lambda text: text or "none",
+    "or_no_unit": lambda unit: unit or "no unit",
+}
+"""What may follow the colon in `{fact:format}`, beside Python's own formats."""
+
+
+class _Formatter(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        named = _FORMATS.get(format_spec)
+        return named(value) if named else format(value, format_spec)
+
+
+_FORMATTER = _Formatter()
+_RUNS_ON = {
+    "binary": "a binary runs on `android` or `host`",
+    "command": "this is no file here but a command on PATH, which runs only on the device `host`",
+    "apk": "an APK runs only on `android`",
+    "app": "an app runs only on `ios`",
+}
+
+
+def _left_out(benchmark: str, devices: list[str], kind: str) -> str:
+    why = f": {_RUNS_ON[kind]}" if kind in _RUNS_ON else ""
+    return f"{benchmark} was left out, as it cannot run on {', '.join(devices) or 'a phone'}{why}."
+
+
+def _unused_setting(benchmark: str, pattern: str, metrics: list[str]) -> str:
+    # Finding the nearest name takes time in the square of its length.
+    hint = suggestion(pattern[:200], [name[:200] for name in metrics[:20]], "metrics")
+    return f"No metric of {benchmark} matches {pattern!r} in its config. {hint}"
+
+
+def _samples(side: str, samples: int, launches: int, low: float, high: float, unit: str) -> str:
+    if samples == 1:
+        return f"{side.capitalize()} has one sample."
+    within = numbers.counted(launches, "launch", "launches")
+    span = f"{numbers.amount(low, '')} to {numbers.amount(high, unit)}"
+    return f"{side.capitalize()} has {samples} samples in {within}, from {span}."
+
+
+def _floor_raised(base: float, base_unit: str, head: float, unit: str) -> str:
+    before, after = numbers.amount(base, base_unit), numbers.amount(head, unit)
+    return f"Its `at-least` rose from {before} to {after}."
+
+
+def _creep(change: float, steps: int, since: str, level: float, unit: str) -> str:
+    return (
+        f"It got {numbers.rough_percent(abs(change))} worse in {steps} small steps since "
+        f"{since[:7]}, and is now {numbers.amount(level, unit)}."
+    )
+
+
+def _no_pinned_baseline(ref: str, expired: bool) -> _Words:
+    return (
+        f"The baseline of {ref} {'has expired' if expired else 'was never stored'}.",
+        "Run this workflow on that tag with workflow_dispatch, or use base-dir.",
+    )
+
+
+def _no_baseline(
+    commit: str, searched: int, suite: str, expired: bool, branch: str | None, stores: bool
+) -> _Words:
+    cause = (
+        f"Neither {commit[:7]} nor the {searched} commits before it have a baseline for the suite "
+        f"{suite}{': it has expired' if expired else ''}."
+    )
+    branch = branch or "the target branch"
+    if stores:
+        return cause, "This run stores one, for the next to be compared with."
+    if expired:
+        return cause, f"Run this workflow on {branch}, with workflow_dispatch or on a schedule."
+    return cause, f"A push to {branch} stores one, if the workflow has `on: push` for that branch."
+
+
+def _no_job_sent_results(parts: list[str]) -> str:
+    names = f" ({', '.join(parts)})" if len(parts) > 1 else ""
+    return f"No measuring job sent results{names}. See why they failed or were skipped."
+
+
+_UNUSABLE = "It reported no usable result."
+_USED_ANYWAY = "when the wait ran out, and was used as it was."
+_NEEDS = "{change:goal} needs about {pairs} pairs"
+
+SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
+    # Sentences that another release stored.
+    Code.STORED_TEXT: "{text}",
+    Code.STORED_PROBLEM: ("{cause}", "{remedy}"),
+    Code.STORED_FAILURE: "It {how}.",
+    Code.STORED_UNPAIRED: "{text}",
+    # Why a launch failed. Each begins with "It", which `phrase` takes off.
+    Code.CRASHED: "It {how}.",
+    Code.TIMED_OUT: "It {how}.",
+    Code.NOT_STAGED: "It could not be staged. {error:no_stop}.",
+    Code.UNUSABLE_OUTPUT: _UNUSABLE + " {error:no_stop}.",
+    Code.UNKNOWN_OUTPUT: _UNUSABLE + " No reader knows its output. Have it print a line such as "
+    '{{"metric": "decode", "value": 41.2, "unit": "ms"}}, or give a metric a regex.',
+    Code.UNKNOWN_FILES: _UNUSABLE + " No reader knows what is in {places:list}, or nothing was "
+    "written there. Check results: in the config, or give a metric a regex.",
+    Code.ENTRY_FLAKED: "It failed {entry} in {failures} of {launches} launches.",
+    # Why a case was not finished, through no fault of its program.
+    Code.DEVICE_FAULT: ("{cause}", "{remedy}"),
+    Code.DEVICE_UNFIT: "{error}",
+    Code.CANCELLED: ("The run was cancelled before this was measured.", "Run it again."),
+    Code.BUG: (
+        "This is a bug in devbench: {error:no_stop}, in {place}.",
+        "Its traceback is in logs/devbench.log. Please report it, with that file.",
+    ),
+    Code.NO_TURN_IN_BUDGET: "The budget ran out before its turn: raise `budget`.",
+    Code.NO_TURN_BEFORE_CANCEL: "The run was cancelled before its turn.",
+    # Why base was not launched.
+    Code.NO_BUILD: "The baseline has results, but no build to launch.",
+    Code.VERSION_CHANGED: "Its `version` changed from {base:or_none} to {head}.",
+    Code.COMMAND_NOT_STORED: "A command on PATH is not part of a build. To pair it, check out and "
+    "build base in the job, and name that folder as base-dir.",
+    Code.BASE_FILE_DAMAGED: "Base's {path} is damaged in its build. Store it again.",
+    Code.BASE_FILE_MISSING: "Base's {path} is neither in its build nor in this runner's cache. "
+    "Give the resource a url, or set store: true.",
+    Code.BASE_FILE_NOT_FETCHED: "Base's {path} could not be fetched. {error}",
+    Code.BASE_DIR_INCOMPLETE: "Base's files are not all in base-dir. {error}",
+    Code.BASE_NOT_STAGED: "Base could not be staged. {error}",
+    # How a case was measured.
+    Code.READER_NOTE: "{text}",
+    Code.LAUNCH_NOTE: "{text}",
+    Code.SAME_PAYLOAD: "Base and head have the same payload, so both ran the same code. To compare "
+    "a script or program that it starts, list that as a resource, or use base-dir.",
+    Code.SAME_CHECKOUT: "base-dir is head's own checkout, so both sides ran the same code.",
+    Code.BASE_GIVEN_HEADS_FILE: "Base was given head's {path}. To give it its own, make the path "
+    "relative.",
+    Code.COPIES_FAILED: "On the host, a pair runs copies of both payloads. If the program needs "
+    "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
+    Code.ONLY_HEAD_FAILED: "Head failed in {failures} launches, and base in none.",
+    Code.UNIT_VARIED: "{metric} was also reported in another kind of unit, which was left out.",
+    Code.FLOOR_IN_OTHER_UNIT: "at-least is in {floor_unit}, but {metric} is in {unit:or_no_unit}, "
+    "so that it has no floor.",
+    # How a run went.
+    Code.DEVICE_NOTE: "{device}: {text}",
+    Code.DEVICE_CAME_BACK: "{device}: {cause} It came back, and the pair was run again.",
+    Code.FAULT_AFTERWARDS: "{device}: After measuring: {fault:sentence}",
+    Code.STILL_THROTTLED: "{device}: It was still throttled, at thermal status {status} "
+    + _USED_ANYWAY,
+    Code.STILL_HOT: "{device}: It was still at {celsius:.0f} °C, above max-temperature ({limit:g}) "
+    + _USED_ANYWAY,
+    Code.STILL_DRAINED: "{device}: It was still at {charge}% charge, below min-battery ({limit}%) "
+    + _USED_ANYWAY,
+    Code.OPTIONAL_DEVICE_LEFT_OUT: "{device} is optional, and was left out. {fault:sentence}",
+    Code.PHONE_MISSING: "Base was also measured on {model} ({id}), which this run did not find or "
+    "use.",
+    Code.BENCHMARK_LEFT_OUT: _left_out,
+    Code.UNUSED_SETTING: _unused_setting,
+    # Why a case or a metric has no comparison.
+    Code.NO_METRIC: "It reported no metric.",
+    Code.ENTRY_FAILED: lambda text: text or "It reported an error.",
+    Code.NO_READING: "It was reported as {value:g}, which means that it could not be measured.",
+    Code.NO_VALUE: "{side:capital} reported no usable value for it.",
+    Code.NO_BASE_NUMBERS: "Base was not launched, and has no stored numbers.",
+    Code.BASE_FAILED: "There is nothing to compare it with: base {failure:phrase}.",
+    Code.BASE_ENTRY_FAILED: "There is nothing to compare it with: base fails.",
+    Code.DEFINITION_CHANGED: "Its args or env changed, so base's stored numbers are of something "
+    "else.",
+    Code.UNIT_CHANGED: "Its unit changed from {base:or_none} to {head:or_none}.",
+    Code.NEVER_IN_ONE_PAIR: "Base and head never reported it in the same pair.",
+    Code.OTHER_HARDWARE: "Base's numbers are from different hardware ({model}).",
+    Code.REMOVED: "Base has it, and head does not.",
+    # What qualifies a verdict.
+    Code.OTHER_DEVICE: "Base's numbers are from another device ({id}), and devices differ.",
+    Code.OLDER_BASELINE: "The baseline is {commits:commits} before the merge base, so the cause "
+    "may lie on the target branch. Run it again once the merge base has a baseline.",
+    Code.BUILD_NOISE: "These two builds do differ, but on the target branch the luck of a build "
+    "moves this metric by up to {change:percent}. Reproducible builds would settle it.",
+    Code.NO_DIRECTION: "It moved, but nothing says which way is better: set `better` for this "
+    "metric.",
+    Code.NEGATIVE_VALUE: "Head's value is negative and base's is not: it may be an error code.",
+    Code.TOO_GOOD: "That is a very large improvement: check that the work is still being done.",
+    Code.NOT_EXACT: "It is declared `exact`, but its launches differ by enough to change the "
+    "verdict. Remove `exact` to have it tested.",
+    Code.SELDOM_REPORTED: "Both sides reported it in only {pairs} of {of} pairs.",
+    Code.NOT_IN_FIRST_PAIR: "Only a metric that the first pair reports can be proved to have "
+    "regressed.",
+    # What pairs left open, and what would settle it.
+    Code.LOOKS_BETTER: "It looks better, but {pairs} pairs do not prove that.",
+    Code.LOOKS_WORSE: "It looks worse, but {pairs} pairs do not prove that.",
+    Code.TOO_FEW_PAIRS: "{pairs:pairs} cannot tell a change from noise.",
+    Code.TOO_NOISY: "Pairs scatter by {deviation:percent}, so these {pairs} could have found "
+    "{findable:findable}.",
+    Code.NEEDS_STEADYING: "Steady the benchmark, or raise its threshold: `devbench calibrate` "
+    "suggests one.",
+    Code.NEEDS_PAIRS: _NEEDS + ".",
+    Code.NEEDS_LAUNCHES: _NEEDS + ": raise `--launches`.",
+    Code.NEEDS_GATE: _NEEDS + ", and only a metric that gates keeps its case running.",
+    Code.NEEDS_BUDGET: _NEEDS + ": raise `budget` to {seconds:minutes}.",
+    # What stored numbers left open.
+    Code.DIFFERENT_TIMES: "The two sides were measured at different times, which proves nothing.",
+    Code.STORED_TOO_NOISY: "Numbers from different times could have found {findable:findable}.",
+    Code.NEEDS_BASE_BUILD: "Pairs would settle it: run with base's build, by `--baseline` or "
+    "`--base-dir`.",
+    Code.ONE_LAUNCH: "One launch cannot tell a change from noise: for a verdict, launch each side "
+    "several times, or let `devbench run` pair them.",
+    Code.SAMPLES: _samples,
+    # Where head asks less of itself than base did; and small steps that add up.
+    Code.GATING_METRIC_REMOVED: "It gated, and is no longer measured.",
+    Code.GATE_DROPPED: "It no longer gates.",
+    Code.DIRECTION_CHANGED: "Now {head} is better, not {base}.",
+    Code.THRESHOLD_RAISED: "Its threshold rose from {base:setting} to {head:setting}.",
+    Code.FLOOR_RAISED: _floor_raised,
+    Code.CREEP: _creep,
+    # The search for a baseline.
+    Code.FIRST_COMMIT: "This is the first commit, so there is nothing to compare it with.",
+    Code.NO_PINNED_BASELINE: _no_pinned_baseline,
+    Code.NO_BASELINE: _no_baseline,
+    Code.SEARCH_FAILED: "{error}",
+    Code.BASELINE_REFUSED: "{error}",
+    Code.OTHER_PARTS_BUILD: "Base has no build for this part, so that of its other parts was used.",
+    Code.HISTORY_LEFT_OUT: "The history was left out. {error}",
+    # Why no verdict may rest on a job.
+    Code.JOB_UNFINISHED: "The job was cancelled or killed before it had finished measuring.",
+    Code.JOB_ERROR: "{error}",
+    Code.RUNNER_FAILED: "The runner failed: {error}. Check its disk.",
+    Code.JOB_SENT_NOTHING: "Its job sent no results. Re-run it, and check its runner.",
+    Code.JOB_LEFT_NO_RESULTS: "The job left no results.",
+    Code.NO_JOB_SENT_RESULTS: _no_job_sent_results,
+    Code.PART_FAILED: "In part {part}: {failure:sentence}",
+    Code.FORK_REPORTED: "The fork's run reported: {failure:sentence}",
+    Code.OVERTAKEN: "A later commit was pushed before this one's verdict was in.",
+    Code.REPORT_UNFINISHED: "The report was not finished, so this is not a pass. Re-run the job.",
+}

@@ -1,0 +1,119 @@
+import ast
+import inspect
+import math
+from string import Formatter
+
+import pytest
+
+from devbench.report import phrase, sentence
+from devbench.report.wording import SENTENCES
+from devbench.results.reasons import Code, Reason
+from tests.rig.needs import ROOT
+
+BRACES = "{0} {x.__class__} }{ %s"
+
+
+def made_up(code, text="text", count=3, number=0.05, *, flag=True, absent=False):
+    by_type = {
+        str: text,
+        int: count,
+        float: number,
+        bool: flag,
+        list[str]: [] if absent else [text, text],
+        str | None: None if absent else text,
+        float | None: None if absent else number,
+        Reason: Code.CRASHED(how=text),
+    }
+    return code(**{name: by_type[kind] for name, kind in code.facts.items()})
+
+
+def test_every_code_has_an_entry_that_uses_just_its_facts():
+    assert set(SENTENCES) == set(Code)
+    for code, entry in SENTENCES.items():
+        if callable(entry):
+            used = set(inspect.signature(entry).parameters)
+        else:
+            used = {name for _, name, _, _ in Formatter().parse("".join(entry)) if name}
+        assert used == set(code.facts), code
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {},
+        {"flag": False, "absent": True, "count": 1},
+        {"text": "", "count": 0, "number": 0.0},
+        {"text": "ab" * 100_000, "count": 10**400, "number": 1.7e308},
+        {"count": -1, "number": -5e-324},
+        {"number": math.inf},
+        {"number": -math.inf},
+        {"number": math.nan},
+    ],
+    ids=["usual", "absent", "empty", "huge", "negative", "inf", "-inf", "nan"],
+)
+def test_every_code_is_worded_whatever_its_facts(facts):
+    for code in Code:
+        assert sentence(made_up(code, **facts)) or facts["text"] == "", code
+
+
+def test_braces_in_a_fact_stay_as_they_are():
+    for code in Code:
+        usual = sentence(made_up(code, "7" * len(BRACES)))
+        whole = usual.count("7" * len(BRACES))
+        assert sentence(made_up(code, BRACES)).count(BRACES) == whole, code
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"),
+    [
+        (Code.TOO_FEW_PAIRS(pairs=1), "1 pair cannot tell a change from noise."),
+        (Code.NEEDS_PAIRS(change=None, pairs=9), "A proof needs about 9 pairs."),
+        (
+            Code.NEEDS_BUDGET(change=0.05, pairs=30, seconds=601.0),
+            "Proving 5% needs about 30 pairs: raise `budget` to 11m.",
+        ),
+        (
+            Code.STORED_TOO_NOISY(findable=12.0),
+            "Numbers from different times could have found nothing short of a tenfold change.",
+        ),
+        (Code.THRESHOLD_RAISED(base=0.03, head=0.0525), "Its threshold rose from 3% to 5.25%."),
+        (
+            Code.BASE_FAILED(failure=Code.NOT_STAGED(error="No room.")),
+            "There is nothing to compare it with: base could not be staged. No room.",
+        ),
+    ],
+)
+def test_a_fact_is_written_in_the_format_that_its_entry_names(reason, words):
+    assert sentence(reason) == words
+
+
+def test_a_phrase_follows_it():
+    assert phrase(Code.CRASHED(how="exited with status 1")) == "exited with status 1"
+
+
+def is_code(node):
+    return isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "Code"
+
+
+@pytest.fixture(scope="module")
+def calls():
+    """Each `Code.X(...)` in the source, with its place."""
+    return [
+        (f"{path.relative_to(ROOT)}:{node.lineno}", node)
+        for path in (ROOT / "src").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and is_code(node.func)
+    ]
+
+
+def test_every_reason_that_the_source_makes_has_just_the_declared_facts(calls):
+    wrong = [
+        place
+        for place, call in calls
+        if call.args or {given.arg for given in call.keywords} != set(Code[call.func.attr].facts)
+    ]
+    assert wrong == []
+
+
+def test_the_source_makes_every_reason(calls):
+    assert {call.func.attr for _, call in calls} == {code.name for code in Code}

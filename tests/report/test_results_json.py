@@ -7,6 +7,7 @@ from devbench.results import stored
 from devbench.results.model import Results, State
 from devbench.results.reasons import Code
 from tests.judge import build
+from tests.report import scenes
 
 CRASH = {"cause": "exited with status 1.", "exit_status": 1, "log_tail": "oops", "side": "base"}
 OFFLINE = {"cause": "It is offline", "remedy": "Plug it in."}
@@ -57,6 +58,13 @@ def test_a_program_that_reads_format_1_finds_all_of_its_keys(name):
     results = stored.parse(Results, json.dumps(old | {"format": 1}), "old")
     assert_within(old, written(results))
     assert stored.parse(Results, results_json(results), "new") == results
+
+
+def test_it_holds_all_that_the_model_does():
+    (results,) = scenes.regression()[0].parts
+    results.results.append(build.paired([1, 2], [3, None]))
+    assert_within(json.loads(stored.dump(results)), written(results))
+    assert "null" not in json.dumps(written(results)["results"])
 
 
 def test_a_reason_that_a_release_does_not_know_is_shown_in_its_stored_words():

@@ -15,6 +15,9 @@ from devbench.results.reasons import Effect, Reason
 _Json = dict[str, Any]
 _STOPPED = {"failed": "failure", "unavailable": "failure", "identical": None}
 """Format 1's word for an ending, where it differs."""
+_SAMPLES = {"__all__": {"metrics": True, "base": {"metrics"}}}
+_BULK: _Json = {"results": _SAMPLES, "baseline": {"results": _SAMPLES}, "history": True}
+"""These go from the models straight to text, which is many times quicker than through lists."""
 
 
 def document(judgement: Judgement, context: Context) -> str:
@@ -61,7 +64,9 @@ def _finite(number: float | None) -> float | None:
 
 def results_json(results: Results) -> str:
     """The model, each reason's `text`, and the keys of format 1, for programs that read those."""
-    written = results.model_dump(mode="json", exclude_none=True)
+    written = results.model_dump(mode="json", exclude_none=True, exclude=_BULK)
+    if results.history:
+        written["history"] = results.history
     _add_notes(written, results.reasons)
     if results.no_baseline:
         _add_text(written["no_baseline"], results.no_baseline)
@@ -72,13 +77,13 @@ def results_json(results: Results) -> str:
         stored = written["baseline"]["results"]
         for entry, result in zip(stored, results.baseline.results, strict=True):
             _add_result(entry, result)
-    return to_json(written, inf_nan_mode="null").decode() + "\n"
+    return to_json(written, exclude_none=True, inf_nan_mode="null").decode() + "\n"
 
 
 def _add_result(written: _Json, result: Result) -> None:
-    _add_state(written, result)
+    _add_side(written, result)
     if result.base:
-        _add_state(written["base"], result.base)
+        _add_side(written["base"], result.base)
     for entry, failure in zip(written["flaky"], result.flaky, strict=True):
         _add_cause(entry, failure)
     _add_notes(written, result.reasons)
@@ -94,7 +99,8 @@ def _add_result(written: _Json, result: Result) -> None:
     written |= {key: value for key, value in derived.items() if value is not None}
 
 
-def _add_state(written: _Json, side: Measured) -> None:
+def _add_side(written: _Json, side: Measured) -> None:
+    written["metrics"] = side.metrics
     if side.failure:
         _add_cause(written["state"]["failure"], side.failure)
         written["failure"] = written["state"]["failure"]

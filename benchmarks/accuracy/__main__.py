@@ -1,7 +1,11 @@
-"""Replay real noise as pull requests, and print how each rule fares. Rates are in per cent.
+"""Replay noise as pull requests, and print how each rule fares. Rates are in per cent.
 
-python -m benchmarks.accuracy ../shared/noise/data   # the tables of docs/statistics.md
-python -m benchmarks.accuracy mine.csv               # suite,benchmark,session,launch,value
+python -m benchmarks.accuracy               # the tables of docs/statistics.md
+python -m benchmarks.accuracy --synthetic   # on seeded noise, with no outside data
+python -m benchmarks.accuracy mine.csv      # suite,benchmark,session,launch,value
+
+The real data sets are in noise/data, in the folder that DEVBENCH_SAMPLES names (by default
+../shared, beside the clone). Where it is not set and they are not there, the noise is synthetic.
 """
 
 import argparse
@@ -26,7 +30,9 @@ def main(argv=None):
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="the folder of known data sets, or any CSV")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("data", nargs="?", type=Path, help="the real data sets' folder, or any CSV")
+    source.add_argument("--synthetic", action="store_true", help="use no outside data")
     parser.add_argument("--requests", type=int, default=4000, help="pull requests for each cell")
     parser.add_argument("--study", action="append", choices=_STUDIES, help="default: all")
     parser.add_argument("--only", action="append", metavar="NAME", help="a data set, or a suite")
@@ -34,16 +40,23 @@ def main(argv=None):
     options = parser.parse_args(argv)
     if options.requests < 1 or options.seed < 0:
         parser.error("--requests must be positive, and --seed not negative")
-    known = options.data.is_dir()
+    data = None if options.synthetic else options.data or datasets.outside_folder()
+    known = data is not None and data.is_dir()
     try:
-        found = datasets.KNOWN if known else datasets.in_file(options.data)
-        folder = options.data if known else options.data.parent
+        if data is None:
+            found, folder = datasets.SYNTHETIC, None
+        else:
+            found, folder = (
+                (datasets.KNOWN, data) if known else (datasets.in_file(data), data.parent)
+            )
         noises = {it: it.load(folder) for it in found if it.name in (options.only or [it.name])}
     except (OSError, ValueError) as error:
-        parser.error(f"cannot use {options.data}: {error}")
+        parser.error(f"cannot use {data}: {error}. To use no outside data, give --synthetic")
     if not noises:
         parser.error(f"no data set is chosen; there are: {'; '.join(it.name for it in found)}")
     print(f"# {options.requests} pull requests a cell, seed {options.seed}")
+    if data is None:
+        print("# The noise is synthetic: see docs/statistics.md for the real data sets")
     for study, usual in (_STUDIES[name] for name in options.study or _STUDIES):
         wanted = [it for it in noises if not (known and usual) or options.only or it.name in usual]
         rows = (study(it.name, _batches(it, noises[it], options)) for it in wanted)

@@ -2,7 +2,7 @@
 
 from benchmarks.accuracy import product
 from benchmarks.accuracy.draws import Draws
-from devbench.judge.trial import MOST_PAIRS
+from devbench.judge import MOST_PAIRS
 
 _TAKES = 4
 

@@ -1,5 +1,6 @@
-"""The data sets that docs/statistics.md reports on. None of them is part of this repository."""
+"""The data sets: real ones, which are not part of this repository, and synthetic ones."""
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,8 @@ _OTHER_DENSE = "1abb471 729e0d0 f7be5dd 02ce968 bb169a4 aa444aa 5a9dbd4"
 # CPython 3.13 after its feature freeze, each a profile-guided build; then the builds before it.
 _FROZEN = ("edb6883 6b10467 34a6d89 6725c78 3a83b17 c15f94d a19bb26",)
 _BEFORE_FREEZE = "2268289 44995aa 2404cd9 9820e2a 5a9dbd4"
+
+_SAMPLES = Path(__file__).parents[3] / "shared"
 
 _read = cache(noise.read)
 
@@ -36,6 +39,23 @@ class Dataset:
         return noise.separate_series(suite)
 
 
+@dataclass(frozen=True)
+class Synthetic:
+    name: str
+    deviation: float
+    strays: float
+    drift: float
+    hot: bool = False
+
+    def load(self, _folder) -> noise.Noise:
+        return noise.synthetic(self.deviation, self.strays, self.drift)
+
+
+SYNTHETIC = (
+    Synthetic("Synthetic, quiet", deviation=0.005, strays=0.005, drift=0.005),
+    Synthetic("Synthetic, noisy", deviation=0.03, strays=0.05, drift=0.015),
+    Synthetic("Synthetic, hot", deviation=0.03, strays=0.05, drift=0.015, hot=True),
+)
 KNOWN = (
     Dataset("Pixel", "phones-kernels.csv.gz", "pixel-cifar-sparse", _KERNELS, _OTHER_KERNELS),
     Dataset("OnePlus", "phones-kernels.csv.gz", "oneplus-cifar-sparse", _KERNELS, _OTHER_KERNELS),
@@ -48,6 +68,13 @@ KNOWN = (
     Dataset("JMH", "jmh.csv.gz", "jmh"),
     Dataset("Page loads", "phone-pwa-load.csv.gz", "pwa-load"),
 )
+
+
+def outside_folder() -> Path | None:
+    """Where the `KNOWN` data sets are; None if nobody said, and they are not beside the clone."""
+    named = os.environ.get("DEVBENCH_SAMPLES")
+    folder = Path(named or _SAMPLES) / "noise" / "data"
+    return folder if named or folder.is_dir() else None
 
 
 def in_file(path: Path) -> list[Dataset]:

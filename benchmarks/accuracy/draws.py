@@ -1,4 +1,4 @@
-"""Pull requests that change nothing, drawn from real noise. Arrays begin [request, benchmark]."""
+"""Pull requests that change nothing, drawn from a `Noise`. Arrays begin [request, benchmark]."""
 
 import copy
 

@@ -11,7 +11,8 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from devbench.jobs.run import Base, Observer, RunOptions, run_suite, store_build
+from devbench.jobs.request import Base, Provenance, Request, Selection, Settings
+from devbench.jobs.run import Observer, run_suite, store_build
 from devbench.judge import judge
 from devbench.results.bundle import Bundle
 from devbench.suite import inline_suite
@@ -54,10 +55,15 @@ def _runs(folder, runs, launches):
     program.write_text(_BENCHMARK)
     program.chmod(0o755)
     suite = inline_suite(str(program), [], (), ())
-    options = RunOptions(devices=("host",), launches=launches, workspace=folder)
-    base = Base(Bundle(None, store_build(suite, options, folder / "base")))
+    request = Request(
+        suite,
+        Selection(devices=("host",)),
+        Settings(launches=launches),
+        Provenance(workspace=folder),
+    )
+    base = Base(bundle=Bundle(None, store_build(request, folder / "base")))
     for _ in range(runs):
-        results = run_suite(suite, options, base, folder / "out", Observer())
+        results = run_suite(request, base, folder / "out", Observer())
         yield from (row for row in judge(results).comparisons if row.gates)
 
 

@@ -1,4 +1,4 @@
-"""Real measurements, split into the level of each sitting and the scatter of its launches.
+"""Measurements, split into the level of each sitting and the noise of its launches.
 
 A CSV has the columns suite, benchmark, session, launch and value: one row a sample, in run
 order. A session is one sitting, such as a CI job. Everything here is a natural logarithm.
@@ -11,9 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import signal
 
 COLUMNS = ("suite", "benchmark", "session", "launch", "value")
 LONG_ENOUGH_TO_REPLAY = 20
+_SYNTHETIC_SEED = 1
+_SYNTHETIC_SHAPE = 40, 12, 400
+"""Benchmarks, sittings, and launches in each."""
+_AUTOCORRELATION = 0.3
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,23 @@ def read(path: Path):
     return suites
 
 
+def synthetic(deviation, strays, drift) -> Noise:
+    """Seeded noise that stands for no real device. All its sittings ran the same code.
+
+    Its benchmarks' standard deviations are log-normal about `deviation`. Each launch is correlated
+    with the last, a share `strays` of them is slower by 20% on average, and a level moves between
+    sittings by a heavy-tailed `drift`.
+    """
+    rng = np.random.default_rng(_SYNTHETIC_SEED)
+    benchmarks, sittings, _ = shape = _SYNTHETIC_SHAPE
+    kept = _AUTOCORRELATION
+    launches = signal.lfilter([np.sqrt(1 - kept**2)], [1, -kept], rng.normal(size=shape))
+    launches *= deviation * rng.lognormal(0, 0.5, (benchmarks, 1, 1))
+    launches += (rng.random(shape) < strays) * rng.exponential(0.2, shape)
+    launches += drift * rng.standard_t(3, (benchmarks, sittings, 1))
+    return _noise(launches[..., None], [list(range(sittings))])
+
+
 def separate_series(suite) -> Noise:
     """Where no two sittings are known to share their code, each is a benchmark of its own."""
     series = [each for sessions in suite.values() for each in sessions.values() if len(each) > 1]
@@ -87,7 +109,7 @@ def _noise(table, groups) -> Noise:
     samples -= levels.repeat(counts, axis=1)[..., None]
     in_order = counts.min() >= LONG_ENOUGH_TO_REPLAY
     if not in_order:
-        # A mean of a few launches takes up some of their scatter. Give it back to them.
+        # A mean of a few launches takes up some of their variance. Give it back to them.
         samples *= np.sqrt(counts / (counts - 1)).repeat(counts)[:, None]
         if groups:
             _shrink(levels, groups, np.median(samples, axis=2).var(axis=1) * np.mean(1 / counts))

@@ -38,8 +38,8 @@ def asv(base, head, _):
 
 def bencher(_, head, levels):
     past, count = np.exp(levels), levels.shape[2]
-    reach = stats.t.ppf(0.99, count - 1) * past.std(axis=2, ddof=1) * np.sqrt(1 + 1 / count)
-    return np.median(_samples(head), axis=2) > past.mean(axis=2) + reach
+    limit = stats.t.ppf(0.99, count - 1) * past.std(axis=2, ddof=1) * np.sqrt(1 + 1 / count)
+    return np.median(_samples(head), axis=2) > past.mean(axis=2) + limit
 
 
 RULES = {

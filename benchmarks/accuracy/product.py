@@ -6,17 +6,19 @@ import numpy as np
 
 from benchmarks.accuracy.draws import BENCHMARKS
 from devbench.judge import Referee, judge
-from devbench.judge.trial import Trial
+from devbench.judge.paired import sequential_test, verdict_of
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import (
     ALPHA,
     Baseline,
     DeviceInfo,
+    Launch,
     Measured,
     Metric,
     Policy,
     Result,
     Results,
+    State,
 )
 
 _DEVICE = DeviceInfo(id="phone")
@@ -24,20 +26,20 @@ _POLICY = Policy()
 _TIME = Metric(name="time", unit="ms", better="lower", launches=[])
 
 
-def trials(base, head, most_pairs=None):
-    """The trial of each benchmark, run to its end. Arguments are [benchmark, pair].
+def finished_tests(base, head, most_pairs=None):
+    """The sequential test of each benchmark, run to its end. Arguments are [benchmark, pair].
 
     This is the object that both `Referee` and `judge` run. Going through them as well takes
     five times as long, so `audit` does that for a sample.
     """
     finished = []
     for bases, heads in zip(np.exp(base).tolist(), np.exp(head).tolist(), strict=True):
-        trial = Trial(_TIME, ALPHA / BENCHMARKS)
+        test = sequential_test(_TIME, ALPHA / BENCHMARKS)
         for pair in islice(zip(bases, heads, strict=True), most_pairs):
-            trial.add(*pair)
-            if trial.verdict is not None:
+            test.add(*pair)
+            if test.decision is not None:
                 break
-        finished.append(trial)
+        finished.append(test)
     return finished
 
 
@@ -51,11 +53,11 @@ def judged(base, head, coins, *, most_pairs=None, history=None, places=None):
 
 
 def audit(base, head, coins, most_pairs=None):
-    """Stop the benchmark if `trials` and `judged` differ in a verdict or in a number of pairs."""
-    short = [(trial.conclude(), trial.pairs) for trial in trials(base, head, most_pairs)]
+    """Stop the benchmark if `finished_tests` and `judged` differ in a verdict or in their pairs."""
+    short = [(verdict_of(test), test.pairs) for test in finished_tests(base, head, most_pairs)]
     rows = judged(base, head, coins, most_pairs=most_pairs)
     if short != [(row.verdict, len(row.result.order)) for row in rows]:
-        raise AssertionError("the trials, the referee and the judge disagree")
+        raise AssertionError("the tests, the referee and the judge disagree")
 
 
 def stored(base, head, *, history=None):
@@ -89,11 +91,12 @@ def _measure(name, bases, heads, coins, most_pairs):
     for pair in range(most_pairs or len(coins)):
         result.base.metrics[0].launches.append([float(bases[pair])])
         result.metrics[0].launches.append([float(heads[pair])])
-        result.order.append("base" if coins[pair] else "head")
+        first, second = ("base", "head") if coins[pair] else ("head", "base")
+        result.launches += [Launch(side=first, turn="first"), Launch(side=second, turn="second")]
         if not referee.needs_more(result):
-            result.stopped = "decided"
+            result.state = State(ending="decided")
             return result
-    result.stopped = "budget"
+    result.state = State(ending="budget")
     return result
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from benchmarks.accuracy import peers, product
 from benchmarks.accuracy.baselines import Pushes
 from benchmarks.accuracy.tally import Tally
-from devbench.judge.referee import STORED_LAUNCHES
-from devbench.judge.trial import MOST_PAIRS
+from devbench.judge import MOST_PAIRS
+from devbench.judge.paired import verdict_of
+from devbench.judge.unpaired import STORED_LAUNCHES
 from devbench.results.verdict import Verdict
 
 _AUDITED = 5
@@ -28,10 +29,10 @@ def _tally_unchanged(draws, tally):
     for index, (base, head, coins) in enumerate(zip(*draws.pairs(MOST_PAIRS), strict=True)):
         if index < _AUDITED:
             product.audit(base, head, coins)
-        trials = product.trials(base, head)
-        tally["false"].append(any(trial.verdict is Verdict.REGRESSED for trial in trials))
-        tally["launches"].append(sum(2 * trial.pairs for trial in trials))
-        tally["inconclusive"] += [trial.verdict is Verdict.INCONCLUSIVE for trial in trials]
+        tests = product.finished_tests(base, head)
+        tally["false"].append(any(verdict_of(test) is Verdict.REGRESSED for test in tests))
+        tally["launches"].append(sum(2 * test.pairs for test in tests))
+        tally["inconclusive"] += [verdict_of(test) is Verdict.INCONCLUSIVE for test in tests]
 
 
 def _tally_slowed(draws, tally):
@@ -39,10 +40,10 @@ def _tally_slowed(draws, tally):
         for slowdown in (0.05, 0.1, 0.3):
             if index < _AUDITED:
                 product.audit(*_slowed(base, head, slowdown), coins)
-            (trial,) = product.trials(*_slowed(base, head, slowdown))
-            tally["found", slowdown].append(trial.verdict is Verdict.REGRESSED)
-            tally["cleared", slowdown].append(trial.verdict is Verdict.UNCHANGED)
-            tally["pairs", slowdown].append(trial.pairs)
+            (test,) = product.finished_tests(*_slowed(base, head, slowdown))
+            tally["found", slowdown].append(verdict_of(test) is Verdict.REGRESSED)
+            tally["cleared", slowdown].append(verdict_of(test) is Verdict.UNCHANGED)
+            tally["pairs", slowdown].append(test.pairs)
 
 
 def pairs(name, batches):
@@ -73,10 +74,10 @@ def cut_short(name, batches):
             for limit in limits:
                 if index < _AUDITED:
                     product.audit(base, head, coins, limit)
-                verdicts = [trial.conclude() for trial in product.trials(base, head, limit)]
+                verdicts = [verdict_of(test) for test in product.finished_tests(base, head, limit)]
                 tally["false", limit].append(Verdict.SUSPECT in verdicts)
-                (trial,) = product.trials(*_slowed(base, head, 0.3), limit)
-                tally["found", limit].append(trial.conclude() is Verdict.SUSPECT)
+                (test,) = product.finished_tests(*_slowed(base, head, 0.3), limit)
+                tally["found", limit].append(verdict_of(test) is Verdict.SUSPECT)
     yield {"data": name} | {
         f"{limit} pairs": " / ".join(tally.percent((what, limit)) for what in ("false", "found"))
         for limit in limits
@@ -137,7 +138,7 @@ def _with_history(name, batches, *, rebuilt):
         requests = zip(bases, heads, tosses, pushes.histories(draws), strict=True)
         for base, head, coins, history in requests:
             # History can only soften a regression, so that only those need judging.
-            verdicts = [trial.verdict for trial in product.trials(base, head)]
+            verdicts = [verdict_of(test) for test in product.finished_tests(base, head)]
             proved = [place for place, it in enumerate(verdicts) if it is Verdict.REGRESSED]
             rows = product.judged(base, head, coins, history=history, places=proved)
             tally["before"].append(bool(proved))

@@ -6,7 +6,7 @@ python -m benchmarks.accuracy.swaps   # the table of docs/apps.md
 import math
 import random
 
-from devbench.judge.trial import Trial
+from devbench.judge.paired import sequential_test, verdict_of
 from devbench.results.model import Metric
 from devbench.results.verdict import Verdict
 
@@ -18,16 +18,16 @@ PHONES = [(0, 0), (0.05, 0), (0.2, 0), (0.02, 0.02), (0.05, 0.05), (0.2, 0.2)]
 
 def run(rng, after_install, going_first, *, always_install):
     """Whether it is called regressed, and the pairs that it took."""
-    trial = Trial(Metric(name="start", unit="ms", better="lower", launches=[]), 0.01)
+    test = sequential_test(Metric(name="start", unit="ms", better="lower", launches=[]), 0.01)
     installed = None
-    while trial.verdict is None:
+    while test.decision is None:
         times = {}
         for place, side in enumerate(rng.sample(["base", "head"], 2)):
             slower = after_install * (always_install or side != installed)
             slower += going_first * (place == 0)
             times[side], installed = 400 * math.exp(slower + rng.gauss(0, NOISE)), side
-        trial.add(times["base"], times["head"])
-    return trial.verdict is Verdict.REGRESSED, trial.pairs
+        test.add(times["base"], times["head"])
+    return verdict_of(test) is Verdict.REGRESSED, test.pairs
 
 
 def main():

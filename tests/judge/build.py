@@ -6,15 +6,25 @@ judge(results(result(metric([13, 14, 13])), stored=[result(metric([10, 11, 10]))
 
 import math
 import random
+from itertools import zip_longest
 
 from devbench.judge import judge
-from devbench.results.model import Baseline, DeviceInfo, Measured, Metric, Policy, Result, Results
+from devbench.results.model import (
+    Baseline,
+    DeviceInfo,
+    Launch,
+    Measured,
+    Metric,
+    Policy,
+    Result,
+    Results,
+)
 
 PHONE = DeviceInfo(id="R5CT1", model="SM-S911B", kind="android")
 
 
 def noisy(level, count=20, *, noise=0.005, seed=0):
-    """Seeded values that scatter about `level` by the fraction `noise`."""
+    """Seeded values that vary about `level` by the fraction `noise`."""
     rng = random.Random(seed)
     return [level * math.exp(rng.gauss(0, noise)) for _ in range(count)]
 
@@ -28,8 +38,19 @@ def metric(launches, name="decode", unit="ms", better="lower", *, headline=True,
     )
 
 
-def result(*metrics, benchmark="llama", device=PHONE, **fields):
+def result(*metrics, benchmark="llama", device=PHONE, order=(), conditions=(), **fields):
+    """`order` is the side that went first in each pair; `conditions`, the device's before each."""
+    fields.setdefault("launches", list(_launches(order, conditions)))
     return Result(benchmark=benchmark, device=device, metrics=list(metrics), **fields)
+
+
+def _launches(order, conditions):
+    for first, condition in zip_longest(order, conditions):
+        if first is None:
+            yield Launch(side="head", condition=condition)
+        else:
+            yield Launch(side=first, turn="first", condition=condition)
+            yield Launch(side="head" if first == "base" else "base", turn="second")
 
 
 def paired(base, head, **fields):

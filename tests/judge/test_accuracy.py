@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.accuracy import datasets
 from benchmarks.accuracy.__main__ import main
 from tests.judge.build import noisy
 from tests.rig import needs
@@ -30,6 +31,22 @@ def test_a_csv_of_other_columns_is_refused(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main([str(tmp_path / "other.csv")])
     assert "it needs the columns suite, benchmark" in capsys.readouterr().err
+
+
+def test_with_no_outside_data_it_runs_on_seeded_noise_of_its_own(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("DEVBENCH_SAMPLES", raising=False)
+    monkeypatch.setattr(datasets, "_SAMPLES", tmp_path)
+    options = "--requests", 5, "--study", "pairs", "--only", "Synthetic, quiet"
+    row = first_row(capsys, *options)
+    assert (row["false `regressed`"], row["10% found"]) == ("0.00", "100.0")
+    assert first_row(capsys, "--synthetic", *options) == row
+
+
+def test_a_setting_that_names_no_data_is_refused(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("DEVBENCH_SAMPLES", str(tmp_path))
+    with pytest.raises(SystemExit):
+        main(["--requests", "1"])
+    assert f"cannot use {tmp_path / 'noise' / 'data'}" in capsys.readouterr().err
 
 
 def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(capsys):

@@ -1,6 +1,6 @@
 import pytest
 
-from devbench.judge.calibration import calibrate
+from devbench.judge import calibrate
 from devbench.report.calibration import render_calibration
 from devbench.results.model import DeviceInfo
 from devbench.suite import load_suite
@@ -14,9 +14,9 @@ def itself(noise, name="decode", seconds=200, count=20, **fields):
 
 
 def test_it_reports_the_noise_floor_of_a_noisy_phone():
-    """Field case 11: launches scatter by 5%, so pairs do by 7%."""
+    """Launches vary by 5%, so pairs do by 7%."""
     (row,) = calibrate(results(itself(0.05, count=200, seconds=2000), budget=600))
-    assert row.scatter == pytest.approx(0.07, abs=0.01)
+    assert row.deviation == pytest.approx(0.07, abs=0.01)
     assert 0.03 < row.smallest < 0.05
     assert 600 < row.seconds < 1200
     assert row.threshold == 0.05

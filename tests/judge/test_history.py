@@ -6,6 +6,7 @@ import pytest
 from devbench.judge import judge
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import Baseline
+from devbench.results.reasons import Code
 from tests.judge.build import PHONE, metric, noisy, only, paired, result, results
 
 LUCKY = [0.04, -0.03, -0.02, 0.04, -0.04, 0.01, 0.03, -0.03]
@@ -37,12 +38,12 @@ def after(past, change, **fields):
 
 
 def creep(past, change=0.0, **fields):
-    return [remark.text for remark in judge(after(past, change, **fields)).creep]
+    return [remark.reason.facts for remark in judge(after(past, change, **fields)).creep]
 
 
 def test_a_change_within_the_luck_of_a_build_is_suspect():
     row = only(after(history(LUCKY), 0.06))
-    assert (row.verdict, "luck of a build" in row.notes[0]) == ("suspect", True)
+    assert (row.verdict, row.reason.code) == ("suspect", Code.BUILD_NOISE)
     assert only(after(history(LUCKY), 0.15)).verdict == "regressed"
 
 
@@ -83,9 +84,9 @@ def test_stored_numbers_learn_how_far_a_level_drifts(drift, head, without, learn
 
 
 def test_small_steps_that_add_up_are_named():
-    (text,) = creep(history([0.0] * 10 + [0.005] * 10))
-    assert text.startswith("It got 5.")
-    assert "small steps since c10" in text
+    (facts,) = creep(history([0.0] * 10 + [0.005] * 10))
+    assert 0.05 <= facts["change"] < 0.06
+    assert facts["since"] == "c10"
 
 
 def test_heads_own_step_counts():
@@ -97,7 +98,8 @@ def test_heads_own_step_counts():
 def test_one_large_step_is_not_creep_nor_does_it_hide_any():
     assert not creep(history([0.001] * 5 + [0.08] + [0.001] * 5))
     assert not creep(history([0.001] * 10), 0.08)
-    assert creep(history([0.005] * 5 + [0.08] + [0.005] * 5))[0].startswith("It got 5.")
+    (facts,) = creep(history([0.005] * 5 + [0.08] + [0.005] * 5))
+    assert 0.05 <= facts["change"] < 0.06
 
 
 def test_creep_that_was_mended_is_not_named():
@@ -127,7 +129,7 @@ def test_a_falling_rate_creeps():
 
 @pytest.mark.parametrize(("step", "fewest", "most"), [(0.0, 0, 1), (0.004, 90, 100)])
 def test_creep_is_told_from_noise(step, fewest, most):
-    """Steps from three pairs that scatter by 1%, and levels that drift by 1%."""
+    """Steps from three pairs that vary by 1%, and levels that drift by 1%."""
     rng, named = random.Random(0), 0
     for _ in range(100):
         changes = [rng.gauss(step, 0.01 / math.sqrt(3)) for _ in range(60)]

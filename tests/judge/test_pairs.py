@@ -1,11 +1,12 @@
+import math
 import random
-import re
 from itertools import product
 
 import pytest
 
 from devbench.judge import judge
-from devbench.results.model import Baseline, DeviceInfo
+from devbench.results.model import Baseline, DeviceInfo, State
+from devbench.results.reasons import Code
 from tests.judge.build import metric, noisy, only, paired, results, verdicts
 
 
@@ -47,7 +48,7 @@ def test_one_stray_launch_hides_no_regression():
 
 
 def test_agreeing_iterations_do_not_make_launches_agree():
-    """Field case 10: launches differ by 5%, and the 1,000 samples of each by 0.5%."""
+    """Launches differ by 5%, and the 1,000 samples of each by 0.5%."""
     rng, within = random.Random(0), noisy(1, 1000)
 
     def launches():
@@ -59,7 +60,7 @@ def test_agreeing_iterations_do_not_make_launches_agree():
 
 
 def test_repeating_samples_does_not_shrink_the_interval():
-    """Field case 12: the launch is the unit."""
+    """The launch is the unit."""
     base, head = noisy(100, noise=0.03), noisy(100, noise=0.03, seed=1)
     once = only(results(paired(base, head)))
     often = only(results(paired(*([[it] * 100 for it in side] for side in (base, head)))))
@@ -67,7 +68,7 @@ def test_repeating_samples_does_not_shrink_the_interval():
 
 
 def test_alpha_is_shared_by_every_metric_and_phone():
-    """Field case 13: the 8 pairs that convict one metric do not convict one of 120."""
+    """The 8 pairs that convict one metric do not convict one of 120."""
     base, head = ([metric([level] * 8, f"m{it}") for it in range(40)] for level in (100, 130))
     phones = [paired(base, head, device=DeviceInfo(id=name)) for name in "abc"]
     assert only(steady(100, 130, 8)).verdict == "regressed"
@@ -87,7 +88,7 @@ def test_parts_and_shares_cannot_claim_more_than_alpha():
 
 
 def test_a_metric_that_does_not_gate_is_shown_and_costs_no_alpha():
-    """Field case 16: it regresses, and the run passes."""
+    """It regresses, and the run passes."""
     base = [metric([100] * 8), metric([100] * 8, "p99", gate=False)]
     head = [metric([100] * 8), metric([130] * 8, "p99", gate=False)]
     judgement = judge(results(paired(base, head)))
@@ -106,12 +107,12 @@ def test_a_metric_that_does_not_gate_is_shown_and_costs_no_alpha():
     ],
 )
 def test_a_change_must_pass_both_the_floor_and_the_threshold(base, head, verdict):
-    """Field case 17: with a floor of 1 ms."""
+    """The floor is 1 ms."""
     assert only(steady(base, head, at_least=1)).verdict == verdict
 
 
 def test_one_regression_outweighs_fifty_improvements():
-    """Field case 18: nothing is averaged."""
+    """Nothing is averaged."""
     base = [metric([100] * 16, str(it)) for it in range(51)]
     head = [metric([50 if it else 110] * 16, str(it)) for it in range(51)]
     judgement = judge(results(paired(base, head)))
@@ -119,7 +120,7 @@ def test_one_regression_outweighs_fifty_improvements():
 
 
 def test_warm_ups_are_left_out():
-    """Field case 19: they stay in the data."""
+    """They stay in the data."""
     result = pairs(100)
     before = only(results(result))
     result.metrics[0].warmups = [[300.0]]
@@ -127,26 +128,27 @@ def test_warm_ups_are_left_out():
 
 
 def test_a_wide_interval_is_inconclusive_and_says_what_would_help():
-    """Field case 20: it spans both zero and the threshold."""
-    row = only(results(pairs(100, 4, noise=0.04, stopped="budget", seconds=600)))
+    """The interval spans both zero and the threshold."""
+    row = only(results(pairs(100, 4, noise=0.04, state=State(ending="budget"), seconds=600)))
     assert row.verdict == "inconclusive"
     assert row.low < 0 < 0.03 < row.high
-    assert "could have found a change of about" in row.notes[0]
-    assert "raise `budget`" in row.notes[1]
+    assert [note.code for note in row.notes] == [Code.TOO_NOISY, Code.NEEDS_BUDGET]
+    assert row.reason is row.notes[0]
+    assert 0.03 < row.reason.facts["findable"] < 1
 
 
 def test_a_tighter_threshold_than_the_noise_allows_is_inconclusive():
-    """Field case 11: head against itself on a noisy phone."""
+    """Head against itself on a noisy phone."""
 
     def verdict(threshold):
         sides = (metric(noisy(100, 12, noise=0.05, seed=it), threshold=threshold) for it in (0, 1))
-        return only(results(paired(*sides, stopped="decided"))).verdict
+        return only(results(paired(*sides, state=State(ending="decided")))).verdict
 
     assert (verdict(0.1), verdict(0.005)) == ("unchanged", "inconclusive")
 
 
 def test_units_are_converted():
-    """Field case 22: 990 µs against 1.01 ms is 2%."""
+    """990 µs against 1.01 ms is 2%."""
     row = only(results(paired(metric([990] * 20, unit="µs"), metric([1.01] * 20))))
     assert (row.verdict, row.base) == ("unchanged", pytest.approx(0.99))
     assert row.change == pytest.approx(0.0202, abs=1e-4)
@@ -163,13 +165,13 @@ def test_units_are_converted():
     ],
 )
 def test_units_compare_only_within_their_kind(base, head, verdict):
-    """Field case 23: micro has three spellings, and an unknown unit one."""
+    """Micro has three spellings, and an unknown unit one."""
     sides = metric([5] * 3, unit=base), metric([5] * 3, unit=head)
     assert only(results(paired(*sides))).verdict == verdict
 
 
 def test_a_zero_base_has_levels_but_no_percentage():
-    """Field case 25: 0 to 0 is unchanged, and 0 to 5 can fail."""
+    """0 to 0 is unchanged, and 0 to 5 can fail."""
     assert only(steady(0, 0)).verdict == "unchanged"
     row = only(steady(0, 5))
     assert (row.verdict, row.base, row.head, row.change) == ("regressed", 0, 5, None)
@@ -189,23 +191,22 @@ def test_an_error_code_is_no_improvement(base, head, verdict):
 
 
 def test_one_pair_claims_nothing():
-    """Field case 26: one timing a side, or one that is not a number."""
-    row = only(results(paired([100], [200], stopped="launches")))
+    """One timing a side, or one that is not a number."""
+    row = only(results(paired([100], [200], state=State(ending="launches"))))
     assert (row.verdict, row.change, row.low) == ("inconclusive", pytest.approx(1), None)
-    assert "about 8 pairs: raise `--launches`" in row.notes[-1]
+    assert row.notes[-1] == Code.NEEDS_LAUNCHES(change=None, pairs=8)
     judgement = judge(results(paired([100], [float("nan")])))
     assert (judgement.conclusion, judgement.compared) == ("incomparable", False)
 
 
 def test_a_huge_improvement_asks_whether_the_work_is_done():
-    """Field case 32: from 54 to 2."""
     row = only(steady(54, 2))
-    assert (row.verdict, "check that the work" in row.notes[0]) == ("improved", True)
+    assert (row.verdict, row.notes) == ("improved", (Code.TOO_GOOD(),))
     assert not only(steady(54, 27)).notes
 
 
 def test_the_coin_keeps_drift_from_convicting_head():
-    """Field case 44: each launch is 4% slower than the last, which fools a fixed order."""
+    """Each launch is 4% slower than the last, which fools a fixed order."""
     launches = [100 * 1.04**it for it in range(18)]
     fixed = list(zip(launches[::2], launches[1::2], strict=True))
 
@@ -223,8 +224,8 @@ def test_equal_readings_of_a_coarse_timer_clear_nothing_at_first():
 
 
 def test_out_of_time_a_plain_slowdown_is_suspect_and_the_named_budget_proves_it():
-    row = only(results(pairs(130, 3, stopped="budget", seconds=360)))
-    budget = int(re.search(r"`budget` to (\d+)m", row.notes[-1])[1])
+    row = only(results(pairs(130, 3, state=State(ending="budget"), seconds=360)))
+    budget = math.ceil(row.notes[-1].facts["seconds"] / 60)
     assert row.verdict == "suspect"
     assert budget <= 20
     assert only(results(pairs(130, budget // 2))).verdict == "regressed"
@@ -232,40 +233,49 @@ def test_out_of_time_a_plain_slowdown_is_suspect_and_the_named_budget_proves_it(
 
 def test_an_older_baseline_is_at_worst_suspect():
     row = only(results(pairs(130), baseline=Baseline(distance=2)))
-    assert (row.verdict, "2 commits before" in row.notes[0]) == ("suspect", True)
+    assert (row.verdict, row.notes) == ("suspect", (Code.OLDER_BASELINE(commits=2),))
 
 
 def test_an_all_clear_stands_when_its_case_runs_on_unless_the_user_asked_for_the_pairs():
     base, head = noisy(100, 40), noisy(100, 3, seed=1) + noisy(120, 37, seed=2)
-    assert only(results(paired(base, head, stopped="decided"))).verdict == "unchanged"
-    assert only(results(paired(base, head, stopped="launches"))).verdict == "regressed"
+    assert only(results(paired(base, head, state=State(ending="decided")))).verdict == "unchanged"
+    assert only(results(paired(base, head, state=State(ending="launches")))).verdict == "regressed"
 
 
 @pytest.mark.parametrize("head", [70, 100, 130])
 def test_a_fixed_number_of_pairs_all_count_in_the_interval(head):
-    assert only(results(pairs(head, 30, stopped="launches"))).pairs == 30
+    assert only(results(pairs(head, 30, state=State(ending="launches")))).pairs == 30
 
 
 def test_thousands_of_fixed_pairs_clear_a_very_noisy_metric():
-    row = only(results(pairs(100, 2001, noise=0.3, stopped="launches")))
+    row = only(results(pairs(100, 2001, noise=0.3, state=State(ending="launches"))))
     assert (row.verdict, row.pairs) == ("unchanged", 2001)
 
 
 def test_giving_up_does_not_waste_pairs_that_were_run_for_another_metric():
     head = [70, 120, 80, 110, 75, *noisy(130, 35)]
-    assert only(results(paired([100] * 5, head[:5], stopped="decided"))).verdict == "inconclusive"
-    assert only(results(paired([100] * 40, head, stopped="decided"))).verdict == "regressed"
+    assert (
+        only(results(paired([100] * 5, head[:5], state=State(ending="decided")))).verdict
+        == "inconclusive"
+    )
+    assert (
+        only(results(paired([100] * 40, head, state=State(ending="decided")))).verdict
+        == "regressed"
+    )
 
 
 def test_a_metric_that_comes_and_goes_is_judged_on_its_whole_pairs():
     row = only(results(paired([100, None, 100] * 10, [130, 1, None] * 10)))
     assert (row.verdict, row.change) == ("regressed", pytest.approx(0.3))
-    assert "only 10 of 30 pairs" in row.notes[0]
+    assert row.notes == (Code.SELDOM_REPORTED(pairs=10, of=30),)
     assert verdicts(results(paired([1, None], [None, 1]))) == {"decode": "incomparable"}
 
 
 def test_a_metric_that_missed_the_first_pair_has_no_share_to_convict_with():
-    assert only(results(paired([None] + [100] * 20, [130] * 21))).verdict == "suspect"
+    row = only(results(paired([None] + [100] * 20, [130] * 21)))
+    assert row.verdict == "suspect"
+    assert [note.code for note in row.notes] == [Code.SELDOM_REPORTED, Code.NOT_IN_FIRST_PAIR]
+    assert row.reason is row.notes[1]
 
 
 @pytest.mark.parametrize(

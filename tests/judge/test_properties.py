@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from devbench.judge import Referee, judge
-from devbench.judge.calibration import calibrate
+from devbench.judge import Referee, calibrate, judge
+from devbench.report import sentence
 from devbench.results.history import Entry, History, Line
+from devbench.results.model import State
 from tests.judge.build import PHONE, metric, noisy, only, paired, result, results
 
 SEEDS = st.integers(0, 1000)
@@ -82,8 +83,8 @@ def test_swapping_the_sides_turns_a_large_regression_into_an_improvement(
     st.sampled_from([None, 0, 1.7e308]),
     st.tuples(COLUMN, COLUMN, COLUMN),
 )
-def test_any_valid_file_gives_finite_numbers(base, head, in_pairs, stopped, alpha, seconds, past):
-    part = case(base, head, in_pairs, stopped=stopped, alpha=alpha, seconds=seconds)
+def test_any_valid_file_gives_finite_numbers(base, head, in_pairs, ending, alpha, seconds, past):
+    part = case(base, head, in_pairs, state=State(ending=ending), alpha=alpha, seconds=seconds)
     columns = dict(zip(("levels", "changes", "widths"), past, strict=True))
     line = Line(benchmark="llama", device=PHONE.id, metric="decode", unit="s", **columns)
     part.history = History(
@@ -96,5 +97,6 @@ def test_any_valid_file_gives_finite_numbers(base, head, in_pairs, stopped, alph
         numbers = row.base, row.head, row.change, row.low, row.high
         assert all(math.isfinite(it) for it in numbers if it is not None)
         assert row.low is None or row.low <= row.change <= row.high
-    texts = [it.text for it in judgement.creep] + [*judgement.comparisons[0].notes]
+    reasons = [it.reason for it in judgement.creep] + [*judgement.comparisons[0].notes]
+    texts = map(sentence, reasons)
     assert not {"nan%", "inf%"} & set(" ".join(texts).replace(",", "").split())

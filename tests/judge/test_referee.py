@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devbench.judge import Referee, launches_wanted
-from devbench.results.model import Failure
+from devbench.results.model import Failure, State
+from devbench.results.reasons import Code
 from tests.judge.build import metric, noisy, only, paired, result, results
 
 
@@ -14,10 +15,10 @@ def measured(base, head):
             [it.model_copy(update={"launches": it.launches[:count]}) for it in side]
             for side in (base, head)
         )
-        case = paired(*sides, stopped="decided")
+        case = paired(*sides, state=State(ending="decided"))
         if not referee.needs_more(case):
             return case
-    raise AssertionError("the referee never stopped")
+    raise AssertionError("the referee wants yet more pairs")
 
 
 @given(st.floats(70, 130), st.floats(0, 0.1), st.integers(0, 1000))
@@ -51,7 +52,7 @@ def test_asking_twice_counts_no_pair_twice():
 
 
 def test_a_failure_ends_the_case():
-    case = paired([100], [130], failure=Failure(cause="hung"))
+    case = paired([100], [130], state=State.failed(Failure(reason=Code.TIMED_OUT(how="hung"))))
     assert not Referee().needs_more(case)
     assert not launches_wanted(case)
 

@@ -4,8 +4,9 @@ import pytest
 
 from devbench.judge import judge
 from devbench.results import stored
-from devbench.results.model import PAYLOAD_SIZE, Baseline, DeviceInfo, Results
-from tests.judge.build import PHONE, metric, noisy, only, paired, result, results
+from devbench.results.model import Baseline, DeviceInfo, Results
+from devbench.results.reasons import Code
+from tests.judge.build import PHONE, metric, noisy, only, paired, result, results, verdicts
 
 TWIN = DeviceInfo(id="R5CT2", model=PHONE.model)
 OTHER = DeviceInfo(id="39", model="Pixel 8")
@@ -52,24 +53,26 @@ def test_a_file_with_only_the_required_keys_is_judged():
 
 
 def test_a_single_launch_shows_its_range_and_no_interval():
-    """Field case 26: however many samples it has."""
+    """That holds however many samples it has."""
     row = only(against([[10, 11, 12] * 100], noisy(22)))
     assert (row.verdict, row.low, row.high) == ("inconclusive", None, None)
     assert row.change == pytest.approx(1, abs=0.02)
-    assert row.notes[0] == "Base has 300 samples in 1 launch, from 10 to 12 ms."
-    assert "for a verdict" in row.notes[-1]
+    assert row.notes[0] == Code.SAMPLES(
+        side="base", samples=300, launches=1, low=10, high=12, unit="ms"
+    )
+    assert row.notes[-1] == Code.ONE_LAUNCH()
 
 
 @pytest.mark.parametrize("exact", [False, True])
 def test_different_hardware_fails_nothing(exact):
-    """Field case 14: the baseline is from another model."""
+    """The baseline is from another model."""
     row = only(against([100] * 5, [150] * 5, OTHER, exact=exact))
     assert row.verdict == ("suspect" if exact else "incomparable")
-    assert "different hardware (Pixel 8)" in row.notes[-1]
+    assert row.notes[-1] == row.reason == Code.OTHER_HARDWARE(model="Pixel 8")
 
 
 def test_phones_of_one_model_are_never_pooled():
-    """Field case 21: they are 15% apart."""
+    """They are 15% apart."""
     both = [result(metric(noisy(100)), device=PHONE), result(metric(noisy(115)), device=TWIN)]
     rows = judge(results(*both, stored=both[::-1])).comparisons
     assert [(row.verdict, row.change, row.notes) for row in rows] == [("unchanged", 0, ())] * 2
@@ -78,7 +81,7 @@ def test_phones_of_one_model_are_never_pooled():
 def test_a_twin_stands_in_before_another_model_and_is_named():
     olds = [result(metric(noisy(50)), device=OTHER), result(metric(noisy(100)), device=TWIN)]
     row = only(results(result(metric(noisy(100))), stored=olds))
-    assert (row.verdict, "R5CT2" in row.notes[0]) == ("unchanged", True)
+    assert (row.verdict, row.notes) == ("unchanged", (Code.OTHER_DEVICE(id="R5CT2"),))
 
 
 def test_saved_output_has_no_device_or_version_to_differ_in():
@@ -121,7 +124,7 @@ def test_constants(base, head, settings, verdict):
     ],
 )
 def test_an_exact_metric_needs_one_launch_and_no_pairs(head, verdict):
-    """Field case 27: a file's size."""
+    """Such as a file's size."""
     row = only(against([1000], [head], unit="B", exact=True))
     assert (row.verdict, row.evidence, row.low) == (verdict, "exact", None)
     assert row.change == pytest.approx(head / 1000 - 1)
@@ -135,10 +138,29 @@ def test_an_exact_metric_may_vary_only_by_too_little_to_matter(head, verdict):
     assert only(against([100] * 3, head, exact=True)).verdict == verdict
 
 
-def test_the_payloads_size_is_exact_and_counts_for_nothing():
-    base, head = (
-        [metric([5] * 8), metric([size], PAYLOAD_SIZE, "B", headline=False)] for size in (100, 200)
+def payload_size(size):
+    return metric([size], "payload size", "B", headline=False).model_copy(
+        update={"is_payload_size": True}
     )
+
+
+def test_a_programs_own_payload_size_is_an_ordinary_metric():
+    base, head = (metric([size] * 9, "payload size", "B") for size in (100, 200))
+    judgement = judge(results(paired(base, head)))
+    (row,) = judgement.comparisons
+    assert (row.verdict, row.evidence, judgement.compared) == ("regressed", "paired", True)
+
+
+def test_a_programs_own_payload_size_is_never_held_against_devbenchs():
+    head, base = (
+        result(metric([7] * 9, "payload size", "B")),
+        result(payload_size(100), metric([1])),
+    )
+    assert verdicts(results(head, stored=[base])) == {"payload size": "new", "decode": "removed"}
+
+
+def test_the_payloads_size_is_exact_and_counts_for_nothing():
+    base, head = ([metric([5] * 8), payload_size(size)] for size in (100, 200))
     judgement = judge(results(paired(base, head)))
     size = judgement.comparisons[1]
     assert (size.verdict, size.evidence, size.gates, size.notes) == (

@@ -1,69 +1,88 @@
 """The verdicts on one result: first whether it ran and can be compared, then metric by metric."""
 
+import math
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
-from devbench.judge.history import Past
+from devbench.judge.branch import BranchHistory
 from devbench.judge.judgement import Comparison
-from devbench.judge.matchup import Clock, Matchup
-from devbench.judge.metrics import amend, compare_metric
-from devbench.judge.pairs import is_paired, launch_count, metric_share, reported, split, tested
-from devbench.judge.values import typical
-from devbench.judge.wording import counted
-from devbench.results.model import PAYLOAD_SIZE, Baseline, Measured, Metric, Result
-from devbench.results.units import factor
+from devbench.judge.paired import DeviceTime, compare_pairs
+from devbench.judge.unpaired import compare_exactly, compare_stored
+from devbench.judge.values import (
+    NO_READING,
+    Contrast,
+    by_identity,
+    identity,
+    is_exact,
+    is_paired,
+    launch_count,
+    launch_value,
+    metric_alpha,
+    split,
+    tested,
+    typical,
+)
+from devbench.results.model import Baseline, Measured, Metric, Result
+from devbench.results.reasons import Code, Reason
+from devbench.results.units import direction, factor
 from devbench.results.verdict import Evidence, Verdict
+from devbench.stats.estimate import fraction, log_ratio
 
 _UNKNOWN_DEVICE = "unknown"
 """The id under which saved output is read."""
-_STANDS_AFTER_A_FAULT = frozenset(
-    {Verdict.FAILED, Verdict.REGRESSED, Verdict.SUSPECT, Verdict.IMPROVED, Verdict.UNCHANGED}
-)
+_TOO_GOOD = math.log(5)
+"""An improvement by this log ratio suggests that the work is no longer done."""
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class ResultContext:
     """A result, with all that the rest of its file says about it."""
 
     result: Result
     baseline: Baseline | None
     stored: Result | None
+    """Its counterpart among the baseline's results."""
     alpha: float
-    clock: Clock
-    past: Past
+    time: DeviceTime
+    history: BranchHistory
 
     @property
     def base(self) -> Measured | None:
         return self.result.base if is_paired(self.result) else self.stored
 
 
-def judge_case(case: Case) -> list[Comparison]:
-    result = case.result
+def judge_case(context: ResultContext) -> list[Comparison]:
+    result = context.result
     if result.unavailable is None or result.failure:
-        return _rows(case)
-    reached = [row for row in _rows(case) if row.metric and row.verdict in _STANDS_AFTER_A_FAULT]
-    return [Comparison(result, None, Verdict.UNAVAILABLE), *reached]
+        return _rows(context)
+    settled = [row for row in _rows(context) if row.metric and _outlasts_a_fault(row.verdict)]
+    return [Comparison(result, None, Verdict.UNAVAILABLE, reason=result.unavailable), *settled]
 
 
-def _rows(case: Case) -> list[Comparison]:
-    result, base = case.result, case.base
+def _outlasts_a_fault(verdict: Verdict) -> bool:
+    """Whether a verdict says something of head that the missing launches would not unsay."""
+    return verdict is Verdict.FAILED or verdict.moved or verdict.cleared
+
+
+def _rows(context: ResultContext) -> list[Comparison]:
+    result, base = context.result, context.base
     if result.failure:
         verdict = Verdict.BROKEN if base and base.failure else Verdict.FAILED
-        return [Comparison(result, None, verdict)]
+        return [Comparison(result, None, verdict, reason=result.failure.reason)]
     if result.identical:
         return list(_identical(result))
-    if not reported(result) and not result.errors and not (base and base.failure):
+    if not result.reported and not result.errors and not (base and base.failure):
         return [_nothing_reported(result)]
-    if reason := _why_incomparable(case):
+    if reason := _why_incomparable(context):
         whole = Comparison(result, None, Verdict.INCOMPARABLE, notes=(reason,))
         return [whole, *_errors(result, base or Measured())]
     if base is None:
-        return [*_errors(result, Measured()), *_metrics(case, result.base or Measured())]
-    return [*_errors(result, base), *_metrics(case, base), *_removed(result, base)]
+        return [*_errors(result, Measured()), *_metrics(context, result.base or Measured())]
+    return [*_errors(result, base), *_metrics(context, base), *_removed(result, base)]
 
 
 def _identical(result: Result) -> Iterator[Comparison]:
-    if not reported(result):
+    if not result.reported:
         yield Comparison(result, None, Verdict.UNCHANGED, Evidence.IDENTICAL)
     for metric in result.metrics:
         level = typical(metric)
@@ -74,94 +93,149 @@ def _identical(result: Result) -> Iterator[Comparison]:
 
 
 def _nothing_reported(result: Result) -> Comparison:
-    """With no launch there is no noise to blame, so it must not pass for `inconclusive`."""
-    if result.stopped == "budget":
-        verdict, note = Verdict.UNAVAILABLE, "The budget ran out before its turn: raise `budget`."
-    elif result.stopped == "cancelled":
-        verdict, note = Verdict.UNAVAILABLE, "The run was cancelled before its turn."
+    """The row of a case with no numbers. With no noise to blame, it is never `inconclusive`."""
+    if result.state.ending == "budget":
+        verdict, note = Verdict.UNAVAILABLE, Code.NO_TURN_IN_BUDGET()
+    elif result.state.ending == "cancelled":
+        verdict, note = Verdict.UNAVAILABLE, Code.NO_TURN_BEFORE_CANCEL()
     else:
-        verdict, note = Verdict.FAILED, "It reported no metric."
+        verdict, note = Verdict.FAILED, Code.NO_METRIC()
     return Comparison(result, None, verdict, notes=(note,))
 
 
-def _why_incomparable(case: Case) -> str | None:
-    result, base = case.result, case.base
+def _why_incomparable(context: ResultContext) -> Reason | None:
+    result, base = context.result, context.base
     built = result.base or base
     if built and built.version and result.version and built.version != result.version:
-        return f"Its `version` changed from {built.version} to {result.version}."
+        return Code.VERSION_CHANGED(base=built.version, head=result.version)
     if base is None:
-        return "Base was not launched, and has no stored numbers." if result.unpaired else None
+        return Code.NO_BASE_NUMBERS() if result.unpaired else None
     if base.failure:
-        return f"There is nothing to compare it with: base {base.failure.cause}."
+        return Code.BASE_FAILED(failure=base.failure.reason)
     definitions = {base.definition, result.definition} - {None}
-    if base is case.stored and len(definitions) > 1:
-        return "Its args or env changed, so base's stored numbers are of something else."
+    if base is context.stored and len(definitions) > 1:
+        return Code.DEFINITION_CHANGED()
     return None
 
 
 def _errors(result: Result, base: Measured) -> Iterator[Comparison]:
     if not result.errors:
         return
-    known = {metric.name: metric for metric in (*base.metrics, *result.metrics)}
+    known = {metric.name: metric for metric in (*base.reported, *result.reported)}
     for name, message in result.errors.items():
         metric = known.get(name, Metric(name=name, launches=[]))
+        reason = Code.ENTRY_FAILED(text=message)
         yield Comparison(
             result,
             metric.model_copy(update={"launches": [], "warmups": []}),
             Verdict.BROKEN if name in base.errors else Verdict.FAILED,
             gates=metric.policy.gate is not False,
-            notes=(message,) if message else (),
+            notes=(reason,) if message else (),
+            reason=reason,
         )
 
 
-def _metrics(case: Case, base: Measured) -> Iterator[Comparison]:
-    result, paired = case.result, is_paired(case.result)
-    bases = {metric.name: metric for metric in base.metrics}
+def _metrics(context: ResultContext, base: Measured) -> Iterator[Comparison]:
+    result, paired = context.result, is_paired(context.result)
+    bases = by_identity(base)
     if result.base and not paired:
-        bases |= {metric.name: metric for metric in result.base.metrics}
+        bases |= by_identity(result.base)
     launches = launch_count(result)
     if paired:
-        share = metric_share(result, case.alpha)
+        alpha = metric_alpha(result, context.alpha)
     else:
-        share = split(case.alpha, len(list(tested(result, base))))
+        alpha = split(context.alpha, len(list(tested(result, base))))
     for head in result.metrics:
-        if head.name in result.errors:
+        if identity(head) in result.errors:
             continue
-        old = bases.get(head.name)
+        old = bases.get(identity(head))
         scale = factor(old.unit, head.unit) if old else None
         if old is None or scale is None:
-            if old or head.name != PAYLOAD_SIZE or not base.metrics:
+            if old or not head.is_payload_size or not base.metrics:
                 yield _one_sided(result, head, old, base)
             continue
-        matchup = Matchup(result, old, head, scale, share, launches, case.clock, case.past)
-        row = compare_metric(matchup, paired=paired)
-        if case.stored and not paired and head.name != PAYLOAD_SIZE:
-            row = _allow_for_hardware(row, case.stored)
-        yield _allow_for_distance(row, case.baseline)
+        row = _compare(Contrast(result, old, head, scale, alpha), context, paired, launches)
+        if context.stored and not paired and not head.is_payload_size:
+            row = _allow_for_hardware(row, context.stored)
+        yield _allow_for_distance(row, context.baseline)
 
 
 def _one_sided(result: Result, head: Metric, old: Metric | None, base: Measured) -> Comparison:
     row = Comparison(result, head, Verdict.NEW, gates=head.gates, head=typical(head))
     if old is not None:
-        note = f"Its unit changed from {old.unit or 'none'} to {head.unit or 'none'}."
-        return replace(row, verdict=Verdict.INCOMPARABLE, base_metric=old, notes=(note,))
+        reason = Code.UNIT_CHANGED(base=old.unit, head=head.unit)
+        return replace(row, base_metric=old).amended(Verdict.INCOMPARABLE, reason)
     if _comes_from(head, base.errors):
-        return amend(row, Verdict.INCOMPARABLE, "There is nothing to compare it with: base fails.")
+        return row.amended(Verdict.INCOMPARABLE, Code.BASE_ENTRY_FAILED())
     return row
 
 
 def _removed(result: Result, base: Measured) -> Iterator[Comparison]:
-    kept = {metric.name for metric in result.metrics}
-    for metric in reported(base):
+    kept = {metric.name for metric in result.reported}
+    for metric in base.reported:
         if metric.name not in kept and not _comes_from(metric, result.errors):
             row = Comparison(result, metric, Verdict.REMOVED, gates=metric.gates)
             yield replace(row, base_metric=metric, base=typical(metric))
 
 
 def _comes_from(metric: Metric, entries: Container[str]) -> bool:
-    """An entry's metrics bear its name, perhaps with a suffix such as " cpu"."""
+    """Whether a metric bears the name of one of the entries, perhaps with a suffix like " cpu"."""
     ends = (place for place, letter in enumerate(f"{metric.name} ") if letter == " ")
     return any(metric.name[:end] in entries for end in ends)
+
+
+def _compare(contrast: Contrast, context: ResultContext, paired: bool, launches: int) -> Comparison:
+    """The verdict on a metric that both sides have: by the best evidence, then with caveats."""
+    if not (_has_value(contrast.base, contrast.scale) and _has_value(contrast.head)):
+        return _without_values(contrast)
+    if is_exact(contrast.head):
+        row = compare_exactly(contrast)
+    elif paired:
+        row = compare_pairs(contrast, launches, context.time)
+    else:
+        row = compare_stored(contrast, context.history.drifts(context.result, contrast.head))
+    if contrast.head.better is None:
+        return _without_direction(row, contrast.head)
+    if row.verdict is Verdict.IMPROVED:
+        return _doubt_improvement(row, contrast.head)
+    if row.verdict is Verdict.REGRESSED and row.evidence is Evidence.PAIRED:
+        return _allow_for_build_noise(row, context.history.build_noise(row.result, contrast.head))
+    return row
+
+
+def _has_value(metric: Metric, scale: float = 1.0) -> bool:
+    return any(launch_value(launch, metric.unit, scale) is not None for launch in metric.launches)
+
+
+def _without_values(contrast: Contrast) -> Comparison:
+    base, head = levels = typical(contrast.base, contrast.scale), typical(contrast.head)
+    if head is None and any(contrast.head.launches):
+        verdict = Verdict.BROKEN if base is None else Verdict.FAILED
+        note = Code.NO_READING(value=NO_READING)
+        return contrast.row(verdict, None, note, levels=levels)
+    note = Code.NO_VALUE(side="head" if head is None else "base")
+    return contrast.row(Verdict.INCOMPARABLE, None, note, levels=levels)
+
+
+def _without_direction(row: Comparison, metric: Metric) -> Comparison:
+    if not row.verdict.moved and abs(row.change or 0) < metric.policy.threshold:
+        return row
+    return row.overruled(Verdict.INCONCLUSIVE, Code.NO_DIRECTION())
+
+
+def _doubt_improvement(row: Comparison, metric: Metric) -> Comparison:
+    base, head = row.base or 0.0, row.head or 0.0
+    if head < 0 < base and direction(metric.unit):
+        return row.amended(Verdict.INCOMPARABLE, Code.NEGATIVE_VALUE())
+    if abs(log_ratio(base, head)) >= _TOO_GOOD:
+        return row.amended(row.verdict, Code.TOO_GOOD())
+    return row
+
+
+def _allow_for_build_noise(row: Comparison, noise: float) -> Comparison:
+    if not noise or abs(log_ratio(row.base or 0.0, row.head or 0.0)) > noise:
+        return row
+    return row.amended(Verdict.SUSPECT, Code.BUILD_NOISE(change=fraction(noise)))
 
 
 def _allow_for_hardware(row: Comparison, stored: Result) -> Comparison:
@@ -169,19 +243,15 @@ def _allow_for_hardware(row: Comparison, stored: Result) -> Comparison:
     if theirs.id == ours.id or _UNKNOWN_DEVICE in (theirs.id, ours.id) or row.evidence is None:
         return row
     if theirs.model and ours.model and theirs.model != ours.model:
-        note = f"Base's numbers are from different hardware ({theirs.model})."
+        note = Code.OTHER_HARDWARE(model=theirs.model)
         if row.evidence is Evidence.STORED:
-            return replace(row, verdict=Verdict.INCOMPARABLE, notes=(note,))
+            return row.overruled(Verdict.INCOMPARABLE, note)
     else:
-        note = f"Base's numbers are from another device ({theirs.id}), and devices differ."
-    return amend(row, Verdict.SUSPECT if row.verdict is Verdict.REGRESSED else row.verdict, note)
+        note = Code.OTHER_DEVICE(id=theirs.id)
+    return row.amended(Verdict.SUSPECT if row.verdict is Verdict.REGRESSED else row.verdict, note)
 
 
 def _allow_for_distance(row: Comparison, baseline: Baseline | None) -> Comparison:
     if row.verdict is not Verdict.REGRESSED or not baseline or not baseline.distance:
         return row
-    note = (
-        f"The baseline is {counted(baseline.distance, 'commit')} before the merge base, so the "
-        "cause may lie on the target branch. Run it again once the merge base has a baseline."
-    )
-    return amend(row, Verdict.SUSPECT, note)
+    return row.amended(Verdict.SUSPECT, Code.OLDER_BASELINE(commits=baseline.distance))

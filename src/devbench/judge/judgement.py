@@ -1,14 +1,12 @@
-"""What `judge` concludes."""
+"""What `judge` concludes: a comparison for each metric, and remarks beside them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Self
 
-from devbench.results.model import PAYLOAD_SIZE, Metric, Result, Results
+from devbench.results.model import Metric, Result, Results
+from devbench.results.reasons import Reason
 from devbench.results.verdict import Evidence, Verdict
-
-_COMPARED = frozenset(
-    {Verdict.REGRESSED, Verdict.SUSPECT, Verdict.INCONCLUSIVE, Verdict.IMPROVED, Verdict.UNCHANGED}
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +31,24 @@ class Comparison:
     low: float | None = None
     """With `high`, the 95% interval of `change`."""
     high: float | None = None
-    notes: tuple[str, ...] = ()
-    """Plain sentences: the reason, what could have been found, what would settle it."""
+    notes: tuple[Reason, ...] = ()
+    """What qualifies the verdict, what could have been found, and what would settle it."""
+    reason: Reason | None = None
+    """What explains the verdict: a failure or a fault, which `notes` does not repeat; a caveat
+    that changed the verdict; or else the first note."""
+
+    def __post_init__(self) -> None:
+        if self.reason is None and self.notes:
+            object.__setattr__(self, "reason", self.notes[0])
+
+    def amended(self, verdict: Verdict, caveat: Reason) -> Self:
+        """A copy with one more note, which becomes its reason if it changes the verdict."""
+        reason = self.reason if verdict is self.verdict else caveat
+        return replace(self, verdict=verdict, notes=(*self.notes, caveat), reason=reason)
+
+    def overruled(self, verdict: Verdict, reason: Reason) -> Self:
+        """A copy with another verdict, to which the notes so far do not apply."""
+        return replace(self, verdict=verdict, notes=(reason,), reason=reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +57,13 @@ class Remark:
 
     result: Result
     metric: str | None
-    text: str
+    reason: Reason
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """The verdicts on one suite at one commit."""
+
     parts: tuple[Results, ...]
     comparisons: tuple[Comparison, ...]
     """In the order of the results."""
@@ -66,10 +82,14 @@ class Judgement:
     def compared(self) -> bool:
         """Whether any gating metric, the payload's size apart, was held against base."""
         return any(
-            row.gates and row.verdict in _COMPARED
+            row.gates and row.verdict.compared
             for row in self.comparisons
-            if row.metric is None or row.metric.name != PAYLOAD_SIZE
+            if row.metric is None or not row.metric.is_payload_size
         )
+
+    def where(self, predicate: Callable[[Verdict], bool]) -> list[Comparison]:
+        """The gating comparisons whose verdict satisfies `predicate`."""
+        return [row for row in self.comparisons if row.gates and predicate(row.verdict)]
 
     def count(self, verdicts: Collection[Verdict]) -> int:
         """How many gating comparisons have one of these verdicts."""

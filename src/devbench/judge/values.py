@@ -1,24 +1,59 @@
-"""From a metric's samples to one number a launch, and from two numbers to a change."""
+"""The numbers that the tests take from a result: a value for each launch, pairs, shares of α."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from devbench.results.model import Metric
-from devbench.results.units import direction, parse_unit
+from devbench.judge.judgement import Comparison
+from devbench.results.model import ALPHA, Measured, Metric, Result, Results
+from devbench.results.reasons import Reason
+from devbench.results.units import direction, factor, parse_unit
+from devbench.results.verdict import Evidence, Verdict
+from devbench.stats.estimate import ROUNDING, median
 
 NO_READING = -1.0
 """What tools print for a cost or a rate that they could not measure."""
-ROUNDING = 1e-9
-"""Relative differences below this come from arithmetic, such as converting a unit."""
-_NO_RATIO = math.log(1000)
-_LARGEST_LOG = math.log(1e100)
+_SMALLEST_ALPHA = 1e-300
 
 
-def median(values: Iterable[float]) -> float:
-    """Unlike the standard library's, it cannot overflow."""
-    ordered = sorted(values)
-    low, high = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
-    return low if low == high else low / 2 + high / 2
+@dataclass(frozen=True, slots=True)
+class Contrast:
+    """Base's and head's launches of one metric, before there is a verdict on them."""
+
+    result: Result
+    base: Metric
+    head: Metric
+    scale: float
+    """Turns base's values into head's unit."""
+    alpha: float
+    """This metric's share of α."""
+
+    def row(
+        self,
+        verdict: Verdict,
+        evidence: Evidence | None,
+        *notes: Reason,
+        levels: tuple[float | None, float | None],
+        change: float | None = None,
+        interval: tuple[float, float] | None = None,
+        pairs: int = 0,
+    ) -> Comparison:
+        low, high = interval or (None, None)
+        return Comparison(
+            self.result,
+            self.head,
+            verdict,
+            evidence,
+            gates=self.head.gates,
+            base_metric=self.base,
+            pairs=pairs,
+            base=levels[0],
+            head=levels[1],
+            change=change,
+            low=low,
+            high=high,
+            notes=notes,
+        )
 
 
 def launch_value(samples: Sequence[float], unit: str, scale: float = 1.0) -> float | None:
@@ -47,34 +82,73 @@ def is_timed(metric: Metric) -> bool:
 
 
 def worse_sign(metric: Metric) -> int:
-    """What turns a rise in this metric into a number that is positive when it got worse."""
+    """1 if an increase in this metric is worse, and -1 if it is better."""
     return -1 if metric.better == "higher" else 1
 
 
-def rise(base: float, head: float) -> float:
-    """ln(head / base), extended to zeros and negative values.
-
-    Swapping the sides changes the sign and nothing else. The 1% promise needs that.
-    """
-    if base == head:
-        return 0.0
-    if base > 0 and head > 0:
-        return round(math.log(head) - math.log(base), 12)
-    if base < 0 and head < 0:
-        return rise(-head, -base)
-    return _NO_RATIO if head > base else -_NO_RATIO
+def is_exact(metric: Metric) -> bool:
+    return metric.policy.exact or metric.is_payload_size
 
 
-def fraction(log_ratio: float) -> float:
-    """A logarithm as head over base, minus one."""
-    return math.expm1(min(log_ratio, _LARGEST_LOG)) + 0.0
+def identity(metric: Metric) -> str | None:
+    """What matches a metric with the other side's. A program may use the payload size's name."""
+    return None if metric.is_payload_size else metric.name
 
 
-def relative(difference: float, size: float) -> float:
-    """`difference` over a size that is not zero, kept small enough to square."""
-    return max(-1e100, min(difference / abs(size), 1e100))
+def by_identity(side: Measured) -> dict[str | None, Metric]:
+    return {identity(metric): metric for metric in side.metrics}
 
 
-def change(base: float, head: float) -> float | None:
-    """Head over base, minus one, and positive for a rise even from a negative base."""
-    return relative(head - base, base) if base else None
+def launch_count(side: Measured) -> int:
+    return max((len(metric.launches) for metric in side.reported), default=0)
+
+
+def is_paired(result: Result) -> bool:
+    """Whether base was launched. Its payload's size can be known without that."""
+    if (base := result.base) is None:
+        return False
+    return bool(base.reported or base.failure or base.errors or result.failure or result.order)
+
+
+def tested(head: Measured, base: Measured) -> Iterator[tuple[Metric, Metric]]:
+    """Base's and head's half of each gating metric that needs statistics."""
+    bases = {metric.name: metric for metric in base.reported}
+    for metric in head.metrics:
+        if metric.gates and not is_exact(metric) and metric.name in bases:
+            yield bases[metric.name], metric
+
+
+def pair_values(base: Metric, head: Metric, start: int = 0) -> Iterator[tuple[float, float]]:
+    """Both sides in head's unit, for each pair from `start` on in which both reported."""
+    scale = factor(base.unit, head.unit)
+    if scale is None:
+        return
+    for old, new in zip(base.launches[start:], head.launches[start:], strict=False):
+        before, after = launch_value(old, base.unit, scale), launch_value(new, head.unit)
+        if before is not None and after is not None:
+            yield before, after
+
+
+def in_first_pair(base: Metric, head: Metric) -> bool:
+    """Whether the first pair reports it. Only such metrics share α, which is split beforehand."""
+    return bool(base.launches and base.launches[0] and head.launches and head.launches[0])
+
+
+def result_alphas(part: Results, parts: int = 1) -> list[float]:
+    """Each result's share of α: what its file claims, cut down to what this part may spend."""
+    allowed = ALPHA / max(parts, part.parts)
+    claimed = [result.alpha or allowed / len(part.results) for result in part.results]
+    total = sum(claimed)
+    if total <= allowed * (1 + ROUNDING):
+        return claimed
+    return [share * allowed / total for share in claimed]
+
+
+def metric_alpha(result: Result, alpha: float) -> float:
+    """Each gating metric's part of a paired result's α."""
+    halves = tested(result, result.base or Measured())
+    return split(alpha, sum(in_first_pair(base, head) for base, head in halves))
+
+
+def split(alpha: float, among: int) -> float:
+    return max(alpha / max(among, 1), _SMALLEST_ALPHA)

@@ -43,7 +43,7 @@ def test_each_file_is_a_launch(project):
 
 
 def test_units_are_converted_or_found_incomparable(project):
-    """Field case 22: 990 µs against 1.01 ms is 2% more; ms against MB is no comparison."""
+    """990 µs against 1.01 ms is 2% more; ms against MB is no comparison."""
     base = save(project, "old.txt", decode=(990, "µs"), heap=(5, "ms"))
     ran = compare(project, base, save(project, "new.txt", decode=(1.01, "ms"), heap=(5, "MB")))
     assert ran.row()["change"] == pytest.approx(0.0202, abs=1e-4)
@@ -51,7 +51,7 @@ def test_units_are_converted_or_found_incomparable(project):
 
 
 def test_a_rate_that_falls_and_a_latency_that_rises_are_both_worse(project):
-    """Field case 24, on stored numbers, which never convict."""
+    """A falling rate and a rising time are both worse; but stored numbers never convict."""
     base = side(project, "base", rate=(50, "tokens/s"), decode=(20, "ms"))
     ran = compare(project, base, side(project, "head", rate=(35, "tokens/s"), decode=(28, "ms")))
     assert [row["verdict"] for row in ran.report["comparisons"]] == ["suspect", "suspect"]

@@ -14,7 +14,10 @@ def slower(call):
 def test_a_clear_slowdown_stops_at_the_first_look(tmp_path):
     judgement = measured(ScriptedPhone(slower), tmp_path)
     assert verdicts(judgement) == {("a", "t"): "regressed"}
-    assert (len(only_result(judgement).order), only_result(judgement).stopped) == (8, "decided")
+    assert (len(only_result(judgement).order), only_result(judgement).state.ending) == (
+        8,
+        "decided",
+    )
 
 
 def test_a_quiet_unchanged_case_costs_three_pairs(tmp_path):
@@ -40,7 +43,7 @@ def test_the_seed_replays_the_coin(tmp_path):
 
 
 def test_drift_is_not_charged_to_head(tmp_path):
-    """Field case 44: with every launch slower than the last, a fixed order would always alarm."""
+    """With every launch slower than the last, a fixed order would always alarm."""
     alarms = 0
     for seed in range(100):
         phone = ScriptedPhone(None)
@@ -50,7 +53,7 @@ def test_drift_is_not_charged_to_head(tmp_path):
 
 
 def test_warm_ups_are_stored_but_not_tested(tmp_path):
-    """Field case 19: a slow first launch is left out on both sides, and kept in the raw data."""
+    """A slow first launch is left out on both sides, and kept in the raw data."""
     phone = ScriptedPhone(lambda call: 300 if call.number == 0 else 100.01)
     result = only_result(measured(phone, tmp_path, {"a": {"warmup": 1}}, launches=3))
     for side in (result, result.base):
@@ -73,7 +76,7 @@ def test_a_failed_launch_retries_its_whole_pair_and_is_flaky(tmp_path):
     [({"head"}, "failed"), ({"base", "head"}, "broken"), ({"base"}, "incomparable")],
 )
 def test_timings_before_a_crash_are_discarded_and_the_side_is_named(tmp_path, crashing, verdict):
-    """Field case 31: "head crashed" differs from "base crashes too"; neither gives a number."""
+    """ "head crashed" differs from "base crashes too"; neither gives a number."""
     judgement = measured(ScriptedPhone(lambda c: CRASH if c.side in crashing else 100), tmp_path)
     assert verdicts(judgement) == {("a", None): verdict}
     result = only_result(judgement)
@@ -145,7 +148,7 @@ def test_output_that_no_reader_knows_is_timed(tmp_path):
 def test_a_result_file_that_is_missing_is_not_replaced_by_wall_time(tmp_path):
     phone = ScriptedPhone(lambda call: Exit(0, seconds=1))
     judgement = measured(phone, tmp_path, {"a": {"results": "out.json"}}, paired=False)
-    assert "out.json" in only_result(judgement).failure.cause
+    assert "out.json" in only_result(judgement).failure.reason.facts["places"]
 
 
 def test_a_metric_that_comes_and_goes_keeps_its_pairs_aligned(tmp_path):

@@ -1,6 +1,7 @@
 from collections import Counter
 
 from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.report import sentence
 from devbench.results.model import Condition
 from tests.measure.scripted import CRASH, ScriptedPhone, measured, only_result, verdicts
 from tests.measure.test_pairing import slower
@@ -32,7 +33,7 @@ def test_a_launch_of_a_minute_is_suspect_within_the_default_budget(tmp_path):
     phone = ScriptedPhone(slower, seconds={"a": 60, "b": 60})
     judgement = measured(phone, tmp_path, {"a": {}, "b": {}})
     assert set(verdicts(judgement).values()) == {"suspect"}
-    assert "budget" in " ".join(judgement.comparisons[0].notes)
+    assert "budget" in " ".join(map(sentence, judgement.comparisons[0].notes))
     assert phone.time <= 1200
 
 
@@ -42,7 +43,7 @@ def test_a_crash_is_found_even_when_the_budget_is_spent(tmp_path):
 
 
 def test_a_pair_waits_for_the_phone_to_cool(tmp_path):
-    """Field case 43: throttling begins mid-run, and the next pair waits it out."""
+    """Throttling begins mid-run, and the next pair waits it out."""
     phone = ScriptedPhone(slower, state=lambda now: Condition(thermal_status=2 * (4 <= now < 60)))
     result = only_result(measured(phone, tmp_path))
     assert {condition.thermal_status for condition in result.conditions} == {0}
@@ -50,12 +51,12 @@ def test_a_pair_waits_for_the_phone_to_cool(tmp_path):
 
 
 def test_a_phone_that_never_cools_is_waited_for_once_and_then_used(tmp_path):
-    """Field case 46: the wait is bounded, and the report says what the phone was like."""
+    """The wait is bounded, and the report says what the phone was like."""
     phone = ScriptedPhone(slower, state=lambda now: Condition(temperature=50))
     judgement = measured(phone, tmp_path)
     assert judgement.conclusion == "regressed"
     assert round(phone.time - len(phone.calls)) == 180
-    assert "at 50 °C" in judgement.parts[0].notes[0]
+    assert "at 50 °C" in sentence(judgement.parts[0].reasons[0])
 
 
 def test_waiting_takes_no_more_than_half_of_the_budget(tmp_path):
@@ -65,9 +66,11 @@ def test_waiting_takes_no_more_than_half_of_the_budget(tmp_path):
 
 
 def test_a_phone_with_no_sensor_takes_the_cooldown_between_pairs(tmp_path):
-    phone = ScriptedPhone(slower, state=lambda now: Condition(), kind="ios")
+    phone = ScriptedPhone(slower, state=lambda now: Condition(), cooldown=2)
+    measured(phone, tmp_path, launches=3)
+    assert phone.time == 6 + 2 * 2
     measured(phone, tmp_path, config={"cooldown": "7s"}, launches=3)
-    assert phone.time == 6 + 2 * 7
+    assert phone.time == 10 + 6 + 2 * 7
 
 
 def unplugged_when(when):
@@ -80,7 +83,7 @@ def unplugged_when(when):
 
 
 def test_a_pair_that_is_cut_is_dropped_whole_and_run_again(tmp_path):
-    """Field case 49: neither side of the cut pair counts, and head is not blamed."""
+    """Neither side of the cut pair counts, and head is not blamed."""
     phone = ScriptedPhone(unplugged_when(lambda call: (call.side, call.number) == ("head", 2)))
     result = only_result(measured(phone, tmp_path, launches=4))
     assert len(result.metrics[0].launches) == len(result.base.metrics[0].launches) == 4
@@ -120,4 +123,4 @@ def test_a_cancelled_run_never_reads_as_clean(tmp_path):
 
 def test_a_bug_of_ours_is_reported_as_ours(tmp_path):
     judgement = measured(ScriptedPhone(lambda call: 1 / 0), tmp_path)
-    assert "devbench itself failed" in only_result(judgement).unavailable.cause
+    assert only_result(judgement).unavailable.code == "bug"

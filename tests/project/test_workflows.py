@@ -76,7 +76,7 @@ def test_each_action_is_pinned_to_the_same_commit_everywhere():
 
 
 def test_no_workflow_uses_pull_request_target():
-    """Field case 42: GitHub blocks that event by default, and it hands a fork a write token."""
+    """GitHub blocks that event by default, and it hands a fork a write token."""
     events = {place: str(workflows.load(text)["on"]) for place, text in workflows.whole().items()}
     assert any(place.startswith("examples/forks/") for place in events)
     assert [place for place in events if "pull_request_target" in events[place]] == []

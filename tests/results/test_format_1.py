@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from devbench.report import results_json
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results
@@ -23,16 +24,25 @@ def leaves(node, path=()):
 
 
 @pytest.mark.parametrize(
-    ("model", "name"),
+    ("model", "write", "name"),
     [
-        (Results, "minimal.json"),
-        (Results, "bundle/results.json"),
-        (Manifest, "bundle/build/manifest.json"),
+        (Results, results_json, "minimal.json"),
+        (Results, results_json, "every-state.json"),
+        (Results, results_json, "bundle/results.json"),
+        (Manifest, stored.dump, "bundle/build/manifest.json"),
     ],
 )
-def test_nothing_is_lost_in_opening_it(model, name):
-    opened = json.loads(stored.dump(stored.load(model, FILES / name)))
-    assert set(leaves(json.loads((FILES / name).read_text()))) <= set(leaves(opened))
+def test_nothing_is_lost_in_opening_it_and_its_keys_are_still_written(model, write, name):
+    opened = stored.load(model, FILES / name)
+    before = json.loads((FILES / name).read_text()) | {"format": stored.FORMAT}
+    assert set(leaves(before)) <= set(leaves(json.loads(write(opened))))
+    assert stored.parse(model, write(opened), name) == opened
+
+
+def test_every_state_of_a_case_keeps_the_verdict_and_the_words_that_it_had(project):
+    then = json.loads((FILES / "every-state.verdicts.json").read_text())
+    now = project.devbench("compare", FILES / "every-state.json", "--format", "json")
+    assert set(leaves(then)) <= set(leaves(json.loads(now.out)))
 
 
 def test_its_verdicts_and_history_stand(project):

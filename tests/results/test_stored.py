@@ -3,6 +3,7 @@ import json
 import pytest
 
 from devbench.errors import DevbenchError
+from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results
@@ -25,6 +26,37 @@ def test_a_minimal_file_with_keys_from_a_later_release_opens():
     assert (result.label, result.metrics[0].launches) == ("llama threads=4", METRIC["launches"])
 
 
+@pytest.mark.parametrize("format", [1, 2])
+def test_values_from_a_later_release_do_not_refuse_the_file(format):
+    later = {
+        "device": {"id": "W1", "kind": "watch"},
+        "metrics": [METRIC | {"better": "nearer"}],
+        "stopped": "bored",
+        "state": {"ending": "bored"},
+        "launches": [{"side": "head", "turn": "third"}],
+    }
+    (result,) = parse(format=format, results=[RESULT | later]).results
+    assert (result.device.kind, result.metrics[0].launches) == ("watch", METRIC["launches"])
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        {"code": "solar-flare", "facts": {"class": "X"}},
+        {"code": "too-few-pairs", "facts": {"pairs": []}},
+    ],
+)
+def test_a_reason_that_is_not_understood_keeps_its_stored_words(reason):
+    results = parse(format=2, results=[], reasons=[reason | {"text": "The sun did it."}])
+    assert [sentence(one) for one in results.reasons] == ["The sun did it."]
+
+
+def test_a_build_with_a_kind_of_payload_from_a_later_release_opens():
+    built = {"benchmark": "a", "payload": {"kind": "wasm", "program": "a"}}
+    manifest = stored.parse(Manifest, json.dumps({"format": 2, "payloads": [built]}), "manifest")
+    assert manifest.payloads[0].payload.kind == "other"
+
+
 def test_samples_that_are_not_numbers_are_left_out():
     metric = METRIC | {"launches": [[1, float("nan")], [float("inf")]]}
     assert parse(results=[RESULT | {"metrics": [metric]}]).results[0].metrics[0].launches == [
@@ -36,9 +68,11 @@ def test_samples_that_are_not_numbers_are_left_out():
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ({"format": 2}, "has format 2.*Upgrade devbench"),
+        ({"format": 3}, "has format 3.*Upgrade devbench"),
         ({"format": "x"}, "not a devbench file"),
         ({"results": [{"benchmark": "a"}]}, r"not valid at results\.0\.device"),
+        ({"results": [RESULT | {"order": 7}]}, r"not valid at results\.0"),
+        ({"results": [RESULT | {"failure": "yes"}]}, r"not valid at results\.0"),
         ({"results": [RESULT, RESULT]}, "two results are both 'llama threads=4' on 'R5CT1'"),
         ({"results": [RESULT | {"metrics": [METRIC, METRIC]}]}, "two metrics are named 'decode'"),
     ],

@@ -5,12 +5,10 @@ from devbench.results.units import direction, factor
 
 @pytest.mark.parametrize("spelling", ["us", "µs", "μs", "microseconds"])
 def test_every_spelling_of_micro_is_the_same_unit(spelling):
-    """Field case 23."""
     assert factor(spelling, "us") == 1
 
 
 def test_an_unknown_unit_compares_only_with_itself():
-    """Field case 23."""
     assert factor("widgets", "widgets") == 1
     assert factor("widgets", "gadgets") is None
     assert factor("Mb", "MB") is None

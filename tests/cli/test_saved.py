@@ -89,7 +89,7 @@ def test_bad_input_is_named(project, args, message):
     save(project, "mb", decode=(1, "MB"))
     project.write("prose", "All done.")
     project.write("empty", "")
-    project.write("newer.json", '{"format": 2, "cases": []}')
+    project.write("newer.json", '{"format": 3, "cases": []}')
     project.write("cut.json", '{"format": 1, "results": [{"bench')
     ran = project.devbench(*args)
     assert ran.status == 2

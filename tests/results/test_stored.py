@@ -51,6 +51,13 @@ def test_a_reason_that_is_not_understood_keeps_its_stored_words(reason):
     assert [sentence(one) for one in results.reasons] == ["The sun did it."]
 
 
+def test_reasons_that_are_nested_without_end_are_cut_short():
+    reason = {"code": "cancelled"}
+    for _ in range(200):
+        reason = {"code": "fork-reported", "facts": {"failure": reason}, "text": "Deep."}
+    assert sentence(parse(format=2, results=[], reasons=[reason]).reasons[0]) == "Deep."
+
+
 def test_a_build_with_a_kind_of_payload_from_a_later_release_opens():
     built = {"benchmark": "a", "payload": {"kind": "wasm", "program": "a"}}
     manifest = stored.parse(Manifest, json.dumps({"format": 2, "payloads": [built]}), "manifest")

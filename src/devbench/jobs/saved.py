@@ -100,8 +100,8 @@ def _read_text(path: Path, *, results_too: bool = False) -> str:
     except OSError as error:
         raise DevbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     raise DevbenchError(
-        f"{path}: it is over the limit of {MAX_BYTES >> 20} MiB. Have the benchmark print less, or "
-        "save its results apart."
+        f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB. "
+        "Make the program print less, or split the benchmark."
     )
 
 

@@ -1,7 +1,6 @@
 """Turns the text that a benchmark prints into metrics. `formats` has one module for each tool."""
 
 from devbench.readers.detection import read_output, reader_names
-from devbench.readers.output import decode
 from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
 
 __all__ = [
@@ -10,7 +9,6 @@ __all__ = [
     "Reading",
     "Series",
     "UnusableOutputError",
-    "decode",
     "read_output",
     "reader_names",
 ]

@@ -11,14 +11,13 @@ from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
 from devbench.readers.names import tidy
-from devbench.readers.output import Output, decode
+from devbench.readers.output import Output
 from devbench.readers.reading import (
     Pattern,
     Reading,
     Series,
     UnusableOutputError,
     check_metrics,
-    check_size,
 )
 
 PATTERNS = "patterns"
@@ -32,7 +31,7 @@ def reader_names() -> list[str]:
 
 
 def read_output(
-    outputs: Sequence[str | bytes], reader: str | None = None, patterns: Sequence[Pattern] = ()
+    outputs: Sequence[str], reader: str | None = None, patterns: Sequence[Pattern] = ()
 ) -> Reading | None:
     """Read the metrics in one launch's outputs, or in one saved file; None if no format fits.
 
@@ -40,9 +39,7 @@ def read_output(
     patterns and devbench's own JSON line are read too.
     """
     named = _named(reader, patterns)
-    for output in outputs:
-        check_size(len(output))
-    texts = [Output(one if isinstance(one, str) else decode(one)) for one in outputs if one]
+    texts = [Output(text) for text in outputs if text]
     results = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
         if name in named or name == JSON_LINE or not named:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from devbench.readers.documents import Document, find_documents
 from devbench.readers.reading import check_size
-from devbench.textfile import decode_file
 
 _LINE_END = re.compile(r"\r++\n?")
 _TERMINAL_CODE = re.compile(
@@ -64,7 +63,3 @@ class Output:
     @cached_property
     def documents(self) -> list[Document]:
         return find_documents(self.text)
-
-
-def decode(data: bytes) -> str:
-    return _LINE_END.sub("\n", decode_file(data))

@@ -4,6 +4,7 @@ A reason is a code and its facts. Only `report.wording` makes a sentence of one.
 and `--format json` prints them, so none is ever renamed.
 """
 
+from contextlib import suppress
 from enum import Flag, StrEnum, auto
 from functools import cache
 from typing import Any, Self
@@ -11,6 +12,9 @@ from typing import Any, Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from devbench.results.stored import Stored
+
+_DEEPEST = 16
+"""Levels of JSON in a reason that holds others. A fork's file could have hundreds."""
 
 
 class Effect(Flag):
@@ -33,12 +37,12 @@ class Reason(Stored):
         """A reason that this release does not know keeps the words that were stored with it."""
         if not isinstance(written, dict):
             return written
-        try:
+        with suppress(KeyError, TypeError, ValidationError):
             code = _CODES[written["code"]]
-            return {"code": code, "facts": code.checked(written.get("facts", {}))}
-        except (KeyError, TypeError, ValueError, ValidationError):
-            text = written.get("text") or written.get("code")
-            return {"code": Code.STORED_TEXT, "facts": {"text": str(text)}}
+            if _is_shallow(written, _DEEPEST):
+                return {"code": code, "facts": code.checked(written.get("facts", {}))}
+        text = written.get("text") or written.get("code")
+        return {"code": Code.STORED_TEXT, "facts": {"text": text if isinstance(text, str) else "?"}}
 
     def __hash__(self) -> int:
         return hash((self.code, repr(self.facts)))
@@ -205,6 +209,12 @@ class Code(StrEnum):
 
 
 _CODES = {code.value: code for code in Code}
+
+
+def _is_shallow(node: object, levels: int) -> bool:
+    if not isinstance(node, dict):
+        return True
+    return levels > 0 and all(_is_shallow(child, levels - 1) for child in node.values())
 
 
 @cache

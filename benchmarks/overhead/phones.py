@@ -17,7 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from devbench.jobs.run import Observer, RunOptions, run_suite
+from devbench.jobs.request import Provenance, Request, Selection, Settings
+from devbench.jobs.run import Observer, run_suite
 from devbench.suite import load_suite
 from tests.rig.needs import ROOT
 from tests.rig.phones import Lab
@@ -108,8 +109,13 @@ def staging(lab, folder):
 
     def stage():
         clock, suite = StagingClock(), load_suite(folder / "devbench.yml")
-        options = RunOptions(devices=(phone.serial,), launches=1, workspace=folder)
-        results = run_suite(suite, options, None, folder / "out", clock)
+        request = Request(
+            suite,
+            Selection(devices=(phone.serial,)),
+            Settings(launches=1),
+            Provenance(workspace=folder),
+        )
+        results = run_suite(request, None, folder / "out", clock)
         if not results.results[0].conditions:
             sys.exit(f"Nothing was launched: {results.results[0]}")
         return clock.seconds

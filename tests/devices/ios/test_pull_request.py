@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
+from tests.action.project import Project, results_of
 from tests.devices.payloads import write
-from tests.jobs.ci.project import Project, results_of
 from tests.report.github_html import Rendered
 from tests.rig.github import Repository, serve
 from tests.rig.iphones import script_app, zip_app

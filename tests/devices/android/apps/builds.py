@@ -25,7 +25,7 @@ class Stager:
 
 def reading(launch):
     assert launch.failure is None
-    return read_output([*launch.files.values(), launch.stdout])
+    return read_output([data.decode() for data in (*launch.files.values(), launch.stdout)])
 
 
 def levels(launch):

@@ -57,7 +57,8 @@ def test_failed_tests_are_named_and_an_old_file_is_ignored(stage, android):
         reading(doing(staged, "failing scroll 'No list'"))
     launch = doing(staged, "failing scroll 'No list'; micro sort", logcat=True)
     assert levels(launch) == {"Benchmarks.sort": [400] * 3}
-    assert read_output(list(launch.files.values())).errors == {"Benchmarks.scroll": "No list"}
+    texts = [data.decode() for data in launch.files.values()]
+    assert read_output(texts).errors == {"Benchmarks.scroll": "No list"}
 
 
 def test_a_test_that_crashes_the_runner_spares_those_before_it(stage):

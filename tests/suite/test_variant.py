@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from devbench.errors import DevbenchError
-from devbench.results.model import PAYLOAD_SIZE, Metric
+from devbench.measure.recording import PAYLOAD_SIZE
+from devbench.results.model import Metric
 from devbench.suite import Shard, expand, parse_resources, suite_from
 from devbench.suite.policies import apply_policy
 
@@ -70,7 +71,12 @@ def test_resources_are_named_after_their_files_unless_they_have_a_name():
 
 def policy_of(name, unit="us", threshold=None, **keys):
     metric = Metric(
-        name=name, unit=unit, better="lower", launches=[], headline=name != PAYLOAD_SIZE
+        name=name,
+        unit=unit,
+        better="lower",
+        launches=[],
+        headline=name != PAYLOAD_SIZE,
+        is_payload_size=name == PAYLOAD_SIZE,
     )
     notes = apply_policy(variant(**keys), metric, threshold)
     return metric, notes
@@ -88,7 +94,7 @@ def test_a_floor_is_converted_to_the_metrics_unit():
     metric, _ = policy_of("test[a]", metrics={"test[a]": {"at-least": "1ms"}})
     assert metric.policy.at_least == pytest.approx(1000)
     _, notes = policy_of("heap", unit="MB", metrics={"heap": {"at-least": "1ms"}})
-    assert "no floor" in notes[0]
+    assert notes[0].code == "floor-in-other-unit"
 
 
 def test_the_payloads_size_is_exact_and_gates_only_if_asked_for():

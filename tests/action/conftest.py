@@ -38,11 +38,11 @@ def _quickly(request, monkeypatch):
     """Read what a script would print, which is a tenth of the cost of starting it."""
 
     def launch(staged, command):
-        script = Path(staged.placed.program).read_text()
+        script = Path(staged.paths.program).read_text()
         if "exit 1" in script:
             return [Exit(exit_status=1, failure="exited with status 1")]
         return [Exit(exit_status=0, stdout=re.search("echo '(.*)'", script)[1].encode())]
 
     if "for_real" not in request.fixturenames:
         monkeypatch.setattr(StagedOnHost, "launch", launch)
-        monkeypatch.setattr("devbench.jobs.output.render", lambda *_: "")
+        monkeypatch.setattr("devbench.jobs.bundles.render", lambda *_: "")

@@ -17,9 +17,10 @@ def test_each_request_is_logged_once_with_its_status_and_time(project, github):
     github.requests.clear()
     job.play()
     log = (Path(job.outputs["results"]).parent / "logs/devbench.log").read_text()
-    calls = re.findall(r"github\.\w+: \[\S+\] ([A-Z]+) (/[^?\s]*)\S* -> (\d+) in [\d.]+ s", log)
+    calls = re.findall(r"github\.\w+: \[\S+\] ([A-Z]+) (/\S*).* -> (\d+) in [\d.]+ s", log)
     assert [call[:2] for call in calls] == [(r.method, r.path) for r in project.api_requests]
     assert [call[2] for call in calls].count("502") == 1
+    assert f"name={github.artifacts[0].name}" in log
     assert "/zip -> 200" in uploaded_log(github)
     assert "/zip" not in job.log
 

@@ -90,7 +90,8 @@ class _LoggedHttps(HTTPSRequestsConnectionClass):
 
 
 def _logged(host: str, request: str, send: Callable[[], RequestsResponse]) -> RequestsResponse:
-    with log.call(_log, host, request) as call:
+    # Left as a query, an artifact's name would be masked like a signature.
+    with log.call(_log, host, request.replace("?", " ").replace("&", " ")) as call:
         reply = send()
         call.status = reply.status
         return reply

@@ -138,7 +138,7 @@ def test_a_run_cancelled_while_it_measures_is_no_pass(project, github, cleared, 
 
     def interrupted(staged, command):
         os.kill(os.getpid(), signal.SIGINT)
-        assert staged.cancelled.wait(30)
+        staged.cancellation.pause(30)
         return launch(staged, command)
 
     monkeypatch.setattr(StagedOnHost, "launch", interrupted)

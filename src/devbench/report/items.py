@@ -1,7 +1,7 @@
 """The items of a section: what went wrong or is worth knowing, said once for all its cases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from devbench.judge import Comparison, Remark
@@ -83,17 +83,30 @@ def remarks(found: Iterable[Remark], names: Names) -> list[Item]:
 
 
 def notes(results: Iterable[Result], names: Names) -> list[Item]:
+    """The results' reasons that stay folded."""
+    return _reasons(results, names, lambda effect: not effect & (Effect.UNPAIRS | Effect.NOTICE))
+
+
+def notices(results: Sequence[Result], names: Names) -> list[str]:
+    """The results' reasons that stand under the title."""
+    shown = Effect.UNPAIRS | Effect.NOTICE
+    doubts = _reasons(results, names, lambda effect: effect & shown is Effect.NOTICE)
+    unpaired = _reasons(results, names, lambda effect: Effect.UNPAIRS in effect)
+    return [
+        *(f"{item.subject}: {item.text}" for item in doubts),
+        *(f"No pairs were run for {item.subject}. {item.text}" for item in unpaired),
+    ]
+
+
+def _reasons(
+    results: Iterable[Result], names: Names, wanted: Callable[[Effect], bool]
+) -> list[Item]:
     return _grouped(
         (names.case(result), describe(reason), "")
         for result in results
         for reason in result.reasons
-        if Effect.UNPAIRS not in reason.code.effect
+        if wanted(reason.code.effect)
     )
-
-
-def unpaired(results: Iterable[Result], names: Names) -> list[str]:
-    items = _grouped((names.case(r), describe(r.unpaired), "") for r in results if r.unpaired)
-    return [f"No pairs were run for {item.subject}. {item.text}" for item in items]
 
 
 def describe(*reasons: Reason) -> str:

@@ -13,6 +13,7 @@ from devbench.report.numbers import counted
 from devbench.report.sections import Section, sections
 from devbench.report.wording import sentence
 from devbench.results.model import ALPHA, Baseline
+from devbench.results.reasons import Effect
 from devbench.results.verdict import Evidence, Verdict
 
 PROMISE = (
@@ -103,9 +104,10 @@ def _notices(
         yield from _culprit(judgement, context, baselines)
     if any(result.device.emulator for result in results):
         yield "An emulator's timings follow the machine that runs it, and say little about a phone."
-    for part in judgement.parts:
-        yield from map(sentence, part.reasons)
-    yield from items.unpaired(results, names)
+    of_run = [reason for part in judgement.parts for reason in part.reasons]
+    yield from (sentence(reason) for reason in of_run if Effect.NOTICE in reason.code.effect)
+    yield from items.notices(results, names)
+    yield from (sentence(reason) for reason in of_run if Effect.NOTICE not in reason.code.effect)
 
 
 def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:

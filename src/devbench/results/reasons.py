@@ -23,6 +23,16 @@ class Effect(Flag):
     NONE = 0
     UNPAIRS = auto()
     """It is why base was not launched, although there is a baseline."""
+    WITHHOLDS = auto()
+    """It keeps the title from ✅, whether it is of a result or of the run."""
+    EXCUSES = auto()
+    """It may be why its case looks worse, so `regressed` becomes an open `suspect`."""
+    NOTICE = auto()
+    """It stands in the open, under the title, and not in the folded notes."""
+
+
+_DOUBT = Effect.WITHHOLDS | Effect.NOTICE
+_BASE_LOST = Effect.UNPAIRS | _DOUBT
 
 
 class Reason(Stored):
@@ -99,18 +109,18 @@ class Code(StrEnum):
     NO_BUILD = "no-build", None, Effect.UNPAIRS
     VERSION_CHANGED = "version-changed", {"base": str | None, "head": str}, Effect.UNPAIRS
     COMMAND_NOT_STORED = "command-not-stored", None, Effect.UNPAIRS
-    BASE_FILE_DAMAGED = "base-file-damaged", {"path": str}, Effect.UNPAIRS
-    BASE_FILE_MISSING = "base-file-missing", {"path": str}, Effect.UNPAIRS
-    BASE_FILE_NOT_FETCHED = "base-file-not-fetched", {"path": str, "error": str}, Effect.UNPAIRS
-    BASE_DIR_INCOMPLETE = "base-dir-incomplete", {"error": str}, Effect.UNPAIRS
-    BASE_NOT_STAGED = "base-not-staged", {"error": str}, Effect.UNPAIRS
+    BASE_FILE_DAMAGED = "base-file-damaged", {"path": str}, _BASE_LOST
+    BASE_FILE_MISSING = "base-file-missing", {"path": str}, _BASE_LOST
+    BASE_FILE_NOT_FETCHED = "base-file-not-fetched", {"path": str, "error": str}, _BASE_LOST
+    BASE_DIR_INCOMPLETE = "base-dir-incomplete", {"error": str}, _BASE_LOST
+    BASE_NOT_STAGED = "base-not-staged", {"error": str}, _BASE_LOST
 
     # How a case was measured.
     READER_NOTE = "reader-note", {"text": str}
     LAUNCH_NOTE = "launch-note", {"text": str}
-    SAME_PAYLOAD = "same-payload"
-    SAME_CHECKOUT = "same-checkout"
-    BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}
+    SAME_PAYLOAD = "same-payload", None, _DOUBT
+    SAME_CHECKOUT = "same-checkout", None, _DOUBT
+    BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}, _DOUBT
     COPIES_FAILED = "copies-failed"
     ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
     UNIT_VARIED = "unit-varied", {"metric": str}

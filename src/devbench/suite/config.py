@@ -1,5 +1,6 @@
 """The keys of `devbench.yml`. Their docstrings are the schema's and the manual's text."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -64,7 +65,9 @@ class MetricSettings(Section):
     """It has no noise, as a size has none: compare it without a statistical test."""
     at_least: f.Floor | None = None
     """A change smaller than this, such as `1ms`, never counts."""
-    regex: f.Regex | None = None
+    statistic: f.Statistics | None = None
+    """What stands for a launch: `median` (the default), `mean`, `min`, `p99`; or a list of them."""
+    regex: f.MetricRegex | None = None
     """Defines a metric of your own: the first group of each match in the output is a sample."""
     unit: str | None = None
     """The unit of what `regex` finds."""
@@ -74,6 +77,49 @@ class MetricSettings(Section):
         if self.unit is not None and self.regex is None:
             raise ValueError("unit goes with regex; other metrics have the unit that is printed")
         return self
+
+
+class Tolerance(Section):
+    """Head's number is base's if `|head - base| <= absolute + relative * |base|`."""
+
+    relative: f.Allowance = 0.0
+    absolute: f.Allowance = 0.0
+
+
+def _tolerance(value: object) -> object:
+    if isinstance(value, Mapping):
+        return value
+    return dict.fromkeys(("relative", "absolute"), f.parse_allowance(value))
+
+
+class Output(Section):
+    regex: f.Regex | None = None
+    """It is what this finds in the output: its first group, or else the whole match."""
+    file: f.Filled | None = None
+    """In place of `regex`: it is this file, which the launch writes in its working directory."""
+    dtype: f.Dtype | None = None
+    """With `file`: it holds raw little-endian numbers, such as `float32`. `.npy` needs none."""
+    tolerance: (
+        Annotated[Tolerance, BeforeValidator(_tolerance, json_schema_input_type=Tolerance | float)]
+        | None
+    ) = None
+    """How far numbers may differ: `{relative: R, absolute: A}`, or one figure for both."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.regex is not None and self.file:
+            raise ValueError("has both regex and file: keep one")
+        if self.dtype and not self.file:
+            raise ValueError("dtype goes with file: name the file, or remove dtype")
+        return self
+
+
+def _outputs(value: object) -> object:
+    """An output that the program prints as a JSON line needs only its name."""
+    if isinstance(value, Mapping):
+        return {name: {} if keys is None else keys for name, keys in value.items()}
+    names = list(f.listed(value))
+    return {name: {} for name in names} if all(isinstance(n, str) for n in names) else value
 
 
 class Benchmark(Section):
@@ -114,6 +160,17 @@ class Benchmark(Section):
     """Where to read: `stdout` and `stderr` (the default), `logcat`, or glob patterns of files."""
     metrics: dict[f.Filled, MetricSettings] = {}
     """Settings for the metrics that match each name or glob pattern. Later entries win."""
+    outputs: Annotated[
+        dict[f.Filled, Output],
+        BeforeValidator(
+            _outputs, json_schema_input_type=dict[str, Output | None] | list[str] | str
+        ),
+    ] = {}
+    """What it computes, by name. Each must be what base gives."""
+    filter: f.Filter = None
+    """Arguments that launch only some `{entries}`, or `false`. Default: a known tool's own."""
+    soak: f.ExtraTime = 0.0
+    """Keeps it running for this long first, and then measures it hot. Default: none."""
     counters: Annotated[
         frozenset[Literal["memory", "instructions"]],
         BeforeValidator(
@@ -175,6 +232,8 @@ class Config(Section):
     """The smallest change that counts. Default: `3%`."""
     budget: f.Duration = 1200.0
     """Time for each device, cooling included. Default: `20m`."""
+    confirm: f.ExtraTime = 0.0
+    """More time for each device, spent only on what looks slower. Default: none."""
     devices: f.Texts = ()
     """`host`, `android`, `ios`, aliases, serials or model patterns. Default: every phone."""
     aliases: dict[
@@ -187,8 +246,8 @@ class Config(Section):
     """Shell commands that undo `setup`. They also run after a cancel."""
     fixed_performance: bool = False
     """Asks Android 11 and later for steady clocks. Default: false."""
-    max_temperature: float = Field(default=42.0, gt=0)
-    """A pair waits for a phone to cool to this many °C. Default: 42."""
+    max_temperature: f.Celsius = 42.0
+    """A launch waits for a phone to cool to this many °C; with `false`, never. Default: 42."""
     min_battery: Annotated[
         int,
         Field(ge=0, le=100),
@@ -201,3 +260,8 @@ class Config(Section):
     """A pause between pairs. Default: `2s` on an iPhone, which tells no temperature; else none."""
     ios_tool: Literal["auto", "idb", "devicectl"] = "auto"
     """`idb` or `devicectl`. Default: `auto`, which takes devicectl from iOS 17."""
+
+    @property
+    def waits_to_cool(self) -> bool:
+        """False under `max-temperature: false`: not even a throttled phone is waited for."""
+        return math.isfinite(self.max_temperature)

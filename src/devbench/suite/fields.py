@@ -1,8 +1,10 @@
 """The kinds of value in a config, with their parsers and JSON Schemas, and `{name}` in text."""
 
+import math
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -11,6 +13,7 @@ from devbench.suite.quantities import (
     Amount,
     parse_amount,
     parse_duration,
+    parse_extra_time,
     parse_percent,
     parse_time_limit,
 )
@@ -18,9 +21,13 @@ from devbench.suite.quantities import (
 NAME = r"[^\W\d][\w.-]*"
 """What may stand between braces in `args`."""
 
+PAYLOAD = "payload"
+"""The placeholder for the payload's folder on the device, unless the user has taken the name."""
+
 _SCALAR: dict[str, Any] = {"type": ["string", "number", "boolean"]}
 _SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}
 
+_OFF = ("false", "off", "no", "none")
 _PLACEHOLDER = re.compile(rf"\{{(\{{{NAME}\}})\}}|(?<!\$)\{{({NAME})\}}")
 
 
@@ -74,12 +81,66 @@ def _split(value: object) -> object:
         ) from None
 
 
-def _regex(text: str) -> str:
+def _switch(value: object) -> bool | None:
+    """Whether a key that usually has a value is simply turned on or off; else None."""
+    word = str(value).lower()
+    return True if word in ("true", "on", "yes") else False if word in _OFF else None
+
+
+def _filter(value: object) -> tuple[str, ...] | Literal[False] | None:
+    if (switch := _switch(value)) is not None:
+        return None if switch else False
+    args = tuple(map(_text, listed(_split(value))))
+    if not any("entries" in names_in(arg) for arg in args):
+        raise ValueError("needs {entries}, as in --only={entries}; or false, to launch it whole")
+    return args
+
+
+def _celsius(value: object) -> float:
+    if _switch(value) is False:
+        return math.inf
+    match = re.fullmatch(r"(.*?)\s*°?C?", _text(value).strip(), re.DOTALL)
+    with suppress(ValueError):
+        if match and 0 < float(match[1]) < math.inf:
+            return float(match[1])
+    raise ValueError("must be degrees Celsius, such as 38.5; or false, not to wait")
+
+
+def _statistic(value: object) -> str:
+    name = _text(value).strip().lower()
+    if percentile := re.fullmatch(r"p([0-9]{1,2}(?:\.[0-9]{1,3})?)", name):
+        if float(percentile[1]):
+            return f"p{float(percentile[1]):g}"
+    elif name in ("median", "mean", "min"):
+        return name
+    raise ValueError(f"{value!r} is not median, mean, min or a percentile such as p99")
+
+
+def _statistics(value: object) -> tuple[str, ...]:
+    if names := tuple(dict.fromkeys(map(_statistic, listed(value)))):
+        return names
+    raise ValueError("is empty: give at least one")
+
+
+def parse_allowance(value: object) -> float:
+    """Parse a tolerance."""
+    text = _text(value)
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise ValueError(f"{text!r} is not a number of zero or more, such as 0.001 or 1e-5")
+
+
+def _compiled(text: str) -> re.Pattern[str]:
     try:
-        groups = re.compile(text).groups
+        return re.compile(text)
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
-    if not groups:
+
+
+def _metric_regex(text: str) -> str:
+    pattern = _compiled(text)
+    if not pattern.groups:
         raise ValueError(r"needs a group around the number, such as 'took ([\d.]+) ms'")
     return text
 
@@ -102,7 +163,8 @@ Values = Annotated[
 Args = Annotated[tuple[Text, ...], BeforeValidator(_split), WithJsonSchema(_SCALARS)]
 Name = Annotated[str, _matching(NAME, "a name: start with a letter; use letters, digits, _ . -")]
 Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "a name for a variable")]
-Regex = Annotated[str, AfterValidator(_regex)]
+Regex = Annotated[str, AfterValidator(lambda text: _compiled(text).pattern)]
+MetricRegex = Annotated[str, AfterValidator(_metric_regex)]
 Url = Annotated[str, _matching(r"https?://[^\s/]+/\S*", "an http or https URL")]
 Sha256 = Annotated[
     str, _matching(r"[0-9a-fA-F]{64}", "a SHA-256: 64 hex digits"), AfterValidator(str.lower)
@@ -110,6 +172,18 @@ Sha256 = Annotated[
 Percent = Annotated[float, _parsed(parse_percent, {"type": "string", "pattern": "%$"})]
 Pause = Annotated[float, _parsed(parse_duration, {"type": ["string", "integer"]})]
 Duration = Annotated[float, _parsed(parse_time_limit)]
+ExtraTime = Annotated[float, _parsed(parse_extra_time, _SCALAR)]
+Celsius = Annotated[float, _parsed(_celsius, _SCALAR)]
+Allowance = Annotated[float, _parsed(parse_allowance, {"type": ["string", "number"]})]
+Statistics = Annotated[tuple[str, ...], PlainValidator(_statistics), WithJsonSchema(_SCALARS)]
+Filter = Annotated[
+    tuple[str, ...] | Literal[False] | None, PlainValidator(_filter), WithJsonSchema(_SCALARS)
+]
+Dtype = Literal[
+    "float16", "bfloat16", "float32", "float64",
+    "int8", "int16", "int32", "int64",
+    "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
 Floor = Annotated[Amount, _parsed(parse_amount, {"type": ["string", "number"]})]
 Cpus = Annotated[
     Literal["big"] | tuple[int, ...],

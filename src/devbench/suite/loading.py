@@ -11,9 +11,18 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from devbench.errors import DevbenchError, suggestion
-from devbench.suite.config import Alias, Benchmark, Config, MetricSettings, Resource, Section
+from devbench.suite.config import (
+    Alias,
+    Benchmark,
+    Config,
+    MetricSettings,
+    Output,
+    Resource,
+    Section,
+    Tolerance,
+)
 from devbench.suite.document import Keys, Origin, read_document
-from devbench.suite.fields import NAME, names_in
+from devbench.suite.fields import NAME, PAYLOAD, names_in
 
 _SHOWN = 10
 _SECTIONS: dict[str, type[Section]] = {
@@ -21,6 +30,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "aliases": Alias,
     "resources": Resource,
     "metrics": MetricSettings,
+    "outputs": Output,
 }
 _WORDING = {
     "missing": "is needed, but missing",
@@ -86,11 +96,18 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
         message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
         return keys, _WORDING.get(error["type"], message)
     key = str(keys[-1])
-    section = _SECTIONS[str(keys[-3])] if len(keys) > 1 else Config
+    section = _section(keys[:-1])
     for other, place in ((Config, "at the top level"), (Benchmark, "under a benchmark's name")):
         if key in _keys(other) and section in (Config, Benchmark):
             return keys, f"this key belongs {place}"
     return keys, f"unknown key. {suggestion(key, _keys(section), 'keys here')}"
+
+
+def _section(keys: Keys) -> type[Section]:
+    """The section that lies at this place. Keys of the config alternate with the user's names."""
+    if len(keys) % 2:
+        return Tolerance
+    return _SECTIONS[str(keys[-2])] if keys else Config
 
 
 def _keys(section: type[Section]) -> list[str]:
@@ -178,9 +195,13 @@ def _matrix(benchmark: Benchmark) -> Problems:
 
 def _placeholders(benchmark: Benchmark) -> Problems:
     matrix = list(benchmark.matrix)
-    yield from _unknown(("args",), benchmark.args, [*benchmark.resources, *matrix])
+    on_device = [*benchmark.resources, *matrix, PAYLOAD]
+    yield from _unknown(("args",), benchmark.args, on_device)
     for name, value in benchmark.env.items():
-        yield from _unknown(("env", name), [value], [*benchmark.resources, *matrix])
+        yield from _unknown(("env", name), [value], on_device)
+    yield from _unknown(("filter",), benchmark.filter or (), [*matrix, "entries"])
+    for name, output in benchmark.outputs.items():
+        yield from _unknown(("outputs", name, "file"), [output.file or ""], [*matrix, "rank"])
     yield from _unknown(("results",), benchmark.results, [*matrix, "rank"])
     yield from _unknown((benchmark.program_key,), [benchmark.program], matrix)
     yield from _unknown(("test-apk",), [benchmark.test_apk or ""], matrix)
@@ -201,12 +222,13 @@ def _unknown(keys: Keys, texts: Iterable[str], known: list[str]) -> Problems:
 def _result_files(benchmark: Benchmark) -> Problems:
     if not benchmark.results:
         yield ("results",), "is empty: give stdout, stderr, logcat or a file"
-    paths = {
-        "results": benchmark.results,
-        "done-file": [benchmark.done_file],
-        "log-file": [benchmark.log_file],
+    paths: dict[Keys, Sequence[str]] = {
+        ("results",): benchmark.results,
+        ("done-file",): [benchmark.done_file],
+        ("log-file",): [benchmark.log_file],
+        **{("outputs", name, "file"): [own.file or ""] for name, own in benchmark.outputs.items()},
     }
-    for key, patterns in paths.items():
+    for keys, patterns in paths.items():
         for pattern in patterns:
             if pattern.startswith("/") or ".." in pattern.split("/"):
-                yield (key,), f"{pattern!r} must be relative to the program's folder, and inside it"
+                yield keys, f"{pattern!r} must be relative to the program's folder, and inside it"

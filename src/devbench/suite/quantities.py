@@ -42,6 +42,13 @@ def parse_time_limit(text: str) -> float:
     return seconds
 
 
+def parse_extra_time(text: str) -> float:
+    """Parse a time limit that may also be `none` or zero."""
+    if text.strip().lower() in ("none", "false") or parse_duration(text) == 0:
+        return 0.0
+    return parse_time_limit(text)
+
+
 def parse_option(name: str, text: str | None, parse: Callable[[str], float]) -> float | None:
     """Parse a flag, an input or an argument if it was given, and name it in any error."""
     try:

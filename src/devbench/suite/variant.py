@@ -11,10 +11,10 @@ from typing import Self
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.suite.config import Benchmark
-from devbench.suite.fields import fill, names_in
+from devbench.suite.fields import PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
 
-_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity"}
+_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak"}
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ class Variant:
     def fill(self, text: str) -> str:
         return fill(text, self.params)
 
-    def args(self, resources: Mapping[str, str]) -> tuple[str, ...]:
-        """Return the arguments of a launch, given each resource's path on the device by name.
+    def args(self, resources: Mapping[str, str], folder: str | None = None) -> tuple[str, ...]:
+        """Return the arguments of a launch, given where its resources and its payload lie.
 
         An argument that is a resource's path in the checkout is that resource too. Left alone it
         would name nothing on a phone, and on the host would hand head's file to base.
@@ -69,12 +69,20 @@ class Variant:
             for name, resource in self.benchmark.resources.items()
             if resource.path and re.search(r"[./]", resource.path)
         }
-        filled = (fill(arg, {**self.params, **resources}) for arg in self.benchmark.args)
+        filled = (fill(arg, self._values(resources, folder)) for arg in self.benchmark.args)
         return tuple(by_path.get(posixpath.normpath(arg), arg) if arg else arg for arg in filled)
 
-    def env(self, resources: Mapping[str, str]) -> dict[str, str]:
-        values = {**self.params, **resources}
+    def env(self, resources: Mapping[str, str], folder: str | None = None) -> dict[str, str]:
+        values = self._values(resources, folder)
         return {name: fill(value, values) for name, value in self.benchmark.env.items()}
+
+    def filter_args(self, entries: str) -> tuple[str, ...]:
+        """Return the config's `filter` with these entries in it; nothing if it has none."""
+        values = {**self.params, "entries": entries}
+        return tuple(fill(arg, values) for arg in self.benchmark.filter or ())
+
+    def _values(self, resources: Mapping[str, str], folder: str | None) -> dict[str, str]:
+        return {**({} if folder is None else {PAYLOAD: folder}), **self.params, **resources}
 
     def error(self, *keys: str, problem: str) -> DevbenchError:
         return self.suite.error(("benchmarks", self.name, *keys), problem)

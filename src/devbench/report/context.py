@@ -18,6 +18,8 @@ class Context:
     repository_url: str | None = None
     """For links to commits, such as `https://github.com/org/repo`."""
     run_url: str | None = None
+    page_url: str | None = None
+    """Where the full page opens in a browser. Rows link to their metric on it."""
     commit: str | None = None
     """The commit that the reader knows: a pull request's head, not GitHub's merge commit."""
     occasion: Literal["local", "pull request", "push"] = "local"
@@ -30,6 +32,12 @@ class Context:
     """For an inline benchmark, the arguments that give it to `devbench run`."""
     accepted: bool = False
     """The pull request has the label `devbench-accept`."""
+    fail_on: str | None = None
+    """The action's `fail-on`. None where it is not known, as in a relay's report."""
+    fails: bool | None = None
+    """Whether the job fails for this report. None where there is no job, or it is not known."""
+    label_helps: bool = False
+    """The job fails, and would pass with the label `devbench-accept`."""
     from_fork: bool = False
     """The samples were reported by a fork's run, which its author controls."""
 

@@ -265,6 +265,8 @@ class Results(Stored):
     part: str | None = None
     parts: int = Field(default=1, ge=1)
     """Among how many parts α was split when this one was measured."""
+    repository: str | None = None
+    """The repository's web address, for links to its commits."""
     commit: str | None = None
     created: datetime | None = None
     seed: int | None = None

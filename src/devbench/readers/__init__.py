@@ -1,6 +1,8 @@
 """Turns the text that a benchmark prints into metrics. `formats` has one module for each tool."""
 
+from devbench.readers.answers import read_outputs
 from devbench.readers.detection import read_output, reader_names
+from devbench.readers.filters import narrowed
 from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
 
 __all__ = [
@@ -9,6 +11,8 @@ __all__ = [
     "Reading",
     "Series",
     "UnusableOutputError",
+    "narrowed",
     "read_output",
+    "read_outputs",
     "reader_names",
 ]

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
+from devbench.readers.answers import printed_outputs
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
 from devbench.readers.names import tidy
@@ -51,7 +52,9 @@ def read_output(
                     f"The output holds no {name} results. Check that the program still prints "
                     "them, or choose another reader."
                 )
-    return _combine(results, named) if results else None
+    if not results:
+        return None
+    return replace(_combine(results, named), outputs=printed_outputs(texts, {}))
 
 
 def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
@@ -74,6 +77,10 @@ class _ReaderResult:
     errors: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     definition: str | None = None
+    error_entries: dict[str, str] = field(default_factory=dict)
+    work: dict[str, str | float] = field(default_factory=dict)
+    fallback: str | None = None
+    iterations: dict[str, float] = field(default_factory=dict)
 
 
 def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult:
@@ -90,6 +97,13 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult
                     raise
             result.recognised |= found.recognised
             result.errors = (found.failures if outranked else found.errors()) | result.errors
+            result.error_entries |= {
+                name: entry for name in result.errors if (entry := found.selectors.get(name))
+            }
+            # A lesser format may tell of work that the best one does not.
+            result.work = {fact: _joined(v) for fact, v in found.work.items()} | result.work
+            result.fallback = result.fallback or found.fallback
+            result.iterations = {**found.iterations, **result.iterations}
             if outranked:
                 continue
             result.notes += found.notes
@@ -99,6 +113,12 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult
                 known = result.series.get(key)
                 result.series[key] = _merge(known, series) if known else series
     return result
+
+
+def _joined(values: Sequence[str | float]) -> str | float:
+    """Make one value of those that several runs gave a fact, whatever their order."""
+    texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
+    return values[0] if len(values) == 1 else ", ".join(sorted(texts))
 
 
 def _merge(first: Series, second: Series) -> Series:
@@ -112,7 +132,7 @@ def _merge(first: Series, second: Series) -> Series:
     found = Findings()
     converted = [[sample * scale for sample in process] for process in second.processes]
     found.add(first.name, replace(first, processes=first.processes + converted))
-    return found.series()[0]
+    return replace(found.series()[0], entry=first.entry)
 
 
 def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _ReaderResult:
@@ -130,14 +150,27 @@ def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading
     any_numbers = any(result.series for result in results.values())
     series: dict[tuple[str, int | None], Series] = {}
     errors: dict[str, str] = {}
+    error_entries: dict[str, str] = {}
+    iterations: dict[str, float] = {}
     for reader, result in results.items():
         if not any_numbers or (reader in named and not result.series and not result.errors):
             raise _no_numbers(reader, result)
         errors = result.errors | errors
+        # A tool's filter knows nothing of the lines that a program prints beside its results.
+        is_aside = reader in (JSON_LINE, PATTERNS) and len(readers) > 1
+        renamed = {}
         for (name, rank), one in result.series.items():
             while (name, rank) in series:
                 name = f"{reader} {name}"
-            series[name, rank] = replace(one, name=name)
+            renamed[one.name] = name
+            series[name, rank] = replace(
+                one,
+                name=name,
+                entry=None if is_aside else one.entry,
+                operator_of=one.operator_of and renamed.get(one.operator_of, one.operator_of),
+            )
+        error_entries |= {} if is_aside else result.error_entries
+        iterations |= {renamed[n]: count for n, count in result.iterations.items() if n in renamed}
     check_metrics(len(series))
     return Reading(
         # The JSON line is always read, so it binds only where there is nothing else.
@@ -146,6 +179,10 @@ def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading
         errors=errors,
         definition=" ".join(filter(None, (one.definition for one in results.values()))) or None,
         notes=list(dict.fromkeys(note for result in results.values() for note in result.notes)),
+        error_entries=error_entries,
+        work={fact: value for one in results.values() for fact, value in one.work.items()},
+        fallback=next(filter(None, (one.fallback for one in results.values())), None),
+        iterations=iterations,
     )
 
 

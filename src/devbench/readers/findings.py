@@ -1,6 +1,7 @@
 """Collects the samples, failures and notes that a format finds, under rules common to all."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from devbench.readers.reading import Series, UnusableOutputError, check_metrics
 from devbench.results.units import Better, direction, factor
 
 _MAX_NOTES = 10
+_MAX_WORK_VALUES = 20
 
 
 @dataclass
@@ -17,6 +19,7 @@ class _Metric:
     unit: str
     better: Better | None
     headline: bool
+    operator_of: str | None
     processes: dict[tuple[int, int], list[float]] = field(default_factory=dict)
     """By the run of the tool, and the process within that run."""
 
@@ -31,6 +34,12 @@ class Findings:
         self.notes: list[str] = []
         self.failures: dict[str, str] = {}
         """What the tool itself says has failed."""
+        self.work: dict[str, list[str | float]] = {}
+        """Each fact of the work done, with the different values that the tool's runs gave it."""
+        self.fallback: str | None = None
+        self.iterations: Counter[str] = Counter()
+        self.selectors: dict[str, str | None] = {}
+        """What a filter calls each entry."""
         self._metrics: dict[tuple[str, int | None], _Metric] = {}
         self._run = 0
         self._places: dict[tuple[str, int | None], str] = {}
@@ -45,6 +54,7 @@ class Findings:
         """Open one benchmark of the tool. Two of one name, in different `place`s of a run, fail."""
         self.recognised = True
         name = tidy(name)
+        self.selectors.setdefault(name, name)
         if place is not None:
             first = self._places.setdefault((name, rank), place)
             if first != place:
@@ -64,10 +74,19 @@ class Findings:
         self.failures.setdefault(tidy(name), tidy(message) or "failed")
         check_metrics(len(self.failures))
 
+    def did(self, fact: str, value: str | float) -> None:
+        """Record a fact of the work done, which must not depend on speed or chance."""
+        values = self.work.setdefault(tidy(fact), [])
+        value = value if isinstance(value, int | float) and abs(value) < 2**63 else tidy(str(value))
+        if value not in values and len(values) < _MAX_WORK_VALUES:
+            values.append(value)
+        check_metrics(len(self.work))
+
     def add(self, entry: str, series: Series) -> None:
         better = series.better or direction(series.unit)
         metric = self._metrics.setdefault(
-            (series.name, series.rank), _Metric(entry, series.unit, better, series.headline)
+            (series.name, series.rank),
+            _Metric(entry, series.unit, better, series.headline, series.operator_of),
         )
         check_metrics(len(self._metrics))
         if metric.entry != entry:
@@ -88,7 +107,16 @@ class Findings:
 
     def series(self) -> list[Series]:
         return [
-            Series(name, metric.unit, metric.better, processes, metric.headline, rank)
+            Series(
+                name,
+                metric.unit,
+                metric.better,
+                processes,
+                metric.headline,
+                rank,
+                self.selectors.get(metric.entry),
+                metric.operator_of,
+            )
             for (name, rank), metric in self._metrics.items()
             if name not in self._duplicates and metric.entry not in self._duplicates
             if (processes := [samples for samples in metric.processes.values() if samples])
@@ -123,13 +151,27 @@ class Entry:
         *processes: Iterable[float],
         better: Better | None = None,
         headline: bool = False,
+        operator_of: str | None = None,
     ) -> None:
         """Adds the samples of one process, or of several. By default the unit tells `better`."""
         name = f"{self.name} {tidy(label)}".strip()
         if not name:
             raise UnusableOutputError("A result in the output has no name. Give it one.")
         samples = [list(process) for process in processes]
-        self.found.add(self.name, Series(name, tidy(unit), better, samples, headline, self.rank))
+        series = Series(name, tidy(unit), better, samples, headline, self.rank, None, operator_of)
+        self.found.add(self.name, series)
+
+    def select_by(self, selector: str | None) -> None:
+        """Say what a filter calls this entry, if not by its name; None if no filter can."""
+        self.found.selectors[self.name] = selector
+
+    def did(self, fact: str, value: str | float) -> None:
+        self.found.did(f"{self.name} {fact}", value)
+
+    def iterated(self, count: float) -> None:
+        """Count executions whose number the tool chose by the clock."""
+        if 0 < count < 2**63:
+            self.found.iterations[self.name] += int(count)
 
     def fail(self, message: str) -> None:
         self.found.fail(self.name, message)

@@ -93,6 +93,10 @@ def without_folders(texts: Iterable[str]) -> dict[str, str]:
     )
 
 
+def has_folders(text: str) -> bool:
+    return bool(_ABSOLUTE_PATH.search(text))
+
+
 def without_packages(names: Iterable[str]) -> dict[str, str]:
     """Each `com.example.Class.method` as `Class.method`, unless another would then be the same."""
     return first_unique({name: [".".join(name.split(".")[-2:]), name] for name in set(names)})

@@ -12,6 +12,12 @@ _HEAD = re.compile(r"\d(?:[eE][-+]?|[.,])\Z")
 _TAIL = re.compile(r"(?:[eE][-+]?|[.,])\d")
 
 
+def matches(name: str, regex: str, output: Output) -> list[re.Match[str]]:
+    """Find a pattern, which may be written for the bare line or count on logcat's tag before it."""
+    compiled = re.compile(regex, re.MULTILINE)
+    return list(compiled.finditer(output.text)) or list(compiled.finditer(output.prefixed_text))
+
+
 def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
     for pattern in patterns:
         regex = re.compile(pattern.regex, re.MULTILINE)

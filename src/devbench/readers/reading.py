@@ -26,6 +26,13 @@ class Series:
     """The samples of each separate process that the tool started; for most tools, of one."""
     headline: bool = True
     rank: int | None = None
+    entry: str | None = None
+    """The tool's name for the benchmark that gives this metric, as a filter takes it.
+
+    None if launching it alone is not possible, or would change the metric's name.
+    """
+    operator_of: str | None = None
+    """For the time of one operator or kind of operator, the metric that it is a part of."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,16 @@ class Reading:
     """What the output itself says makes its numbers comparable, if anything."""
     notes: list[str] = field(default_factory=list)
     """What was left out and why, in plain sentences: a cut-off record, a skipped entry."""
+    error_entries: dict[str, str] = field(default_factory=dict)
+    """The `Series.entry` of each name in `errors` that has one."""
+    work: dict[str, str | float] = field(default_factory=dict)
+    """What was done, such as tokens or threads: only what equal builds agree on at every launch."""
+    fallback: str | None = None
+    """The accelerator that was asked for and not used."""
+    iterations: dict[str, float] = field(default_factory=dict)
+    """By headline metric, how often a tool that runs for a fixed time did the work, in all."""
+    outputs: dict[str, str] = field(default_factory=dict)
+    """The values of the JSON lines that name an `output`."""
 
 
 @dataclass(frozen=True)

@@ -110,11 +110,13 @@ def read_json(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("context", "cpuCoreCount")):
         found.new_run()
         benchmarks = _Report.parse(document.value).benchmarks
-        names = first_unique(
-            {n: _benchmark_names(benchmark, found) for n, benchmark in enumerate(benchmarks)}
-        )
+        choices = {n: _benchmark_names(benchmark, found) for n, benchmark in enumerate(benchmarks)}
+        names = first_unique(choices)
         for n, benchmark in enumerate(benchmarks):
-            _add_benchmark(benchmark, found.entry(names[n], f"entry {n + 1}"))
+            entry = found.entry(names[n], f"entry {n + 1}")
+            test = f"{benchmark.class_name}#{_without_warnings(benchmark.name, found)}"
+            entry.select_by(test if names[n] == choices[n][0] else None)
+            _add_benchmark(benchmark, entry)
 
 
 def _fits(value: Any) -> bool:
@@ -177,7 +179,10 @@ def read_instrumentation(output: Output, found: Findings) -> None:
         if test.run != run:
             run = test.run
             found.new_run()
-        entry = found.entry(names[test.class_name, test.name])
+        name = names[test.class_name, test.name]
+        entry = found.entry(name)
+        keeps_name = test.class_name and name == _test_names(test)[0]
+        entry.select_by(f"{test.class_name}#{test.name}" if keeps_name else None)
         if test.error is not None:
             entry.fail(test.error)
         elif test.skipped:

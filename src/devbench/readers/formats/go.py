@@ -1,7 +1,7 @@
 """`go test -bench`, plain or with `-json`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from devbench.readers.documents import has
@@ -25,6 +25,7 @@ class _Run:
 
     package: str = ""
     results: list[tuple[str, dict[str, float]]] = field(default_factory=list)
+    iterations: Counter[str] = field(default_factory=Counter)
     failures: dict[str, str] = field(default_factory=dict)
     pending: str | None = None
     """A name whose numbers are still to come, after whatever the benchmark prints."""
@@ -80,6 +81,7 @@ def _read_line(line: str, run: _Run, following: str) -> None:
             run.failures[run.pending or words[1]] = f"go test says {' '.join(words)}"
     elif words and run.pending and (values := _values(words)):
         run.results.append((run.pending, values))
+        run.iterations[run.pending] += int(words[-2 * len(values) - 1][:18])
         run.pending = None
 
 
@@ -99,11 +101,12 @@ def _values(words: list[str]) -> dict[str, float]:
         start -= 2
     units = words[start + 1 :: 2]
     named = start == 2 and _NAME.fullmatch(words[0])
-    if not words[start - 1].isdigit() or not (named or "ns/op" in units):
+    if not words[start - 1].isdecimal() or not (named or "ns/op" in units):
         return {}
     if start > 1 and words[start - 2] in _JMH_MODES:
         return {}  # A row of JMH's table, for a class whose name starts with Benchmark.
-    return {unit: number(text) for text, unit in zip(words[start::2], units, strict=True)}
+    values = {unit: number(text) for text, unit in zip(words[start::2], units, strict=True)}
+    return values if len(values) == len(units) else {}
 
 
 def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> None:
@@ -122,6 +125,10 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
     )
     for run in runs:
         found.new_run()
+        for name, selector in _selectors(run).items():
+            entry = found.entry(names[run.package, name])
+            entry.select_by(selector)
+            entry.iterated(run.iterations[name])
         for name, values in run.results:
             entry = found.entry(names[run.package, name])
             for unit, value in values.items():
@@ -131,6 +138,24 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
         for name, message in run.failures.items():
             if found.recognised or _NAME.fullmatch(name):
                 found.fail(names[run.package, name], message)
+
+
+def _selectors(run: _Run) -> dict[str, str | None]:
+    """Give each name without the `-8` of GOMAXPROCS, which is left out where that is 1.
+
+    Only a sub-benchmark's own name can end in a dash and digits too.
+    """
+    names = [*run.iterations, *filter(_NAME.fullmatch, run.failures)]
+    suffixes = {name: "".join(_PROCESSORS.findall(name)) for name in names}
+    processors = {suffix for name, suffix in suffixes.items() if "/" not in name}
+    if len(set(suffixes.values())) == 1:
+        processors = set(suffixes.values())
+    return {
+        name: name.removesuffix(suffix)
+        if suffix in processors or not suffix
+        else (name if processors else None)
+        for name, suffix in suffixes.items()
+    }
 
 
 def _complete_names(run: _Run) -> None:

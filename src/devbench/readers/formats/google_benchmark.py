@@ -10,7 +10,7 @@ from pydantic import ConfigDict
 
 from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Entry, Findings
-from devbench.readers.names import without_folders
+from devbench.readers.names import has_folders, without_folders
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 from devbench.readers.tables import csv_cells
@@ -18,7 +18,7 @@ from devbench.readers.tables import csv_cells
 _RATE_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
 _AGGREGATES = ("mean", "median", "stddev", "cv", "min", "max")
 
-_NOT_COUNTERS = ("iterations", "repetitions", "threads")
+_NOT_COUNTERS = ("repetitions", "threads")
 
 _HEADING = re.compile(r"Benchmark\s++Time\s++CPU\s++Iterations(.*)")
 _TIME = rf"({NUMBER})\s++(ns|us|ms|s)"
@@ -45,6 +45,7 @@ class _Row:
     """Known to be the first repetition of its benchmark."""
     error: str | None = None
     skip: str | None = None
+    iterations: float = 0
 
 
 def _split_aggregates(names: Collection[str]) -> dict[str, tuple[str, str | None]]:
@@ -69,6 +70,8 @@ def _add_run(rows: list[_Row], found: Findings) -> None:
             groups[names[row.name]].append(row)
     for name, group in groups.items():
         entry = found.entry(name, group[0].place)
+        # A name with a folder in it is another on the other side.
+        entry.select_by(None if has_folders(group[0].name) else group[0].name)
         if duplicate := _duplicate(group):
             found.entry(name, duplicate.place)
         else:
@@ -101,6 +104,8 @@ def _add(group: list[_Row], entry: Entry) -> None:
             entry.fail("reported no time")
         else:
             by_aggregate[row.aggregate].append(row)
+            # An aggregate has the number of repetitions in this place.
+            entry.iterated(0 if row.aggregate else row.iterations)
     # A launch is reduced to its median, so that is the aggregate that stands in for repetitions.
     for row in by_aggregate[None] or by_aggregate["median"] or by_aggregate["mean"]:
         for label, (value, unit) in row.values.items():
@@ -124,6 +129,7 @@ class _JsonRow(Record):
     error_message: str = ""
     skipped: bool = False
     skip_message: str = ""
+    iterations: Number = 0
     real_time: Number | None = None
     cpu_time: Number | None = None
     time_unit: str = "ns"
@@ -173,6 +179,7 @@ def _json_row(row: _JsonRow, index: int, by_suffix: tuple[str, str | None]) -> _
         first=row.repetition_index == 0,
         error=row.error_message if row.error_occurred else None,
         skip=row.skip_message if row.skipped else None,
+        iterations=row.iterations,
     )
 
 
@@ -209,7 +216,8 @@ def _csv_row(cells: dict[str, str], line_number: int) -> _Row:
         for key, text in cells.items()
         if key and text and key not in _CSV_TEXTS
     }
-    return _Row(name, None, values, place, identity=cells["iterations"])
+    count = cells["iterations"]
+    return _Row(name, None, values, place, identity=count, iterations=number(count or 0))
 
 
 def read_console(output: Output, found: Findings) -> None:
@@ -244,7 +252,8 @@ def _console_row(line: str, place: str, columns: list[str]) -> list[_Row]:
         values = {"": (number(match[1]), match[2]), "cpu_time": (number(match[3]), match[4])}
         for label, counter in _counters(line[match.end() :].split(), columns).items():
             values.setdefault(label, counter)
-        return [_Row(line[: match.start()].strip(), None, values, place, identity=match[5])]
+        name, count = line[: match.start()].strip(), match[5]
+        return [_Row(name, None, values, place, identity=count, iterations=number(count))]
     return []
 
 

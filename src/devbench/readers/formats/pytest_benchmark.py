@@ -20,6 +20,8 @@ class _Stats(Record):
     data: Sequence[Sample] = ()
     median: Number | None = None
     mean: Number
+    rounds: Number = 0
+    iterations: Number = 1
 
 
 class _Benchmark(Record):
@@ -40,6 +42,8 @@ def read_json(output: Output, found: Findings) -> None:
         )
         for index, benchmark in enumerate(benchmarks, start=1):
             entry, stats = found.entry(names[benchmark.fullname], f"entry {index}"), benchmark.stats
+            entry.select_by(_without_folder(benchmark.fullname))
+            entry.iterated(stats.rounds * stats.iterations)
             middle = stats.mean if stats.median is None else stats.median
             entry.add("", "s", stats.data or [middle], headline=True)
             if not stats.data:

@@ -137,7 +137,9 @@ def _add(run: _Run, settings: str, found: Findings) -> None:
         inference.fail("no inference was timed")
     else:
         for name, (value, unit) in run.values.items():
-            found.entry(f"{name} {settings}").add("", unit, [value], headline=name == "inference")
+            whole = inference.name if name.startswith("op ") else None
+            entry = found.entry(f"{name} {settings}")
+            entry.add("", unit, [value], headline=name == "inference", operator_of=whole)
         for key, value in run.statistics.items():
             if key not in ("avg", "curr") and f"inference {key}" not in run.values:
                 found.entry(f"inference {key} {settings}").add("", "us", [value])

@@ -12,7 +12,8 @@ from devbench.results.units import Better, direction
 _MAX_LENGTH = 300
 _MAX_FOLDERS = 8
 # A path starts a word, or follows the slash with which Google Benchmark joins arguments.
-_ABSOLUTE_PATH = re.compile(r"""(?:(?<![^\s='"(<>,@])|(?<=\w/))(?:/[^\s/='"()<>,;|&]++){2,}+""")
+_ABSOLUTE_PATH = re.compile(r"""(?:(?<![^\s='"(<>,@])|(?<=[\w>]/))(?:/[^\s/='"()<>,;|&]++){2,}+""")
+_TEMPLATE = re.compile(r"\w<[^/]")
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -94,7 +95,7 @@ def without_folders(texts: Iterable[str]) -> dict[str, str]:
 
 
 def has_folders(text: str) -> bool:
-    return bool(_ABSOLUTE_PATH.search(text))
+    return _last_parts(text, 1) != text
 
 
 def without_packages(names: Iterable[str]) -> dict[str, str]:
@@ -103,7 +104,15 @@ def without_packages(names: Iterable[str]) -> dict[str, str]:
 
 
 def _last_parts(text: str, count: int) -> str:
-    return _ABSOLUTE_PATH.sub(lambda path: "/".join(path[0][1:].split("/")[-count:]), text)
+    has_template = _TEMPLATE.search(text)
+
+    def shorten(path: re.Match[str]) -> str:
+        # A shell's `>/tmp/out` has a path; `BM_Sort<int>/8/16` has arguments.
+        if has_template and text[path.start() - 1] == ">":
+            return path[0]
+        return "/".join(path[0][1:].split("/")[-count:])
+
+    return _ABSOLUTE_PATH.sub(shorten, text)
 
 
 def stated_direction(text: str) -> Better | None:

@@ -10,6 +10,7 @@ from devbench.payloads import cache
 from devbench.payloads.cache import sha256_of
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.results.build import Build, Built
+from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant, expand, load_suite
@@ -19,6 +20,10 @@ from devbench.suite import Suite, Variant, expand, load_suite
 class BasePayload:
     local: LocalPayload
     version: str | None
+    reasons: tuple[Reason, ...] = ()
+    """What the report is to say of how the sides differ."""
+    own: Invocation | None = None
+    """Base's own args and env, where they differ from head's."""
 
 
 class UnpairableError(Exception):

@@ -109,3 +109,5 @@ class LocalPayload:
 
     Given these, the host runs them where they lie. Otherwise it runs a copy, as a phone does.
     """
+    setting: str = ""
+    """A hash of the files that come from outside the checkout; empty if there are none."""

@@ -1,0 +1,275 @@
+"""Building a commit apart from the workspace, once: the result is kept on this machine.
+
+    builds/<shelf>/<hash of repository, commit and command>/
+        tree/        the checkout, built where it stays, since programs remember their paths
+        build.log
+        fetched      written once the checkout is whole
+        built        written once the command has succeeded; it holds the size
+
+An entry's folder is its lock: shared while it is in use, exclusive while it changes.
+"""
+
+import fcntl
+import hashlib
+import json
+import logging
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from devbench import log
+from devbench.errors import DevbenchError
+from devbench.payloads import checkouts, git
+from devbench.payloads.checkouts import Credential
+from devbench.results.cache import cache_dir
+
+__all__ = ["BuildError", "BuiltTree", "Credential", "Recipe", "built", "fetch", "run_command"]
+
+MAX_BYTES = 20 * 10**9
+MAX_IDLE_SECONDS = 30 * 24 * 3600
+BUILD_SECONDS = 6 * 3600
+
+_LOGGER = logging.getLogger(__name__)
+_POLL_SECONDS = 0.05
+_LOG_TAIL_BYTES = 4000
+_SHELVES = ("trusted", "pull-request")
+# The build's process group ends when our end of its stdin closes, so also when we are killed.
+_GUARDED = (
+    "exec 3<&0 </dev/null; { read -r _ <&3; kill -KILL 0; } & "
+    'exec bash --noprofile --norc -eo pipefail -c "$1" 3<&-'
+)
+
+Echo = Callable[[str], None]
+
+
+class BuildError(DevbenchError):
+    """A commit could not be checked out or built."""
+
+    def __init__(self, problem: str, output: str = "", log_file: Path | None = None) -> None:
+        whole = f"The whole log is {log_file}." if log_file else ""
+        super().__init__("\n".join(filter(None, [problem, output, whole])))
+        self.problem = problem
+        self.output = output
+        """The end of what the command printed."""
+        self.log_file = log_file
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to build, and for whom."""
+
+    folder: Path
+    """The folder of the user's checkout that the command is written for."""
+    commit: str
+    """A full hash."""
+    command: str
+    shelf: Literal["trusted", "pull-request"] = "trusted"
+    """A pull request may take a trusted build, but never the other way round."""
+    scratch: Path | None = None
+    """For a fork's run: build here, and add nothing to what the machine keeps."""
+
+
+@dataclass(frozen=True)
+class BuiltTree:
+    top: Path
+    """The top of the checkout."""
+    reused: bool
+
+
+def fetch(recipe: Recipe, credential: Credential | None = None) -> None:
+    """Check the commit out, unless it is built already. Then `built` needs no credential."""
+    entries = _entries(recipe)
+    with _own_disk():
+        while not any((entry / "built").exists() for entry in entries):
+            with _locked(entries[-1], fcntl.LOCK_EX) as ours:
+                if ours:
+                    if not (entries[-1] / "built").exists():
+                        _fresh_checkout(recipe, entries[-1], credential)
+                    return
+            time.sleep(_POLL_SECONDS)
+
+
+@contextmanager
+def built(recipe: Recipe, echo: Echo = lambda text: None) -> Iterator[BuiltTree]:
+    """Yield the built checkout, which is not removed meanwhile. `echo` gets the build's output.
+
+    If another job is building the same, wait for it.
+    """
+    entries, reused = _entries(recipe), True
+    while True:
+        for entry in entries:
+            with _locked(entry, fcntl.LOCK_SH) as ours:
+                if ours and (entry / "built").exists() and (entry / "tree").is_dir():
+                    if not recipe.scratch:
+                        entry.touch()
+                    yield BuiltTree(entry / "tree", reused)
+                    return
+        with _own_disk(), _locked(entries[-1], fcntl.LOCK_EX) as ours:
+            if ours and not all((entries[-1] / name).exists() for name in ("built", "tree")):
+                reused = False
+                _build(recipe, entries[-1], echo)
+                continue
+        time.sleep(_POLL_SECONDS)
+
+
+def run_command(
+    command: str,
+    folder: Path,
+    log_file: Path,
+    echo: Echo = lambda text: None,
+    env: dict[str, str] | None = None,
+) -> None:
+    """Run a build's command in bash, with no token, and end all that it started."""
+    deadline = time.monotonic() + BUILD_SECONDS
+    if not folder.is_dir():
+        raise BuildError(f"There is no folder {folder} to build in.")
+    with (
+        log.call(_LOGGER, "build", command) as call,
+        log_file.open("wb") as writer,
+        log_file.open(errors="replace") as reader,
+        subprocess.Popen(
+            ["/bin/sh", "-c", _GUARDED, "sh", command],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=writer,
+            stderr=writer,
+            env=git.environment() | {"PWD": str(folder)} | (env or {}),
+            start_new_session=True,
+        ) as process,
+    ):
+        status = None
+        while status is None and time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                call.status = status = process.wait(_POLL_SECONDS)
+            while text := reader.read(1 << 16):
+                echo(text)
+    if status != 0:
+        late = f"did not end in {BUILD_SECONDS // 3600} hours"
+        how = late if status is None else f"ended with status {status}"
+        raise BuildError(f"The build command {how}.", _tail(log_file), log_file)
+
+
+def _tail(log_file: Path) -> str:
+    with log_file.open("rb") as file:
+        file.seek(max(0, log_file.stat().st_size - _LOG_TAIL_BYTES))
+        log.hide_secrets(os.environ)
+        return log.masked(file.read().decode(errors="replace")).strip()
+
+
+def _top(recipe: Recipe) -> Path:
+    if top := git.top_folder(recipe.folder):
+        return top
+    raise BuildError(f"{recipe.folder} is not in a git checkout, so no other commit can be built.")
+
+
+def _entries(recipe: Recipe) -> list[Path]:
+    """The places where this build may be, best first. It is made in the last."""
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", recipe.commit):
+        raise BuildError(f"{recipe.commit!r} is not the full hash of a commit.")
+    top = _top(recipe)
+    repository = checkouts.without_password(git.remote_url(top) or str(git.common_folder(top)))
+    inside = str(recipe.folder.resolve().relative_to(top))
+    identity = json.dumps([repository, recipe.commit, inside, recipe.command])
+    name = hashlib.sha256(identity.encode()).hexdigest()[:24]
+    shelves = [_builds() / shelf for shelf in _SHELVES[: _SHELVES.index(recipe.shelf) + 1]]
+    if recipe.scratch:
+        shelves.append(recipe.scratch.resolve())
+    return [shelf / name for shelf in shelves]
+
+
+def _builds() -> Path:
+    return cache_dir().resolve() / "builds"
+
+
+def _build(recipe: Recipe, entry: Path, echo: Echo) -> None:
+    top, tree = _top(recipe), entry / "tree"
+    (entry / "built").unlink(missing_ok=True)
+    _fresh_checkout(recipe, entry, None)
+    # A command that names the workspace must not build head again, nor write there.
+    command = re.sub(rf"{re.escape(str(top))}(?![\w.-])", lambda _: str(tree), recipe.command)
+    moved = {"GITHUB_WORKSPACE": str(tree), "GITHUB_SHA": recipe.commit}
+    env = {name: value for name, value in moved.items() if name in os.environ}
+    folder = tree / recipe.folder.resolve().relative_to(top)
+    run_command(command, folder, entry / "build.log", echo, env)
+    (entry / "built").write_text(str(_size(entry)))
+
+
+def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) -> None:
+    """Start from the commit alone, whatever an earlier build that failed or was killed left."""
+    entry.touch()
+    if not recipe.scratch:
+        _prune()
+    if (entry / "fetched").exists():
+        with suppress(git.GitError):
+            return checkouts.reset(entry / "tree")
+        (entry / "fetched").unlink()
+    try:
+        checkouts.check_out(_top(recipe), recipe.commit, entry / "tree", credential)
+    except git.GitError as error:
+        raise BuildError(f"Cannot check out {recipe.commit[:7]}.", str(error)) from None
+    return (entry / "fetched").touch()
+
+
+@contextmanager
+def _locked(entry: Path, mode: int) -> Iterator[bool]:
+    """Yield whether the lock was free. An exclusive lock makes the folder."""
+    if mode == fcntl.LOCK_EX:
+        entry.mkdir(parents=True, exist_ok=True)
+    descriptor, ours = None, False
+    try:
+        with suppress(BlockingIOError, FileNotFoundError, NotADirectoryError):
+            descriptor = os.open(entry, os.O_RDONLY)
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+            ours = os.path.samestat(os.fstat(descriptor), entry.stat())  # Or it was just pruned.
+        yield ours
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+@contextmanager
+def _own_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BuildError(
+            f"Cannot build in {error.filename or _builds()}: {error.strerror}. "
+            "Make room there, or set DEVBENCH_CACHE_DIR."
+        ) from None
+
+
+def _prune() -> None:
+    """Drop the least recently used builds that nobody is using."""
+    total = 0
+    with suppress(OSError):  # Another job may be pruning too.
+        dated = [(entry.stat().st_mtime, entry) for entry in _builds().glob("*/*")]
+        for used, entry in sorted(dated, reverse=True):
+            try:
+                total += int((entry / "built").read_text())
+            except (OSError, ValueError):
+                total += _size(entry)
+            if total > MAX_BYTES or time.time() - used > MAX_IDLE_SECONDS:
+                _remove(entry)
+
+
+def _remove(entry: Path) -> None:
+    with _locked(entry, fcntl.LOCK_EX) as ours:
+        if ours:
+            for marker in ("built", "fetched"):
+                (entry / marker).unlink(missing_ok=True)
+            checkouts.remove(entry)
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                total += Path(parent, name).lstat().st_size
+    return total

@@ -41,6 +41,8 @@ class Payload(Stored):
     kind: Annotated[PayloadKind, if_unknown("other")] = "binary"
     program: str
     """The path in the payload of the binary, `.apk`, `.app` or `.ipa`; or a command's name."""
+    splits: list[PayloadPath] = Field(default_factory=list)
+    """APKs that are installed together with `program`, as one app."""
     test_apk: PayloadPath | None = None
     resources: dict[str, PayloadPath] = Field(default_factory=dict)
     """The path of each resource, a file or a folder, by its name."""
@@ -92,6 +94,7 @@ class Payload(Stored):
         """Equal for equal payloads, from release to release. Artifacts lose modes: leave them."""
         contents = {path: file.sha256 for path, file in self.files.items()}
         described = [self.program, self.test_apk, self.resources, contents, self.links]
+        described += sorted(self.splits)
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 

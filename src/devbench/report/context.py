@@ -28,6 +28,8 @@ class Context:
     """A shell command that fetches the baseline into the folder `baseline`."""
     config: str | None = None
     """The suite's config file, for the command that reproduces a result."""
+    build: str | None = None
+    """The command that builds the payload, for the command that finds a regression's commit."""
     inline: tuple[str, ...] = ()
     """For an inline benchmark, the arguments that give it to `devbench run`."""
     accepted: bool = False

@@ -8,9 +8,11 @@ from devbench.suite.loading import (
     program_key,
     suite_from,
 )
+from devbench.suite.only import Only
 from devbench.suite.variant import Shard, Variant, expand
 
 __all__ = [
+    "Only",
     "Shard",
     "Suite",
     "Variant",

@@ -1,14 +1,18 @@
 """The keys of `devbench.yml`. Their docstrings are the schema's and the manual's text."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from devbench.results.model import DEFAULT_THRESHOLD
 from devbench.results.units import Better
 from devbench.suite import fields as f
+
+EXCLUDE = "matrix.exclude"
 
 
 class Section(BaseModel):
@@ -140,8 +144,10 @@ class Benchmark(Section):
         Annotated[Resource, BeforeValidator(_resource, json_schema_input_type=Resource | str)],
     ] = {}
     """Files and folders that it needs, by name."""
-    matrix: dict[f.Name, f.Values] = {}
+    matrix: f.Matrix = {}
     """Lists of values, by name. Each combination is measured."""
+    exclude: SkipJsonSchema[f.Exclusions] = Field(default=(), alias=EXCLUDE)
+    """Combinations to leave out, such as `[{threads: 8, size: large}]`. One may name only some."""
     devices: f.Texts = ()
     """Overrides the suite's."""
     threshold: f.Percent | None = None
@@ -195,6 +201,17 @@ class Benchmark(Section):
     log_file: f.Filled = "tmp/BENCH_LOG"
     """With `app`: the file in its container that has its output. Default: `tmp/BENCH_LOG`."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _exclude_is_no_dimension(cls, value: Any) -> Any:
+        """With plain values, though, `exclude` is a dimension like any other."""
+        if isinstance(value, Mapping) and isinstance(value.get("matrix"), Mapping):
+            matrix = dict(value["matrix"])
+            rules = list(f.listed(matrix.pop("exclude", "")))
+            if not rules or any(isinstance(rule, Mapping) for rule in rules):
+                return {**value, "matrix": matrix, EXCLUDE: rules}
+        return value
+
     @model_validator(mode="after")
     def _has_one_program(self) -> Self:
         if sum(program is not None for program in (self.binary, self.apk, self.app)) != 1:
@@ -208,6 +225,13 @@ class Benchmark(Section):
     @property
     def program(self) -> str:
         return self.binary or self.apk or self.app or ""
+
+    def combinations(self) -> Iterator[dict[str, str]]:
+        """List the matrix's sets of values, less those that it excludes."""
+        for values in itertools.product(*self.matrix.values()):
+            params = dict(zip(self.matrix, values, strict=True))
+            if not any(rule.items() <= params.items() for rule in self.exclude):
+                yield params
 
 
 class Alias(Section):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
@@ -32,6 +33,7 @@ _MISTAKES = {
     "single document": "Remove the second ---.",
     "'`'": "Remove any ``` lines that were pasted with it, or put the value in quotes.",
 }
+_REPEATS = "Look for an anchor that repeats itself."
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 _RETYPE = "has a no-break space, as pasted text often does. Type it again as a plain space."
 
@@ -59,8 +61,13 @@ class Origin:
 
 def read_document(path: Path) -> tuple[Any, Origin]:
     reader, text = _Converter(path), _read_text(path)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _BoundedComposer
     try:
-        node = YAML(typ="safe", pure=True).compose(io.StringIO(text))
+        node = yaml.compose(io.StringIO(text))
+        return (reader.value(node, ()) if node else {}), Origin(path, reader.lines)
+    except _LimitError as error:
+        raise DevbenchError(f"{path}:{error}") from None
     except MarkedYAMLError as error:
         if pasted := re.search(f"(?m)^[^#'\"\n]*{_NO_BREAK}", text):
             line = text.count("\n", 0, pasted.start()) + 1
@@ -72,10 +79,9 @@ def read_document(path: Path) -> tuple[Any, Origin]:
             "Check the indentation, and quote a value that starts with { or * or holds ': '.",
         )
         raise DevbenchError(f"{path}:{mark.line + 1}: not valid YAML: {problem}. {fix}") from None
-    except (YAMLError, RecursionError, AssertionError) as error:
+    except (YAMLError, AssertionError) as error:
         problem = str(error).partition("\n")[0]
         raise DevbenchError(f"{path}: not valid YAML: {problem}. Save it as plain text.") from None
-    return (reader.value(node, ()) if node else {}), Origin(path, reader.lines)
 
 
 def _read_text(path: Path) -> str:
@@ -94,6 +100,34 @@ def _read_text(path: Path) -> str:
     return decode_file(data)
 
 
+class _LimitError(Exception):
+    """Its message starts with the line's number."""
+
+
+def _check_limits(values: int, depth: int, line: int, remedy: str = "") -> None:
+    if values > MAX_VALUES:
+        remedy = remedy or "Split it, or move its data into a resource."
+        raise _LimitError(f"{line + 1}: a config may have {MAX_VALUES:,} values. {remedy}")
+    if depth > MAX_DEPTH:
+        remedy = remedy or "Look for brackets that are not closed, or a stray indent."
+        raise _LimitError(f"{line + 1}: a config may be nested {MAX_DEPTH} deep. {remedy}")
+
+
+class _BoundedComposer(Composer):
+    """Stops at a limit, where the library would first read the whole file."""
+
+    _values, _depth = 0, 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._values += index is not None
+        line = self.parser.peek_event().start_mark.line
+        _check_limits(self._values, self._depth, line)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
 class _Converter:
     """Turns YAML nodes into lists, dicts and text, and records the line of each key."""
 
@@ -104,12 +138,7 @@ class _Converter:
 
     def value(self, node: Node, keys: Keys, depth: int = 0) -> Any:
         self.values += 1
-        if self.values > MAX_VALUES or depth > MAX_DEPTH:
-            raise self.error(
-                node,
-                f"a config may have {MAX_VALUES:,} values, nested {MAX_DEPTH} deep. "
-                "Look for an anchor that repeats itself.",
-            )
+        _check_limits(self.values, depth, node.start_mark.line, _REPEATS)
         if isinstance(node, MappingNode):
             return self.mapping(node, keys, depth + 1)
         if isinstance(node, SequenceNode):

@@ -163,6 +163,15 @@ Values = Annotated[
 Args = Annotated[tuple[Text, ...], BeforeValidator(_split), WithJsonSchema(_SCALARS)]
 Name = Annotated[str, _matching(NAME, "a name: start with a letter; use letters, digits, _ . -")]
 Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "a name for a variable")]
+_EXCLUSION = {"type": "object", "additionalProperties": _SCALAR}
+_EXCLUDE = {"anyOf": [_SCALARS, _EXCLUSION, {"type": "array", "items": _EXCLUSION}]}
+Matrix = Annotated[
+    dict[Name, Values],
+    WithJsonSchema(
+        {"type": "object", "properties": {"exclude": _EXCLUDE}, "additionalProperties": _SCALARS}
+    ),
+]
+Exclusions = tuple[Annotated[dict[str, Text], Field(min_length=1)], ...]
 Regex = Annotated[str, AfterValidator(lambda text: _compiled(text).pattern)]
 MetricRegex = Annotated[str, AfterValidator(_metric_regex)]
 Url = Annotated[str, _matching(r"https?://[^\s/]+/\S*", "an http or https URL")]

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.suite.config import (
+    EXCLUDE,
     Alias,
     Benchmark,
     Config,
@@ -43,6 +44,9 @@ _WORDING = {
 }
 
 MAX_COMBINATIONS = 10_000
+"""Of all the matrices of a suite, before any is excluded."""
+MAX_EXCLUSIONS = 256
+"""Of one matrix."""
 
 _ONLY_WITH = {
     "binary": ("libraries", "ranks", "cpus", "counters"),
@@ -92,6 +96,8 @@ def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     keys = tuple(key for key in error["loc"] if key != "[key]")
+    if keys[2:3] == (EXCLUDE,):
+        keys = (*keys[:2], "matrix", "exclude", *keys[3:])
     if error["type"] != "extra_forbidden":
         message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
         return keys, _WORDING.get(error["type"], message)
@@ -111,7 +117,8 @@ def _section(keys: Keys) -> type[Section]:
 
 
 def _keys(section: type[Section]) -> list[str]:
-    return [field.alias or name for name, field in section.model_fields.items()]
+    fields = section.model_fields.items()
+    return [field.alias or name for name, field in fields if field.alias != EXCLUDE]
 
 
 def inline_suite(
@@ -164,8 +171,16 @@ def _conflicts(config: Config) -> Problems:
     """Find what is wrong between keys that are each valid."""
     for name in config.aliases.keys() & {"host", "android", "ios"}:
         yield ("aliases", name), "this already names a kind of device: choose another alias"
+    sizes = {name: _size(benchmark) for name, benchmark in config.benchmarks.items()}
+    if sum(sizes.values()) > MAX_COMBINATIONS:
+        yield (
+            ("benchmarks", max(sizes, key=sizes.__getitem__), "matrix"),
+            f"the suite's matrices have over {MAX_COMBINATIONS:,} combinations in all, which is "
+            "the limit. Shorten this one, or split the suite",
+        )
+        return
     for name, benchmark in config.benchmarks.items():
-        for check in (_misplaced_keys, _matrix, _placeholders, _result_files):
+        for check in (_misplaced_keys, _matrix, _exclusions, _placeholders, _result_files):
             for keys, problem in check(benchmark):
                 yield ("benchmarks", name, *keys), problem
 
@@ -188,9 +203,28 @@ def _matrix(benchmark: Benchmark) -> Problems:
             yield ("matrix", name), "a resource has this name too: rename one"
         if len(set(values)) < len(values):
             yield ("matrix", name), "lists a value twice, which makes two cases of one name"
-    combinations = math.prod(len(values) for values in benchmark.matrix.values())
-    if combinations > MAX_COMBINATIONS:
-        yield ("matrix",), f"has {combinations:,} combinations; the limit is {MAX_COMBINATIONS:,}"
+
+
+def _size(benchmark: Benchmark) -> int:
+    return math.prod(map(len, benchmark.matrix.values()))
+
+
+def _exclusions(benchmark: Benchmark) -> Problems:
+    """A rule that can match nothing is a typo, which would cost the time it was meant to save."""
+    place, matrix = ("matrix", "exclude"), benchmark.matrix
+    if len(benchmark.exclude) > MAX_EXCLUSIONS:
+        yield place, f"may have {MAX_EXCLUSIONS} entries: split the benchmark"
+        return
+    for index, rule in enumerate(benchmark.exclude):
+        for name, value in rule.items():
+            if name not in matrix:
+                hint = suggestion(name, matrix, "names")
+                yield (*place, index, name), f"the matrix has no such name. {hint}"
+            elif value not in matrix[name]:
+                hint = suggestion(value, matrix[name][: _SHOWN * 2], "values")
+                yield (*place, index, name), f"the matrix has no value {value!r}. {hint}"
+    if next(benchmark.combinations(), None) is None:
+        yield place, "leaves nothing to measure: remove an entry, or the benchmark"
 
 
 def _placeholders(benchmark: Benchmark) -> Problems:

@@ -1,7 +1,6 @@
 """Matrix expansion. A variant is a benchmark with one set of values; on a device, it is a case."""
 
 import hashlib
-import itertools
 import json
 import posixpath
 import re
@@ -9,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from devbench.errors import DevbenchError, suggestion
+from devbench.errors import DevbenchError
 from devbench.suite.config import Benchmark
 from devbench.suite.fields import PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
+from devbench.suite.only import Only
 
 _OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak"}
 
@@ -108,16 +108,12 @@ class Shard:
 
 def expand(suite: Suite, only: Sequence[str] = (), shard: Shard | None = None) -> list[Variant]:
     """List a suite's variants in the config's order, which is the order of measuring."""
-    benchmarks = suite.config.benchmarks
-    for name in only:
-        if name not in benchmarks:
-            hint = suggestion(name, benchmarks, "benchmarks")
-            raise DevbenchError(f"--only: there is no benchmark named {name!r}. {hint}")
+    wanted = Only(suite, only)
     variants = (
-        Variant(suite, name, dict(zip(benchmark.matrix, values, strict=True)))
-        for name, benchmark in benchmarks.items()
-        if name in only or not only
-        for values in itertools.product(*benchmark.matrix.values())
+        Variant(suite, name, params)
+        for name, benchmark in suite.config.benchmarks.items()
+        for params in benchmark.combinations()
+        if wanted.holds(name, params)
     )
     return [v for v in variants if shard is None or shard.holds(v.name, v.params)]
 

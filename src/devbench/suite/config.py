@@ -129,8 +129,8 @@ def _outputs(value: object) -> object:
 class Benchmark(Section):
     binary: f.Filled | None = None
     """The program. On the host it may also be a command on PATH."""
-    apk: f.Filled | None = None
-    """In place of `binary`: an Android app. Its cold start is measured, unless it has tests."""
+    apk: f.Texts = ()
+    """In place of `binary`: an Android app, or a list of its base and split APKs."""
     app: f.Filled | None = None
     """In place of `binary`: a signed `.app` or `.ipa` for an iPhone."""
     libraries: f.Texts = ()
@@ -194,6 +194,8 @@ class Benchmark(Section):
     """With `apk`: the Microbenchmark or Macrobenchmark tests to run."""
     activity: f.Filled | None = None
     """With `apk`: what a cold start opens. Default: the launcher activity."""
+    compile: Literal["speed", "baseline-profile", "none"] | None = None
+    """With `apk`: `speed` (the default), `baseline-profile` or `none`. Macrobenchmark chooses."""
     may_uninstall: bool = False
     """With `apk`: allows removing a copy that devbench did not install, with its data."""
     done_file: f.Filled = "tmp/BENCH_DONE"
@@ -214,7 +216,7 @@ class Benchmark(Section):
 
     @model_validator(mode="after")
     def _has_one_program(self) -> Self:
-        if sum(program is not None for program in (self.binary, self.apk, self.app)) != 1:
+        if sum(bool(program) for program in (self.binary, self.apk, self.app)) != 1:
             raise ValueError("needs exactly one of binary, apk and app")
         return self
 
@@ -224,7 +226,12 @@ class Benchmark(Section):
 
     @property
     def program(self) -> str:
-        return self.binary or self.apk or self.app or ""
+        return self.binary or self.app or self.apk[0]
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        """The APKs that are installed together with `program`."""
+        return self.apk[1:]
 
     def combinations(self) -> Iterator[dict[str, str]]:
         """List the matrix's sets of values, less those that it excludes."""

@@ -50,7 +50,7 @@ MAX_EXCLUSIONS = 256
 
 _ONLY_WITH = {
     "binary": ("libraries", "ranks", "cpus", "counters"),
-    "apk": ("test_apk", "activity", "may_uninstall"),
+    "apk": ("test_apk", "activity", "compile", "may_uninstall"),
     "app": ("done_file", "log_file"),
 }
 
@@ -237,7 +237,7 @@ def _placeholders(benchmark: Benchmark) -> Problems:
     for name, output in benchmark.outputs.items():
         yield from _unknown(("outputs", name, "file"), [output.file or ""], [*matrix, "rank"])
     yield from _unknown(("results",), benchmark.results, [*matrix, "rank"])
-    yield from _unknown((benchmark.program_key,), [benchmark.program], matrix)
+    yield from _unknown((benchmark.program_key,), [benchmark.program, *benchmark.splits], matrix)
     yield from _unknown(("test-apk",), [benchmark.test_apk or ""], matrix)
     yield from _unknown(("libraries",), benchmark.libraries, matrix)
     for name, resource in benchmark.resources.items():

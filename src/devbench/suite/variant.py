@@ -14,7 +14,7 @@ from devbench.suite.fields import PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
 from devbench.suite.only import Only
 
-_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak"}
+_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak", "compile"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Variant:
     def payload_varies(self) -> bool:
         """Whether the matrix values choose any of its files."""
         benchmark = self.benchmark
-        paths = [benchmark.program, benchmark.test_apk, *benchmark.libraries]
+        paths = [benchmark.program, *benchmark.splits, benchmark.test_apk, *benchmark.libraries]
         paths += [resource.path for resource in benchmark.resources.values()]
         return any(names_in(path) for path in paths if path)
 

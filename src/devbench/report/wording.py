@@ -75,7 +75,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "list": ", ".join,
     "capital": str.capitalize,
     "no_stop": lambda text: text.rstrip("."),
-    "or_none": lambda text: text or "none",
+    "or_none": lambda value: str(value or "none"),
     "or_no_unit": lambda unit: unit or "no unit",
 }
 """What may follow the colon in `{fact:format}`, beside Python's own formats."""
@@ -127,6 +127,36 @@ def _creep(change: float, steps: int, since: str, level: float, unit: str) -> st
     )
 
 
+def _resumed(launches: int, asked: bool) -> _Words:
+    how = "leave out `--resume`" if asked else "add the label `devbench-afresh` and re-run the job"
+    kept = numbers.counted(launches, "earlier launch", "earlier launches")
+    return f"This goes on from {kept} of the same two builds.", f"To start afresh, {how}."
+
+
+def _started_afresh(attempts: int, conclusion: str) -> str:
+    earlier = numbers.counted(attempts, "earlier attempt")
+    return f"This run started afresh, and set aside {earlier} that ended `{conclusion}`."
+
+
+def _budget_suffices(device: str, seconds: float, needed: float, change: float | None) -> str:
+    size = "a plain slowdown" if change is None else _findable(change)
+    return (
+        f"On {device}, {numbers.duration(seconds)} can prove {size} in a typical metric. "
+        f"The least that can prove any is `budget: {numbers.minutes(needed)}`."
+    )
+
+
+def _budget_too_short(
+    device: str, seconds: float, screening: float, proof: float, confirm: float
+) -> _Words:
+    return (
+        f"On {device}, one pair of every case takes {numbers.duration(screening)} and a proof up "
+        f"to {numbers.duration(proof)} more, so {numbers.duration(seconds)} may not prove even a "
+        "plain slowdown.",
+        f"Set `confirm: {numbers.minutes(confirm)}`, which is spent only on what looks slower.",
+    )
+
+
 def _no_pinned_baseline(ref: str, expired: bool) -> _Words:
     return (
         f"The baseline of {ref} {'has expired' if expired else 'was never stored'}.",
@@ -173,6 +203,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     '{{"metric": "decode", "value": 41.2, "unit": "ms"}}, or give a metric a regex.',
     Code.UNKNOWN_FILES: _UNUSABLE + " No reader knows what is in {places:list}, or nothing was "
     "written there. Check results: in the config, or give a metric a regex.",
+    Code.TOOK_DEVICE_DOWN: "It took the device down with it. {cause}",
     Code.ENTRY_FLAKED: "It failed {entry} in {failures} of {launches} launches.",
     # Why a case was not finished, through no fault of its program.
     Code.DEVICE_FAULT: ("{cause}", "{remedy}"),
@@ -183,6 +214,8 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "Its traceback is in logs/devbench.log. Please report it, with that file.",
     ),
     Code.NO_TURN_IN_BUDGET: "The budget ran out before its turn: raise `budget`.",
+    Code.NO_TURN_AFTER_HANG: "It was not launched, as another benchmark's timeouts used up the "
+    "budget.",
     Code.NO_TURN_BEFORE_CANCEL: "The run was cancelled before its turn.",
     # Why base was not launched.
     Code.NO_BUILD: "The baseline has results, but no build to launch.",
@@ -206,6 +239,10 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.COPIES_FAILED: "On the host, a pair runs copies of both payloads. If the program needs "
     "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
     Code.ONLY_HEAD_FAILED: "Head failed in {failures} launches, and base in none.",
+    Code.HEAD_FAILS_MORE: "Head failed in {failures} of {launches} launches, and base in "
+    "{of_base:or_none}.",
+    Code.FILTER_FAILED: "Its entries could not be launched alone, so it was launched whole. "
+    "Correct its `filter`, or set that to false.",
     Code.UNIT_VARIED: "{metric} was also reported in another kind of unit, which was left out.",
     Code.FLOOR_IN_OTHER_UNIT: "at-least is in {floor_unit}, but {metric} is in {unit:or_no_unit}, "
     "so that it has no floor.",
@@ -220,6 +257,12 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.STILL_DRAINED: "{device}: It was still at {charge}% charge, below min-battery ({limit}%) "
     + _USED_ANYWAY,
     Code.OPTIONAL_DEVICE_LEFT_OUT: "{device} is optional, and was left out. {fault:sentence}",
+    Code.RESUMED: _resumed,
+    Code.NOT_RESUMED: "Nothing was resumed: the earlier run measured other payloads, args, "
+    "settings or devices.",
+    Code.STARTED_AFRESH: _started_afresh,
+    Code.BUDGET_SUFFICES: _budget_suffices,
+    Code.BUDGET_TOO_SHORT: _budget_too_short,
     Code.PHONE_MISSING: "Base was also measured on {model} ({id}), which this run did not find or "
     "use.",
     Code.BENCHMARK_LEFT_OUT: _left_out,
@@ -251,6 +294,14 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.NOT_EXACT: "It is declared `exact`, but its launches differ by enough to change the "
     "verdict. Remove `exact` to have it tested.",
     Code.SELDOM_REPORTED: "Both sides reported it in only {pairs} of {of} pairs.",
+    Code.NAME_VARIES: "Only one launch reported a metric of this name. Give it a name that stays "
+    "the same, with no time, count or id in it.",
+    Code.SLOWER_WITH_NEW_ARGS: "Base is shown with its own args and env, which this change edits: "
+    "with head's, it is no faster than head. If the benchmark is meant to change, raise its "
+    "`version`.",
+    Code.BASE_KEPT_ITS_ARGS: "With head's args and env base {failure:phrase}, so it is shown with "
+    "its own. If the benchmark is meant to change, raise its `version`.",
+    Code.ONLY_IN_WHOLE_LAUNCHES: "It looks slower only when the other entries run too.",
     Code.NOT_IN_FIRST_PAIR: "Only a metric that the first pair reports can be proved to have "
     "regressed.",
     # What pairs left open, and what would settle it.
@@ -259,6 +310,10 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.TOO_FEW_PAIRS: "{pairs:pairs} cannot tell a change from noise.",
     Code.TOO_NOISY: "Pairs scatter by {deviation:percent}, so these {pairs} could have found "
     "{findable:findable}.",
+    Code.OUT_OF_TIME: "Time ran out before it was cleared: raise `budget`, or run it again with "
+    "its launches kept (re-run the job, or `--resume`).",
+    Code.NEEDS_CONFIRM: "To settle it, set `confirm: {seconds:minutes}`, which is spent only on "
+    "what looks slower; or run it again with its launches kept (re-run the job, or `--resume`).",
     Code.NEEDS_STEADYING: "Steady the benchmark, or raise its threshold: `devbench calibrate` "
     "suggests one.",
     Code.NEEDS_PAIRS: _NEEDS + ".",

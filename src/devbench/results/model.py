@@ -18,7 +18,8 @@ ALPHA = 0.01
 Side = Literal["base", "head"]
 DeviceKind = Literal["host", "android", "ios"]
 Ending = Literal["decided", "budget", "launches", "identical", "failed", "unavailable", "cancelled"]
-Turn = Literal["first", "second", "alone"]
+Turn = Literal["first", "second", "single", "alone"]
+Rule = Literal["equal-shares", "chase"]
 CaseKey = tuple[str, tuple[tuple[str, str], ...], int | None]
 
 
@@ -72,12 +73,28 @@ class Policy(Stored):
         return self.threshold * 5 / 3
 
 
+class Bets(Stored):
+    """Where a metric's bets on one direction stand; see `stats.bank`."""
+
+    wealth: float = Field(default=0.0, ge=0)
+    debt: float = Field(default=0.0, ge=0)
+    peak: float = Field(default=0.0, ge=0)
+    """The most that it has had. 1 is a proof."""
+
+
 class Metric(Stored):
     name: str
     unit: str = ""
     better: Annotated[Better | None, if_unknown(None)] = None
     launches: Samples
-    """The samples of each launch, in run order; none for a launch that did not report it."""
+    """The samples of each whole launch, in run order; none for one that did not report it."""
+    filtered: dict[int, list[float]] = Field(default_factory=dict)
+    """The samples of launches that a filter narrowed, by their place in `Result.launches`."""
+    entry: str | None = None
+    """What the program's filter calls it, if it can be launched apart from the rest."""
+    bets_on_worse: Bets | None = None
+    """Head's metric holds the bets that it got worse, and those that it got better."""
+    bets_on_better: Bets | None = None
     warmups: Samples = Field(default_factory=list)
     headline: bool = True
     """False for what a tool prints beside its main result, such as percentiles and counters."""
@@ -124,12 +141,19 @@ class State(Stored):
 class Launch(Stored):
     """One start of one side's program, and what it gave that is not a sample.
 
-    The samples of a side's nth launch are item n of each of that side's `Metric.launches`.
+    The samples of a side's nth whole launch are item n of each of that side's `Metric.launches`.
     """
 
     side: Side
     turn: Annotated[Turn, if_unknown("alone")] = "alone"
-    """Its place in a pair, which a coin decided; `alone` where there was no base to launch."""
+    """Its place in a pair, which a coin decided; `single` where a coin chose its side; `alone`
+    where there was no base to launch."""
+    filtered: bool = False
+    """Whether only some entries were launched."""
+    started: float | None = None
+    """Seconds since its attempt began measuring on the device."""
+    seconds: float | None = Field(default=None, ge=0)
+    """The device's time that it took."""
     condition: Condition | None = None
     """The device's state before it. The second of a pair has none of its own."""
     outputs: dict[str, str] = Field(default_factory=dict)
@@ -180,11 +204,17 @@ class Result(Measured):
     rank: int | None = None
     device: DeviceInfo
     base: Measured | None = None
-    """Base's half of the pairs: launch i of a metric here and of head's are pair i."""
+    """What base gave, launched with head's args and env."""
+    base_as_it_was: Measured | None = None
+    """What base gave with its own args and env, where head changed them."""
     launches: list[Launch] = Field(default_factory=list)
     """Both sides', in run order; neither warm-ups nor those that failed."""
     alpha: float | None = Field(default=None, gt=0, le=ALPHA)
-    """This result's share of α, split equally among the gating metrics of its first pair."""
+    """This result's share of α. Under the rule `chase`, a device's results pool theirs."""
+    question: str | None = None
+    """A hash of all that must be the same for a later attempt to go on from these launches."""
+    attempts: int = Field(default=1, ge=1)
+    """How many runs its launches come from."""
     seconds: float | None = Field(default=None, ge=0)
     """Device time spent on those pairs or launches, cooling and installs included."""
     flaky: list[Failure] = Field(default_factory=list)
@@ -230,10 +260,17 @@ class Result(Measured):
         launches, condition = [], None
         for launch in self.launches:
             condition = launch.condition or (condition if launch.turn == "second" else None)
-            if launch.side == "head":
+            if launch.side == "head" and not launch.filtered:
                 launches.append(launch.model_copy(update={"turn": "alone", "condition": condition}))
+        unpaired: dict[str, object] = {
+            "filtered": {},
+            "bets_on_worse": None,
+            "bets_on_better": None,
+        }
         own = {
             "launches": launches,
+            "metrics": [metric.model_copy(update=unpaired) for metric in self.metrics],
+            "base_as_it_was": None,
             "state": State() if self.identical else self.state,
             "reasons": [one for one in self.reasons if Effect.UNPAIRS not in one.code.effect],
         }
@@ -273,6 +310,10 @@ class Results(Stored):
     """Of the coin."""
     budget: float | None = None
     """Seconds for each device."""
+    confirm: float | None = None
+    """More seconds, for what looked slower."""
+    rule: Annotated[Rule, if_unknown("chase")] = "equal-shares"
+    """How its pairs were chosen, and so how they are judged; see docs/statistics.md."""
     results: list[Result]
     baseline: Baseline | None = None
     no_baseline: Reason | None = None

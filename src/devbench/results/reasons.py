@@ -95,6 +95,7 @@ class Code(StrEnum):
     UNUSABLE_OUTPUT = "unusable-output", {"error": str}
     UNKNOWN_OUTPUT = "unknown-output"
     UNKNOWN_FILES = "unknown-files", {"places": list[str]}
+    TOOK_DEVICE_DOWN = "took-device-down", {"cause": str}
     ENTRY_FLAKED = "entry-flaked", {"entry": str, "failures": int, "launches": int}
 
     # Why a case was not finished, through no fault of its program.
@@ -103,6 +104,7 @@ class Code(StrEnum):
     CANCELLED = "cancelled"
     BUG = "bug", {"error": str, "place": str}
     NO_TURN_IN_BUDGET = "no-turn-in-budget"
+    NO_TURN_AFTER_HANG = "no-turn-after-hang"
     NO_TURN_BEFORE_CANCEL = "no-turn-before-cancel"
 
     # Why base was not launched.
@@ -123,6 +125,8 @@ class Code(StrEnum):
     BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}, _DOUBT
     COPIES_FAILED = "copies-failed"
     ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
+    HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}
+    FILTER_FAILED = "filter-failed"
     UNIT_VARIED = "unit-varied", {"metric": str}
     FLOOR_IN_OTHER_UNIT = "floor-in-other-unit", {"floor_unit": str, "metric": str, "unit": str}
 
@@ -134,6 +138,18 @@ class Code(StrEnum):
     STILL_HOT = "still-hot", {"device": str, "celsius": float, "limit": float}
     STILL_DRAINED = "still-drained", {"device": str, "charge": int, "limit": int}
     OPTIONAL_DEVICE_LEFT_OUT = "optional-device-left-out", {"device": str, "fault": Reason}
+    RESUMED = "resumed", {"launches": int, "asked": bool}, Effect.NOTICE
+    NOT_RESUMED = "not-resumed", None, Effect.NOTICE
+    STARTED_AFRESH = "started-afresh", {"attempts": int, "conclusion": str}, Effect.NOTICE
+    BUDGET_SUFFICES = (
+        "budget-suffices",
+        {"device": str, "seconds": float, "needed": float, "change": float | None},
+    )
+    BUDGET_TOO_SHORT = (
+        "budget-too-short",
+        {"device": str, "seconds": float, "screening": float, "proof": float, "confirm": float},
+        Effect.NOTICE,
+    )
     PHONE_MISSING = "phone-missing", {"model": str, "id": str}
     BENCHMARK_LEFT_OUT = "benchmark-left-out", {"benchmark": str, "devices": list[str], "kind": str}
     UNUSED_SETTING = "unused-setting", {"benchmark": str, "pattern": str, "metrics": list[str]}
@@ -161,6 +177,10 @@ class Code(StrEnum):
     TOO_GOOD = "too-good"
     NOT_EXACT = "not-exact"
     SELDOM_REPORTED = "seldom-reported", {"pairs": int, "of": int}
+    NAME_VARIES = "name-varies"
+    SLOWER_WITH_NEW_ARGS = "slower-with-new-args"
+    BASE_KEPT_ITS_ARGS = "base-kept-its-args", {"failure": Reason}
+    ONLY_IN_WHOLE_LAUNCHES = "only-in-whole-launches"
     NOT_IN_FIRST_PAIR = "not-in-first-pair"
 
     # What pairs left open, and what would settle it. With no `change`, the goal is any proof.
@@ -168,6 +188,8 @@ class Code(StrEnum):
     LOOKS_WORSE = "looks-worse", {"pairs": int}
     TOO_FEW_PAIRS = "too-few-pairs", {"pairs": int}
     TOO_NOISY = "too-noisy", {"pairs": int, "deviation": float, "findable": float}
+    OUT_OF_TIME = "out-of-time"
+    NEEDS_CONFIRM = "needs-confirm", {"seconds": float}
     NEEDS_STEADYING = "needs-steadying"
     NEEDS_PAIRS = "needs-pairs", {"change": float | None, "pairs": int}
     NEEDS_LAUNCHES = "needs-launches", {"change": float | None, "pairs": int}

@@ -40,12 +40,12 @@ def launch_once(app, command=None, tool="auto"):
         return stage(device, app).launch(command or Command())[0]
 
 
-def test_builds_of_one_size_are_swapped_only_when_the_other_is_wanted(phone, tmp_path):
+def test_every_launch_has_an_install_even_of_builds_of_one_size(phone, tmp_path):
     with session() as device:
         sides = {n: stage(device, script_app(tmp_path / n, f"printf {n}")) for n in "AB"}
         ran = [sides[n].launch(Command())[0].stdout.decode() for n in "ABBA"]
     assert ran == list("ABBA")
-    assert len(phone.events("install")) == 3
+    assert len(phone.events("install")) == 4
 
 
 def test_after_a_broken_install_neither_build_is_taken_to_be_there(phone, tmp_path):

@@ -6,6 +6,8 @@ from devbench.devices.ios import discover
 from devbench.devices.protocol import DeviceError
 from tests.rig import needs
 
+every_xcode = pytest.mark.parametrize("sections", ["old", "both", "new"])
+
 
 def answer_with(desk, capture):
     """An `xcrun` that gives a real one's listing, and knows no other command."""
@@ -32,9 +34,10 @@ def test_a_real_failure_is_not_taken_for_no_phones(desk):
         discover()
 
 
-def test_each_bad_state_has_its_own_remedy(desk):
+@every_xcode
+def test_each_bad_state_has_its_own_remedy(desk, sections):
     states = [{"locked": True}, {"paired": False}, {"developer_mode": False}, {"version": "16.7"}]
-    phones = [desk.iphone("devicectl", **state) for state in states]
+    phones = [desk.iphone("devicectl", sections=sections, **state) for state in states]
     found = discover()
     assert [phone.state for phone in found] == [
         "locked",
@@ -48,11 +51,22 @@ def test_each_bad_state_has_its_own_remedy(desk):
         assert remedy in attached.problem.remedy
 
 
-def test_watches_and_phones_that_were_once_paired_are_not_listed(desk):
-    desk.iphone("devicectl", platform="watchOS")
-    desk.iphone("devicectl", plugged=False)
-    here = desk.iphone("devicectl")
-    assert [phone.address for phone in discover()] == [here.udid]
+@every_xcode
+def test_watches_simulators_and_phones_that_were_once_paired_are_not_listed(desk, sections):
+    """https://github.com/expo/expo/pull/48001"""
+    for state in ({"platform": "watchOS"}, {"reality": "simulated"}, {"plugged": False}):
+        desk.iphone("devicectl", sections=sections, **state)
+    here = desk.iphone("devicectl", sections=sections)
+    (phone,) = discover()
+    assert (phone.address, phone.state) == (here.udid, "ready")
+    assert (phone.info.model, phone.info.os) == ("iPhone 15", "iOS 18.3")
+
+
+def test_a_listing_of_an_unknown_shape_is_neither_a_ready_phone_nor_no_phones(desk):
+    listing = '{"result": {"devices": [{"identifier": "A", "traits": {}}]}}'
+    desk.tool("xcrun", f"for last; do :; done; echo '{listing}' > \"$last\"")
+    with pytest.raises(DeviceError, match="format may have changed"):
+        discover()
 
 
 @pytest.mark.parametrize("xcrun", ["without Xcode", "absent"])

@@ -16,6 +16,7 @@ from phone import IPhone, RefusedError
 EVERYWHERE = {"--json-output", "--timeout"}
 CONTAINER = {"--device", "--domain-type", "--domain-identifier"}
 COPY = CONTAINER | {"--source", "--destination"}
+NAME = "A phone's own name"
 FLAGS = {"--terminate-existing", "--kill"}
 
 
@@ -32,23 +33,43 @@ def list_devices(phones):
 
 
 def describe(udid, state):
-    reachable = {"transportType": "wired", "tunnelState": "disconnected"}
-    return {
-        "identifier": f"COREDEVICE-{udid}",
-        "connectionProperties": {"pairingState": "paired" if state["paired"] else "unpaired"}
-        | (reachable if state["plugged"] else {"tunnelState": "unavailable"}),
-        "deviceProperties": {
-            "developerModeStatus": "enabled" if state["developer_mode"] else "disabled",
-            "name": "A phone's own name",
-            "osVersionNumber": state["version"],
-        },
-        "hardwareProperties": {
-            "cpuType": {"name": "arm64e"},
-            "marketingName": state["model"],
-            "platform": state.get("platform", "iOS"),
-            "udid": udid,
-        },
+    """`sections` is "old", "both" as from Xcode 27, or "new" as once the old ones are removed."""
+    connection = {"pairingState": "paired" if state["paired"] else "unpaired"}
+    connection |= {"transportType": "wired"} if state["plugged"] else {}
+    tunnel = "disconnected" if state["plugged"] else "unavailable"
+    mode = "enabled" if state["developer_mode"] else "disabled"
+    hardware = {
+        "marketingName": state["model"],
+        "platform": state.get("platform", "iOS"),
+        "reality": state.get("reality", "physical"),
+        "udid": udid,
     }
+    device = {"developerModeStatus": mode, "name": NAME, "osVersionNumber": state["version"]}
+    old = {
+        "connectionProperties": connection | {"tunnelState": tunnel},
+        "deviceProperties": device,
+        "hardwareProperties": hardware | {"cpuType": {"name": "arm64e"}},
+    }
+    new = {
+        "connection": connection | {"state": tunnel},
+        "hardware": hardware,
+        "software": {"osVersionNumber": {"stringValue": state["version"]}},
+        "state": {"developerModeStatus": {mode: {}}, "name": NAME},
+    }
+    if int(state["version"].partition(".")[0]) < 17:
+        # https://github.com/tauri-apps/cargo-mobile2/pull/443
+        old = {
+            "connectionProperties": {"pairingState": "unpaired", "tunnelState": "unavailable"},
+            "deviceProperties": {"bootState": "booted", "ddiServicesAvailable": False},
+            "hardwareProperties": {},
+        }
+        new = {
+            "connection": {"pairingState": "unsupported"},
+            "hardware": {"platform": "iOS", "productType": "iPhone10,6"},
+            "state": {"bootState": "booted"},
+        }
+    sections = {"old": old, "both": old | {"properties": new}, "new": {"properties": new}}
+    return {"identifier": f"COREDEVICE-{udid}"} | sections[state.get("sections", "old")]
 
 
 def lock_state(phone, options):

@@ -1,6 +1,7 @@
 """An iPhone's `Device`, and finding the iPhones that each tool lists.
 
-Base and head share a bundle id, so only one is installed at a time.
+Base and head share a bundle id, so only one is installed at a time. Every launch installs its own,
+even over itself: what a launch follows must not depend on which side went before.
 """
 
 import hashlib
@@ -54,9 +55,8 @@ class _Session:
     folder: Path
     apps: dict[str, App] = field(default_factory=dict)
     """By the hash of their files."""
-    installed: dict[str, tuple[App, Installation]] = field(default_factory=dict)
     containers: dict[str, Container] = field(default_factory=dict)
-    """By bundle id, as is `installed`."""
+    """By bundle id."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,6 @@ class IPhone:
             self._cancellation.pause(1.0)
         self._stop_app()
         if self._session:
-            self._session.installed.clear()
             self._session.containers.clear()
 
     def cancel(self) -> None:
@@ -145,7 +144,8 @@ class IPhone:
             raise DevbenchError("An iPhone runs one copy of an app at a time. Remove `ranks`.")
         try:
             app = self._unpack(session, payload)
-            installed = self._install(session, app)
+            app.touch()
+            installed = self._backend.install(app)
         except BadAppError as error:
             return [Exit(exit_status=None, failure=str(error))]
         container = session.containers.setdefault(
@@ -167,15 +167,6 @@ class IPhone:
             session.apps[key] = unpack(payload, folder, self._cancellation)
         return session.apps[key]
 
-    def _install(self, session: _Session, app: App) -> Installation:
-        # Taken out first: after an install that fails, the phone may hold either build.
-        there, installed = session.installed.pop(app.bundle_id, (None, None))
-        if there is not app or installed is None:
-            app.touch()
-            installed = self._backend.install(app)
-        session.installed[app.bundle_id] = app, installed
-        return installed
-
     def _stop_app(self) -> None:
         if self._running.exists():
             with self._cancellation.tidying(), suppress(DevbenchError):
@@ -184,7 +175,7 @@ class IPhone:
 
 
 def _app_hash(payload: Payload) -> str:
-    """Hash the app alone: cases that differ only in resources need no install between them."""
+    """Hash the app alone: cases that differ only in resources share one unpacked copy."""
     contents = {path: file.sha256 for path, file in payload.files.items()} | payload.links
     own = {path: value for path, value in contents.items() if runner.lies_in(path, payload.program)}
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()
@@ -202,9 +193,12 @@ def discover(tool: IosTool = "auto") -> list[Attached]:
             continue
         if listed is None and tool != "auto":
             raise DeviceError(f"`ios-tool` is {name}, which this machine lacks.", _INSTALL[name])
+        if listed and name == "idb":
+            # devicectl knows these by an id of its own, so that they cannot be matched.
+            phones = {udid: one for udid, one in phones.items() if one.state != "too old"}
         for phone in listed or []:
             earlier = phones.get(phone.info.id)
-            if earlier is None or earlier.state in ("too old", "offline"):
+            if earlier is None or earlier.state == "offline":
                 phones[phone.info.id] = phone
     if errors and not phones:
         raise errors[0]

@@ -23,6 +23,7 @@ from devbench.results.model import DeviceInfo
 
 _VARIABLES = "--environment-variables"
 _NO_SUCH_FILE = "Failed to retrieve the file node"
+_NEW_FORMAT = "Its format may have changed: upgrade devbench, or choose an earlier Xcode."
 _NO_XCODE = ("unable to find utility", "No developer tools", "invalid active developer path")
 
 
@@ -46,13 +47,13 @@ def list_phones() -> list[ListedPhone] | None:
 
 def _listed_phone(device: dict[str, Any]) -> ListedPhone | None:
     """Read one entry; None for a watch, a simulator, or a paired phone that is not here."""
-    hardware, properties, connection = (
-        device.get(f"{section}Properties") or {} for section in ("hardware", "device", "connection")
-    )
+    hardware, properties, connection = _sections(device)
+    # Of a phone before iOS 17 it tells next to nothing: no UDID, and no version.
+    too_old = "udid" not in hardware or connection.get("pairingState") == "unsupported"
     udid = hardware.get("udid") or device.get("identifier")
     absent = connection.get("tunnelState") == "unavailable" and "transportType" not in connection
     real = hardware.get("platform", "iOS") == "iOS" and hardware.get("reality") != "simulated"
-    if not udid or absent or not real:
+    if not udid or not real or (absent and not too_old):
         return None
     version = properties.get("osVersionNumber")
     info = DeviceInfo(
@@ -64,15 +65,37 @@ def _listed_phone(device: dict[str, Any]) -> ListedPhone | None:
     )
     major = str(version).partition(".")[0]
     faults = {
-        "too old": major.isdigit() and int(major) < FIRST_WITH_DEVICECTL,
+        "too old": too_old or (major.isdigit() and int(major) < FIRST_WITH_DEVICECTL),
         "unpaired": connection.get("pairingState", "paired") != "paired",
         "offline": connection.get("tunnelState") == "unavailable",
-        "no developer mode": properties.get("developerModeStatus") == "disabled",
+        "no developer mode": "disabled" in (properties.get("developerModeStatus") or ""),
     }
     state = next((state for state, found in faults.items() if found), None)
     state = state or Devicectl(udid, Commands(udid)).state()
     problem = None if state == "ready" else backend.in_state(state, udid).problem
     return ListedPhone(info, partial(Devicectl, udid), state, problem)
+
+
+def _sections(device: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return an entry's hardware, device and connection properties, in the terms of Xcode 15.
+
+    Xcode 27 deprecates those sections for `properties`, which lays out the same facts anew.
+    """
+    names = ("hardwareProperties", "deviceProperties", "connectionProperties")
+    if any(name in device for name in names):
+        return [device.get(name) or {} for name in names]
+    if "properties" not in device:
+        raise DeviceError("`devicectl list devices` gave a device no properties.", _NEW_FORMAT)
+    hardware, software, state, connection = (
+        (device["properties"] or {}).get(name) or {}
+        for name in ("hardware", "software", "state", "connection")
+    )
+    version = software.get("osVersionNumber", {}).get("stringValue")
+    return [
+        hardware,
+        state | {"osVersionNumber": version},
+        connection | {"tunnelState": connection.get("state")},
+    ]
 
 
 class Devicectl:
@@ -155,8 +178,7 @@ class Devicectl:
         listed = self._run(words).get(key)
         if not isinstance(listed, list):
             raise DeviceError(
-                f"`devicectl {' '.join(words[:3])}` gave no list named {key}.",
-                "Its format may have changed: upgrade devbench, or choose an earlier Xcode.",
+                f"`devicectl {' '.join(words[:3])}` gave no list named {key}.", _NEW_FORMAT
             )
         return listed
 

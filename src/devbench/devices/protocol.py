@@ -12,7 +12,8 @@ from typing import Literal, Protocol
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
 
-Counter = Literal["memory", "instructions"]
+Counter = Literal["memory", "instructions", "energy"]
+CompileMode = Literal["speed", "baseline-profile", "none"]
 IosTool = Literal["auto", "idb", "devicectl"]
 
 
@@ -38,6 +39,17 @@ class BusyError(DeviceError):
     """Another job holds the device."""
 
 
+class LostInLaunchError(DeviceError):
+    """The device rebooted, froze or left the bus while the program was running.
+
+    That may be chance or the program's doing: only more launches, of both sides, can tell.
+    `Device.recover` gets over any number of these, so it is the caller who bounds them.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.cause, problem.remedy, transient=True)
+
+
 class CancelledError(Exception):
     """Raised by a device's calls once `Device.cancel` has been called."""
 
@@ -59,6 +71,8 @@ class Preparation:
 class AppOptions:
     activity: str | None = None
     """What an APK's cold start opens, if not its launcher activity."""
+    compile: CompileMode | None = None
+    """How an APK is compiled ahead of time. None is `speed`, but for a Macrobenchmark's app."""
     may_uninstall: bool = False
     """Whether an app that devbench did not install may be removed, with its data."""
     done_file: str = "tmp/BENCH_DONE"
@@ -84,7 +98,23 @@ class Command:
     logcat: bool = False
     app: AppOptions = AppOptions()
     echo: Callable[[str], None] | None = None
-    """Given the exact command, and then its output as it comes."""
+    """Given the exact command, and then its output as it comes.
+
+    The command can be pasted: its files stay on the device until the next session there.
+    """
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One call in the backtrace of a native crash."""
+
+    file: str
+    """The program or library, by its path on the device."""
+    address: int
+    """In that file, as `addr2line` takes it."""
+    function: str | None = None
+    """None where the file on the device is stripped."""
+    build_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,8 +135,18 @@ class Exit:
     files: Mapping[str, bytes] = field(default_factory=dict)
     seconds: float | None = None
     """Wall time, taken on the device; None where it cannot be, as for an app."""
-    counters: Mapping[Counter, int] = field(default_factory=dict)
-    """Peak resident bytes, and instructions."""
+    counters: Mapping[Counter, float] = field(default_factory=dict)
+    """Peak resident bytes; instructions; and the joules that the whole device used meanwhile."""
+    rails: Mapping[str, float] = field(default_factory=dict)
+    """Those joules, by power rail."""
+    clocks: Mapping[str, float] = field(default_factory=dict)
+    """The mean frequency of each cluster while it ran, in Hz, by a name such as `cpu4-7`."""
+    capped: bool | None = None
+    """Whether a cluster was held below what it could reach earlier. None where it is not known."""
+    backtrace: tuple[Frame, ...] = ()
+    """Of the thread that crashed, innermost first."""
+    inherited: tuple[str, ...] = ()
+    """Files in the working directory that another build left there, and that it may have used."""
     notes: tuple[str, ...] = ()
     """Sentences for the report, such as why a counter is missing."""
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from devbench.devices.protocol import CancelledError, DeviceError
+from devbench.devices.protocol import CancelledError, DeviceError, LostInLaunchError
 from tests.devices.android.bench import (
     MB,
     STARTED,
@@ -63,7 +63,11 @@ def test_a_program_ends_with_its_connection(bench, phone):
 def test_a_phone_is_prepared_again_after_a_reboot_but_not_after_two(phone, tmp_path):
     with Bench(phone, tmp_path).session(fixed_performance=True) as bench:
         staged = bench.stage(HANGS_ON_REQUEST)
-        assert fault_of(staged, phone, phone.reboot).transient
+        phone.reboot()
+        with pytest.raises(DeviceError) as raised:
+            once(staged)
+        assert raised.value.transient
+        assert not isinstance(raised.value, LostInLaunchError)
         bench.device.recover()
         assert phone.fixed_performance
         assert "It rebooted during the run." in bench.notes
@@ -73,6 +77,14 @@ def test_a_phone_is_prepared_again_after_a_reboot_but_not_after_two(phone, tmp_p
         with pytest.raises(DeviceError, match="rebooted during the run") as raised:
             bench.device.recover()
         assert not raised.value.transient
+
+
+def test_a_phone_that_a_program_takes_down_is_told_apart_and_always_used_again(bench, phone):
+    staged = bench.stage(HANGS_ON_REQUEST)
+    for _ in range(3):
+        assert isinstance(fault_of(staged, phone, phone.reboot), LostInLaunchError)
+        bench.device.recover()
+        assert once(staged).stdout == b"fine\n"
 
 
 def test_a_phone_that_never_finishes_booting_is_not_measured(impatient, phone, tmp_path):
@@ -87,7 +99,9 @@ def test_a_server_that_stalls_is_found_out_before_the_launchs_timeout(impatient,
     https://github.com/openatx/adbutils/pull/124
     """
     staged = bench.stage(HANGS_ON_REQUEST)
-    assert "has stalled" in fault_of(staged, phone, lab.stall_server).problem.cause
+    fault = fault_of(staged, phone, lab.stall_server)
+    assert "has stalled" in fault.problem.cause
+    assert not isinstance(fault, LostInLaunchError)
     lab.resume_server()
     bench.device.recover()
     assert once(staged).stdout == b"fine\n"

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -112,6 +112,10 @@ class StagedBinary:
         self._folder = session.storage.add(local)
 
     @property
+    def folder(self) -> str:
+        return self._folder.path
+
+    @property
     def resources(self) -> Mapping[str, str]:
         folder = self._folder
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
@@ -122,12 +126,20 @@ class StagedBinary:
         pin, notes = self._session.pinning(command.cpus)
         since = self._session.now() if command.logcat else None
         self._folder.intact = False
-        ranks, shells, stopped = self._run(command, pin)
-        # Only a phone that answers this was there all the while: else the failure is its own.
-        groups = [shell.pid for shell in shells]
-        changes = self._folder.inspect(
-            cleanup.kill_script(self._adb, groups, self._session.residents)
-        )
+        ranks = [Rank(command.echo) for _ in range(command.ranks or 1)]
+        with ExitStack() as connections:
+            shells = [
+                connections.enter_context(self._begin(command, number, rank, pin))
+                for number, rank in enumerate(ranks)
+            ]
+            with self._session.running_program():
+                stopped = self._wait(ranks, shells, command.timeout)
+                connections.close()
+                # Only a phone that answers this was there all the while.
+                groups = [shell.pid for shell in shells]
+                changes = self._folder.inspect(
+                    cleanup.kill_script(self._adb, groups, self._session.residents)
+                )
         logcat = self._session.logcat(since) if since else b""
         launches = []
         for number, (rank, shell) in enumerate(zip(ranks, shells, strict=True)):
@@ -147,31 +159,30 @@ class StagedBinary:
             raise faults.full(self._adb.name, detail, transient=freed)
         return launches
 
-    def _run(self, command: Command, pin: str) -> tuple[list[Rank], list[Shell], exits.Stop]:
-        """Run every rank. Also return why those were stopped that did not end by themselves."""
+    def _begin(
+        self, command: Command, number: int, rank: Rank, pin: str
+    ) -> AbstractContextManager[Shell]:
         wrapper = self._session.counters.wrapper(command.counters)
-        ranks = [Rank(command.echo) for _ in range(command.ranks or 1)]
-        with ExitStack() as stack:
-            shells = []
-            for number, rank in enumerate(ranks):
-                start = self._start(command, number)
-                if command.echo:
-                    by_hand = words(f"cd {self._folder.path}; {start}")
-                    command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
-                script = rank.script(self._folder.path, start, pin, wrapper)
-                argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
-                label = f"cd {self._folder.path}; {wrapper} {argv}"
-                shell = self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
-                shells.append(stack.enter_context(shell))
-            deadline = time.monotonic() + command.timeout
-            stopped: exits.Stop = "timeout"
-            while any(shell.status is None for shell in shells) and time.monotonic() < deadline:
-                self._adb.receive(shells)
-                if any(rank.overflowed for rank in ranks):
-                    return ranks, shells, "bystander"
-                if stopped != "bystander" and any(map(_status, ranks, shells)):
-                    deadline, stopped = time.monotonic() + _LAST_WORDS_SECONDS, "bystander"
-        return ranks, shells, stopped
+        start = self._start(command, number)
+        if command.echo:
+            by_hand = words(f"cd {self._folder.path}; {start}")
+            command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
+        script = rank.script(self._folder.path, start, pin, wrapper)
+        argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
+        label = f"cd {self._folder.path}; {wrapper} {argv}"
+        return self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
+
+    def _wait(self, ranks: list[Rank], shells: list[Shell], timeout: float) -> exits.Stop:
+        """Wait for every rank, and return why any that still runs is to be stopped."""
+        deadline = time.monotonic() + timeout
+        stopped: exits.Stop = "timeout"
+        while any(shell.status is None for shell in shells) and time.monotonic() < deadline:
+            self._adb.receive(shells)
+            if any(rank.overflowed for rank in ranks):
+                return "bystander"
+            if stopped != "bystander" and any(map(_status, ranks, shells)):
+                deadline, stopped = time.monotonic() + _LAST_WORDS_SECONDS, "bystander"
+        return stopped
 
     def _start(self, command: Command, rank: int) -> str:
         folder, env = self._folder.path, dict(command.env)

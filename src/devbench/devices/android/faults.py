@@ -5,6 +5,14 @@ from devbench.devices.protocol import DeviceError
 READY = "device"
 """adb's word."""
 
+
+class LostError(DeviceError):
+    """The adb server works, but has lost the phone. A reboot begins like any of these."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy, transient=True)
+
+
 _BY_STATE = {
     "offline": (
         "is offline: adb sees it, but it does not answer",
@@ -29,14 +37,13 @@ def not_ready(phone: str, state: str) -> DeviceError:
     cause, remedy = _BY_STATE.get(
         state, (f"is in {state} mode, not running Android", "Restart it into Android.")
     )
-    return DeviceError(f"{phone} {cause}.", remedy, transient=True)
+    return LostError(f"{phone} {cause}.", remedy)
 
 
 def unplugged(phone: str) -> DeviceError:
-    return DeviceError(
+    return LostError(
         f"{phone} was unplugged or lost its power during the run: adb no longer lists it.",
         "Check its cable and hub, and that it is switched on.",
-        transient=True,
     )
 
 
@@ -49,15 +56,14 @@ def interrupted(phone: str) -> DeviceError:
 
 
 def unresponsive(phone: str) -> DeviceError:
-    return DeviceError(f"{phone} stopped answering.", "Restart it.", transient=True)
+    return LostError(f"{phone} stopped answering.", "Restart it.")
 
 
-def rebooted(phone: str, *, transient: bool = True) -> DeviceError:
-    return DeviceError(
+def rebooted(phone: str) -> DeviceError:
+    return LostError(
         f"{phone} rebooted during the run.",
         "Turn off its automatic updates and restarts, and check its battery and cooling. "
         "`adb shell getprop sys.boot.reason` tells why it did.",
-        transient=transient,
     )
 
 

@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
 from functools import cached_property
 from typing import Literal
 
@@ -13,7 +15,13 @@ from devbench.devices.android.counters import Counters
 from devbench.devices.android.server import WireError
 from devbench.devices.android.shell import invocation, words
 from devbench.devices.android.storage import Storage
-from devbench.devices.protocol import BusyError, CancelledError, DeviceError, Preparation
+from devbench.devices.protocol import (
+    BusyError,
+    CancelledError,
+    DeviceError,
+    LostInLaunchError,
+    Preparation,
+)
 from devbench.errors import DevbenchError
 
 _RETRY_SECONDS = 0.3
@@ -38,6 +46,7 @@ class Session:
         self._preparation = preparation
         self._lease: Lease | None = None
         self._has_rebooted = False
+        self._lost_in_launch = False
 
     def open(self) -> None:
         self._take_lease(self._preparation.lease_seconds)
@@ -48,12 +57,22 @@ class Session:
         boot_id = self.adb.boot_id
         self._release()
         self._wait_for_return()
+        by_itself, self._lost_in_launch = not self._lost_in_launch, False
         if self.adb.boot_id != boot_id:
-            if self._has_rebooted:
-                raise faults.rebooted(self.adb.name, transient=False)
-            self._has_rebooted = True
+            if by_itself and self._has_rebooted:
+                raise DeviceError(*astuple(faults.rebooted(self.adb.name).problem))
+            self._has_rebooted |= by_itself
             self._note("It rebooted during the run.")
         self._prepare()
+
+    @contextmanager
+    def running_program(self) -> Iterator[None]:
+        """Mark the calls during which the program runs, up to the first answer after its end."""
+        try:
+            yield
+        except faults.LostError as error:
+            self._lost_in_launch = True
+            raise LostInLaunchError(error.problem) from None
 
     def close(self) -> None:
         """Put the phone back and release it. What cannot be undone now is left to the next run."""

@@ -53,6 +53,10 @@ class Variant:
             sorted(benchmark.counters),
             {name: [own.regex, own.unit] for name, own in benchmark.metrics.items() if own.regex},
         ]
+        # Numbers that were stored before there was `compile` are of apps that were not compiled.
+        compiled = benchmark.compile or ("none" if benchmark.test_apk else "speed")
+        if benchmark.apk and compiled != "none":
+            described.append(compiled)
         return _hash(described)[:16]
 
     def fill(self, text: str) -> str:

@@ -1,18 +1,27 @@
 """Turns the text that a benchmark prints into metrics. `formats` has one module for each tool."""
 
-from devbench.readers.answers import read_outputs
+from devbench.readers.answers import OutputSource, read_outputs
 from devbench.readers.detection import read_output, reader_names
 from devbench.readers.filters import narrowed
 from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
+from devbench.readers.unread import unread_line
+from devbench.readers.values import Difference, Value, difference, digest, preview
 
 __all__ = [
     "MAX_BYTES",
+    "Difference",
+    "OutputSource",
     "Pattern",
     "Reading",
     "Series",
     "UnusableOutputError",
+    "Value",
+    "difference",
+    "digest",
     "narrowed",
+    "preview",
     "read_output",
     "read_outputs",
     "reader_names",
+    "unread_line",
 ]

@@ -8,7 +8,6 @@ from itertools import chain, islice
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
-from devbench.readers.answers import printed_outputs
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, READERS
 from devbench.readers.names import tidy
@@ -52,9 +51,7 @@ def read_output(
                     f"The output holds no {name} results. Check that the program still prints "
                     "them, or choose another reader."
                 )
-    if not results:
-        return None
-    return replace(_combine(results, named), outputs=printed_outputs(texts, {}))
+    return _combine(results, named) if results else None
 
 
 def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:

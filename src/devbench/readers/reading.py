@@ -57,8 +57,6 @@ class Reading:
     """The accelerator that was asked for and not used."""
     iterations: dict[str, float] = field(default_factory=dict)
     """By headline metric, how often a tool that runs for a fixed time did the work, in all."""
-    outputs: dict[str, str] = field(default_factory=dict)
-    """The values of the JSON lines that name an `output`."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Rendered(HTMLParser):
         self.tags.append(tag)
         if tag != "code":
             self.prose += "\n"
-        if tag != "br":
+        if tag not in ("br", "wbr"):
             self._open.append(tag)
         if tag == "a":
             self.links.append(dict(attributes)["href"])
@@ -58,4 +58,4 @@ class Rendered(HTMLParser):
     @property
     def shape(self):
         """All that makes the page but its words. Code is how risky words are shown."""
-        return [tag for tag in self.tags if tag != "code"], self.links, self.comments
+        return [tag for tag in self.tags if tag not in ("code", "wbr")], self.links, self.comments

@@ -23,6 +23,8 @@ from tests.report.made import (
 )
 
 PUSH = replace(PULL_REQUEST, occasion="push")
+GATED = replace(PULL_REQUEST, fail_on="failed, regressed", fails=True)
+PAGE = "https://github.com/org/repo/actions/runs/42/artifacts/7"
 GENERATION = metric("tg32", "t/s", "higher")
 PROMPT = metric("pp512", "t/s", "higher")
 SIZE = metric("payload size", "B", headline=False, is_payload_size=True, policy=Policy(exact=True))
@@ -66,7 +68,7 @@ def regression():
         row("unchanged", 0.002, PROMPT, llama(), base=312.4, pairs=4),
         row("regressed", -0.053, GENERATION, llama(), base=52.7),
         history=history([50.1, 50.3, None, 50.0, 52.6, 52.9, 52.5, 52.7]),
-    ), PULL_REQUEST
+    ), replace(GATED, label_helps=True, page_url=PAGE)
 
 
 def mixed():
@@ -109,7 +111,7 @@ def mixed():
         row("unchanged", 0.01, metric("latency p99", headline=False), iphone, base=57.0),
         loosened=[Remark(llama(), "tg32", *said("The threshold rose from 3% to 5%."))],
         suite="llm",
-    ), PULL_REQUEST
+    ), GATED
 
 
 def no_baseline():

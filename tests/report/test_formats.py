@@ -39,7 +39,7 @@ def test_no_width_cuts_a_number_or_a_name(width):
     judgement = judged(row("regressed", 0.052, metric(name)), row("regressed", 0.1))
     shown = printed(judgement, width=width)
     assert "41.2 ms  43.3 ms   5.2% worse" in shown
-    assert "(4.1 to 6.4)" in shown
+    assert "(4.1% to 6.4%)" in shown
     assert name in shown
 
 

@@ -66,12 +66,12 @@ NONE = {"low": None, "high": None}
 @pytest.mark.parametrize(
     ("comparison", "shown"),
     [
-        (row("regressed", 0.052, low=0.041, high=0.063), "5.2% worse (4.1 to 6.3)"),
-        (row("regressed", -0.053, RATE, low=-0.064, high=-0.041), "5.3% worse (4.1 to 6.4)"),
-        (row("improved", -0.2, low=-0.25, high=-0.15), "20.0% better (15.0 to 25.0)"),
-        (row("improved", 0.2, RATE, low=0.15, high=0.25), "20.0% better (15.0 to 25.0)"),
-        (row("inconclusive", -0.02, RATE, low=-0.09, high=0.05), "2.0% worse (−5.0 to 9.0)"),
-        (row("unchanged", -0.004, low=-0.02, high=0.01), "−0.4% (−2.0 to +1.0)"),
+        (row("regressed", 0.052, low=0.041, high=0.063), "5.2% worse (4.1% to 6.3%)"),
+        (row("regressed", -0.053, RATE, low=-0.064, high=-0.041), "5.3% worse (4.1% to 6.4%)"),
+        (row("improved", -0.2, low=-0.25, high=-0.15), "20.0% better (15.0% to 25.0%)"),
+        (row("improved", 0.2, RATE, low=0.15, high=0.25), "20.0% better (15.0% to 25.0%)"),
+        (row("inconclusive", -0.02, RATE, low=-0.09, high=0.05), "2.0% worse (−5.0% to 9.0%)"),
+        (row("unchanged", -0.004, low=-0.02, high=0.01), "−0.4% (−2.0% to +1.0%)"),
         (row("unchanged", -0.0001, **NONE), "0.0%"),
         (row("improved", -0.9999, **NONE), "99.99% better"),
         (row("regressed", 1 - 2e-12, **NONE), "100% worse"),
@@ -82,7 +82,7 @@ NONE = {"low": None, "high": None}
     ],
 )
 def test_a_change_says_which_way_it_went(comparison, shown):
-    assert Rendered(render_comment(judged(comparison), PULL_REQUEST)).rows[1][5] == shown
+    assert Rendered(render_comment(judged(comparison), PULL_REQUEST)).rows[1][0] == shown
 
 
 def test_a_sparkline_keeps_noise_flat_and_shows_a_step():

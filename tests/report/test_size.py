@@ -19,7 +19,7 @@ def left_out(shown):
 
 
 def metrics_in(shown):
-    return [cells[2] for cells in shown.rows if cells[0] != "Benchmark"]
+    return [cells[1].split()[0] for cells in shown.rows if cells[1] != "Metric"]
 
 
 def test_five_thousand_rows_fit_with_the_regressions_first():

@@ -152,7 +152,7 @@ def test_one_regression_among_many_improvements_is_the_headline():
     rows = [row("improved", -0.3, metric(f"m{n}")) for n in range(50)]
     judgement = judged(*rows, row("regressed", 0.04, metric("the one")))
     assert headline(judgement) == "❌ 1 Regression"
-    assert Rendered(render_comment(judgement, PULL_REQUEST)).rows[1][2] == "the one"
+    assert Rendered(render_comment(judgement, PULL_REQUEST)).rows[1][1].startswith("the one ")
 
 
 def test_a_metric_on_one_side_has_no_change():
@@ -162,7 +162,7 @@ def test_a_metric_on_one_side_has_no_change():
     """
     head, base = (build.result(build.metric([7, 7], name)) for name in ("added", "dropped"))
     comment = render_comment(judge(build.results(head, stored=[base])), PULL_REQUEST)
-    assert [cells[2:6] for cells in Rendered(comment).rows] == [
+    assert [[cells[0].split()[0], *cells[1:4]] for cells in Rendered(comment).rows] == [
         ["Metric", "Verdict", "Base", "This PR"],
         ["dropped", "removed", "7.00 ms", ""],
         ["added", "new", "", "7.00 ms"],

@@ -1,14 +1,19 @@
 """What a report needs that no results file holds: where it is shown, and its templates."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+    from devbench.results.model import Results
+
 Format = Literal["terminal", "markdown", "json", "html"]
 HistoryFormat = Literal["terminal", "csv", "v3"]
+_WEB = re.compile(r"https?://[\w.:/~%-]{1,300}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,11 @@ class Context:
     """The job fails, and would pass with the label `devbench-accept`."""
     from_fork: bool = False
     """The samples were reported by a fork's run, which its author controls."""
+
+    def located(self, parts: Iterable["Results"]) -> Self:
+        """A copy that links commits to the repository that the results name, if it knows none."""
+        named = (part.repository for part in parts if _WEB.fullmatch(part.repository or ""))
+        return self if self.repository_url else replace(self, repository_url=next(named, None))
 
 
 def template_folder() -> Path:

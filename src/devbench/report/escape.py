@@ -15,6 +15,9 @@ _LIVE = re.compile(
     r"[@$]|#\d|gh-\d|:[\w+-]+:|://|www\.|(?<![0-9a-z])[0-9a-f]{7,40}(?![0-9a-z])", re.IGNORECASE
 )
 _WORD = re.compile(r"\S+")
+_LONGEST_UNWRAPPED = 40
+_PIECE = re.compile(r".{1,16}$|.{5,15}[/_,<=-]|.{16}")
+"""A part of a long word, which ends at a separator if it can."""
 _QUOTED_OR_WORD = re.compile(r"(?P<before>\(?)`(?P<code>[^`]+)`(?P<after>[.,;:)]*)(?!\S)|\S+")
 
 
@@ -36,7 +39,7 @@ def one_line(text: str, limit: int = 2000) -> str:
 
 def markdown_text(text: str) -> str:
     """Markdown that shows `text` as it is, at the start of a line or within one."""
-    return _unlisted(_WORD.sub(_word, one_line(text)))
+    return _unlisted(_WORD.sub(lambda found: _word(found[0]), one_line(text)))
 
 
 def markdown_cell(text: str) -> str:
@@ -44,12 +47,24 @@ def markdown_cell(text: str) -> str:
     return markdown_text(text).replace("|", r"\|")
 
 
+def markdown_name_cell(text: str) -> str:
+    """As `markdown_cell`, but a long word may wrap, so that it does not widen its table."""
+
+    def wrappable(found: re.Match[str]) -> str:
+        if len(found[0]) <= _LONGEST_UNWRAPPED:
+            return _word(found[0])
+        escaped = _word if _LIVE.search(found[0]) is None else markdown_code
+        return "<wbr>".join(map(escaped, _PIECE.findall(found[0])))
+
+    return _unlisted(_WORD.sub(wrappable, one_line(text))).replace("|", r"\|")
+
+
 def markdown_prose(text: str) -> str:
     """As `markdown_text`, for sentences, in which backticks quote a setting or a command."""
 
     def quoted_or_word(found: re.Match[str]) -> str:
         if found["code"] is None:
-            return _word(found)
+            return _word(found[0])
         return found["before"] + markdown_code(found["code"]) + found["after"]
 
     return _unlisted(_QUOTED_OR_WORD.sub(quoted_or_word, one_line(text)))
@@ -68,8 +83,7 @@ def markdown_block(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _word(found: re.Match[str]) -> str:
-    word = found[0]
+def _word(word: str) -> str:
     if not _LIVE.search(word):
         return _MARKUP.sub(r"\\\g<0>", word)
     before, core = ("(", word[1:]) if word[0] == "(" else ("", word)

@@ -24,6 +24,8 @@ class Item:
     text: str
     subject: str = ""
     log: str = ""
+    names: tuple[str, ...] = ()
+    """Every case that it is about. Its subject or text lists only the first few."""
 
 
 def failures(rows: Iterable[Comparison], names: Names) -> list[Item]:
@@ -73,7 +75,7 @@ def unavailable(rows: Iterable[Comparison], names: Names) -> list[Item]:
             subject, case = names.device(result), one_line(result.label, NAME_LIMIT)
         cases[subject, describe(fault) if fault else _explanation(row)][case] = None
     return [
-        Item(_sentences(text, f"Not finished: {_listed(list(labels))}"), subject)
+        Item(_sentences(text, f"Not finished: {_listed([*labels])}"), subject, names=(*labels,))
         for (subject, text), labels in cases.items()
     ]
 
@@ -135,4 +137,6 @@ def _grouped(said: Iterable[tuple[str, str, str]]) -> list[Item]:
     subjects: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for subject, text, log in said:
         subjects[text, log][subject] = None
-    return [Item(text, _listed(list(names)), log) for (text, log), names in subjects.items()]
+    return [
+        Item(text, _listed([*names]), log, (*names,)) for (text, log), names in subjects.items()
+    ]

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from devbench.judge import Judgement
 from devbench.report import escape
+from devbench.report.address import address
 from devbench.report.context import Context, template_environment
 from devbench.report.names import commit
 from devbench.report.rows import Row
@@ -27,6 +28,7 @@ _USUAL_ENTRY = 150
 _LEFT, _RIGHT = ":--", "--:"
 # Names repeat from row to row, and a report that is too long is rendered several times.
 _cell = lru_cache(maxsize=2**16)(escape.markdown_cell)
+_name_cell = lru_cache(maxsize=2**16)(escape.markdown_name_cell)
 
 
 class _Markdown(str):
@@ -86,24 +88,34 @@ def _cut(sections: Sequence[Section], entries: int) -> Iterator[tuple[Section, i
         yield cut, len(section) - shown
 
 
-def _table(rows: Sequence[Row], section: Section, head_column: str) -> str:
-    """Rows that fit a comment's width, then their notes. A column that no row fills is left out."""
+def _table(rows: Sequence[Row], section: Section, head_column: str, page: str | None) -> str:
+    """Rows, then their notes. A column that no row fills is left out.
+
+    The change comes first, so that no name can push it out of view on a narrow screen.
+    """
     marks, notes = footnotes(rows)
-    interval = f"<br>{_unbroken('(95% interval)')}" if any(row.interval for row in rows) else ""
+    interval = _beneath(_unbroken("(95% interval)")) if any(row.interval for row in rows) else ""
     columns = [
-        ["Benchmark", _LEFT, *(_cell(row.benchmark) for row in rows)],
-        ["Device", _LEFT, *(_cell(row.device) for row in rows)],
-        ["Metric", _LEFT, *(_cell(row.metric) for row in rows)],
+        [f"Change{interval}", _RIGHT, *(_change(row, bold=bool(section.icon)) for row in rows)],
+        ["Metric", _LEFT, *(_name(row, page) for row in rows)],
         ["Verdict", _LEFT, *(row.source.verdict.value if section.mixed else "" for row in rows)],
         ["Base", _RIGHT, *(_unbroken(_cell(row.base)) for row in rows)],
         [head_column, _RIGHT, *(_unbroken(_cell(row.head)) for row in rows)],
-        [f"Change{interval}", _RIGHT, *(_change(row, bold=bool(section.icon)) for row in rows)],
         ["Evidence", _LEFT, *map(_evidence, rows, marks)],
         ["History", _LEFT, *(row.sparkline and f"<sub>{row.sparkline}</sub>" for row in rows)],
     ]
-    filled = [columns[0], *(column for column in columns[1:] if any(column[2:]))]
+    filled = [column for column in columns if any(column[2:]) or column[0] == "Metric"]
     lines = [f"| {' | '.join(cells)} |" for cells in zip(*filled, strict=True)]
     return "\n".join([*lines, "", "<br>".join(map(escape.markdown_prose, notes))]).rstrip()
+
+
+def _name(row: Row, page: str | None) -> str:
+    """The metric, linked to its place on the page, above its case."""
+    name, case = (row.metric, row.case) if row.metric else (row.case, "")
+    shown = _name_cell(name)
+    if page:
+        shown = f"[{shown}]({_url(page)}#{address(row.source)})"
+    return shown + _beneath(_name_cell(case))
 
 
 def _change(row: Row, *, bold: bool) -> str:
@@ -115,8 +127,8 @@ def _evidence(row: Row, marks: str) -> str:
     return f"{row.evidence} {marks}".strip() + _beneath(row.heat)
 
 
-def _beneath(numbers: str) -> str:
-    return numbers and f"<br><sub>{numbers}</sub>"
+def _beneath(markdown: str) -> str:
+    return markdown and f"<br><sub>{markdown}</sub>"
 
 
 def _unbroken(cell: str) -> str:

@@ -19,11 +19,15 @@ class Commit:
     url: str | None
 
 
+def is_hash(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{7,64}", text))
+
+
 def commit(sha: str | None, context: Context) -> Commit | None:
     """Only a hash becomes a link: a fork's results may hold anything."""
     if not sha:
         return None
-    if not re.fullmatch(r"[0-9a-f]{7,64}", sha):
+    if not is_hash(sha):
         return Commit(one_line(sha, 60) or "?", None)
     return Commit(sha[:7], context.repository_url and f"{context.repository_url}/commit/{sha}")
 

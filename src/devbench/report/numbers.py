@@ -26,13 +26,17 @@ def quantity(value: float, unit: str) -> str:
 
 def quantities(base: float | None, head: float | None, unit: str) -> tuple[str, str]:
     """Two values to be read side by side: in one unit, unless they are far apart."""
-    if base and head and 0.01 < abs(head / base) < 100:
-        shared = display_unit(min(abs(base), abs(head)), unit)
-        return _written(base, *shared), _written(head, *shared)
     return (
-        "" if base is None else quantity(base, unit),
-        "" if head is None else quantity(head, unit),
+        "" if base is None else _written(base, *shared_unit(head, base, unit)),
+        "" if head is None else _written(head, *shared_unit(base, head, unit)),
     )
+
+
+def shared_unit(base: float | None, head: float | None, unit: str) -> tuple[float, str]:
+    """The `display_unit` in which `quantities` writes head; or base, if there is no head."""
+    if base and head and 0.01 < abs(head / base) < 100:
+        return display_unit(min(abs(base), abs(head)), unit)
+    return display_unit((base or 0) if head is None else head, unit)
 
 
 def display_unit(value: float, unit: str) -> tuple[float, str]:

@@ -27,14 +27,20 @@ class Row:
     head: str
     change: str
     interval: str
+    sign: int
+    """−1 where a fall is written without its sign, as a rate's is in "5.3% worse"; else 1."""
     evidence: str
     heat: str
     sparkline: str
 
+    @property
+    def case(self) -> str:
+        return f"{self.benchmark} on {self.device}" if self.device else self.benchmark
+
 
 def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
     base, head = numbers.quantities(row.base, row.head, unit_of(row))
-    change, interval = _change(row)
+    change, interval, sign = _change(row)
     paired = row.evidence is Evidence.PAIRED
     return Row(
         source=row,
@@ -45,6 +51,7 @@ def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
         head=head,
         change=change,
         interval=interval,
+        sign=sign,
         evidence=_evidence(row),
         heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
         sparkline=_sparkline(row, trends),
@@ -71,23 +78,23 @@ def _rise(row: Comparison) -> float | None:
     return row.change if row.base is None or row.base > 0 else None
 
 
-def _change(row: Comparison) -> tuple[str, str]:
-    """`5.3% worse` and `(4.1 to 6.4)`; with signs in place of words where nothing moved."""
+def _change(row: Comparison) -> tuple[str, str, int]:
+    """`5.3% worse` and `(4.1% to 6.4%)`; with signs in place of words where nothing moved."""
     worded = row.metric and row.metric.better and row.verdict.finding is not Finding.SAME
     word = (" worse" if worsening(row) > 0 else " better") if worded else ""
     rise = _rise(row)
     if rise is None:
-        return _absolute_change(row, word), ""
+        return _absolute_change(row, word), "", 1
     if numbers.percent(rise) == "0.0":
         word = ""
     sign = -1 if word and rise < 0 else 1
     change = f"{numbers.percent(sign * rise, signed=not word)}%{word}"
     if row.low is None or row.high is None or row.evidence is Evidence.EXACT:
-        return change, ""
+        return change, "", sign
     low, high = (
         numbers.percent(end, signed=not word) for end in sorted((sign * row.low, sign * row.high))
     )
-    return change, f"({low} to {high})"
+    return change, f"({low}% to {high}%)", sign
 
 
 def _absolute_change(row: Comparison, word: str) -> str:

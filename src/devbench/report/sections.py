@@ -3,13 +3,12 @@
 Each verdict's section comes from the table in `results.verdict`.
 """
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from devbench.judge import Comparison, Judgement
-from devbench.report import items, title
+from devbench.report import commands, items, title
 from devbench.report.context import Context
 from devbench.report.history import Trends
 from devbench.report.items import Item
@@ -33,7 +32,6 @@ _SUMMARIES = {
     "SECONDARY": "{metrics} beside the main results, for information",
 }
 """What follows each heading. Any other is followed by its count of metrics."""
-_MOST_BENCHMARKS, _LONGEST_SCRIPT = 5, 2000
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -52,6 +50,8 @@ class Section:
     advice: str = ""
     commands: str = ""
     """Shell commands that reproduce it."""
+    bisect: str = ""
+    """The shell command that finds the commit behind it."""
 
     def __len__(self) -> int:
         return len(self.rows) + len(self.items)
@@ -171,19 +171,13 @@ class _Writer:
         judgement, context = self.judgement, self.context
         match verdict:
             case Verdict.FAILED:
-                return replace(section, commands=_commands(rows, context, paired=False))
+                return replace(section, commands=commands.reproduce(rows, context, paired=False))
             case Verdict.REGRESSED:
                 paired = all(row.evidence is Evidence.PAIRED for row in rows)
-                return replace(
-                    section,
-                    summary=section.summary + (" on the same device" if paired else ""),
-                    advice=_regression_advice(context),
-                    commands=_commands(rows, context, paired=True),
-                )
+                summary = section.summary + (" on the same device" if paired else "")
+                return self._with_commands(replace(section, summary=summary), rows)
             case Verdict.SUSPECT if not self.groups[Verdict.REGRESSED.section]:
-                advice = _regression_advice(context) if context.accepted else ""
-                commands = _commands(rows, context, paired=True)
-                return replace(section, advice=advice, commands=commands)
+                return self._with_commands(section, rows)
             case Verdict.INCONCLUSIVE:
                 explains = judgement.conclusion is verdict and not title.cleared_any(judgement)
                 return replace(section, open=explains)
@@ -192,6 +186,13 @@ class _Writer:
             case _ if verdict.finding is Finding.NO_MATCH and not title.has_base(judgement):
                 return Section("MEASURED", counted(len(rows), "metric"), section.rows, open=True)
         return section
+
+    def _with_commands(self, section: Section, rows: list[Comparison]) -> Section:
+        return replace(
+            section,
+            commands=commands.reproduce(rows, self.context, paired=True),
+            bisect=commands.bisect(rows, self.judgement, self.context),
+        )
 
     def _table(self, heading: str) -> Section:
         rows = [write_row(row, self.names, self.trends) for row in self.groups[heading]]
@@ -204,14 +205,6 @@ class _Writer:
         )
 
 
-def _regression_advice(context: Context) -> str:
-    if context.accepted:
-        return "The label `devbench-accept` marks this as deliberate, so it fails no job."
-    if context.occasion == "pull request":
-        return "If this is deliberate, add the label `devbench-accept` and re-run the job."
-    return ""
-
-
 def _margin(rows: Iterable[Comparison]) -> str:
     margins = [
         row.metric.policy.margin
@@ -221,28 +214,3 @@ def _margin(rows: Iterable[Comparison]) -> str:
     if not margins:
         return "not launched as the payload is identical"
     return f"to within about {float(f'{max(margins) * 100:.2g}'):g}%"
-
-
-def _commands(rows: Iterable[Comparison], context: Context, *, paired: bool) -> str:
-    """The commands that repeat a finding. A local run's reader has just typed them."""
-    if context.occasion == "local":
-        return ""
-    lines, words = [], ["devbench", "run"]
-    if not context.inline:
-        if context.config and context.config != "devbench.yml":
-            words += _option("--config", context.config)
-        benchmarks = dict.fromkeys(row.result.benchmark for row in rows)
-        for name in list(benchmarks)[:_MOST_BENCHMARKS]:
-            words += _option("--only", name)
-    if paired and context.download:
-        lines.append(context.download)
-        words += ["--baseline", "baseline"]
-    elif paired:
-        lines.append("# with base checked out and built in ../base")
-        words += ["--base-dir", "../base"]
-    script = "\n".join([*lines, shlex.join([*words, *context.inline])])
-    return script if len(script) <= _LONGEST_SCRIPT else ""
-
-
-def _option(flag: str, value: str) -> list[str]:
-    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]

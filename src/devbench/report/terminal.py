@@ -36,7 +36,7 @@ def show(judgement: Judgement, console: "Console", context: Context) -> None:
 def _lines(report: View, width: int) -> list[_Line]:
     colour = _COLOURS.get(report.title.split()[0], "")
     title = _wrapped(report.title, width, style=f"bold {colour}")
-    lines = list(title)
+    lines = [*title, *_wrapped(report.outcome, width)]
     if report.head and report.base:
         commits = f"Commit {report.head.name} against {report.base_role} {report.base.name}"
         lines += _wrapped(commits, width, style="dim")
@@ -59,9 +59,14 @@ def _section(section: Section, width: int) -> Iterator[_Line]:
     if section.rows:
         yield from _table(section, width, colour)
     yield from _wrapped(section.advice, width, indent=2)
-    if section.commands:
-        yield "  To reproduce:", ""
-        yield from ((f"    {line}", "") for line in plain(section.commands).split("\n"))
+    yield from _script("To find the commit:", section.bisect)
+    yield from _script("To reproduce:", section.commands)
+
+
+def _script(purpose: str, commands: str) -> Iterator[_Line]:
+    if commands:
+        yield f"  {purpose}", ""
+        yield from ((f"    {line}", "") for line in plain(commands).split("\n"))
 
 
 def _item(item: Item, width: int) -> Iterator[_Line]:
@@ -75,8 +80,7 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
     """Rows stand under the name of their case, which leaves the width to the numbers."""
     cases: dict[str, list[int]] = {}
     for index, row in enumerate(section.rows):
-        case = f"{row.benchmark} on {row.device}" if row.device else row.benchmark
-        cases.setdefault(case, []).append(index)
+        cases.setdefault(row.case, []).append(index)
     rows = [section.rows[index] for indices in cases.values() for index in indices]
     marks, notes = footnotes(rows)
     evidence = [row.evidence for row in rows]

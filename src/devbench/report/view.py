@@ -14,7 +14,7 @@ from devbench.report.sections import Section, sections
 from devbench.report.wording import sentence
 from devbench.results.model import ALPHA, Baseline
 from devbench.results.reasons import Effect
-from devbench.results.verdict import Evidence, Verdict
+from devbench.results.verdict import Evidence, Finding, Verdict
 
 PROMISE = (
     f"Base and head ran in coin-tossed pairs, so the device's noise gives a false regression on at "
@@ -24,6 +24,7 @@ DRIFT = (
     "Base and head were measured at different times, so each interval allows for a device's drift "
     "between sittings as well as for the scatter of the launches."
 )
+_ACCEPT = "add the label `devbench-accept` and re-run the job"
 _MOST_NOTICES = 10
 """With the limits on each text, this keeps a comment with no rows within GitHub's limit."""
 
@@ -31,6 +32,8 @@ _MOST_NOTICES = 10
 @dataclass(frozen=True)
 class View:
     title: str
+    outcome: str
+    """Whether the job fails, and what would make it pass."""
     suite: str
     head: Commit | None
     base: Commit | None
@@ -47,6 +50,7 @@ class View:
 
 def view(judgement: Judgement, context: Context) -> View:
     parts = judgement.parts
+    context = context.located(parts)
     names = Names(result.device for part in parts for result in part.results)
     trends = Trends(parts)
     baselines = [part.baseline for part in parts if part.baseline]
@@ -58,6 +62,7 @@ def view(judgement: Judgement, context: Context) -> View:
         notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
     return View(
         title=title.headline(judgement, context),
+        outcome=_outcome(judgement, context),
         suite=one_line(next((part.suite for part in parts if part.suite), ""), 80),
         head=commit(context.commit or next((p.commit for p in parts if p.commit), None), context),
         base=commit(nearest.commit, context),
@@ -70,6 +75,23 @@ def view(judgement: Judgement, context: Context) -> View:
         footer=_footer(judgement),
         trends=trends,
     )
+
+
+def _outcome(judgement: Judgement, context: Context) -> str:
+    if context.label_helps:
+        return f"This fails the job. If it is deliberate, {_ACCEPT}."
+    if context.fails:
+        return "This fails the job."
+    slower = judgement.where(lambda verdict: verdict.finding is Finding.WORSE)
+    if slower and context.accepted:
+        passes = "" if context.fails is None else ", so the job passes"
+        return f"The label `devbench-accept` marks this as deliberate{passes}."
+    if context.fails is None:
+        may_help = context.occasion == "pull request" and judgement.conclusion is Verdict.REGRESSED
+        return f"If this fails a job and is deliberate, {_ACCEPT}." if may_help else ""
+    if context.fail_on is not None and judgement.conclusion.withholds:
+        return f"The job passes, as `fail-on` is `{one_line(context.fail_on, 100) or 'none'}`."
+    return "The job passes."
 
 
 def _footer(judgement: Judgement) -> str:

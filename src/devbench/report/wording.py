@@ -157,6 +157,29 @@ def _budget_too_short(
     )
 
 
+def _loads_heads_library(path: str, forced: bool) -> _Words:
+    if forced:
+        return (
+            f"Base loads head's {path}, by a path that is linked into it.",
+            "Give the library a soname, and link with `-Wl,--enable-new-dtags`; or pair through a "
+            "checkout of base.",
+        )
+    return f"Base's build lacks a library, so it loads head's {path}.", "Store base's build again."
+
+
+def _sides_differ(
+    files: list[str], resources: list[str], args: list[tuple[str, str]], env: list[str]
+) -> str:
+    def some(names: list[str], most: int = 3) -> str:
+        more = f" and {len(names) - most} more" if len(names) > most else ""
+        return ", ".join(names[:most]) + more
+
+    edits = [f"{base or 'nothing'} → {head or 'nothing'}" for base, head in args]
+    parts = {"": files, "the resource ": resources, "args ": edits, "env ": env}
+    said = (f"{kind}{some(names)}" for kind, names in parts.items() if names)
+    return f"What differs from base: {'; '.join(said)}."
+
+
 def _no_pinned_baseline(ref: str, expired: bool) -> _Words:
     return (
         f"The baseline of {ref} {'has expired' if expired else 'was never stored'}.",
@@ -208,6 +231,10 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     # Why a case was not finished, through no fault of its program.
     Code.DEVICE_FAULT: ("{cause}", "{remedy}"),
     Code.DEVICE_UNFIT: "{error}",
+    Code.FILE_CHANGED: (
+        "{path} changed during the run, so it is no longer the file that was hashed.",
+        "Run it again, and leave that file alone meanwhile.",
+    ),
     Code.CANCELLED: ("The run was cancelled before this was measured.", "Run it again."),
     Code.BUG: (
         "This is a bug in devbench: {error:no_stop}, in {place}.",
@@ -236,6 +263,22 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.SAME_CHECKOUT: "base-dir is head's own checkout, so both sides ran the same code.",
     Code.BASE_GIVEN_HEADS_FILE: "Base was given head's {path}. To give it its own, make the path "
     "relative.",
+    Code.BASE_RAN_HEADS_SCRIPT: (
+        "Both sides ran head's {path}.",
+        "To give base its own, list it under `resources` and pass it as `{{name}}`; or pair "
+        "through a checkout of base.",
+    ),
+    Code.BASE_LOADS_HEADS_LIBRARY: _loads_heads_library,
+    Code.FILE_SHARED_BY_SIDES: (
+        "One launch left {path} in the working directory, where both sides find it. If it is a "
+        "cache, one may have used the other's work.",
+        "Delete it, and have it written under `{{payload}}`, each side's own folder.",
+    ),
+    Code.RUNNERS_FILE_DIFFERS: (
+        "{path} lies outside the checkout and is not the file that base had, so this change may "
+        "not be the cause of a difference.",
+        "If the job makes that file, make it in the workspace or in `$RUNNER_TEMP`.",
+    ),
     Code.COPIES_FAILED: "On the host, a pair runs copies of both payloads. If the program needs "
     "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
     Code.ONLY_HEAD_FAILED: "Head failed in {failures} launches, and base in none.",
@@ -263,6 +306,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.STARTED_AFRESH: _started_afresh,
     Code.BUDGET_SUFFICES: _budget_suffices,
     Code.BUDGET_TOO_SHORT: _budget_too_short,
+    Code.SIDES_DIFFER: _sides_differ,
     Code.PHONE_MISSING: "Base was also measured on {model} ({id}), which this run did not find or "
     "use.",
     Code.BENCHMARK_LEFT_OUT: _left_out,

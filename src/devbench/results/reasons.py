@@ -101,6 +101,7 @@ class Code(StrEnum):
     # Why a case was not finished, through no fault of its program.
     DEVICE_FAULT = "device-fault", {"cause": str, "remedy": str}
     DEVICE_UNFIT = "device-unfit", {"error": str}
+    FILE_CHANGED = "file-changed", {"path": str}
     CANCELLED = "cancelled"
     BUG = "bug", {"error": str, "place": str}
     NO_TURN_IN_BUDGET = "no-turn-in-budget"
@@ -123,6 +124,10 @@ class Code(StrEnum):
     SAME_PAYLOAD = "same-payload", None, _DOUBT
     SAME_CHECKOUT = "same-checkout", None, _DOUBT
     BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}, _DOUBT
+    BASE_RAN_HEADS_SCRIPT = "base-ran-heads-script", {"path": str}, _DOUBT
+    BASE_LOADS_HEADS_LIBRARY = "base-loads-heads-library", {"path": str, "forced": bool}, _DOUBT
+    FILE_SHARED_BY_SIDES = "file-shared-by-sides", {"path": str}, _DOUBT
+    RUNNERS_FILE_DIFFERS = "runners-file-differs", {"path": str}, Effect.EXCUSES | Effect.NOTICE
     COPIES_FAILED = "copies-failed"
     ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
     HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}
@@ -148,6 +153,12 @@ class Code(StrEnum):
     BUDGET_TOO_SHORT = (
         "budget-too-short",
         {"device": str, "seconds": float, "screening": float, "proof": float, "confirm": float},
+        Effect.NOTICE,
+    )
+    SIDES_DIFFER = (
+        "sides-differ",
+        {"files": list[str], "resources": list[str], "args": list[tuple[str, str]]}
+        | {"env": list[str]},
         Effect.NOTICE,
     )
     PHONE_MISSING = "phone-missing", {"model": str, "id": str}

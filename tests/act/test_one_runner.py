@@ -29,10 +29,10 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert "Pending" in comment.earlier[0]
     assert "Pending" not in comment.body
     figures = re.search(
-        r"(\S+) ms \| (\S+) ms \| (\S+)% worse \((\S+) to (\S+)\) \| \d+ pairs",
+        r"(\S+)% worse \((\S+)% to (\S+)%\) \| .* \| (\S+) ms \| (\S+) ms \| \d+ pairs",
         row(comment.body, "Pixel 8"),
     )
-    before, after, change, low, high = map(float, figures.groups())
+    change, low, high, before, after = map(float, figures.groups())
     assert (before, after) == pytest.approx((50, 65), rel=0.015)
     assert 25 < low <= change <= high < 35
 

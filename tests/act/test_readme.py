@@ -50,4 +50,4 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     [comment] = github.comments
     assert title(comment.body) == "❌ 1 Regression"
     assert "20.0% worse" in comment.body
-    assert "| llama-bench | Pixel 8 | tg32 |" in comment.body
+    assert "<br><sub>llama-bench on Pixel 8</sub>" in comment.body

@@ -9,7 +9,7 @@ from devbench.report import wording
 from devbench.report.escape import one_line, plain
 from devbench.report.names import NAME_LIMIT, Names
 from devbench.report.numbers import counted
-from devbench.results.model import Result
+from devbench.results.model import Result, Results
 from devbench.results.reasons import Code, Effect, Reason
 
 LOG_LINES = 20
@@ -84,20 +84,47 @@ def remarks(found: Iterable[Remark], names: Names) -> list[Item]:
     return _grouped((names.case(one.result, one.metric), describe(one.reason), "") for one in found)
 
 
-def notes(results: Iterable[Result], names: Names) -> list[Item]:
-    """The results' reasons that stay folded."""
-    return _reasons(results, names, lambda effect: not effect & (Effect.UNPAIRS | Effect.NOTICE))
+def differences(parts: Iterable[Results]) -> str:
+    """What differs between the sides, in one sentence for all parts."""
+    found = [one for part in parts for one in part.reasons if one.code is Code.SIDES_DIFFER]
+    merged = {
+        name: list(dict.fromkeys(each for reason in found for each in reason.facts[name]))
+        for name in Code.SIDES_DIFFER.facts
+    }
+    return wording.sentence(Reason(code=Code.SIDES_DIFFER, facts=merged)) if found else ""
 
 
-def notices(results: Sequence[Result], names: Names) -> list[str]:
-    """The results' reasons that stand under the title."""
+def notes(parts: Sequence[Results], names: Names) -> list[Item]:
+    """The reasons that stay folded."""
+    results = (result for part in parts for result in part.results)
+    return [
+        *map(Item, _of_run(parts, in_the_open=False)),
+        *_reasons(results, names, lambda effect: not effect & (Effect.UNPAIRS | Effect.NOTICE)),
+    ]
+
+
+def notices(parts: Sequence[Results], names: Names) -> list[str]:
+    """The reasons that stand under the title."""
+    results = [result for part in parts for result in part.results]
     shown = Effect.UNPAIRS | Effect.NOTICE
     doubts = _reasons(results, names, lambda effect: effect & shown is Effect.NOTICE)
     unpaired = _reasons(results, names, lambda effect: Effect.UNPAIRS in effect)
     return [
+        *_of_run(parts, in_the_open=True),
         *(f"{item.subject}: {item.text}" for item in doubts),
         *(f"No pairs were run for {item.subject}. {item.text}" for item in unpaired),
     ]
+
+
+def _of_run(parts: Iterable[Results], *, in_the_open: bool) -> Iterable[str]:
+    """Words that another release stored are of unknown weight, so they are not folded."""
+    return dict.fromkeys(
+        describe(reason)
+        for part in parts
+        for reason in part.reasons
+        if reason.code is not Code.SIDES_DIFFER
+        and in_the_open == (Effect.NOTICE in reason.code.effect or reason.code is Code.STORED_TEXT)
+    )
 
 
 def _reasons(

@@ -136,7 +136,7 @@ class _Writer:
         yield replace(self._table("NO DIRECTION"), open=self.blind, advice=advice)
         yield from quiet
         yield replace(self._table("SECONDARY"), mixed=title.has_base(judgement))
-        notes = [*map(Item, describe_devices(results, names)), *items.notes(results, names)]
+        notes = [*map(Item, describe_devices(results, names)), *items.notes(judgement.parts, names)]
         yield Section("NOTES", "how this was measured", items=notes)
 
     def _of_verdicts(self) -> list[list[Section]]:

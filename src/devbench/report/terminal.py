@@ -40,6 +40,7 @@ def _lines(report: View, width: int) -> list[_Line]:
     if report.head and report.base:
         commits = f"Commit {report.head.name} against {report.base_role} {report.base.name}"
         lines += _wrapped(commits, width, style="dim")
+    lines += _wrapped(report.differences, width)
     for notice in report.notices:
         lines += _wrapped(notice, width)
     for section in report.sections:

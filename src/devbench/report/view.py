@@ -11,9 +11,7 @@ from devbench.report.history import Trends
 from devbench.report.names import Commit, Names, commit
 from devbench.report.numbers import counted
 from devbench.report.sections import Section, sections
-from devbench.report.wording import sentence
 from devbench.results.model import ALPHA, Baseline
-from devbench.results.reasons import Effect
 from devbench.results.verdict import Evidence, Finding, Verdict
 
 PROMISE = (
@@ -40,6 +38,8 @@ class View:
     base_role: str
     """What `base` is to head, such as "merge base"."""
     head_column: str
+    differences: str
+    """Which files, args and env differ between the sides."""
     notices: list[str]
     """What a reader must know to weigh all the rest."""
     sections: list[Section]
@@ -68,6 +68,7 @@ def view(judgement: Judgement, context: Context) -> View:
         base=commit(nearest.commit, context),
         base_role=role,
         head_column="This PR" if context.occasion == "pull request" else "Head",
+        differences=one_line(items.differences(parts), 600),
         notices=[one_line(notice, 900) for notice in notices],
         sections=sections(
             judgement, context, names, trends, "base" if role == "base" else f"the {role}"
@@ -126,10 +127,7 @@ def _notices(
         yield from _culprit(judgement, context, baselines)
     if any(result.device.emulator for result in results):
         yield "An emulator's timings follow the machine that runs it, and say little about a phone."
-    of_run = [reason for part in judgement.parts for reason in part.reasons]
-    yield from (sentence(reason) for reason in of_run if Effect.NOTICE in reason.code.effect)
-    yield from items.notices(results, names)
-    yield from (sentence(reason) for reason in of_run if Effect.NOTICE not in reason.code.effect)
+    yield from items.notices(judgement.parts, names)
 
 
 def _missing_baseline(judgement: Judgement, context: Context) -> Iterator[str]:

@@ -138,11 +138,15 @@ class Code(StrEnum):
     # How a run went.
     DEVICE_NOTE = "device-note", {"device": str, "text": str}
     DEVICE_CAME_BACK = "device-came-back", {"device": str, "cause": str}
-    FAULT_AFTERWARDS = "fault-afterwards", {"device": str, "fault": Reason}
-    STILL_THROTTLED = "still-throttled", {"device": str, "status": int}
-    STILL_HOT = "still-hot", {"device": str, "celsius": float, "limit": float}
-    STILL_DRAINED = "still-drained", {"device": str, "charge": int, "limit": int}
-    OPTIONAL_DEVICE_LEFT_OUT = "optional-device-left-out", {"device": str, "fault": Reason}
+    FAULT_AFTERWARDS = "fault-afterwards", {"device": str, "fault": Reason}, Effect.NOTICE
+    STILL_THROTTLED = "still-throttled", {"device": str, "status": int}, Effect.NOTICE
+    STILL_HOT = "still-hot", {"device": str, "celsius": float, "limit": float}, Effect.NOTICE
+    STILL_DRAINED = "still-drained", {"device": str, "charge": int, "limit": int}, Effect.NOTICE
+    OPTIONAL_DEVICE_LEFT_OUT = (
+        "optional-device-left-out",
+        {"device": str, "fault": Reason},
+        Effect.NOTICE,
+    )
     RESUMED = "resumed", {"launches": int, "asked": bool}, Effect.NOTICE
     NOT_RESUMED = "not-resumed", None, Effect.NOTICE
     STARTED_AFRESH = "started-afresh", {"attempts": int, "conclusion": str}, Effect.NOTICE
@@ -161,9 +165,17 @@ class Code(StrEnum):
         | {"env": list[str]},
         Effect.NOTICE,
     )
-    PHONE_MISSING = "phone-missing", {"model": str, "id": str}
-    BENCHMARK_LEFT_OUT = "benchmark-left-out", {"benchmark": str, "devices": list[str], "kind": str}
-    UNUSED_SETTING = "unused-setting", {"benchmark": str, "pattern": str, "metrics": list[str]}
+    PHONE_MISSING = "phone-missing", {"model": str, "id": str}, Effect.NOTICE
+    BENCHMARK_LEFT_OUT = (
+        "benchmark-left-out",
+        {"benchmark": str, "devices": list[str], "kind": str},
+        Effect.NOTICE,
+    )
+    UNUSED_SETTING = (
+        "unused-setting",
+        {"benchmark": str, "pattern": str, "metrics": list[str]},
+        Effect.NOTICE,
+    )
 
     # Why a case or a metric has no comparison.
     NO_METRIC = "no-metric"
@@ -234,8 +246,8 @@ class Code(StrEnum):
         | {"stores": bool},
     )
     SEARCH_FAILED = "search-failed", {"error": str}
-    BASELINE_REFUSED = "baseline-refused", {"error": str}
-    OTHER_PARTS_BUILD = "other-parts-build"
+    BASELINE_REFUSED = "baseline-refused", {"error": str}, Effect.NOTICE
+    OTHER_PARTS_BUILD = "other-parts-build", None, Effect.NOTICE
     HISTORY_LEFT_OUT = "history-left-out", {"error": str}
 
     # Why no verdict may rest on a job.

@@ -279,6 +279,9 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "not be the cause of a difference.",
         "If the job makes that file, make it in the workspace or in `$RUNNER_TEMP`.",
     ),
+    Code.CLOCKS_CAPPED: "The phone capped its clocks during {launches} of {of} launches, which "
+    "adds noise; all of them count. Cool it better, lower `max-temperature`, or set "
+    "`fixed-performance: true`.",
     Code.COPIES_FAILED: "On the host, a pair runs copies of both payloads. If the program needs "
     "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
     Code.ONLY_HEAD_FAILED: "Head failed in {failures} launches, and base in none.",

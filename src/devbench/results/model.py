@@ -162,6 +162,10 @@ class Launch(Stored):
     """How much it did and by what means, such as tokens and threads, in the tool's own words."""
     clocks: dict[str, float] = Field(default_factory=dict)
     """The mean frequency of each cluster of cores while it ran, in Hz."""
+    capped: bool | None = None
+    """Whether a limit held a cluster below what it could reach earlier. Null is unknown."""
+    rails: dict[str, float] = Field(default_factory=dict)
+    """Its metric `energy`, by power rail, in joules."""
 
 
 class Measured(Stored):

@@ -128,6 +128,7 @@ class Code(StrEnum):
     BASE_LOADS_HEADS_LIBRARY = "base-loads-heads-library", {"path": str, "forced": bool}, _DOUBT
     FILE_SHARED_BY_SIDES = "file-shared-by-sides", {"path": str}, _DOUBT
     RUNNERS_FILE_DIFFERS = "runners-file-differs", {"path": str}, Effect.EXCUSES | Effect.NOTICE
+    CLOCKS_CAPPED = "clocks-capped", {"launches": int, "of": int}
     COPIES_FAILED = "copies-failed"
     ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
     HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}

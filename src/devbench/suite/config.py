@@ -178,14 +178,14 @@ class Benchmark(Section):
     soak: f.ExtraTime = 0.0
     """Keeps it running for this long first, and then measures it hot. Default: none."""
     counters: Annotated[
-        frozenset[Literal["memory", "instructions"]],
+        frozenset[Literal["memory", "instructions", "energy"]],
         BeforeValidator(
             f.listed,
-            json_schema_input_type=Literal["memory", "instructions"]
-            | list[Literal["memory", "instructions"]],
+            json_schema_input_type=Literal["memory", "instructions", "energy"]
+            | list[Literal["memory", "instructions", "energy"]],
         ),
     ] = frozenset()
-    """Also measure peak `memory`, `instructions`, or both."""
+    """Also measure any of peak `memory`, `instructions` and `energy`."""
     cpus: f.Cpus | None = None
     """Pins it to the `big` cores, or to a list of core numbers."""
     ranks: int | None = Field(default=None, ge=1, le=256)

@@ -68,6 +68,7 @@ HEADLINES = {
     "llama-bench.json": LLAMA_RAW,
     "llama-bench.jsonl": LLAMA_RAW,
     "llama-bench.md": LLAMA_MEANS,
+    "onnxruntime-profile.json": {"model_run": lower("us", [75, 55])},
     "onnxruntime.txt": {"inference": lower("ms", [12.5])},
     "pytest-benchmark.json": {
         "test_io.py::test_read[a/b]": lower("s", [0.002, 0.003]),

@@ -33,6 +33,8 @@ class Series:
     """
     operator_of: str | None = None
     """For the time of one operator or kind of operator, the metric that it is a part of."""
+    pattern: str | None = None
+    """The name of the config's pattern that found it."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ READERS = {
     "llama-bench": [llama_bench.read_json, llama_bench.read_csv, llama_bench.read_markdown],
     "tflite": [tflite.read],
     "onnxruntime": [onnxruntime.read],
+    "onnxruntime-profile": [onnxruntime.read_profile],
     "androidx": [androidx.read_json, androidx.read_instrumentation],
     "am-start": [am_start.read],
     "xctest": [xctest.read],

@@ -61,14 +61,16 @@ def _rows(value: Any) -> Iterator[dict[str, Any]]:
 def _add(row: _Row, found: Findings) -> None:
     entry = found.entry(f"{row.type} {row.metric}")
     unit, headline = row.unit or "", not _OPERATOR.match(row.type)
+    whole = None if headline or row.metric != "latency" else "NET latency"
     if row.value is not None:
-        entry.add("", unit, [row.value], headline=headline)
+        entry.add("", unit, [row.value], headline=headline, operator_of=whole)
     elif summary := row.summary:
         present = [statistic for statistic in _STATISTICS if statistic in summary]
         for statistic in present:
             central = statistic == present[0] and statistic in ("p50", "mean")
             label = "" if central else statistic
-            entry.add(label, unit, [summary[statistic]], headline=headline and central)
+            gates, part_of = (headline, whole) if central else (False, None)
+            entry.add(label, unit, [summary[statistic]], headline=gates, operator_of=part_of)
 
 
 def read_summary(output: Output, found: Findings) -> None:

@@ -1,9 +1,15 @@
-"""ONNX Runtime's `onnxruntime_perf_test`."""
+"""ONNX Runtime: what `onnxruntime_perf_test` prints, and the profile that a session writes."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
+from typing import Any
 
+from pydantic import Field
+
+from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Findings
-from devbench.readers.numbers import NUMBER, number
+from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 
 _LINE = re.compile(rf"([A-Z][\w ]{{1,50}}?)(?::| is) ?({NUMBER}) ?(ms|sec|s|bytes|)")
@@ -18,6 +24,11 @@ _NAMES = {
     "Peak working set size": "memory peak",
 }
 _SIGNS = ("Session creation time cost", "Average inference time cost")
+
+_RUN = "model_run"
+_CATEGORIES = ("Session", "Node")
+_CONTROL_FLOW = ("If", "Loop", "Scan")
+"""Their time is that of the operators within them."""
 
 
 def read(output: Output, found: Findings) -> None:
@@ -45,3 +56,57 @@ def read(output: Output, found: Findings) -> None:
         else:
             for name, (value, unit) in run.items():
                 found.entry(name).add("", unit, [value], headline=name == "inference")
+
+
+class _Arguments(Record):
+    op_name: str = ""
+    provider: str = ""
+
+
+class _Event(Record):
+    cat: str
+    name: str
+    ts: Number
+    dur: Number
+    args: _Arguments = Field(default_factory=_Arguments)
+
+
+def read_profile(output: Output, found: Findings) -> None:
+    for document in claim(output.documents, found, _is_profile, marks=("cat", "Session", "dur")):
+        found.new_run()
+        # Execution providers add events of their own, in other categories.
+        ours = (
+            event for event in document.value if has(event, "cat") and event["cat"] in _CATEGORIES
+        )
+        events = sorted(map(_Event.parse, ours), key=lambda event: event.ts)
+        session = [event for event in events if event.cat == "Session"]
+        runs = [event for event in session if event.name == _RUN]
+        if not runs:
+            found.note("ONNX Runtime's profile holds no run of the model.")
+            continue
+        for event in session:
+            if event.name.startswith((_RUN, "model_loading", "session_initialization")):
+                found.entry(event.name).add("", "us", [event.dur], headline=event.name == _RUN)
+        _add_operators([e for e in events if e.name.endswith("_kernel_time")], runs, found)
+
+
+def _is_profile(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        has(event, "cat", "name", "ts", "dur") and event["cat"] == "Session" for event in value
+    )
+
+
+def _add_operators(kernels: list[_Event], runs: list[_Event], found: Findings) -> None:
+    """Add each kind of operator's time in each run. Names of nodes shift when a graph changes."""
+    starts = [run.ts for run in runs]
+    times: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for kernel in kernels:
+        index = bisect_right(starts, kernel.ts) - 1
+        # A profile that was cut off, or reached its limit of events, lacks the end of its last run.
+        if index >= 0 and kernel.ts <= starts[index] + runs[index].dur:
+            times[kernel.args.op_name or kernel.name][index] += kernel.dur
+    for operator, by_run in times.items():
+        whole = None if operator in _CONTROL_FLOW else _RUN
+        found.entry(f"op {operator}").add("", "us", by_run.values(), operator_of=whole)
+    if providers := {kernel.args.provider for kernel in kernels} - {""}:
+        found.did("providers", ", ".join(sorted(providers)))

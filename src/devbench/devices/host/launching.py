@@ -39,6 +39,8 @@ class PayloadPaths:
     """The folders that hold them."""
     resources: dict[str, str]
     workdir: Path
+    folder: Path
+    """Holds the whole payload as a phone's folder does, with links to the originals."""
 
 
 def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> PayloadPaths:
@@ -48,6 +50,9 @@ def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> Payl
 
     def find(path: str) -> Path:
         if path in originals:
+            with local_disk(), suppress(FileExistsError):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).symlink_to(originals[path].absolute())
             return originals[path].absolute()
         if (folder / path).exists():
             return folder / path
@@ -65,7 +70,7 @@ def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> Payl
         with local_disk():
             program = _runnable(find(payload.program), folder)
     return PayloadPaths(
-        program, list(dict.fromkeys(libraries)), resources, local.workdir.absolute()
+        program, list(dict.fromkeys(libraries)), resources, local.workdir.absolute(), folder
     )
 
 
@@ -91,6 +96,10 @@ class StagedOnHost:
     scratch: Path
     counter: Callable[[], Perf | Callgrind | None]
     cancellation: Cancellation
+
+    @property
+    def folder(self) -> str:
+        return str(self.paths.folder)
 
     @property
     def resources(self) -> Mapping[str, str]:

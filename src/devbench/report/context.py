@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -45,6 +46,8 @@ class Context:
     """Whether the job fails for this report. None where there is no job, or it is not known."""
     label_helps: bool = False
     """The job fails, and would pass with the label `devbench-accept`."""
+    started: datetime | None = None
+    """When the job began, in UTC, so that a banner which a dead runner left shows its age."""
     from_fork: bool = False
     """The samples were reported by a fork's run, which its author controls."""
 

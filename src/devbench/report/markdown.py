@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 # Both count UTF-8 bytes, of which a text has at least as many as characters or UTF-16 units.
-COMMENT_LIMIT = 65_536 - 1_500
+COMMENT_LIMIT = 65_536 - 6_000
 SUMMARY_LIMIT = 2**20 - 16_384
 _USUAL_ENTRY = 150
 _LEFT, _RIGHT = ":--", "--:"

@@ -183,7 +183,7 @@ def _sides_differ(
 def _no_pinned_baseline(ref: str, expired: bool) -> _Words:
     return (
         f"The baseline of {ref} {'has expired' if expired else 'was never stored'}.",
-        "Run this workflow on that tag with workflow_dispatch, or use base-dir.",
+        "Set the action's `build` input, and it builds that commit itself.",
     )
 
 
@@ -198,8 +198,33 @@ def _no_baseline(
     if stores:
         return cause, "This run stores one, for the next to be compared with."
     if expired:
-        return cause, f"Run this workflow on {branch}, with workflow_dispatch or on a schedule."
-    return cause, f"A push to {branch} stores one, if the workflow has `on: push` for that branch."
+        return cause, "Set the action's `build` input, and it builds base itself."
+    return cause, (
+        "Set the action's `build` input, and it builds base itself. Or merge in a later commit of "
+        f"{branch}: each push stores one, if the workflow has `on: push` for that branch."
+    )
+
+
+def _base_not_built(commit: str, error: str, log: str) -> str:
+    shown = f" Its log, logs/base-build.log in the results, ends: {log}" if log else ""
+    return f"Base, {commit[:7]}, does not build. {error}{shown}"
+
+
+def _label_outgrown(metrics: list[str], more: int) -> _Words:
+    names = ", ".join(metrics) + (f" and {more:,} more" if more else "")
+    return (
+        "The label `devbench-accept` covers only what the comment showed when it was added. "
+        f"New or larger since: {names}.",
+        "To accept that too, take the label off, add it again, and re-run the job.",
+    )
+
+
+def _merged_unannounced(pulls: list[int]) -> str:
+    found = "This was found after merging, and no comment had shown it."
+    if len(pulls) == 1:
+        return found
+    numbers = ", ".join(map(str, pulls))
+    return f"{found} Pull requests {numbers} were measured together, so it may be another's."
 
 
 def _no_job_sent_results(parts: list[str]) -> str:
@@ -331,7 +356,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     # What qualifies a verdict.
     Code.OTHER_DEVICE: "Base's numbers are from another device ({id}), and devices differ.",
     Code.OLDER_BASELINE: "The baseline is {commits:commits} before the merge base, so the cause "
-    "may lie on the target branch. Run it again once the merge base has a baseline.",
+    "may lie on the target branch.",
     Code.BUILD_NOISE: "These two builds do differ, but on the target branch the luck of a build "
     "moves this metric by up to {change:percent}. Reproducible builds would settle it.",
     Code.NO_DIRECTION: "It moved, but nothing says which way is better: set `better` for this "
@@ -390,6 +415,18 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.BASELINE_REFUSED: "{error}",
     Code.OTHER_PARTS_BUILD: "Base has no build for this part, so that of its other parts was used.",
     Code.HISTORY_LEFT_OUT: "The history was left out. {error}",
+    Code.BASE_NOT_BUILT: _base_not_built,
+    Code.BUILD_CHANGED: "The `build` command changed from {base!r} to {head!r}. Each side was "
+    "built with its own.",
+    Code.BASE_BUILT_AS_HEAD: "The `build` command changed from {base!r} to {head!r}, and base was "
+    "built with the new one too, so what that change does was not measured. Keep build flags in a "
+    "script of the repository, where each commit has its own.",
+    # What the action adds to a report.
+    Code.UPLOAD_FAILED: "The {artifact} could not be uploaded; the job's log says why. If the "
+    "artifact quota is full, delete old artifacts, and lower `retention-days` or set "
+    "`store-build: false`.",
+    Code.LABEL_OUTGROWN: _label_outgrown,
+    Code.MERGED_UNANNOUNCED: _merged_unannounced,
     # Why no verdict may rest on a job.
     Code.JOB_UNFINISHED: "The job was cancelled or killed before it had finished measuring.",
     Code.JOB_ERROR: "{error}",

@@ -250,6 +250,14 @@ class Code(StrEnum):
     BASELINE_REFUSED = "baseline-refused", {"error": str}, Effect.NOTICE
     OTHER_PARTS_BUILD = "other-parts-build", None, Effect.NOTICE
     HISTORY_LEFT_OUT = "history-left-out", {"error": str}
+    BASE_NOT_BUILT = "base-not-built", {"commit": str, "error": str, "log": str}, _DOUBT
+    BUILD_CHANGED = "build-changed", {"base": str, "head": str}, Effect.NOTICE
+    BASE_BUILT_AS_HEAD = "base-built-as-head", {"base": str, "head": str}, _DOUBT
+
+    # What the action adds to a report.
+    UPLOAD_FAILED = "upload-failed", {"artifact": str}, Effect.NOTICE
+    LABEL_OUTGROWN = "label-outgrown", {"metrics": list[str], "more": int}, Effect.NOTICE
+    MERGED_UNANNOUNCED = "merged-unannounced", {"pulls": list[int]}, Effect.NOTICE
 
     # Why no verdict may rest on a job.
     JOB_UNFINISHED = "job-unfinished"

@@ -21,7 +21,7 @@ from devbench.devices.commands import Commands
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.app import App, BadAppError, unpack
 from devbench.devices.ios.backend import Backend, Installation, ListedPhone
-from devbench.devices.ios.launching import Container, Launcher, resource_path
+from devbench.devices.ios.launching import RESOURCES, Container, Launcher, resource_path
 from devbench.devices.protocol import (
     Attached,
     BusyError,
@@ -63,6 +63,7 @@ class _Session:
 class _StagedApp:
     resources: Mapping[str, str]
     launch: Callable[[Command], list[Exit]]
+    folder: str = RESOURCES
 
 
 class IPhone:

@@ -23,7 +23,7 @@ from devbench.devices.protocol import Command, Exit
 from devbench.devices.runner import lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload, Payload
 
-_RESOURCES = "Documents/devbench"
+RESOURCES = "Documents/devbench"
 _BLANK = b"devbench: nothing has been written to this file since the app was launched\n"
 """devicectl cannot delete a file, so what an earlier launch left is overwritten with this."""
 
@@ -34,7 +34,7 @@ _STATUS = re.compile(rb"\s*exit (-?\d{1,9})\s*")
 
 def resource_path(payload: Payload, path: str) -> str:
     """Return a resource's path in the container: by its contents, so sides share what is equal."""
-    return f"{_RESOURCES}/{_key(payload, path)}/{path}"
+    return f"{RESOURCES}/{_key(payload, path)}/{path}"
 
 
 def _key(payload: Payload, path: str) -> str:
@@ -55,14 +55,14 @@ class Container:
         """Send the resources that are not there. A mark follows each, so a part never counts."""
         for path in local.payload.resources.values():
             if self._present is None:
-                self._present = set(self.backend.names(self.bundle_id, _RESOURCES))
+                self._present = set(self.backend.names(self.bundle_id, RESOURCES))
             key = _key(local.payload, path)
             if (mark := f"{key}.whole") not in self._present:
                 with self._folder() as folder:
                     lay_out(local, path, folder / key, cancellation)
-                    self.backend.push(self.bundle_id, [folder / key], _RESOURCES)
+                    self.backend.push(self.bundle_id, [folder / key], RESOURCES)
                     (folder / mark).write_text(path)
-                    self.backend.push(self.bundle_id, [folder / mark], _RESOURCES)
+                    self.backend.push(self.bundle_id, [folder / mark], RESOURCES)
                 self._present.add(mark)
 
     def blank(self, paths: Iterable[str]) -> None:
@@ -94,7 +94,7 @@ class Container:
     def _paths_in(self, folder: str) -> list[str]:
         names = self.backend.names(self.bundle_id, folder)
         paths = (posixpath.join(folder, name) for name in names)
-        return [path for path in paths if not lies_in(path, _RESOURCES)]
+        return [path for path in paths if not lies_in(path, RESOURCES)]
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:

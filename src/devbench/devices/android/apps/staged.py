@@ -39,6 +39,10 @@ class StagedApp:
         self._folder = session.storage.add(local)
 
     @property
+    def folder(self) -> str:
+        return self._folder.path
+
+    @property
     def resources(self) -> Mapping[str, str]:
         folder = self._folder
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}

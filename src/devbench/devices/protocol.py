@@ -155,6 +155,10 @@ class Staged(Protocol):
     """A payload that is on a device, ready to launch, until the session ends."""
 
     @property
+    def folder(self) -> str:
+        """The payload's folder as the program sees it: what `{payload}` stands for."""
+
+    @property
     def resources(self) -> Mapping[str, str]:
         """The path of each resource as the program sees it, by name."""
 

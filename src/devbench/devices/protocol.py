@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from devbench.profiles.recording import Frame, Recording
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
 
@@ -96,25 +97,14 @@ class Command:
     `{rank}` in one stands for the rank. A file left by an earlier launch is never returned.
     """
     logcat: bool = False
+    profile: int | None = None
+    """Sample its stacks this many times a second. `ProfilerError` is raised if that fails."""
     app: AppOptions = AppOptions()
     echo: Callable[[str], None] | None = None
     """Given the exact command, and then its output as it comes.
 
     The command can be pasted: its files stay on the device until the next session there.
     """
-
-
-@dataclass(frozen=True)
-class Frame:
-    """One call in the backtrace of a native crash."""
-
-    file: str
-    """The program or library, by its path on the device."""
-    address: int
-    """In that file, as `addr2line` takes it."""
-    function: str | None = None
-    """None where the file on the device is stripped."""
-    build_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -145,6 +135,8 @@ class Exit:
     """Whether a cluster was held below what it could reach earlier. None where it is not known."""
     backtrace: tuple[Frame, ...] = ()
     """Of the thread that crashed, innermost first."""
+    recording: Recording | None = None
+    """What the profiler saw, if one was asked for and the program ran well."""
     inherited: tuple[str, ...] = ()
     """Files in the working directory that another build left there, and that it may have used."""
     notes: tuple[str, ...] = ()
@@ -209,3 +201,5 @@ class Attached:
     """Whether a program on it can reach this machine's files, declared or not."""
     cooldown: float = 0.0
     """Seconds to pause between pairs, for a device that cannot tell how hot it is."""
+    can_profile: bool = False
+    """Whether its kind knows `Command.profile`."""

@@ -109,6 +109,7 @@ class Case:
             logcat="logcat" in benchmark.results,
             app=AppOptions(
                 activity=benchmark.activity,
+                compile=benchmark.compile,
                 may_uninstall=benchmark.may_uninstall,
                 done_file=benchmark.done_file,
                 log_file=benchmark.log_file,

@@ -1,14 +1,14 @@
 """Which devices each benchmark runs on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devbench.devices.selection import Inventory, Selector, Target
 from devbench.errors import DevbenchError
 from devbench.results.model import Result, State
 from devbench.results.payload import LocalPayload, PayloadKind
 from devbench.results.reasons import Code, Reason
-from devbench.suite import Suite, Variant
+from devbench.suite import Only, Suite, Variant
 
 _NEEDS: dict[PayloadKind, str] = {
     "binary": "a binary runs on `android` or `host`",
@@ -26,7 +26,10 @@ class Assignment:
 
 
 def assign(
-    suite: Suite, devices: Sequence[str], payloads: Sequence[tuple[Variant, LocalPayload]]
+    suite: Suite,
+    devices: Sequence[str],
+    payloads: Sequence[tuple[Variant, LocalPayload]],
+    only: Sequence[str] = (),
 ) -> tuple[list[Assignment], list[Reason]]:
     """Find each variant's devices, and note the benchmarks that the run's own `devices` omit."""
     aliases = suite.config.aliases
@@ -52,7 +55,22 @@ def assign(
         )
     if left_out and not (devices and assignments):
         raise left_out[0]
-    return assignments, notes
+    return _narrowed(assignments, Only(suite, only)), notes
+
+
+def _narrowed(assignments: list[Assignment], only: Only) -> list[Assignment]:
+    """Keep the devices that `only` names, where it names any."""
+    only.check_devices(
+        (one.variant.name, one.variant.params, target.info)
+        for one in assignments
+        for target in one.devices
+    )
+    kept = []
+    for one in assignments:
+        case = one.variant.name, one.variant.params
+        if targets := [target for target in one.devices if only.holds(*case, target.info)]:
+            kept.append(replace(one, devices=targets))
+    return kept
 
 
 def without_optional_faults(

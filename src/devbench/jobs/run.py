@@ -133,7 +133,9 @@ class _Run:
         self._source = base_source(self._base, request.suite)
         self.payloads = _payloads(request)
         devices = request.selection.devices
-        self._assignments, self._left_out = assign(request.suite, devices, self.payloads)
+        self._assignments, self._left_out = assign(
+            request.suite, devices, self.payloads, request.selection.only
+        )
         count = sum(len(assignment.devices) for assignment in self._assignments)
         stored = self._earlier.results if self._earlier else []
         planner = Planner(self._source, stored, ALPHA / request.provenance.parts / max(1, count))

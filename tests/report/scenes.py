@@ -68,6 +68,7 @@ def regression():
         row("unchanged", 0.002, PROMPT, llama(), base=312.4, pairs=4),
         row("regressed", -0.053, GENERATION, llama(), base=52.7),
         history=history([50.1, 50.3, None, 50.0, 52.6, 52.9, 52.5, 52.7]),
+        reasons=[Code.SIDES_DIFFER(files=["libggml.so"], resources=[], args=[], env=[])],
     ), replace(GATED, label_helps=True, page_url=PAGE)
 
 
@@ -132,6 +133,16 @@ def older_baseline_from_a_fork():
         row("suspect", 0.08, on=case(device=emulator)),
         baseline=Baseline(commit=BASE, distance=3, merge_base="c0ffee1" * 5),
     ), replace(PULL_REQUEST, from_fork=True)
+
+
+def base_does_not_build():
+    log = "main.c:3: error: no member named 'n_ctx'\nmake: *** [bench] Error 1"
+    unbuilt = Code.BASE_NOT_BUILT(commit="c0ffee1" * 5, error="It exited with status 2.", log=log)
+    return judged(
+        row("suspect", 0.08, notes=(Code.OLDER_BASELINE(commits=3),)),
+        baseline=Baseline(commit=BASE, distance=3, merge_base="c0ffee1" * 5),
+        reasons=[unbuilt],
+    ), replace(PULL_REQUEST, build="make bench")
 
 
 def push():

@@ -21,6 +21,7 @@ def made_up(code, text="text", count=3, number=0.05, *, flag=True, absent=False)
         bool: flag,
         list[str]: [] if absent else [text, text],
         list[tuple[str, str]]: [] if absent else [(text, text)],
+        list[int]: [count] if absent else [count, count],
         str | None: None if absent else text,
         float | None: None if absent else number,
         Reason: Code.CRASHED(how=text),

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from devbench.errors import DevbenchError
+from devbench.jobs.saved import open_results
 from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
@@ -114,3 +115,12 @@ def test_a_build_whose_paths_or_links_lead_out_is_refused(payload):
     }
     with pytest.raises(DevbenchError, match=r"not valid at payloads\.0\.payload"):
         stored.parse(Manifest, json.dumps(manifest), "manifest.json")
+
+
+@pytest.mark.parametrize("name", ["results.json", ""])
+def test_a_file_past_the_limit_is_refused_unread(tmp_path, name):
+    with (tmp_path / "results.json").open("wb") as file:
+        file.write(b'{"format": 2, "results": [')
+        file.truncate(100 * stored.MAX_BYTES)
+    with pytest.raises(DevbenchError, match="over 256 MiB, which is the limit"):
+        open_results(tmp_path / name)

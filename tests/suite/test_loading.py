@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,12 +134,15 @@ def test_a_mistake_is_named_with_its_file_line_key_and_fix(load, line, message):
         ("benchmarks: {a: {binary: a, matrix: {t: [1, 1]}}}", "lists a value twice"),
         ("benchmarks: {a: {binary: a, matrix: {t: []}}}", "is empty"),
         ("benchmarks: {a: {binary: a, resources: {m: 'https://a/b'}}}", "needs the file's hash"),
+        ("benchmarks: {a: {binary: a, matrix: {t: 1, exclude: [{t: 2}]}}}", "has no value '2'"),
+        ("benchmarks: {a: {binary: a, matrix: {t: 1, exclude: [{u: 1}]}}}", "has no such name"),
+        ("benchmarks: {a: {binary: a, matrix: {t: 1, exclude: [{t: 1}]}}}", "leaves nothing"),
         ("benchmarks: &a {a: *a}", "nested 20 deep. Look for an anchor"),
         ("a: " + "[" * 5000, "nested 20 deep. Look for brackets that are not closed"),
         ("#" * (1 << 20) + "\n", "over 1 MiB"),
         (bytes(range(256)), "Save it as plain text"),
     ],
-    ids=range(12),
+    ids=itertools.count(),
 )
 def test_a_file_that_is_no_suite_is_refused(load, text, message):
     with pytest.raises(DevbenchError) as error:

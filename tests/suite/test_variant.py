@@ -101,3 +101,27 @@ def test_the_payloads_size_is_exact_and_gates_only_if_asked_for():
     size, _ = policy_of(PAYLOAD_SIZE, metrics={"*": {"gate": True}})
     assert (size.policy.exact, size.gates) == (True, False)
     assert policy_of(PAYLOAD_SIZE, metrics={PAYLOAD_SIZE: {"gate": True}})[0].gates
+
+
+@pytest.mark.parametrize(
+    ("exclude", "labels"),
+    [
+        ([{"t": 4, "q": "y"}, {"t": 1}], ["a t=4 q=x"]),
+        ({"q": "x"}, ["a t=4 q=y", "a t=1 q=y"]),
+    ],
+)
+def test_a_matrix_leaves_out_what_it_excludes(exclude, labels):
+    matrix = {"t": [4, 1], "q": ["x", "y"], "exclude": exclude}
+    assert [v.label for v in expand(suite(a={"matrix": matrix}))] == labels
+
+
+def test_a_dimension_may_still_be_called_exclude():
+    variants = expand(suite(a={"matrix": {"exclude": ["gpu", "npu"]}}))
+    assert [v.label for v in variants] == ["a exclude=gpu", "a exclude=npu"]
+
+
+def test_the_limit_on_combinations_is_for_the_whole_suite():
+    half = {"matrix": {"a": range(100), "b": range(50)}}
+    suite(one=half, two=half)
+    with pytest.raises(DevbenchError, match="over 10,000 combinations in all"):
+        suite(one=half, two=half, three={})

@@ -96,7 +96,8 @@ def _read_text(path: Path, *, results_too: bool = False) -> str:
             if len(data) <= MAX_BYTES:
                 return decode_file(data)
             if results_too and _is_a_results_file(data.decode(errors="replace")):
-                return decode_file(data + file.read())
+                data += file.read(stored.MAX_BYTES + 1 - len(data))
+                return decode_file(stored.within_limit(data, path))
     except OSError as error:
         raise DevbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     raise DevbenchError(

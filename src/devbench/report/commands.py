@@ -1,36 +1,44 @@
 """The shell commands that a report offers: to repeat a finding, and to find its commit."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from devbench.judge import Comparison, Judgement
+from devbench.judge import Comparison
 from devbench.report.context import Context
 from devbench.report.names import is_hash
+from devbench.results.model import Results
 
-_MOST_BENCHMARKS, _LONGEST_SCRIPT = 5, 2000
+_MOST_NAMED, _LONGEST_SCRIPT = 5, 2000
 
 
-def reproduce(rows: Iterable[Comparison], context: Context, *, paired: bool) -> str:
-    """Measures these rows again. It is empty for a local run, whose reader has just typed it."""
+def reproduce(rows: Iterable[Comparison], context: Context, parts: Sequence[Results] = ()) -> str:
+    """Measures these rows again: with `parts`, in pairs with their baseline.
+
+    It is empty for a local run, whose reader has just typed it.
+    """
     if context.occasion == "local":
         return ""
-    preparation, base = "", []
-    if paired and context.download:
-        preparation, base = context.download, ["--baseline", "baseline"]
-    elif paired:
-        preparation = "# with base checked out and built in ../base"
-        base = ["--base-dir", "../base"]
+    preparation, base = _base(parts, context) if parts else ("", [])
     return _script(preparation, ["run", *_selection(rows, context), *base, *context.inline])
 
 
-def bisect(rows: Iterable[Comparison], judgement: Judgement, context: Context) -> str:
+def _base(parts: Sequence[Results], context: Context) -> tuple[str, list[str]]:
+    """A line to run first, and the options that then give `devbench run` its base."""
+    if context.download:
+        return context.download, ["--baseline", "baseline"]
+    commit = next((part.baseline.commit for part in parts if part.baseline), None)
+    if context.build and commit and is_hash(commit):
+        return "", ["--against", commit[:12], *_option("--build", context.build.strip())]
+    return "# with base checked out and built in ../base", ["--base-dir", "../base"]
+
+
+def bisect(rows: Iterable[Comparison], context: Context, parts: Sequence[Results]) -> str:
     """Finds the commit that made these rows worse, where a push's report spans several."""
-    baselines = [part.baseline for part in judgement.parts if part.baseline]
-    spanning = [baseline for baseline in baselines if not baseline.parent]
+    spanning = [part.baseline for part in parts if part.baseline and not part.baseline.parent]
     if context.occasion != "push" or not spanning:
         return ""
     good = max(spanning, key=lambda baseline: baseline.distance).commit or ""
-    bad = context.commit or judgement.parts[0].commit or ""
+    bad = context.commit or parts[0].commit or ""
     if not (is_hash(good) and is_hash(bad)) or good == bad:
         return ""
     build = _option("--build", (context.build or "YOUR BUILD COMMAND").strip())
@@ -44,7 +52,11 @@ def _selection(rows: Iterable[Comparison], context: Context) -> list[str]:
     words = []
     if context.config and context.config != "devbench.yml":
         words += _option("--config", context.config)
-    for name in list(dict.fromkeys(row.result.benchmark for row in rows))[:_MOST_BENCHMARKS]:
+    results = [row.result for row in rows]
+    cases = list(dict.fromkeys(result.variant for result in results))
+    if len(cases) > _MOST_NAMED:
+        cases = list(dict.fromkeys(result.benchmark for result in results))
+    for name in cases[:_MOST_NAMED]:
         words += _option("--only", name)
     return words
 

@@ -12,9 +12,11 @@ from devbench.report.numbers import counted
 from devbench.results.model import Result, Results
 from devbench.results.reasons import Code, Effect, Reason
 
-LOG_LINES = 20
+LOG_LINES = 64
 LOG_WIDTH = 240
 _LISTED = 3
+_SHOWN_APART = {Code.SIDES_DIFFER, Code.BASE_NOT_BUILT}
+"""Reasons of a run that have a place of their own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,11 @@ def differences(parts: Iterable[Results]) -> str:
     return wording.sentence(Reason(code=Code.SIDES_DIFFER, facts=merged)) if found else ""
 
 
+def failed_builds(parts: Iterable[Results]) -> list[Item]:
+    found = (one for part in parts for one in part.reasons if one.code is Code.BASE_NOT_BUILT)
+    return [Item(describe(one), log=_log_tail(one.facts["log"])) for one in dict.fromkeys(found)]
+
+
 def notes(parts: Sequence[Results], names: Names) -> list[Item]:
     """The reasons that stay folded."""
     results = (result for part in parts for result in part.results)
@@ -122,7 +129,7 @@ def _of_run(parts: Iterable[Results], *, in_the_open: bool) -> Iterable[str]:
         describe(reason)
         for part in parts
         for reason in part.reasons
-        if reason.code is not Code.SIDES_DIFFER
+        if reason.code not in _SHOWN_APART
         and in_the_open == (Effect.NOTICE in reason.code.effect or reason.code is Code.STORED_TEXT)
     )
 

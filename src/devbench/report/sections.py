@@ -122,11 +122,17 @@ class _Writer:
         results = [result for part in judgement.parts for result in part.results]
         alarms, news, asides, quiet = self._of_verdicts()
         yield from alarms
+        builds = items.failed_builds(judgement.parts)
+        summary = "the commit to compare with does not build"
+        yield Section("NO BASE BUILD", summary, items=builds, icon="⚠️", open=True)
         loosened = items.remarks(judgement.loosened, names)
         summary = "this change lets more slowdowns pass"
         yield Section("LOOSENED", summary, items=loosened, icon="⚠️", open=True)
         creep = items.remarks(judgement.creep, names)
-        summary = "small steps on this branch add up past the threshold"
+        branch = "this branch" if self.context.occasion == "push" else "the target branch"
+        summary = f"small steps on {branch} add up past the threshold"
+        if self.context.occasion != "push":
+            summary += "; this change is not to blame"
         yield Section("CREEP", summary, items=creep, icon="🐌", open=True)
         yield from news
         yield from asides
@@ -171,7 +177,7 @@ class _Writer:
         judgement, context = self.judgement, self.context
         match verdict:
             case Verdict.FAILED:
-                return replace(section, commands=commands.reproduce(rows, context, paired=False))
+                return replace(section, commands=commands.reproduce(rows, context))
             case Verdict.REGRESSED:
                 paired = all(row.evidence is Evidence.PAIRED for row in rows)
                 summary = section.summary + (" on the same device" if paired else "")
@@ -190,8 +196,8 @@ class _Writer:
     def _with_commands(self, section: Section, rows: list[Comparison]) -> Section:
         return replace(
             section,
-            commands=commands.reproduce(rows, self.context, paired=True),
-            bisect=commands.bisect(rows, self.judgement, self.context),
+            commands=commands.reproduce(rows, self.context, self.judgement.parts),
+            bisect=commands.bisect(rows, self.context, self.judgement.parts),
         )
 
     def _table(self, heading: str) -> Section:

@@ -11,6 +11,7 @@ from devbench.report.history import Trends
 from devbench.report.names import Commit, Names, commit
 from devbench.report.numbers import counted
 from devbench.report.sections import Section, sections
+from devbench.report.wording import SET_BUILD
 from devbench.results.model import ALPHA, Baseline
 from devbench.results.verdict import Evidence, Finding, Verdict
 
@@ -159,9 +160,11 @@ def _unusual_baseline(baseline: Baseline, context: Context) -> Iterator[str]:
         wanted = "parent commit" if context.occasion == "push" else "merge base"
         if merge_base := commit(baseline.merge_base, context):
             wanted += f" {merge_base.name}"
+        remedy = "" if context.build else f" {SET_BUILD}"
         yield (
-            f"The {wanted} has no baseline, so the one {counted(baseline.distance, 'commit')} "
-            "before it was used. A change may come from the commits between."
+            f"The gate was not armed: the {wanted} has no baseline, so the one "
+            f"{counted(baseline.distance, 'commit')} before it was used, and a change may come "
+            f"from the commits between.{remedy}"
         )
 
 

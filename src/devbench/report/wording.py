@@ -14,6 +14,7 @@ from devbench.results.model import Failure
 from devbench.results.reasons import Code, Reason
 
 _Words = str | tuple[str, str]
+SET_BUILD = "Set the action's `build` input, and it builds base itself."
 
 
 def sentence(reason: Reason) -> str:
@@ -183,7 +184,7 @@ def _sides_differ(
 def _no_pinned_baseline(ref: str, expired: bool) -> _Words:
     return (
         f"The baseline of {ref} {'has expired' if expired else 'was never stored'}.",
-        "Set the action's `build` input, and it builds that commit itself.",
+        SET_BUILD,
     )
 
 
@@ -198,16 +199,16 @@ def _no_baseline(
     if stores:
         return cause, "This run stores one, for the next to be compared with."
     if expired:
-        return cause, "Set the action's `build` input, and it builds base itself."
+        return cause, SET_BUILD
     return cause, (
-        "Set the action's `build` input, and it builds base itself. Or merge in a later commit of "
-        f"{branch}: each push stores one, if the workflow has `on: push` for that branch."
+        f"{SET_BUILD} Or merge in a later commit of {branch}: each push stores one, if the "
+        "workflow has `on: push` for that branch."
     )
 
 
 def _base_not_built(commit: str, error: str, log: str) -> str:
-    shown = f" Its log, logs/base-build.log in the results, ends: {log}" if log else ""
-    return f"Base, {commit[:7]}, does not build. {error}{shown}"
+    whole = " Its whole log is logs/base-build.log, in the results." if log else ""
+    return f"Base, {commit[:7]}, does not build. {error}{whole}"
 
 
 def _label_outgrown(metrics: list[str], more: int) -> _Words:

@@ -255,9 +255,13 @@ class Result(Measured):
         return self.benchmark, tuple(sorted(self.params.items())), self.rank
 
     @property
+    def variant(self) -> str:
+        """Its benchmark and matrix values, as `--only` takes them."""
+        return " ".join([self.benchmark, *(f"{key}={value}" for key, value in self.params.items())])
+
+    @property
     def label(self) -> str:
-        words = [self.benchmark, *(f"{key}={value}" for key, value in self.params.items())]
-        return " ".join(words if self.rank is None else [*words, f"rank {self.rank}"])
+        return self.variant if self.rank is None else f"{self.variant} rank {self.rank}"
 
     def alone(self) -> Self:
         """Its own numbers, without those of the base that it was measured against."""

@@ -17,6 +17,8 @@ from pydantic import (
 from devbench.errors import DevbenchError
 
 FORMAT: Final = 2
+MAX_BYTES: Final = 256 * 2**20
+"""Of a stored file, which is read into memory whole."""
 
 
 class Stored(BaseModel):
@@ -79,10 +81,21 @@ def parse(model: type[_File], data: bytes | str, source: str) -> _File:
 
 def load(model: type[_File], path: Path) -> _File:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = within_limit(file.read(MAX_BYTES + 1), path)
     except OSError as error:
         raise DevbenchError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     return parse(model, data, str(path))
+
+
+def within_limit(data: bytes, path: Path) -> bytes:
+    """Raise if this much of a stored file is already too much."""
+    if len(data) > MAX_BYTES:
+        raise DevbenchError(
+            f"{path} is over {MAX_BYTES >> 20} MiB, which is the limit for a stored file. "
+            "Measure the suite again in several parts, with --shard or --only."
+        )
+    return data
 
 
 def dump(document: Stored) -> str:

@@ -377,6 +377,27 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.ONLY_IN_WHOLE_LAUNCHES: "It looks slower only when the other entries run too.",
     Code.NOT_IN_FIRST_PAIR: "Only a metric that the first pair reports can be proved to have "
     "regressed.",
+    # Why a profile names nothing, or less than it might.
+    Code.NO_PROFILER: "devbench has no profiler for this kind of device. "
+    "To see which function got slower, run it on Android or on a Linux host.",
+    Code.PROFILER_FAILED: ("There is no profile: {cause}", "{remedy}"),
+    Code.PROFILED_LAUNCH_FAILED: "There is no profile, as {side} failed under the profiler: "
+    "{failure:sentence}",
+    Code.NO_TURN_TO_PROFILE: "Worse slowdowns were profiled in its place. "
+    "To profile this one, run it alone with `--only`.",
+    Code.PROFILE_OF_ALL_ENTRIES: "No function is named, as its entries each run for a fixed time "
+    "and were profiled together. A `filter` would let this one be profiled alone.",
+    Code.NO_SYMBOLS: "In {side}, there are no symbols for {files:list}. "
+    "To see function names, give the unstripped files as `symbols`.",
+    Code.SYMBOLS_DO_NOT_MATCH: "In {side}, nothing under `symbols` is an unstripped copy of "
+    "{files:list}. To see function names, give the files that were stripped to make them.",
+    Code.NOT_ON_CPU: "No function grew by more than the sampling noise: the time is not on the "
+    "CPU. Look for waiting, system calls, or work on an accelerator.",
+    Code.GROWTH_NOT_PLACED: "No function grew by more than the noise of {samples:,} samples: the "
+    "time is not on the CPU, or is spread too thinly to place.",
+    Code.NOTHING_GREW: "No function grew by more than the sampling noise.",
+    Code.NOTHING_KEPT: "The profiled launches wrote no file that matches {patterns:list}. "
+    "`keep` is relative to the working directory.",
     # What pairs left open, and what would settle it.
     Code.LOOKS_BETTER: "It looks better, but {pairs} pairs do not prove that.",
     Code.LOOKS_WORSE: "It looks worse, but {pairs} pairs do not prove that.",

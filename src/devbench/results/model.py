@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AllowInfNan, Field, model_validator
 
 from devbench.results import format_1
 from devbench.results.history import History
+from devbench.results.profile import Profile
 from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.stored import FORMAT, Stored, if_unknown
 from devbench.results.units import Better
@@ -92,6 +93,8 @@ class Metric(Stored):
     """The samples of launches that a filter narrowed, by their place in `Result.launches`."""
     entry: str | None = None
     """What the program's filter calls it, if it can be launched apart from the rest."""
+    operator_of: str | None = None
+    """For the time of one operator, the metric that it is a part of."""
     bets_on_worse: Bets | None = None
     """Head's metric holds the bets that it got worse, and those that it got better."""
     bets_on_better: Bets | None = None
@@ -223,6 +226,8 @@ class Result(Measured):
     """Device time spent on those pairs or launches, cooling and installs included."""
     flaky: list[Failure] = Field(default_factory=list)
     """Failed launches whose retry passed."""
+    profiles: list[Profile] = Field(default_factory=list)
+    """Where the time went. No verdict rests on them."""
     reasons: list[Reason] = Field(default_factory=list)
     """What a reader should know about how this was measured."""
 
@@ -279,6 +284,7 @@ class Result(Measured):
             "launches": launches,
             "metrics": [metric.model_copy(update=unpaired) for metric in self.metrics],
             "base_as_it_was": None,
+            "profiles": [],
             "state": State() if self.identical else self.state,
             "reasons": [one for one in self.reasons if Effect.UNPAIRS not in one.code.effect],
         }

@@ -207,6 +207,19 @@ class Code(StrEnum):
     ONLY_IN_WHOLE_LAUNCHES = "only-in-whole-launches"
     NOT_IN_FIRST_PAIR = "not-in-first-pair"
 
+    # Why a profile names nothing, or less than it might.
+    NO_PROFILER = "no-profiler"
+    PROFILER_FAILED = "profiler-failed", {"cause": str, "remedy": str}
+    PROFILED_LAUNCH_FAILED = "profiled-launch-failed", {"side": str, "failure": Reason}
+    NO_TURN_TO_PROFILE = "no-turn-to-profile"
+    PROFILE_OF_ALL_ENTRIES = "profile-of-all-entries"
+    NO_SYMBOLS = "no-symbols", {"side": str, "files": list[str]}
+    SYMBOLS_DO_NOT_MATCH = "symbols-do-not-match", {"side": str, "files": list[str]}
+    NOT_ON_CPU = "not-on-cpu"
+    GROWTH_NOT_PLACED = "growth-not-placed", {"samples": int}
+    NOTHING_GREW = "nothing-grew"
+    NOTHING_KEPT = "nothing-kept", {"patterns": list[str]}
+
     # What pairs left open, and what would settle it. With no `change`, the goal is any proof.
     LOOKS_BETTER = "looks-better", {"pairs": int}
     LOOKS_WORSE = "looks-worse", {"pairs": int}

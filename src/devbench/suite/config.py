@@ -126,6 +126,10 @@ def _outputs(value: object) -> object:
     return {name: {} for name in names} if all(isinstance(n, str) for n in names) else value
 
 
+def _profile(value: object) -> object:
+    return {"true": "always", "false": "never"}.get(str(value).lower(), value)
+
+
 class Benchmark(Section):
     binary: f.Filled | None = None
     """The program. On the host it may also be a command on PATH."""
@@ -177,6 +181,12 @@ class Benchmark(Section):
     """Arguments that launch only some `{entries}`, or `false`. Default: a known tool's own."""
     soak: f.ExtraTime = 0.0
     """Keeps it running for this long first, and then measures it hot. Default: none."""
+    profile: Annotated[Literal["auto", "always", "never"], BeforeValidator(_profile)] = "auto"
+    """When to launch it under a profiler: after a slowdown (`auto`), `always` or `never`."""
+    symbols: f.Texts = ()
+    """Unstripped copies of its program and libraries, as files, folders or glob patterns."""
+    keep: f.Texts = ()
+    """Glob patterns of files that a profiled launch writes, to put in the bundle."""
     counters: Annotated[
         frozenset[Literal["memory", "instructions", "energy"]],
         BeforeValidator(

@@ -240,6 +240,8 @@ def _placeholders(benchmark: Benchmark) -> Problems:
     yield from _unknown((benchmark.program_key,), [benchmark.program, *benchmark.splits], matrix)
     yield from _unknown(("test-apk",), [benchmark.test_apk or ""], matrix)
     yield from _unknown(("libraries",), benchmark.libraries, matrix)
+    yield from _unknown(("symbols",), benchmark.symbols, matrix)
+    yield from _unknown(("keep",), benchmark.keep, [*matrix, "rank"])
     for name, resource in benchmark.resources.items():
         yield from _unknown(("resources", name), [resource.path or ""], matrix)
 

@@ -31,6 +31,7 @@ __all__ = [
     "render",
     "render_comment",
     "render_history",
+    "render_light_page",
     "render_no_verdict",
     "render_pending",
     "results_json",
@@ -65,6 +66,13 @@ def render_comment(judgement: Judgement, context: Context) -> str:
     from devbench.report import markdown
 
     return markdown.comment(judgement, context)
+
+
+def render_light_page(judgement: Judgement, context: Context) -> str:
+    """The page with no scripts and no charts, small enough to keep with every run's results."""
+    from devbench.report import page
+
+    return page.light_document(judgement, context)
 
 
 def render_pending(context: Context) -> str:

@@ -10,7 +10,7 @@ from tests.report.github_html import Rendered
 from tests.report.made import GALAXY, PULL_REQUEST, case, judged, lone, metric, row, said
 from tests.report.scenes import all_named
 
-ROOM = 65_536 - 1_500
+ROOM = 65_536 - 6_000
 
 
 def left_out(shown):
@@ -48,15 +48,16 @@ def test_a_flood_of_regressions_leaves_room_for_a_phones_remedy():
     assert "Plug it in." in comment
 
 
-def test_long_logs_are_cut_to_their_tails_and_leave_room_for_a_regression():
+def test_long_logs_lose_their_middle_and_leave_room_for_a_regression():
     def crash(n):
-        log = "".join(f"{'𝔁' * 300}\n" for _ in range(30)) + f"last line {n}"
+        log = "first line\n" + "".join(f"{'𝔁' * 300}\n" for _ in range(30)) + f"last line {n}"
         failure = Failure(reason=Code.CRASHED(how="crashed"), log_tail=log)
         return lone("failed", on=case(f"b{n}", state=State.failed(failure)))
 
     comment = render_comment(judged(*map(crash, range(50)), row("regressed", 0.1)), PULL_REQUEST)
     shown = Rendered(comment)
     assert len(comment.encode()) <= ROOM
+    assert shown.blocks[0].startswith("first line\n")
     assert shown.blocks[0].endswith("last line 0\n")
     assert metrics_in(shown) == ["decode"]
 

@@ -14,6 +14,7 @@ from devbench.results.reasons import Code, Effect, Reason
 
 LOG_LINES = 64
 LOG_WIDTH = 240
+_LOG_BYTES = 12_000
 _LISTED = 3
 _SHOWN_APART = {Code.SIDES_DIFFER, Code.BASE_NOT_BUILT}
 """Reasons of a run that have a place of their own."""
@@ -43,10 +44,10 @@ def _failure(row: Comparison) -> tuple[str, str]:
     failure = result.failure or (base.failure if base else None)
     if row.metric is None and failure:
         text = _sentences(wording.failure_sentence(failure), describe(*row.notes))
-        return text, _log_tail(failure.log_tail)
+        return text, _excerpt(failure.log_tail)
     if row.metric and (message := result.errors.get(row.metric.name)):
         others = (note for note in row.notes if note.code is not Code.ENTRY_FAILED)
-        return _sentences("It reported an error", describe(*others)), _log_tail(message)
+        return _sentences("It reported an error", describe(*others)), _excerpt(message)
     return _explanation(row) or "It gave no numbers.", ""
 
 
@@ -62,7 +63,7 @@ def flaky(results: Iterable[Result], names: Names) -> list[Item]:
             count = counted(len(result.flaky), "launch", "launches")
             how = wording.failure_sentence(last, f"The last time, {last.side}")
             text = _sentences(f"{count} failed", how)
-            items.append((names.case(result), text, _log_tail(last.log_tail)))
+            items.append((names.case(result), text, _excerpt(last.log_tail)))
     return _grouped(items)
 
 
@@ -98,7 +99,7 @@ def differences(parts: Iterable[Results]) -> str:
 
 def failed_builds(parts: Iterable[Results]) -> list[Item]:
     found = (one for part in parts for one in part.reasons if one.code is Code.BASE_NOT_BUILT)
-    return [Item(describe(one), log=_log_tail(one.facts["log"])) for one in dict.fromkeys(found)]
+    return [Item(describe(one), log=_excerpt(one.facts["log"])) for one in dict.fromkeys(found)]
 
 
 def notes(parts: Sequence[Results], names: Names) -> list[Item]:
@@ -155,10 +156,17 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED]) + more
 
 
-def _log_tail(log: str) -> str:
-    lines = plain(log).rstrip().split("\n")[-LOG_LINES:]
-    cut = (line if len(line) <= LOG_WIDTH else f"{line[:LOG_WIDTH]}…" for line in lines)
-    return "\n".join(cut).strip("\n")
+def _excerpt(log: str) -> str:
+    """A log that is too long loses its middle: a cause stands at its start or at its end."""
+    lines = [
+        line if len(line) <= LOG_WIDTH else f"{line[:LOG_WIDTH]}…"
+        for line in plain(log).rstrip().split("\n")
+    ]
+    most = min(LOG_LINES, _LOG_BYTES * len(lines) // len("\n".join([*lines, ""]).encode()))
+    if len(lines) > most:
+        half = most // 2
+        lines[half:-half] = [f"… {counted(len(lines) - 2 * half, 'line')} left out …"]
+    return "\n".join(lines).strip("\n")
 
 
 def _sentences(*texts: str) -> str:

@@ -14,7 +14,8 @@ from devbench.devices.executable import Executable, examine
 from devbench.devices.selection import Inventory
 from devbench.errors import DevbenchError
 from devbench.payloads import git
-from devbench.payloads.collecting import Checkout, Collector, libraries_near
+from devbench.payloads.collecting import Checkout, Collector
+from devbench.payloads.libraries import libraries_near
 from devbench.results.stored import write_text
 from devbench.suite import expand, parse_resources, program_key, suite_from
 

@@ -1,100 +1,86 @@
-// A row's charts. Shapes and dashes tell the series apart, so none relies on colour.
+// The charts of a row of the report.
 
-let plotlyLoaded;
+const SIDES = {
+  base: { symbol: "circle-open", dash: "dot", tone: "quiet" },
+  head: { symbol: "diamond", dash: "solid", tone: "accent" },
+};
+const DASHES = ["solid", "dash", "dot", "dashdot"];
 
-/** Plotly is unpacked when the first chart is wanted, so the table never waits for it. */
-function loadPlotly() {
-  plotlyLoaded ??= (async () => {
-    const packed = atob(document.getElementById("plotly").textContent);
-    const bytes = new Uint8Array(packed.length);
-    for (let i = 0; i < bytes.length; i++) bytes[i] = packed.charCodeAt(i);
-    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-    document.head.append(html("script", {}, await new Response(stream).text()));
-  })();
-  return plotlyLoaded;
-}
-
-function colour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-}
-
-/** Plotly reads tags in its labels. */
-function literal(text) {
-  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-function axis(title, more = {}) {
-  const lines = { gridcolor: colour("panel"), linecolor: colour("rule"), zeroline: false };
-  const label = { text: literal(title), standoff: 6, font: { size: 11 } };
-  return { title: label, automargin: true, ...lines, ...more };
-}
-
-function upright(x, dash, text = "", more = {}) {
-  const label = { text, textposition: "end", textangle: 0, yanchor: "bottom", xanchor: "center" };
-  const line = { color: colour("quiet"), width: 1, dash };
-  return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line, label, ...more };
-}
-
-function valueTitle(row) {
-  return [row.unit, row.better && `${row.better} is better`].filter(Boolean).join(", ");
-}
-
-function launchChart(row) {
-  const { base, head } = row.launches;
-  if (base.length + head.length === 0) return null;
-  const { order, temperatures, throttled } = data.cases[row.case];
-  // In a pair, the side that the coin sent first stands to the left. Stored launches come first.
-  const start = row.pairs ? 1 : base.length + 1;
-  const place = (side, i) => {
-    if (!row.pairs) return side === "base" ? i + 1 : i + start;
-    return i + 1 + (order[i] ? (order[i] === side ? -0.15 : 0.15) : 0);
-  };
-  const series = (side, symbol, dash, color) => ({
-    name: side,
-    x: row.launches[side].map((_, i) => place(side, i)),
-    y: row.launches[side],
-    mode: "lines+markers",
-    marker: { symbol, color, size: 6 },
-    line: { dash, color, width: 1 },
-    hovertemplate: "%{y}",
-  });
-  const traces = [
-    series("base", "circle-open", "dot", colour("quiet")),
-    series("head", "diamond", "solid", colour("accent")),
-  ].filter((trace) => trace.y.length);
-  const few = Math.max(base.length, head.length) < 6;
-  const layout = {
-    showlegend: true,
-    xaxis: axis(row.pairs ? "pair" : "launch", few ? { dtick: 1 } : {}),
-    yaxis: axis(valueTitle(row)),
-  };
-  if (temperatures.some((degrees) => degrees !== null)) {
-    const color = colour("heat");
-    traces.push({
-      name: throttled.includes(true) ? "°C (× throttled)" : "°C",
-      x: temperatures.map((_, i) => i + start),
-      y: temperatures,
-      yaxis: "y2",
+/** Each side's launches, above strips of the device's temperature and clocks at the same `x`. */
+function launchChart(row, launches, xaxis) {
+  const traces = Object.entries(SIDES).flatMap(([side, { symbol, dash, tone }]) => {
+    const own = launches.filter((launch) => launch.side === side && launch.value !== null);
+    const color = colour(tone);
+    const trace = {
+      name: side,
+      x: own.map(({ x }) => x),
+      y: own.map(({ value }) => value),
       mode: "lines+markers",
-      marker: { color, symbol: throttled.map((hot) => (hot ? "x" : "line-ew")), size: 8 },
-      line: { color, width: 1.5 },
-      hovertemplate: "%{y} °C<extra></extra>",
-    });
-    layout.yaxis.domain = [0.28, 1];
-    layout.yaxis2 = axis("°C", { domain: [0, 0.2], nticks: 3 });
-    layout.xaxis.anchor = "y2";
-  }
-  return { title: "Launches in run order", traces, layout };
+      marker: { symbol, color, size: 6 },
+      line: { dash, color, width: 1 },
+      hovertemplate: `${side} %{y}<extra></extra>`,
+    };
+    return own.length ? [trace] : [];
+  });
+  const strips = [["°C", heatTraces(launches)], ["GHz", clockTraces(launches)]].filter(([, it]) => it.length);
+  const height = strips.length > 1 ? 0.24 : 0.28;
+  const layout = { showlegend: true, xaxis, yaxis: valueAxis(row, { domain: [strips.length * height, 1] }) };
+  strips.forEach(([unit, strip], i) => {
+    const floor = (strips.length - 1 - i) * height;
+    layout[`yaxis${i + 2}`] = axis(unit, { domain: [floor, floor + height - 0.06], nticks: 3 });
+    xaxis.anchor = `y${i + 2}`;
+    traces.push(...strip.map((trace) => ({ ...trace, yaxis: xaxis.anchor })));
+  });
+  return { traces, layout };
 }
 
+function heatTraces(launches) {
+  const known = launches.filter(({ temperature }) => temperature != null);
+  const color = colour("heat");
+  const trace = {
+    name: "× throttled",
+    showlegend: known.some(({ throttled }) => throttled),
+    x: known.map(({ x }) => x),
+    y: known.map(({ temperature }) => temperature),
+    mode: "lines+markers",
+    marker: { color, symbol: known.map(({ throttled }) => (throttled ? "x" : "line-ew")), size: 8 },
+    line: { color, width: 1.5 },
+    hovertemplate: "%{y} °C<extra></extra>",
+  };
+  return known.length ? [trace] : [];
+}
+
+function clockTraces(launches) {
+  const clusters = new Set(launches.flatMap(({ clocks }) => Object.keys(clocks ?? {})));
+  return [...clusters].map((cluster, i) => {
+    const known = launches.filter(({ clocks }) => clocks && Object.hasOwn(clocks, cluster));
+    return {
+      name: literal(cluster),
+      x: known.map(({ x }) => x),
+      y: known.map(({ clocks }) => clocks[cluster]),
+      text: known.map(({ side }) => `${side}, ${literal(cluster)}`),
+      mode: known.length > 1 ? "lines" : "markers",
+      line: { color: colour("clock"), width: 1.5, dash: DASHES[i % DASHES.length] },
+      hovertemplate: "%{text}: %{y} GHz<extra></extra>",
+    };
+  });
+}
+
+function runOrderFigure(row) {
+  const states = data.cases[row.case].launches;
+  const launches = row.launches.map(([side, x, value, place]) => ({ ...states[place], side, x, value }));
+  if (!launches.length) return null;
+  const few = launches.at(-1).x < 6;
+  const chart = () => launchChart(row, launches, axis(row.steps, few ? { dtick: 1 } : {}));
+  const figure = plot(`${row.launched} in run order`, chart);
+  figure.classList.toggle("tall", launches.some(({ clocks }) => clocks));
+  return figure;
+}
+
+/** It has the sign in which the row is written: "5% worse" lies at +5, whichever way is better. */
 function changeChart(row) {
   const [low, change, high] = row.estimate;
-  if (change === null) return null;
-  const { base, head } = row.launches;
-  const pairs = (row.pairs ? base : [])
-    .map((value, i) => (value > 0 && head[i] > 0 ? 100 * (head[i] / value - 1) : null))
-    .filter((value) => value !== null)
-    .slice(0, row.pairs);
+  const { pairs } = row;
   const interval = low !== null && high !== null;
   const traces = [
     {
@@ -103,24 +89,22 @@ function changeChart(row) {
       mode: "markers",
       marker: { symbol: "diamond", size: 12, color: colour("accent") },
       error_x: { visible: interval, array: [high - change], arrayminus: [change - low], width: 6 },
-      hovertemplate: "%{x:+.2f}%<extra></extra>",
+      hovertemplate: "%{x:.2f}%<extra></extra>",
     },
     {
       x: pairs,
       y: pairs.map((_, i) => (0.5 * (i + 0.5)) / pairs.length - 0.25),
       mode: "markers",
       marker: { symbol: "circle-open", size: 6, color: colour("quiet") },
-      hovertemplate: "%{x:+.2f}%<extra></extra>",
+      hovertemplate: "%{x:.2f}%<extra></extra>",
     },
   ];
-  const [fall, rise] = thresholds(row);
-  const values = [fall, rise, low ?? change, high ?? change, ...pairs];
+  const values = [...row.band, low ?? change, high ?? change, ...pairs];
   const [least, most] = [Math.min(...values), Math.max(...values)];
   const margin = (most - least) / 8;
-  const words = { lower: ["better", "worse"], higher: ["worse", "better"] }[row.better];
-  const band = { type: "rect", x0: fall, x1: rise, fillcolor: colour("panel"), layer: "below" };
+  const band = { type: "rect", x0: row.band[0], x1: row.band[1], fillcolor: colour("panel"), layer: "below" };
   const layout = {
-    xaxis: axis(words ? `← ${words[0]}    head over base    ${words[1]} →` : "head over base", {
+    xaxis: axis(row.ends ? `← ${row.ends[0]}    head against base    ${row.ends[1]} →` : "head against base", {
       range: [least - margin, most + margin],
       ticksuffix: "%",
       showgrid: false,
@@ -131,93 +115,25 @@ function changeChart(row) {
       ticktext: [...(pairs.length ? ["pairs"] : []), interval ? "95%<br>interval" : "change"],
       showgrid: false,
     }),
-    shapes: [
-      upright(0, "dash", "", band),
-      upright(0, "solid", `threshold ${+row.threshold.toPrecision(3)}%`),
-    ],
+    shapes: [upright(0, "dash", "", band), upright(0, "solid", `threshold ${row.threshold}`)],
   };
-  return { title: "Change against the threshold", traces, layout };
+  return { traces, layout };
 }
 
-function trendChart(row) {
+function historyFigure(row) {
   if (!row.lines.length) return null;
-  const entries = data.histories[row.history];
-  const label = (i) => literal(`${entries[i]?.name ?? ""} ${entries[i]?.day ?? ""}`);
-  const points = (line, places, style) => ({
-    x: places,
-    y: places.map((i) => line.levels[i]),
-    text: places.map(label),
-    hovertemplate: "%{text}<br>%{y}<extra></extra>",
-    showlegend: false,
-    ...style,
-  });
-  const measured = (line) => line.levels.flatMap((level, i) => (level === null ? [] : [i]));
-  const traces = row.lines.flatMap((line) => [
-    points(line, measured(line), {
-      mode: "lines+markers",
-      marker: { size: 4 },
-      line: { color: colour("quiet"), width: 1.5 },
-    }),
-    points(line, line.regressed, {
-      name: "regressed",
-      showlegend: true,
-      mode: "markers",
-      marker: { symbol: "x", size: 10, color: colour("worse") },
-    }),
-  ]);
-  traces.push({
-    name: "head",
-    x: [entries.length],
-    y: [row.level],
-    mode: "markers",
-    marker: { symbol: "diamond", size: 10, color: colour("accent") },
-    hovertemplate: "%{y}",
-  });
-  const step = Math.ceil(entries.length / 4);
-  const ticks = entries.map((_, i) => i).filter((i) => i % step === 0);
-  const link = ({ name, url }) =>
-    url ? `<a href="${literal(url)}">${name}</a>` : literal(name.slice(0, 8));
-  const starts = row.lines.filter((line) => line.novelty && measured(line).length);
-  const layout = {
-    showlegend: true,
-    xaxis: axis("commit", { tickvals: ticks, ticktext: ticks.map((i) => link(entries[i])) }),
-    yaxis: axis(valueTitle(row)),
-    shapes: starts.map((line) => upright(measured(line)[0] - 0.5, "dot", line.novelty, { y1: 0.9 })),
-  };
-  return { title: "History", traces, layout, url: (x) => entries[x]?.url };
+  const { entries, head } = data.histories[row.history];
+  const marks = row.level === null ? [] : [{ name: "head", place: head, level: row.level, symbol: "diamond" }];
+  return plot("History", () => trendChart(row, entries, marks));
 }
 
-/** Fills `container` with the charts that this row has numbers for. */
-async function drawCharts(container, row) {
-  if (!row.launches) return;
-  await loadPlotly();
-  eraseCharts(container);
-  if (!container.isConnected) return;
-  const charts = [launchChart(row), changeChart(row), trendChart(row)].filter(Boolean);
-  const plots = charts.map(({ title }) => html("div", { class: "plot", "aria-label": title }));
-  container.append(
-    ...charts.map(({ title }, i) => html("figure", {}, html("figcaption", {}, title), plots[i])),
-  );
-  const look = {
-    margin: { l: 8, r: 8, t: 24, b: 8 },
-    font: { family: "system-ui, sans-serif", size: 11, color: colour("quiet") },
-    paper_bgcolor: "transparent",
-    plot_bgcolor: "transparent",
-    showlegend: false,
-    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
-    dragmode: false,
-  };
-  const config = { displayModeBar: false, responsive: true };
-  charts.forEach(({ traces, layout, url }, i) => {
-    Plotly.newPlot(plots[i], traces, { ...look, ...layout }, config);
-    plots[i].on("plotly_click", ({ points }) => {
-      const target = url?.(points[0].x);
-      if (target) window.open(target, "_blank", "noopener");
-    });
-  });
+function figuresOf(row) {
+  if (!row.launches) return [];
+  return [
+    runOrderFigure(row),
+    row.estimate[1] !== null && plot("Change against the threshold", () => changeChart(row)),
+    historyFigure(row),
+  ].filter(Boolean);
 }
 
-function eraseCharts(container) {
-  for (const plot of container.querySelectorAll(".plot")) Plotly.purge(plot);
-  container.replaceChildren();
-}
+liveTable({ charts: figuresOf, numbers: (row) => row.order, usualSort: "-verdict", opensFirst: true });

@@ -16,13 +16,17 @@ function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** A paragraph in which backticks quote code. */
-function prose(text) {
-  const pieces = text.split(/`([^`]+)`/);
-  return html("p", {}, ...pieces.map((piece, i) => (i % 2 ? html("code", {}, piece) : piece)));
+/** Makes `wanted` the children of `parent`. Those that are in place already are not touched. */
+function arrange(parent, wanted) {
+  const kept = new Set(wanted);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
 }
 
-/** The changes, in per cent, at which a metric has fallen or risen by its threshold. */
-function thresholds(row) {
-  return [100 / (1 + row.threshold / 100) - 100, row.threshold];
+function counted(count, noun, plural = `${noun}s`) {
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }

@@ -1,120 +1,210 @@
-// The table: filtered, sorted, and built a page at a time. A row's charts are drawn when it opens.
+// Filters, sorts and opens what the document already holds. The address holds the whole view, as in
+// `#q=llama&only=regression&sort=-change&tg32-5f0c19ab`, where a bare word is an open row.
 
 const PAGE = 100;
-const MARKS = { regressed: "✕", suspect: "!", inconclusive: "?", improved: "★", unchanged: "✓" };
+const NOTHING_OPEN = "metrics";
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
-const body = document.getElementById("rows");
-const state = { words: [], sections: new Set(), sort: "verdict", reversed: false, shown: PAGE };
-const opened = new Set(data.rows.slice(0, 1));
 
-const ORDERS = {
-  verdict: () => 0,
-  base: (a, b) => (a.sizes?.base ?? 0) - (b.sizes?.base ?? 0),
-  head: (a, b) => (a.sizes?.head ?? 0) - (b.sizes?.head ?? 0),
-  change: (a, b) => (b.worsening ?? 0) - (a.worsening ?? 0),
-};
+/**
+ * `charts(row)` gives an opened row's figures. `numbers(row, settings)` gives what its numeric
+ * columns are sorted by, and `paint(element, row, settings)` may fill its cells when it is shown.
+ * `settings` has the value of each named control.
+ */
+function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
+  const table = document.querySelector("table");
+  const controls = [...document.querySelectorAll("main [name]")];
+  const usual = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+  const headers = [...document.querySelectorAll("[data-sort]")];
+  const headings = new Map([...document.querySelectorAll(".heading")].map((it) => [it.dataset.section, it]));
+  const entries = [...document.querySelectorAll(".entry")].map(entryOf);
+  const lists = [...document.querySelectorAll(".said")].map(listOf);
+  const chips = chipsOf([...document.querySelectorAll("main [data-section]:not(.heading)")]);
+  const usuallyOpen = opensFirst && entries.length ? entries[0].id : NOTHING_OPEN;
+  let view, shown;
 
-function matches(row) {
-  const text = `${row.benchmark} ${row.device} ${row.metric} ${row.verdict}`.toLowerCase();
-  const wanted = state.sections.size === 0 || state.sections.has(row.section);
-  return wanted && state.words.every((word) => text.includes(word));
-}
-
-/** The interval in miniature. The band is the threshold, and the ends are four times as far. */
-function gauge(row) {
-  const [low, change, high] = row.estimate ?? [];
-  if (change == null) return "";
-  const x = (value) => Math.min(69, Math.max(3, 36 + (9 * value) / row.threshold));
-  return svg(
-    "svg",
-    { class: "gauge", viewBox: "0 0 72 14", "aria-hidden": true },
-    svg("rect", { x: 27, width: 18, height: 14, rx: 2 }),
-    svg("line", { x1: x(low ?? change), x2: x(high ?? change), y1: 7, y2: 7 }),
-    svg("circle", { cx: x(change), cy: 7, r: 3 }),
-  );
-}
-
-function detail(row) {
-  const charts = html("div", { class: "charts" });
-  drawCharts(charts, row);
-  const cell = html("td", { colspan: 8 }, ...row.notes.map(prose), charts);
-  return html("tr", { class: "detail" }, cell);
-}
-
-function tableRow(row) {
-  const cell = (key, ...content) => html("td", { class: key }, ...content);
-  const button = html("button", {}, `${MARKS[row.verdict] ?? "–"} ${row.verdict}`);
-  const change = [
-    gauge(row),
-    html("span", { class: "amount" }, row.change),
-    html("span", { class: "interval" }, ` ${row.interval}`),
-  ];
-  const line = html(
-    "tr",
-    { class: `row ${row.gates ? row.verdict : ""}` },
-    cell("verdict", button, row.gates ? "" : html("small", {}, ` ${row.section}`)),
-    ...["benchmark", "device", "metric", "base", "head"].map((key) => cell(key, row[key])),
-    cell("change", ...(row.change ? change : [])),
-    cell("evidence", row.evidence),
-  );
-  const mark = () => {
-    line.classList.toggle("open", opened.has(row));
-    button.setAttribute("aria-expanded", opened.has(row));
-  };
-  line.addEventListener("click", () => {
-    if (opened.delete(row)) {
-      eraseCharts(line.nextSibling);
-      line.nextSibling.remove();
-    } else {
-      opened.add(row);
-      line.after(detail(row));
-    }
-    mark();
-  });
-  mark();
-  return opened.has(row) ? [line, detail(row)] : [line];
-}
-
-function draw() {
-  const { sort, reversed, shown } = state;
-  const rows = data.rows.filter(matches).sort(ORDERS[sort] ?? ((a, b) => byName(a[sort], b[sort])));
-  if (reversed) rows.reverse();
-  eraseCharts(body);
-  body.append(...rows.slice(0, shown).flatMap(tableRow));
-  const count = `${Math.min(shown, rows.length).toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
-  document.getElementById("count").textContent = rows.length ? `Showing ${count}.` : "Nothing matches.";
-  document.getElementById("more").hidden = rows.length <= shown;
-  for (const button of document.querySelectorAll("[data-sort]")) {
-    const direction = reversed ? "descending" : "ascending";
-    button.parentElement.ariaSort = button.dataset.sort === sort ? direction : null;
+  function entryOf(element, place) {
+    const text = (key) => element.querySelector(`td.${key}`)?.textContent ?? "";
+    const { section } = element.dataset;
+    const words = [section, ...["verdict", "benchmark", "device", "metric"].map(text)].join(" ");
+    return { element, id: element.id, row: data.rows[place], place, section, text, words: words.toLowerCase() };
   }
-}
 
-function update(changes) {
-  Object.assign(state, { shown: PAGE }, changes);
-  draw();
-}
+  function listOf(element) {
+    const { section } = element.dataset;
+    const items = [...element.querySelectorAll(":scope > ul > li, .rest > ul > li")].map((item) => {
+      const words = `${section} ${item.dataset.words ?? ""} ${item.textContent}`.toLowerCase();
+      return { element: item, section, words };
+    });
+    return { element, items, usuallyOpen: element.open };
+  }
 
-function sectionButton(section) {
-  const count = data.rows.filter((row) => row.section === section).length;
-  const button = html("button", { "aria-pressed": false }, `${section} ${count.toLocaleString("en")}`);
-  button.addEventListener("click", () => {
-    if (!state.sections.delete(section)) state.sections.add(section);
-    button.setAttribute("aria-pressed", state.sections.has(section));
-    update({});
+  function chipsOf(elements) {
+    const counts = new Map();
+    for (const element of elements) {
+      const size = lists.find((list) => list.element === element)?.items.length ?? 1;
+      counts.set(element.dataset.section, (counts.get(element.dataset.section) ?? 0) + size);
+    }
+    return [...counts].map(([section, count]) => {
+      const chip = html("button", { value: section }, `${section} ${count.toLocaleString("en")}`);
+      chip.addEventListener("click", () => {
+        if (!view.only.delete(section)) view.only.add(section);
+        navigate();
+      });
+      return chip;
+    });
+  }
+
+  function readAddress() {
+    const words = new URLSearchParams(location.hash.slice(1) || usuallyOpen);
+    const sort = words.get("sort") ?? "";
+    const bare = [...words].flatMap(([word, value]) => (value || word in usual ? [] : [word]));
+    for (const control of controls) {
+      control.value = words.get(control.name) ?? usual[control.name];
+      if (control.selectedIndex < 0) control.value = usual[control.name];
+    }
+    view = {
+      only: new Set(words.getAll("only").filter((section) => chips.some((chip) => chip.value === section))),
+      sort: headers.some((header) => header.dataset.sort === sort.replace(/^-/, "")) ? sort : usualSort,
+      open: new Set(bare.filter((word) => word !== NOTHING_OPEN)),
+    };
+    const named = entries.filter(({ id }) => view.open.has(id));
+    document.getElementById("stray").hidden = named.length === view.open.size;
+    view.open = new Set(named.map(({ id }) => id));
+    shown = Math.max(PAGE, table ? matching().findLastIndex(({ id }) => view.open.has(id)) + 1 : 0);
+    draw();
+    if (location.hash) named[0]?.element.scrollIntoView({ block: "nearest" });
+  }
+
+  function writeAddress(how) {
+    const words = new URLSearchParams([
+      ...controls.filter(({ name, value }) => value !== usual[name]).map(({ name, value }) => [name, value]),
+      ...[...view.only].map((section) => ["only", section]),
+      ...(view.sort === usualSort ? [] : [["sort", view.sort]]),
+    ]);
+    const hash = [`${words}`, ...view.open].filter(Boolean).join("&") || NOTHING_OPEN;
+    history[how](null, "", `#${hash}`);
+  }
+
+  /** Shows another choice of rows, as a step that Back undoes. */
+  function navigate(how = "pushState") {
+    shown = PAGE;
+    draw();
+    writeAddress(how);
+  }
+
+  function settings() {
+    return Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+  }
+
+  function filter() {
+    const wanted = settings().q.toLowerCase().split(/\s+/);
+    return ({ section, words }) =>
+      (view.only.size === 0 || view.only.has(section)) && wanted.every((word) => words.includes(word));
+  }
+
+  /** The rows that the filter lets through, in order. Those with nothing to sort by come last. */
+  function matching() {
+    const [, minus, key] = view.sort.match(/^(-?)(.*)/);
+    const numeric = "numeric" in headers.find((header) => header.dataset.sort === key).dataset;
+    const now = settings();
+    const keyed = entries.filter(filter()).map((entry) => {
+      const value = numeric ? { verdict: -entry.place, ...numbers(entry.row, now) }[key] : entry.text(key);
+      return { entry, value, blank: (value ?? "") === "" };
+    });
+    const compare = numeric ? (a, b) => a - b : byName;
+    keyed.sort((a, b) => a.blank - b.blank || (!a.blank && (minus ? -1 : 1) * compare(a.value, b.value)) || 0);
+    return keyed.map(({ entry }) => entry);
+  }
+
+  function draw() {
+    for (const chip of chips) chip.ariaPressed = view.only.has(chip.value);
+    lists.forEach(drawList);
+    if (table) drawTable();
+  }
+
+  function drawList({ element, items, usuallyOpen }) {
+    const found = items.filter(filter()).map((item) => item.element);
+    const [first, rest] = element.querySelectorAll(":scope > ul, .rest > ul");
+    arrange(first, found.slice(0, first.dataset.few));
+    arrange(rest, found.slice(first.dataset.few));
+    rest.parentElement.hidden = rest.children.length === 0;
+    rest.previousElementSibling.textContent = `${rest.children.length.toLocaleString("en")} more`;
+    element.hidden = found.length === 0;
+    element.open = usuallyOpen || view.only.size > 0 || settings().q.trim() !== "";
+  }
+
+  function drawTable() {
+    const found = matching();
+    const visible = found.slice(0, shown);
+    const bodies = visible.flatMap((entry, i) => {
+      drawEntry(entry);
+      const leads = view.sort === usualSort && entry.section !== visible[i - 1]?.section;
+      return [leads && headings.get(entry.section), entry.element].filter(Boolean);
+    });
+    arrange(table, [table.tHead, ...bodies]);
+    table.classList.add("arranged");
+    for (const header of headers) {
+      const { sort } = header.dataset;
+      header.ariaSort = { [sort]: "ascending", [`-${sort}`]: "descending" }[view.sort] ?? null;
+    }
+    const [some, all] = [visible, found].map(({ length }) => length.toLocaleString("en"));
+    document.getElementById("count").textContent = found.length ? `Showing ${some} of ${all}.` : "No metric matches.";
+    document.getElementById("more").hidden = found.length <= shown;
+    return visible;
+  }
+
+  function drawEntry(entry) {
+    const { element, row, id } = entry;
+    const open = view.open.has(id);
+    entry.button ??= makeOpenable(entry);
+    entry.button.ariaExpanded = open;
+    element.classList.toggle("open", open);
+    if (open && !entry.charts) {
+      entry.charts = html("div", { class: "charts" }, ...charts(row, settings));
+      if (!element.rows[1]) element.append(html("tr", { class: "detail" }, html("td", { colspan: headers.length })));
+      const link = html("p", { class: "permalink" }, html("a", { href: `#${id}` }, "Link to this metric"));
+      element.rows[1].cells[0].append(entry.charts, link);
+    }
+    paint?.(element, row, settings());
+  }
+
+  function makeOpenable(entry) {
+    const [line] = entry.element.rows;
+    const label = line.querySelector("span");
+    const button = html("button", {}, label.textContent);
+    label.replaceWith(button);
+    line.addEventListener("click", ({ target, detail: clicks }) => {
+      // A drag selects text. So does a double click, whose second click undoes the first.
+      const selects = clicks > 2 || (clicks === 1 && !getSelection().isCollapsed);
+      if (target.closest("a") || (selects && target !== button)) return;
+      if (!view.open.delete(entry.id)) view.open.add(entry.id);
+      drawEntry(entry);
+      writeAddress("replaceState");
+    });
+    return button;
+  }
+
+  for (const control of controls) {
+    // A word is one step back, not one for each letter.
+    const isTyping = () => control.type === "search" && new URLSearchParams(location.hash.slice(1)).has(control.name);
+    control.addEventListener("input", () => navigate(isTyping() && control.value ? "replaceState" : "pushState"));
+  }
+  for (const header of headers) {
+    const { sort, numeric } = header.dataset;
+    const [first, second] = numeric === undefined ? [sort, `-${sort}`] : [`-${sort}`, sort];
+    const button = html("button", {}, ...header.childNodes);
+    header.append(button);
+    button.addEventListener("click", () => {
+      view.sort = view.sort === first ? second : first;
+      navigate();
+    });
+  }
+  document.getElementById("more")?.addEventListener("click", () => {
+    const next = shown;
+    shown *= 3;
+    drawTable()[next].button.focus();
   });
-  return button;
+  document.getElementById("sections").append(...chips);
+  addEventListener("hashchange", readAddress);
+  readAddress();
 }
-
-document.getElementById("sections").append(...[...new Set(data.rows.map((row) => row.section))].map(sectionButton));
-document.getElementById("search").addEventListener("input", ({ target }) => {
-  update({ words: target.value.toLowerCase().split(/\s+/) });
-});
-document.getElementById("more").addEventListener("click", () => update({ shown: state.shown * 3 }));
-for (const button of document.querySelectorAll("[data-sort]")) {
-  const { sort } = button.dataset;
-  button.addEventListener("click", () => update({ sort, reversed: sort === state.sort && !state.reversed }));
-}
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-document.getElementById("metrics").hidden = data.rows.length === 0;
-draw();

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from devbench.judge import Comparison
 from devbench.results.model import CaseKey
@@ -22,3 +24,11 @@ def metric_address(case: CaseKey, device: str, metric: str, is_size: bool = Fals
     words = re.findall(r"[a-z0-9]+", metric.lower()[:_READABLE])
     digest = hashlib.sha256(json.dumps([case, device, metric, is_size]).encode()).hexdigest()
     return "-".join([*words, digest[:_DIGITS]])
+
+
+def distinct(addresses: Iterable[str]) -> Iterator[str]:
+    """Two parts may measure the same case on one device. The second row is then `…-2`."""
+    uses: Counter[str] = Counter()
+    for each in addresses:
+        uses[each] += 1
+        yield each if uses[each] == 1 else f"{each}-{uses[each]}"

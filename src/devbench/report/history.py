@@ -13,7 +13,7 @@ from devbench.judge import Comparison
 from devbench.report import numbers
 from devbench.report.context import Context, HistoryFormat
 from devbench.report.escape import one_line, plain
-from devbench.report.names import NAME_LIMIT, Names, commit
+from devbench.report.names import NAME_LIMIT, Commit, Names, commit
 from devbench.report.numbers import WIDTH, aligned, counted
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import DEFAULT_THRESHOLD, CaseKey, DeviceInfo, Result, Results
@@ -37,6 +37,18 @@ class Trend:
     """The line that the comparison continues. It has none on a new device, OS or definition."""
     lines: Sequence[Line]
     """That line and those that it took over from, oldest first."""
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A commit whose own pairs proved that it made one metric worse."""
+
+    place: int
+    """Among the history's entries."""
+    commit: Commit
+    day: str
+    size: str
+    """Such as "8.0% worse"; empty if it is not known."""
 
 
 class Trends:
@@ -94,6 +106,32 @@ def novelty(line: Line, siblings: Sequence[Line]) -> str:
     if before.os != line.os:
         return "new OS"
     return "new definition" if before.definition != line.definition else "new unit"
+
+
+def regressions(history: History, lines: Iterable[Line], context: Context) -> list[Regression]:
+    """Oldest first."""
+    found = []
+    for line in lines:
+        for place in regressed_places(history, line):
+            entry = history.entries[place]
+            change = line.changes[place] if place < len(line.changes) else None
+            size = "" if change is None else f"{numbers.percent(abs(change))}% worse"
+            named = commit(entry.commit, context) or Commit("?", None)
+            found.append(Regression(place, named, day(entry), size))
+    return sorted(found, key=lambda regression: regression.place)
+
+
+def regressed_places(history: History, line: Line) -> list[int]:
+    if not line.regressed:
+        return []
+    points = enumerate(zip(history.entries, line.levels, strict=False))
+    return [
+        n for n, (entry, level) in points if level is not None and entry.commit in line.regressed
+    ]
+
+
+def day(entry: Entry) -> str:
+    return entry.time.date().isoformat() if entry.time else ""
 
 
 def _start(line: Line) -> int:

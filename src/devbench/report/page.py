@@ -1,174 +1,101 @@
-"""The page: one file that works offline. Its script, templates/page/, draws from embedded JSON."""
+"""The report as a web page. The full page is the light one, with scripts that add the charts."""
 
-import base64
-import gzip
-import hashlib
-import json
-import math
-from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import distribution
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
-from devbench.judge import Comparison, Judgement, launch_value
-from devbench.report.context import Context, template_environment, template_folder
+from devbench.judge import Judgement
+from devbench.report import charts, standalone
+from devbench.report.address import address, distinct
+from devbench.report.context import Context
 from devbench.report.escape import one_line
-from devbench.report.history import Trend, novelty
-from devbench.report.names import commit
-from devbench.report.numbers import display_unit
-from devbench.report.rows import Row, unit_of, worsening
+from devbench.report.history import Regression, regressions
+from devbench.report.items import Item
+from devbench.report.rows import Row
 from devbench.report.sections import Section
 from devbench.report.view import View, view
 from devbench.report.wording import sentence
-from devbench.results.history import History
-from devbench.results.model import Metric, Result
-from devbench.results.units import factor, parse_unit
-from devbench.results.verdict import Evidence
+from devbench.results.verdict import Finding, Verdict
 
-_Json = dict[str, Any]
-_HUGE = 1e9
-"""Stands for infinity, which JSON lacks."""
-_PLOTLY = "plotly/package_data/plotly.min.js"
-_SCRIPTS = ("elements.js", "charts.js", "table.js")
+_SCRIPTS = ("charts.js",)
+_TONES = {"❌": "worse", "⚠️": "doubt", "🚀": "better"}
+"""A row has the colour of its section's mark, so that what the comment excuses is not red here."""
+_MARKS = {Finding.WORSE: "!", Finding.UNCLEAR: "?", Finding.BETTER: "★", Finding.SAME: "✓"}
+_GAUGE_WIDTH, _GAUGE_THRESHOLD, _GAUGE_DOT = 72, 9, 3
+"""In pixels, as page.css draws it."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """A row of the table, with what stands under it."""
+
+    row: Row
+    address: str
+    verdict: str
+    tone: str
+    gauge: str
+    notes: list[str]
+    regressions: list[Regression]
 
 
 def document(judgement: Judgement, context: Context) -> str:
+    context = context.located(judgement.parts)
     report = view(judgement, context)
-    data = _data(report, judgement, context)
-    # In ASCII, the script keeps its hash through a pipe of any encoding.
-    script = "\n".join(map(_asset, _SCRIPTS)).encode("ascii", "backslashreplace").decode()
-    plotly, plotly_hash = _plotly() if data["rows"] else ("", "")
-    page = template_environment(autoescape=True).get_template("page/page.html.j2")
-    return page.render(
+    scripts = standalone.scripts(_SCRIPTS, charts.of_report(report, judgement, context))
+    return _render(report, context, scripts)
+
+
+def light_document(judgement: Judgement, context: Context) -> str:
+    context = context.located(judgement.parts)
+    return _render(view(judgement, context), context, None)
+
+
+def _render(report: View, context: Context, scripts: standalone.Scripts | None) -> str:
+    addresses = distinct(address(row.source) for part in report.sections for row in part.rows)
+    tables = [
+        (section, [_entry(row, next(addresses), section, report, context) for row in section.rows])
+        for section in report.sections
+        if section.rows
+    ]
+    return standalone.render(
+        "report.html.j2",
+        scripts,
+        title=report.title,
+        suite=report.suite,
         report=report,
         context=context,
-        # With no "<" in it, no name can end the element that holds it.
-        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
-        script=script,
-        style=_asset("page.css"),
-        plotly=plotly,
-        script_hashes=f"{_hash(script.encode())} {plotly_hash}".strip(),
+        tables=tables,
+        search_words=_search_words,
     )
 
 
-def _asset(name: str) -> str:
-    return (template_folder() / "page" / name).read_text(encoding="utf-8")
+def _entry(row: Row, address: str, section: Section, report: View, context: Context) -> _Entry:
+    source, tone = row.source, _TONES.get(section.icon, "")
+    mark = "✕" if tone == "worse" else _MARKS.get(source.verdict.finding, "–")
+    trend = report.trends.of(source)
+    return _Entry(
+        row=row,
+        address=address,
+        verdict=f"{mark} {source.verdict}",
+        tone=tone,
+        gauge=_gauge(row),
+        notes=[one_line(sentence(note)) for note in source.notes],
+        regressions=regressions(trend.history, trend.lines, context) if trend else [],
+    )
 
 
-@cache
-def _plotly() -> tuple[str, str]:
-    """The library, packed to 40% of its size, and its hash."""
-    source = Path(str(distribution("plotly").locate_file(_PLOTLY))).read_bytes()
-    return base64.b64encode(gzip.compress(source, 6, mtime=0)).decode(), _hash(source)
+def _gauge(row: Row) -> str:
+    """Where the interval's ends and the change lie in the row's miniature, as CSS variables."""
+    low, change, high = charts.estimate(row)
+    if change is None or row.source.metric is None:
+        return ""
+    places = []
+    for name, value in (("low", low), ("at", change), ("high", high)):
+        thresholds = (change if value is None else value) / row.source.metric.policy.threshold
+        x = _GAUGE_WIDTH / 2 + _GAUGE_THRESHOLD * thresholds
+        places.append(f"--{name}:{min(max(x, _GAUGE_DOT), _GAUGE_WIDTH - _GAUGE_DOT):.0f}px")
+    return ";".join(places)
 
 
-def _hash(source: bytes) -> str:
-    """As a Content-Security-Policy names what may run."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source).digest()).decode()}'"
-
-
-def _data(report: View, judgement: Judgement, context: Context) -> _Json:
-    """What the page draws, in the units that it shows and to five digits.
-
-    A row points into `cases` and `histories` for what it shares with others.
-    """
-    listed = [(section, row) for section in report.sections for row in section.rows]
-    results = {id(row.source.result): row.source.result for _, row in listed}
-    histories = {id(part.history): part.history for part in judgement.parts if part.history}
-    places = {key: place for keys in (results, histories) for place, key in enumerate(keys)}
-    rows = []
-    for section, row in listed:
-        trend = report.trends.of(row.source)
-        shared = {
-            "case": places[id(row.source.result)],
-            "history": trend and places[id(trend.history)],
-        }
-        rows.append(_cells(section, row) | _numbers(row.source, trend) | shared)
-    return {
-        "rows": rows,
-        "cases": [_case(result) for result in results.values()],
-        "histories": [_entries(history, context) for history in histories.values()],
-    }
-
-
-def _cells(section: Section, row: Row) -> _Json:
-    notes = (*map(sentence, row.source.notes), section.advice)
-    return {
-        "section": section.heading.lower(),
-        "verdict": row.source.verdict,
-        "gates": row.source.gates,
-        "benchmark": row.benchmark,
-        "device": row.device,
-        "metric": row.metric,
-        "base": row.base,
-        "head": row.head,
-        "change": row.change,
-        "interval": row.interval,
-        "evidence": ", ".join(filter(None, (row.evidence, row.heat))),
-        "notes": [one_line(note) for note in notes if note],
-    }
-
-
-def _numbers(row: Comparison, trend: Trend | None) -> _Json:
-    metric = row.metric
-    if metric is None:
-        return {}
-    divisor, unit = display_unit(row.head or row.base or 0, unit_of(row))
-
-    def scaled(values: Iterable[float | None], source: str) -> list[float | None]:
-        scale = factor(source, metric.unit)
-        return _rounded(values, scale / divisor) if scale else []
-
-    def launches(side: Metric | None) -> list[float | None]:
-        if side is None or row.evidence is Evidence.IDENTICAL:
-            return []
-        return scaled((launch_value(launch, side.unit) for launch in side.launches), side.unit)
-
-    lines = trend.lines if trend else []
-    commits = [entry.commit for entry in trend.history.entries] if trend else []
-    sizes = _rounded((row.base, row.head), parse_unit(metric.unit).scale)
-    return {
-        "unit": unit.strip(),
-        "better": metric.better,
-        "threshold": min(metric.policy.threshold * 100, _HUGE),
-        "level": scaled([row.head], metric.unit)[0],
-        "sizes": {"base": sizes[0], "head": sizes[1]},
-        "worsening": min(max(worsening(row), -_HUGE), _HUGE),
-        "estimate": _rounded((row.low, row.change, row.high), 100),
-        "pairs": row.pairs if row.evidence is Evidence.PAIRED else 0,
-        "launches": {
-            "base": launches(row.base_metric),
-            "head": [] if metric is row.base_metric else launches(metric),
-        },
-        "lines": [
-            {
-                "levels": scaled(line.levels, line.unit),
-                "novelty": novelty(line, lines),
-                "regressed": [commits.index(sha) for sha in line.regressed if sha in commits],
-            }
-            for line in lines
-        ],
-    }
-
-
-def _case(result: Result) -> _Json:
-    return {
-        "order": result.order,
-        "temperatures": [state.temperature for state in result.conditions],
-        "throttled": [(state.thermal_status or 0) > 0 for state in result.conditions],
-    }
-
-
-def _entries(history: History, context: Context) -> list[_Json]:
-    entries = []
-    for entry in history.entries:
-        link = commit(entry.commit, context)
-        day = entry.time.date().isoformat() if entry.time else ""
-        entries.append({"name": link.name if link else "", "url": link and link.url, "day": day})
-    return entries
-
-
-def _rounded(values: Iterable[float | None], scale: float) -> list[float | None]:
-    rounded = (math.nan if value is None else float(f"{value * scale:.5g}") for value in values)
-    return [value if math.isfinite(value) else None for value in rounded]
+def _search_words(section: Section, item: Item) -> str:
+    """What finds an item although it is not written there: its verdict, and all of its cases."""
+    verdicts = (verdict for verdict in Verdict if verdict.section == section.heading)
+    return " ".join([*verdicts, *item.names])

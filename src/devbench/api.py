@@ -133,7 +133,7 @@ def run(
     base = local_base(Path(baseline) if baseline else None, Path(base_dir) if base_dir else None)
     if out is None:
         with tempfile.TemporaryDirectory(prefix="devbench-") as scratch:
-            results = run_suite(request, base, Path(scratch), Observer())
+            results = run_suite(request, base, Path(scratch), Observer(), None)
     else:
         results = run_and_store(request, base, Path(out), Observer())
     if results.cancelled:

@@ -242,7 +242,7 @@ def test_debug_mode_launches_once_and_shows_the_command_and_its_output(project):
         (["--baseline", "base/build", "--out", "base"], "holds the baseline"),
         (["--baseline", "base", "--base-dir", "."], "not both"),
         (["--base-dir", "nope"], "is not a folder"),
-        (["--out", "bench/out"], "Cannot store the build"),
+        (["--out", "bench/out"], "Cannot store the bundle"),
         (["--resource", "x"], "go with a binary"),
         (["--device", "host", "--resource", "all=.", "--", "./bench"], "the next run's payload"),
         (["--", "./nope"], "binary: there is no"),

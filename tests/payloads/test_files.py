@@ -103,13 +103,13 @@ def test_a_big_file_is_hashed_again_only_when_it_has_changed(project):
 def test_the_cache_drops_what_is_damaged_or_long_unused(project):
     source = project.root / "model"
     source.write_bytes(WEIGHTS)
-    cache.keep(source, SHA256)
+    cache.keep({SHA256: source})
     cached = cache.find(SHA256)
     cached.write_bytes(b"damaged")
     assert cache.find(SHA256) is None
 
     os.utime(cached.parent, (0, 0))
-    cache.keep(project.write("other", "x"), hashlib.sha256(b"x").hexdigest())
+    cache.keep({hashlib.sha256(b"x").hexdigest(): project.write("other", "x")})
     assert not cached.exists()
 
 

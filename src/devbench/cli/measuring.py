@@ -44,6 +44,7 @@ def run(
 ) -> None:
     """Measure and write a bundle; given a base, pair with it."""
     from devbench.cli.screen import print_report, say, watching
+    from devbench.jobs.bundles import NotStoredError
     from devbench.jobs.request import Provenance, Request, Selection, Settings, local_base
     from devbench.jobs.run import exit_status, require_a_measurement, run_and_store
     from devbench.judge import judge
@@ -60,8 +61,12 @@ def run(
         debug=mode == Mode.DEBUG,
     )
     request = Request(suite, selection, settings, Provenance(commit=clean_commit(suite.root)))
-    with watching(debug=settings.debug) as observer:
-        results = run_and_store(request, local_base(baseline, base_dir), out, observer)
+    try:
+        with watching(debug=settings.debug) as observer:
+            results = run_and_store(request, local_base(baseline, base_dir), out, observer)
+    except NotStoredError as error:
+        print_report(judge(error.results), format.value, Context())
+        raise
     judgement = judge(results)
     if format != options.Format.TERMINAL or not results.no_device:
         print_report(judgement, format.value, Context())

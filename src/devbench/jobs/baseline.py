@@ -3,21 +3,29 @@
 from collections.abc import Iterator
 
 from devbench.devices.selection import PHONES
+from devbench.errors import DevbenchError
 from devbench.jobs.request import Base, Request
 from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself
-from devbench.results.model import Baseline, Result
+from devbench.payloads.pinning import Pins
+from devbench.results.model import Baseline, DeviceInfo, Result
 from devbench.results.reasons import Code, Reason
-from devbench.suite import Suite, Variant, expand
+from devbench.suite import Only, Suite, Variant, expand
 from devbench.suite.policies import apply_policy
 
 
-def base_source(base: Base | None, suite: Suite) -> BaseSource | None:
+def base_source(base: Base | None, suite: Suite, pins: Pins | None = None) -> BaseSource | None:
     if base is None:
         return None
     if base.itself:
         return Itself()
     if base.checkout:
-        return FromCheckout(base.checkout, suite)
+        return FromCheckout(base.checkout, suite, pins)
+    # Artifacts are found by their commit, and two runners may each have built it differently.
+    if base.path and base.bundle and not base.bundle.halves_agree:
+        raise DevbenchError(
+            f"The results in {base.path} are not of the build beside them, so it is not known "
+            f"which of the two is base. Store it again, with `devbench run --out {base.path}`."
+        )
     return FromBuild(base.bundle.build) if base.bundle and base.bundle.build else None
 
 
@@ -28,24 +36,27 @@ def describe_baseline(
     suite, selection = request.suite, request.selection
     measured = {_identity(r.benchmark, r.params) for r in head}
     elsewhere = {_identity(v.name, v.params) for v in expand(suite)} - measured
+    only = Only(suite, selection.only)
 
-    def in_scope(benchmark: str, params: dict[str, str]) -> bool:
+    def in_scope(benchmark: str, params: dict[str, str], device: DeviceInfo | None = None) -> bool:
         return (
             _identity(benchmark, params) not in elsewhere
-            and (not selection.only or benchmark in selection.only)
+            and only.holds(benchmark, params, device)
             and (not selection.shard or selection.shard.holds(benchmark, params))
         )
 
     defined = source.variants() if source else []
     stored = base.results.results if base.results else []
-    if isinstance(source, FromCheckout) and source.suite:
-        stored = list(_from_pairs(source.suite, head, request.settings.threshold))
+    if source:
+        measured_before = {result.key for result in stored}
+        unknown = [result for result in head if result.key not in measured_before]
+        stored = [*stored, *_from_pairs(source, request, unknown)]
     still_there = suite.config.benchmarks.keys() - {result.benchmark for result in head}
     names = (name for name, params in defined if in_scope(name, params) and name not in still_there)
     known = {
         "commit": base.baseline.commit or (base.bundle.commit if base.bundle else None),
         "benchmarks": list(dict.fromkeys(names)),
-        "results": [r.alone() for r in stored if in_scope(r.benchmark, r.params)],
+        "results": [r.alone() for r in stored if in_scope(r.benchmark, r.params, r.device)],
     }
     return base.baseline.model_copy(update=known)
 
@@ -54,13 +65,14 @@ def _identity(benchmark: str, params: dict[str, str]) -> tuple[object, ...]:
     return benchmark, *sorted(params.items())
 
 
-def _from_pairs(suite: Suite, head: list[Result], threshold: float | None) -> Iterator[Result]:
-    """A checkout stored nothing, but its config tells by which policy it would have been judged."""
+def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Iterator[Result]:
+    """Stand in for results that base did not store: its launches, under its own policies."""
     for result in head:
-        if result.base and result.base.metrics and result.benchmark in suite.config.benchmarks:
+        variant = source.as_judged(Variant(request.suite, result.benchmark, result.params))
+        if variant and result.base and result.base.metrics:
             own = result.model_copy(update=dict(result.base.model_copy(deep=True)))
             for metric in own.metrics:
-                apply_policy(Variant(suite, result.benchmark, result.params), metric, threshold)
+                apply_policy(variant, metric, request.settings.threshold)
             yield own
 
 

@@ -32,6 +32,8 @@ class Provenance:
     suite: str | None = None
     part: str | None = None
     parts: int = 1
+    repository: str | None = None
+    """Its web address."""
     commit: str | None = None
     workspace: Path = field(default_factory=Path.cwd)
     """Resources from outside it are not put in the build unless the config asks."""

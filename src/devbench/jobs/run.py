@@ -19,6 +19,8 @@ from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
 from devbench.measure.outcome import WALL_TIME
 from devbench.payloads.collecting import Checkout, Collector
+from devbench.payloads.differences import what_differs
+from devbench.payloads.pinning import Pins, pinning
 from devbench.payloads.storing import write_build
 from devbench.readers import reader_names
 from devbench.report import Context, sentence
@@ -57,31 +59,30 @@ def run_suite(
     base: Base | Reason | None,
     out: Path,
     observer: Observer,
-    context: Context = _LOCAL,
+    context: Context | None = _LOCAL,
 ) -> Results:
-    """Measure, and write `results.json`, the logs and the page into `out`.
+    """Measure, and write `results.json`, the logs and, given a `context`, the page into `out`.
 
     A `Reason` for `base` says why there is none. Only bad input raises. A device's faults and a
     cancel are in the results (see `Results.no_device` and `Results.cancelled`).
     """
-    with _logged(out) as recording:
-        run = _Run(request, base)
+    with _logged(out) as recording, pinning() as pins:
+        run = _Run(request, base, pins)
         recording.write_to(out / LOGS)
         return run.carry_out(out, observer, context)
 
 
 def run_and_store(request: Request, base: Base | None, out: Path, observer: Observer) -> Results:
-    """As `run_suite`, but `out` gets the build too: first, as it is a baseline by itself."""
+    """As `run_suite`, but with the build too, and replacing what `out` held only at the end."""
     if base and base.path:
         bundles.require_apart(out, base.path)
     bundles.require_no_strangers(out)
-    with _logged(out) as recording:
-        run, origin = _Run(request, base), request.provenance
+    with bundles.replacing(out) as draft, _logged(draft) as recording, pinning() as pins:
+        run, origin = _Run(request, base, pins), request.provenance
         bundles.require_outside(out, (local for _, local in run.payloads))
-        write_build(run.payloads, out / BUILD, origin.workspace, origin.commit)
-        (out / LOGS / log.FILE).unlink(missing_ok=True)
-        recording.write_to(out / LOGS)
-        return run.carry_out(out, observer, _LOCAL)
+        write_build(run.payloads, draft / BUILD, origin.workspace, origin.commit)
+        recording.write_to(draft / LOGS)
+        return run.carry_out(draft, observer, _LOCAL)
 
 
 def measure_noise(request: Request, observer: Observer) -> Results:
@@ -90,7 +91,7 @@ def measure_noise(request: Request, observer: Observer) -> Results:
         settings = replace(request.settings, launches=CALIBRATION_PAIRS, budget_cuts_launches=True)
         request = replace(request, settings=settings)
     with tempfile.TemporaryDirectory(prefix="devbench-calibrate-") as folder:
-        return run_suite(request, Base(itself=True), Path(folder), observer)
+        return run_suite(request, Base(itself=True), Path(folder), observer, None)
 
 
 def exit_status(judgement: Judgement, fail_on: Collection[Verdict]) -> int:
@@ -123,15 +124,15 @@ def _logged(out: Path) -> Iterator[log.Recording]:
 
 
 class _Run:
-    """Making one checks the input and plans the cases. It writes nothing."""
+    """Making one checks the input and plans the cases. It writes nothing in `out`."""
 
-    def __init__(self, request: Request, base: Base | Reason | None) -> None:
+    def __init__(self, request: Request, base: Base | Reason | None, pins: Pins | None) -> None:
         self._request = request
         self._base = base if isinstance(base, Base) else None
         self._no_baseline = base if isinstance(base, Reason) else None
         self._earlier = self._base.results if self._base else None
-        self._source = base_source(self._base, request.suite)
-        self.payloads = _payloads(request)
+        self._source = base_source(self._base, request.suite, pins)
+        self.payloads = _payloads(request, pins)
         devices = request.selection.devices
         self._assignments, self._left_out = assign(
             request.suite, devices, self.payloads, request.selection.only
@@ -145,7 +146,7 @@ class _Run:
             for case in planner.cases(assignment.variant, assignment.payload, assignment.devices)
         ]
 
-    def carry_out(self, out: Path, observer: Observer, context: Context) -> Results:
+    def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
         request, created = self._request, datetime.now(UTC)
         config = request.suite.config
         measured, notes = measure(self._cases, config, request.settings, out / LOGS, observer)
@@ -154,7 +155,8 @@ class _Run:
         if request.provenance.record_history:
             results.history = with_own_entry(results, request.provenance.recent)
             bundles.write_results(results, out)
-        bundles.write_page(results, out, context)
+        if context:
+            bundles.write_page(results, out, context)
         return results
 
     def _results(self, measured: list[Result], notes: list[Reason], created: datetime) -> Results:
@@ -169,11 +171,13 @@ class _Run:
             for name, variant in {a.variant.name: a.variant for a in self._assignments}.items()
             for note in unused_settings(variant, [r for r in measured if r.benchmark == name])
         ]
-        reasons = [*origin.reasons, *self._left_out, *notes, *optional, *unused]
+        differs = what_differs(case.base.difference for case in self._cases if case.base)
+        reasons = [*differs, *origin.reasons, *self._left_out, *notes, *optional, *unused]
         return Results(
             suite=origin.suite,
             part=origin.part,
             parts=origin.parts,
+            repository=origin.repository,
             commit=origin.commit,
             created=created,
             seed=request.settings.seed,
@@ -186,7 +190,7 @@ class _Run:
         )
 
 
-def _payloads(request: Request) -> list[tuple[Variant, LocalPayload]]:
+def _payloads(request: Request, pins: Pins | None = None) -> list[tuple[Variant, LocalPayload]]:
     suite, selection = request.suite, request.selection
     readers = [*reader_names(), WALL_TIME]
     for name, benchmark in suite.config.benchmarks.items():
@@ -194,5 +198,5 @@ def _payloads(request: Request) -> list[tuple[Variant, LocalPayload]]:
             hint = suggestion(benchmark.reader, readers, "readers")
             problem = f"there is no reader named {benchmark.reader!r}. {hint}"
             raise suite.error(("benchmarks", name, "reader"), problem)
-    collector = Collector(Checkout(suite.root))
+    collector = Collector(Checkout(suite.root), pins)
     return [(v, collector.collect(v)) for v in expand(suite, selection.only, selection.shard)]

@@ -1,14 +1,18 @@
 """Putting base's payload together: from its build, or from a checkout of it."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from devbench.errors import DevbenchError
 from devbench.payloads import cache
+from devbench.payloads.blind_spots import blind_spots
 from devbench.payloads.cache import sha256_of
 from devbench.payloads.collecting import Checkout, Collector
+from devbench.payloads.definitions import invocation_of, under_policies
+from devbench.payloads.differences import Difference, difference, runners_files
+from devbench.payloads.pinning import Pins
 from devbench.results.build import Build, Built
 from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
@@ -21,9 +25,12 @@ class BasePayload:
     local: LocalPayload
     version: str | None
     reasons: tuple[Reason, ...] = ()
-    """What the report is to say of how the sides differ."""
+    """What each result is to say of how the sides differ."""
+    blind_spots: tuple[Reason, ...] = ()
+    """More of the same, for a device whose programs can reach the workspace."""
     own: Invocation | None = None
-    """Base's own args and env, where they differ from head's."""
+    """Base's own args and env, where they differ from head's and are known."""
+    difference: Difference = field(default_factory=Difference)
 
 
 class UnpairableError(Exception):
@@ -43,6 +50,9 @@ class BaseSource(Protocol):
     def variants(self) -> list[tuple[str, dict[str, str]]]:
         """The name and matrix values of each that base is known to have."""
 
+    def as_judged(self, variant: Variant) -> Variant | None:
+        """The variant with base's own policies, if they are known."""
+
 
 class Itself:
     """Head as its own base, to see what the noise alone does."""
@@ -52,6 +62,9 @@ class Itself:
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:
         return []
+
+    def as_judged(self, variant: Variant) -> None:
+        return None
 
 
 class FromBuild:
@@ -71,10 +84,15 @@ class FromBuild:
             for path, file in built.payload.files.items()
         }
         base = LocalPayload(built.payload, sources, head.workdir)
-        return BasePayload(_with_heads_resources(base, head), built.version)
+        own = built.invocation if built.params == variant.params else None
+        return _beside_head(base, built.version, own, variant, head)
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:
         return [(built.benchmark, built.params) for built in self._build.manifest.payloads]
+
+    def as_judged(self, variant: Variant) -> Variant | None:
+        built = self._built(variant)
+        return under_policies(variant, built.policies) if built and built.policies else None
 
     def _built(self, variant: Variant) -> Built | None:
         entries = [b for b in self._build.manifest.payloads if b.benchmark == variant.name]
@@ -107,13 +125,13 @@ class FromBuild:
 
 
 class FromCheckout:
-    def __init__(self, base_dir: Path, suite: Suite) -> None:
+    def __init__(self, base_dir: Path, suite: Suite, pins: Pins | None = None) -> None:
         if not base_dir.is_dir():
             raise DevbenchError(
                 f"base-dir: {base_dir} is not a folder. Check out base there first."
             )
         root = _matching_folder(base_dir.resolve(), suite.root)
-        self._collector = Collector(Checkout(root, head_root=suite.root))
+        self._collector = Collector(Checkout(root, head_root=suite.root), pins)
         self.suite: Suite | None = None
         """Base's own config, which knows where base's files are."""
         if suite.origin.file:
@@ -121,19 +139,24 @@ class FromCheckout:
                 self.suite = load_suite(root / suite.origin.file.name)
 
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
-        if self.suite:
-            if variant.name not in self.suite.config.benchmarks:
-                return None
-            own = Variant(self.suite, variant.name, variant.params)
-            if own.benchmark.matrix.keys() <= variant.params.keys() and (
-                own.payload_varies or not variant.payload_varies
-            ):
-                variant = own
+        own = self.as_judged(variant)
+        if self.suite and not own:
+            return None
+        if own and not own.benchmark.matrix.keys() <= variant.params.keys():
+            own = None
+        locating = own if own and (own.payload_varies or not variant.payload_varies) else variant
         try:
-            base = self._collector.collect(variant)
+            base = self._collector.collect(locating)
         except DevbenchError as error:
             raise UnpairableError(Code.BASE_DIR_INCOMPLETE(error=str(error))) from None
-        return BasePayload(_with_heads_resources(base, head), variant.benchmark.version)
+        is_same_case = own and own.benchmark.matrix.keys() == variant.params.keys()
+        invocation = invocation_of(locating) if is_same_case else None
+        return _beside_head(base, locating.benchmark.version, invocation, variant, head)
+
+    def as_judged(self, variant: Variant) -> Variant | None:
+        if self.suite and variant.name in self.suite.config.benchmarks:
+            return Variant(self.suite, variant.name, variant.params)
+        return None
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:
         return [(v.name, v.params) for v in expand(self.suite)] if self.suite else []
@@ -151,6 +174,25 @@ def _matching_folder(base_dir: Path, root: Path) -> Path:
     return base_dir
 
 
+def _beside_head(
+    base: LocalPayload,
+    version: str | None,
+    own: Invocation | None,
+    variant: Variant,
+    head: LocalPayload,
+) -> BasePayload:
+    """Make base ready to be paired with head, and find how the two differ."""
+    found = difference(base.payload, head.payload, own, invocation_of(variant))
+    return BasePayload(
+        _with_heads_resources(base, head),
+        version,
+        reasons=tuple(runners_files(base.payload, head)),
+        blind_spots=tuple(dict.fromkeys(blind_spots(variant, base, head))),
+        own=own if found.args or found.env else None,
+        difference=found,
+    )
+
+
 def _with_heads_resources(base: LocalPayload, head: LocalPayload) -> LocalPayload:
     """Base runs with head's arguments, which may name a resource that base never had."""
     payload: Payload = base.payload.model_copy(deep=True)
@@ -163,10 +205,9 @@ def _with_heads_resources(base: LocalPayload, head: LocalPayload) -> LocalPayloa
         # A resource that was only renamed is base's own file still.
         if any(path.partition("/")[0] == top for path in [*base.sources, *base.payload.folders]):
             continue
-        for path, file in head.payload.files.items():
-            if path.partition("/")[0] == top:
-                payload.files[path], sources[path] = file, head.sources[path]
+        for path, file in head.payload.under(top).items():
+            payload.files[path], sources[path] = file, head.sources[path]
         payload.folders += [path for path in head.payload.folders if path.partition("/")[0] == top]
         if originals is not None and head.originals:
             originals[top] = head.originals[top]
-    return LocalPayload(payload, sources, base.workdir, originals)
+    return replace(base, payload=payload, sources=sources, originals=originals)

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,17 +23,40 @@ def sha256_of(path: Path) -> str:
     memo = cache_dir() / "hashes" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
     with contextlib.suppress(OSError, ValueError):
         stamp, digest = memo.read_text().split()
-        if stamp == _stamp(before) and len(digest) == 64:
+        if stamp == stamp_of(before) and len(digest) == 64:
             return digest
     digest = _read_and_hash(path)
-    if _stamp(path.stat()) == _stamp(before):
+    if stamp_of(path.stat()) == stamp_of(before):
         with contextlib.suppress(OSError):
             memo.parent.mkdir(parents=True, exist_ok=True)
-            memo.write_text(f"{_stamp(before)} {digest}")
+            memo.write_text(f"{stamp_of(before)} {digest}")
     return digest
 
 
-def _stamp(stat: os.stat_result) -> str:
+class ChangedError(DevbenchError):
+    """A file no longer has the contents that were hashed."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} changed while it was read. Run again once nothing writes to it.")
+
+
+def copy_checked(source: Path, target: Path, sha256: str) -> None:
+    """Copy a file that has these contents, or raise `ChangedError`. No part of a copy stays."""
+    digest = hashlib.sha256()
+    try:
+        with source.open("rb") as reader, target.open("wb") as writer:
+            while chunk := reader.read(1 << 20):
+                digest.update(chunk)
+                writer.write(chunk)
+        if digest.hexdigest() != sha256:
+            raise ChangedError(source)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            target.unlink()
+        raise
+
+
+def stamp_of(stat: os.stat_result) -> str:
     """A tool can put back a file's modification time, but not its change time."""
     return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
@@ -64,10 +87,14 @@ def find(sha256: str) -> Path | None:
     return path
 
 
-def keep(source: Path, sha256: str) -> None:
-    if not find(sha256):
+def keep(sources: Mapping[str, Path]) -> None:
+    """Add those of these files, given by their hashes, that are not here yet."""
+    missing = [sha256 for sha256 in sources if not find(sha256)]
+    for sha256 in missing:
         with _adding(sha256) as partial:
-            shutil.copyfile(source, partial)
+            copy_checked(sources[sha256], partial, sha256)
+    if missing:
+        _prune()
 
 
 def download(url: str, sha256: str) -> Path:
@@ -88,6 +115,7 @@ def download(url: str, sha256: str) -> Path:
             f"Cannot save {shown} in {cache_dir()}: {error.strerror}. "
             "Make room there, or set DEVBENCH_CACHE_DIR."
         ) from None
+    _prune()
     return _entry(sha256) / "contents"
 
 
@@ -130,15 +158,15 @@ def _adding(sha256: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=entry) as scratch:
         yield Path(scratch, "partial")
         Path(scratch, "partial").replace(entry / "contents")
-    with contextlib.suppress(OSError):  # Another job may be pruning too.
-        _prune(entry.parent)
 
 
-def _prune(folder: Path) -> None:
+def _prune() -> None:
     """Drop the least recently used, but nothing that a running job may be about to stage."""
     total = 0
-    for used, entry in sorted(((e.stat().st_mtime, e) for e in folder.iterdir()), reverse=True):
-        total += sum(file.stat().st_size for file in entry.rglob("*"))
-        idle = time.time() - used
-        if idle > MAX_IDLE_SECONDS or (total > MAX_BYTES and idle > _IN_USE_SECONDS):
-            shutil.rmtree(entry)
+    with contextlib.suppress(OSError):  # Another job may be pruning too.
+        dated = [(entry.stat().st_mtime, entry) for entry in (cache_dir() / "files").iterdir()]
+        for used, entry in sorted(dated, reverse=True):
+            total += sum(file.stat().st_size for file in entry.rglob("*"))
+            idle = time.time() - used
+            if idle > MAX_IDLE_SECONDS or (total > MAX_BYTES and idle > _IN_USE_SECONDS):
+                shutil.rmtree(entry)

@@ -5,10 +5,10 @@ programs look there: for back ends beside the binary, for weights beside the mod
 """
 
 import glob
-import mmap
 import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +17,8 @@ from pydantic import ValidationError
 from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.cache import sha256_of
+from devbench.payloads.libraries import libraries_near, search_path
+from devbench.payloads.pinning import Pins
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
 from devbench.suite import Variant, program_key
 from devbench.suite.config import Resource
@@ -36,13 +38,28 @@ class Checkout:
             path = path.relative_to(self.head_root)
         return self.root / path
 
+    @cached_property
+    def homes(self) -> list[Path]:
+        """The folders whose files come from the commit or from its job, and not from the runner."""
+        repository = (up for up in (self.root, *self.root.parents) if (up / ".git").exists())
+        top = next(repository, None if self.head_root else Path.cwd())
+        job = (os.environ.get(name) for name in ("GITHUB_WORKSPACE", "RUNNER_TEMP"))
+        return [Path(folder).resolve() for folder in (self.root, top, *job) if folder]
+
+    def holds(self, path: Path) -> bool:
+        """Tell whether a file is in one of `homes`. A link in one counts, wherever it leads."""
+        spellings = Path(os.path.normpath(path)), path.resolve()
+        return any(one.is_relative_to(home) for one in spellings for home in self.homes)
+
 
 @dataclass
 class Collector:
     """Gathers payloads from one checkout, hashing each file once."""
 
     checkout: Checkout
+    pins: Pins | None = None
     _described: dict[Path, PayloadFile] = field(default_factory=dict)
+    _loaded: dict[tuple[Path, ...], list[Path]] = field(default_factory=dict)
 
     def collect(self, variant: Variant) -> LocalPayload:
         kind, program = self._program(variant)
@@ -57,6 +74,10 @@ class Collector:
             if _place(originals, library, library.name, "library") != library.name:
                 problem = f"two files are named {library.name}: narrow the patterns to one"
                 raise variant.error("libraries", problem=problem)
+        if kind == "binary":
+            for library in self._loaded_by(variant, list(originals.values())):
+                originals.setdefault(library.name, library)
+        code = set(originals)
         resources = {
             name: _place(originals, *self._resource(variant, name, resource), name)
             for name, resource in variant.benchmark.resources.items()
@@ -74,13 +95,52 @@ class Collector:
                 links=tree.links,
                 folders=tree.empty,
             )
+            sources = {
+                inside: self.pins.pin(path, payload.files[inside]) if self.pins else path
+                for inside, path in tree.files.items()
+            }
         except OSError as error:
             problem = f"cannot read {error.filename}: {error.strerror}. Mend or remove it"
             raise variant.error(problem=problem) from None
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise variant.error(problem=f"{problem}. Mend or remove it") from None
-        return LocalPayload(payload, tree.files, self.checkout.root, originals)
+        local = LocalPayload(payload, sources, self.checkout.root, originals)
+        return replace(
+            local, foreign={top: originals[top] for top in self._foreign(variant, local, code)}
+        )
+
+    def _foreign(self, variant: Variant, local: LocalPayload, code: set[str]) -> list[str]:
+        """List the originals that can change with no commit, as they live on the runner."""
+        checkout, payload = self.checkout, local.payload
+        resources = {
+            top: all(checkout.holds(local.original(path).resolve()) for path in payload.under(top))
+            for name, top in payload.resources.items()
+            if not variant.benchmark.resources[name].url
+        }
+        # A build tool may link to its outputs, as Bazel does; a model is often a link to a store.
+        held = resources | {top: checkout.holds(local.original(top)) for top in sorted(code)}
+        if not any(held.values()):  # With nothing of the checkout, the program is what was built.
+            held |= dict.fromkeys(code, True)
+        return [top for top, is_held in held.items() if not is_held]
+
+    def _loaded_by(self, variant: Variant, declared: list[Path]) -> list[Path]:
+        """List the libraries that the program finds in the workspace without being told."""
+        checkout, beside = self.checkout, declared[0].parent
+
+        def in_this_checkout(folder: Path) -> Path:
+            return folder if folder.is_relative_to(checkout.root) else checkout.locate(str(folder))
+
+        def is_ours(library: Path) -> bool:
+            return checkout.holds(library) or library.is_relative_to(beside)
+
+        folders = [checkout.root / folder for folder in search_path(variant.env({}))]
+        key = (*declared, *folders)
+        if key not in self._loaded:
+            self._loaded[key] = libraries_near(
+                *declared, first=folders, moved=in_this_checkout, wanted=is_ours
+            )
+        return self._loaded[key]
 
     def _program(self, variant: Variant) -> tuple[PayloadKind, Path]:
         key, written = variant.benchmark.program_key, variant.fill(variant.benchmark.program)
@@ -185,26 +245,3 @@ class _Tree:
 
 def _as_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def libraries_near(binary: Path) -> list[Path]:
-    """The shared libraries beside it or in `../lib` that it needs, directly or through others."""
-    nearby = {
-        path.name: path
-        for folder in (binary.parent.parent / "lib", binary.parent)
-        for pattern in ("*.so", "*.so.*", "*.dylib")
-        for path in folder.glob(pattern)
-        if path.is_file() and path != binary
-    }
-    needed = [binary]
-    for user in needed:
-        needed += [nearby.pop(name) for name in _names_in(user, list(nearby))]
-    return sorted(needed[1:])
-
-
-def _names_in(path: Path, names: list[str]) -> list[str]:
-    """The loader's own list of what a file needs is among its NUL-terminated strings."""
-    if not path.stat().st_size:
-        return []
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return [name for name in names if data.find(name.encode(errors="replace") + b"\0") >= 0]

@@ -1,12 +1,12 @@
 """Writing a build, which makes head's payloads the base of a later run."""
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from devbench.errors import DevbenchError
 from devbench.payloads import cache
+from devbench.payloads.definitions import invocation_of, policies_of
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Build, Built, Manifest
 from devbench.results.payload import LocalPayload
@@ -21,7 +21,10 @@ def write_build(
     workspace: Path,
     commit: str | None,
 ) -> Build:
-    """What the build does not hold is kept in the runner's cache."""
+    """Write a build, and keep what it does not hold in the runner's cache.
+
+    An earlier build in `folder` stays whole until the new manifest replaces its own.
+    """
     held: dict[str, Path] = {}
     cached: dict[str, Path] = {}
     for variant, local in payloads:
@@ -32,14 +35,14 @@ def write_build(
     build = Build(folder, Manifest(commit=commit, payloads=[_built(*item) for item in payloads]))
     try:
         _write_blobs(build, held)
-        for sha256 in cached.keys() - held.keys():
-            cache.keep(cached[sha256], sha256)
+        cache.keep({sha256: cached[sha256] for sha256 in cached.keys() - held.keys()})
     except OSError as error:
         raise DevbenchError(
             f"Cannot store the build: {error.filename or folder}: {error.strerror}. "
             "Make room there, or choose another folder with --out or DEVBENCH_CACHE_DIR."
         ) from None
     stored.save(build.manifest, folder / MANIFEST)
+    build.drop_unused_blobs()
     return build
 
 
@@ -47,9 +50,9 @@ def _left_out(variant: Variant, local: LocalPayload, workspace: Path) -> Iterato
     """A file from outside the workspace may be one that its owner never meant to upload."""
     for name, resource in variant.benchmark.resources.items():
         top = local.payload.resources[name]
-        paths = [path for path in local.payload.files if path.partition("/")[0] == top]
-        size = sum(local.payload.files[path].size for path in paths)
-        inside = all(local.sources[path].resolve().is_relative_to(workspace) for path in paths)
+        files = local.payload.under(top)
+        size = sum(file.size for file in files.values())
+        inside = all(local.original(path).resolve().is_relative_to(workspace) for path in files)
         by_default = inside and size <= MAX_STORED_RESOURCE_BYTES and not resource.url
         if not (by_default if resource.store is None else resource.store):
             yield top
@@ -68,13 +71,14 @@ def _built(variant: Variant, local: LocalPayload) -> Built:
             for r in resources
             if r.url and r.sha256 and not re.search("[@?]", r.url)
         },
+        invocation=invocation_of(variant),
+        policies=policies_of(variant),
     )
 
 
 def _write_blobs(build: Build, sources: dict[str, Path]) -> None:
     (build.folder / BLOBS).mkdir(parents=True, exist_ok=True)
-    for old in (build.folder / BLOBS).iterdir():
-        if re.fullmatch(r"[0-9a-f]{64}", old.name):
-            old.unlink()
     for sha256, source in sources.items():
-        shutil.copyfile(source, build.blob(sha256))
+        partial = build.blob(sha256).with_suffix(".partial")
+        cache.copy_checked(source, partial, sha256)
+        partial.replace(build.blob(sha256))

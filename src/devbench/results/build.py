@@ -7,18 +7,40 @@ An artifact loses modes, links and hidden files, and its paths cannot be trusted
 hashes for file names, none of that matters.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from devbench.results import stored
+from devbench.results.invocation import Invocation
 from devbench.results.payload import Payload, Sha256
-from devbench.results.stored import FORMAT, Stored
+from devbench.results.stored import FORMAT, Stored, if_unknown
+from devbench.results.units import Better
 
 MANIFEST = "manifest.json"
 BLOBS = "blobs"
+
+
+class MetricRule(Stored):
+    """What the config said of the metrics that match one name or pattern."""
+
+    threshold: float | None = Field(default=None, gt=0)
+    gate: bool | None = None
+    better: Annotated[Better | None, if_unknown(None)] = None
+    exact: bool | None = None
+    at_least: float | None = Field(default=None, ge=0)
+    at_least_unit: str = ""
+
+
+class Policies(Stored):
+    """How the config would have had a benchmark's metrics judged."""
+
+    suite_threshold: float = Field(gt=0)
+    threshold: float | None = Field(default=None, gt=0)
+    metrics: dict[str, MetricRule] = Field(default_factory=dict)
 
 
 class Built(Stored):
@@ -30,11 +52,17 @@ class Built(Stored):
     payload: Payload
     urls: dict[Sha256, str] = Field(default_factory=dict)
     """Where resources that were given as URLs came from."""
+    invocation: Invocation | None = None
+    """Null in format 1, and where it holds a secret."""
+    policies: Policies | None = None
+    """Null in format 1."""
 
 
 class Manifest(Stored):
     format: int = FORMAT
     commit: str | None = None
+    command: str | None = None
+    """What built it, where devbench ran that."""
     payloads: list[Built]
 
 
@@ -50,3 +78,10 @@ class Build:
     def blob(self, sha256: str) -> Path:
         """Where these contents are, unless they were too big to store."""
         return self.folder / BLOBS / sha256
+
+    def drop_unused_blobs(self) -> None:
+        """Remove what earlier builds in this folder held, and this one does not name."""
+        used = {f.sha256 for built in self.manifest.payloads for f in built.payload.files.values()}
+        for blob in (self.folder / BLOBS).glob("*"):
+            if re.fullmatch(r"[0-9a-f]{64}(\.partial)?", blob.name) and blob.name not in used:
+                blob.unlink()

@@ -12,6 +12,9 @@ RESULTS = "results.json"
 PAGE = "report.html"
 LOGS = "logs"
 BUILD = "build"
+PROFILES = "profiles"
+INCOMING = ".devbench-incoming"
+"""A new bundle's files, while they replace the old one's. Any that is here is the bundle's own."""
 
 
 @dataclass(frozen=True)
@@ -29,22 +32,36 @@ class Bundle:
         )
         return next(filter(None, commits), None)
 
+    @property
+    def halves_agree(self) -> bool:
+        """Whether the results are of this very build, as far as the two can tell."""
+        if not (self.build and self.results):
+            return True
+        manifest, results = self.build.manifest, self.results
+        built = {(b.benchmark, *sorted(b.params.items())): b.payload for b in manifest.payloads}
+        pairs = ((built.get((r.benchmark, *sorted(r.params.items()))), r) for r in results.results)
+        return len({manifest.commit, results.commit} - {None}) < 2 and all(
+            payload.digest == result.payload
+            for payload, result in pairs
+            if payload and result.payload
+        )
+
 
 def open_bundle(path: Path) -> Bundle:
     """Open a bundle, a lone `results.json`, or artifacts as `gh run download` lays them out."""
     if not path.is_dir():
         return Bundle(stored.load(Results, path), None)
-    results = _only(path, RESULTS, f"devbench-results-*/{RESULTS}")
+    results = _only(path, f"{INCOMING}/{RESULTS}", RESULTS, f"devbench-results-*/{RESULTS}")
     manifest = _only(path, f"{BUILD}/{MANIFEST}", MANIFEST, f"devbench-build-*/{MANIFEST}")
-    if results is None and manifest is None:
+    build = Build.open(manifest.parent) if manifest else None
+    if incoming := _only(path, f"{INCOMING}/{BUILD}/{MANIFEST}"):
+        build = Build(path / BUILD, Build.open(incoming.parent).manifest)
+    if results is None and build is None:
         raise DevbenchError(
             f"{path} is not a bundle: it has no {RESULTS} and no {BUILD}/{MANIFEST}. "
             "Give the folder that `devbench run --out` wrote."
         )
-    return Bundle(
-        stored.load(Results, results) if results else None,
-        Build.open(manifest.parent) if manifest else None,
-    )
+    return Bundle(stored.load(Results, results) if results else None, build)
 
 
 def _only(folder: Path, *patterns: str) -> Path | None:

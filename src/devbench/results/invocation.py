@@ -7,6 +7,9 @@ from pydantic import Field
 
 from devbench.results.stored import Stored
 
+FOLDER = "payload"
+"""The name that stands for the payload's own folder."""
+
 _FIELD = re.compile(r"\{(\{)|\}(\})|\{([^{}]+)\}")
 
 
@@ -16,13 +19,14 @@ class Invocation(Stored):
     arguments: list[str] = Field(default_factory=list)
     variables: dict[str, str] = Field(default_factory=dict)
 
-    def args(self, resources: Mapping[str, str]) -> tuple[str, ...]:
-        """Return the arguments of a launch, given each resource's path on the device by name."""
-        return tuple(_filled(argument, resources) for argument in self.arguments)
+    def args(self, resources: Mapping[str, str], folder: str | None = None) -> tuple[str, ...]:
+        """Return the arguments of a launch, given where its resources and its payload lie."""
+        return tuple(_filled(argument, resources, folder) for argument in self.arguments)
 
-    def env(self, resources: Mapping[str, str]) -> dict[str, str]:
-        return {name: _filled(value, resources) for name, value in self.variables.items()}
+    def env(self, resources: Mapping[str, str], folder: str | None = None) -> dict[str, str]:
+        return {name: _filled(value, resources, folder) for name, value in self.variables.items()}
 
 
-def _filled(template: str, resources: Mapping[str, str]) -> str:
-    return _FIELD.sub(lambda m: m[1] or m[2] or resources.get(m[3], m[0]), template)
+def _filled(template: str, resources: Mapping[str, str], folder: str | None) -> str:
+    places = {**({} if folder is None else {FOLDER: folder}), **resources}
+    return _FIELD.sub(lambda m: m[1] or m[2] or places.get(m[3], m[0]), template)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -89,6 +89,16 @@ class Payload(Stored):
     def size(self) -> int:
         return sum(file.size for file in self.files.values())
 
+    def under(self, top: str) -> dict[str, PayloadFile]:
+        """Return the files of one resource, library or program, by their paths."""
+        return {path: file for path, file in self.files.items() if path.partition("/")[0] == top}
+
+    @property
+    def code(self) -> dict[str, PayloadFile]:
+        """The program and its libraries: every file that is not only part of a resource."""
+        resources = set(self.resources.values()) - {self.program}
+        return {p: file for p, file in self.files.items() if p.partition("/")[0] not in resources}
+
     @property
     def digest(self) -> str:
         """Equal for equal payloads, from release to release. Artifacts lose modes: leave them."""
@@ -112,5 +122,19 @@ class LocalPayload:
 
     Given these, the host runs them where they lie. Otherwise it runs a copy, as a phone does.
     """
-    setting: str = ""
-    """A hash of the files that come from outside the checkout; empty if there are none."""
+    symbols: tuple[Path, ...] = ()
+    """Unstripped copies of its files, folders of those, or the tables that a build kept."""
+    foreign: Mapping[str, Path] = field(default_factory=dict)
+    """Those of the originals that are the runner's own: outside the checkout, and not the job's."""
+
+    def original(self, path: str) -> Path:
+        """Return where one of the payload's files was found."""
+        top, _, rest = path.partition("/")
+        originals = self.originals or {}
+        return originals[top] / rest if top in originals else self.sources[path]
+
+    @property
+    def setting(self) -> str:
+        """A hash of the runner's own files; empty if there are none."""
+        hashes = sorted(f.sha256 for top in self.foreign for f in self.payload.under(top).values())
+        return hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:16] if hashes else ""

@@ -1,0 +1,96 @@
+"""The ways in which base, launched on the host, may run head's code, so that pairs show no change.
+
+None is an error, as each set-up has its honest uses; but none earns a pass.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from devbench.payloads.cache import sha256_of
+from devbench.payloads.collecting import Checkout
+from devbench.payloads.libraries import linkage
+from devbench.results.payload import LocalPayload
+from devbench.results.reasons import Code, Reason
+from devbench.suite import Variant
+
+_SCRIPTS = {".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".lua", ".jar", ".jl", ".r"}
+_WORD = re.compile(r"[\w./+@-]+")
+_MODULE = re.compile(r"(?:(?<!\S)-m|\bimport|\bfrom)\s+(\w+)")
+_COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
+_MOST_SCRIPT_BYTES = 64 << 10
+
+
+def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Iterator[Reason]:
+    checkout = Checkout(head.workdir)
+    if base.originals is not None and base.workdir == head.workdir:
+        yield Code.SAME_CHECKOUT()
+        return
+    yield from _heads_libraries(base, checkout)
+    given = [
+        *variant.args(dict.fromkeys(variant.benchmark.resources, "")),
+        *variant.env({}).values(),
+    ]
+    if base.originals is not None:
+        for path in _named(given, base.workdir):
+            if path.is_relative_to(head.workdir) and not path.is_relative_to(base.workdir):
+                yield Code.BASE_GIVEN_HEADS_FILE(path=str(path))
+        return
+    # Base is a copy that runs in head's folder, where every path but its payload's is head's.
+    program = head.original(head.payload.program)
+    named = [
+        path
+        for path in _named([*given, _script(base)], head.workdir)
+        if checkout.holds(path) and path != program
+    ]
+    if scripts := [path for path in named if _is_code(path)]:
+        yield Code.BASE_RAN_HEADS_SCRIPT(path=os.path.relpath(scripts[0], head.workdir))
+    elif base.payload.digest == head.payload.digest and (named or _is_a_tool(head, checkout)):
+        yield Code.SAME_PAYLOAD()
+
+
+def _is_a_tool(head: LocalPayload, checkout: Checkout) -> bool:
+    """Tell whether nothing in the payload comes from the checkout, as with an interpreter."""
+    return not any(checkout.holds(path.resolve()) for path in (head.originals or {}).values())
+
+
+def _script(local: LocalPayload) -> str:
+    """Return the program's text, less its comments, if it is a script."""
+    with local.sources[local.payload.program].open("rb") as file:
+        start = file.read(_MOST_SCRIPT_BYTES)
+    return _COMMENT.sub("", start.decode(errors="replace")) if start.startswith(b"#!") else ""
+
+
+def _named(texts: Iterable[str], workdir: Path) -> list[Path]:
+    """List what exists of the paths and Python modules that these texts mention."""
+    texts = list(texts)
+    joined = " ".join(texts)
+    modules = [name + end for name in _MODULE.findall(joined) for end in (".py", "/__init__.py")]
+    # In `$(dirname $0)/run` and `"$PWD"/run`, what follows the expansion is most likely relative.
+    tails = re.findall(r"(?:[)}\"]|\$\w+)/([\w./+@-]+)", joined)
+    words = dict.fromkeys([*texts, *_WORD.findall(joined), *modules, *tails])
+    paths = (Path(os.path.normpath(workdir / word)) for word in words if word.strip("./"))
+    return [path for path in dict.fromkeys(paths) if os.path.exists(path)]  # noqa: PTH110
+
+
+def _is_code(path: Path) -> bool:
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        start = file.read(4)
+    return path.suffix.lower() in _SCRIPTS or start.startswith((b"#!", b"\x7fELF", b"\xcf\xfa\xed"))
+
+
+def _heads_libraries(base: LocalPayload, head: Checkout) -> Iterator[Reason]:
+    """Follow the absolute paths that were linked into base's files."""
+    for user in base.payload.code if base.payload.kind == "binary" else ():
+        asked = linkage(base.sources[user])
+        for name in asked.needed:
+            forced, own = asked.forced or "/" in name, base.payload.files.get(Path(name).name)
+            places = [Path(folder, name) for folder in asked.folders or ("",)]
+            found = next((path for path in places if path.is_absolute() and path.is_file()), None)
+            if not found or not head.holds(found) or (own and not forced):
+                continue
+            if not own or own.sha256 != sha256_of(found):
+                yield Code.BASE_LOADS_HEADS_LIBRARY(path=str(found), forced=forced)

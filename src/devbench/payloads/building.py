@@ -1,7 +1,8 @@
 """Building a commit apart from the workspace, once: the result is kept on this machine.
 
     builds/<shelf>/<hash of repository, commit and command>/
-        tree/        the checkout, built where it stays, since programs remember their paths
+        tree/NAME/   the checkout, built where it stays, since programs remember their paths;
+                     NAME is that of the user's own, as some builds insist on it
         build.log
         fetched      written once the checkout is whole
         built        written once the command has succeeded; it holds the size
@@ -101,17 +102,17 @@ def built(recipe: Recipe, echo: Echo = lambda text: None) -> Iterator[BuiltTree]
 
     If another job is building the same, wait for it.
     """
-    entries, reused = _entries(recipe), True
+    entries, reused, name = _entries(recipe), True, _top(recipe).name
     while True:
         for entry in entries:
             with _locked(entry, fcntl.LOCK_SH) as ours:
-                if ours and (entry / "built").exists() and (entry / "tree").is_dir():
+                if ours and _is_built(entry, name):
                     if not recipe.scratch:
                         entry.touch()
-                    yield BuiltTree(entry / "tree", reused)
+                    yield BuiltTree(entry / "tree" / name, reused)
                     return
         with _own_disk(), _locked(entries[-1], fcntl.LOCK_EX) as ours:
-            if ours and not all((entries[-1] / name).exists() for name in ("built", "tree")):
+            if ours and not _is_built(entries[-1], name):
                 reused = False
                 _build(recipe, entries[-1], echo)
                 continue
@@ -175,7 +176,7 @@ def _entries(recipe: Recipe) -> list[Path]:
     top = _top(recipe)
     repository = checkouts.without_password(git.remote_url(top) or str(git.common_folder(top)))
     inside = str(recipe.folder.resolve().relative_to(top))
-    identity = json.dumps([repository, recipe.commit, inside, recipe.command])
+    identity = json.dumps([repository, top.name, recipe.commit, inside, recipe.command])
     name = hashlib.sha256(identity.encode()).hexdigest()[:24]
     shelves = [_builds() / shelf for shelf in _SHELVES[: _SHELVES.index(recipe.shelf) + 1]]
     if recipe.scratch:
@@ -183,12 +184,17 @@ def _entries(recipe: Recipe) -> list[Path]:
     return [shelf / name for shelf in shelves]
 
 
+def _is_built(entry: Path, name: str) -> bool:
+    return (entry / "built").exists() and (entry / "tree" / name).is_dir()
+
+
 def _builds() -> Path:
     return cache_dir().resolve() / "builds"
 
 
 def _build(recipe: Recipe, entry: Path, echo: Echo) -> None:
-    top, tree = _top(recipe), entry / "tree"
+    top = _top(recipe)
+    tree = entry / "tree" / top.name
     (entry / "built").unlink(missing_ok=True)
     _fresh_checkout(recipe, entry, None)
     # A command that names the workspace must not build head again, nor write there.
@@ -202,15 +208,16 @@ def _build(recipe: Recipe, entry: Path, echo: Echo) -> None:
 
 def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) -> None:
     """Start from the commit alone, whatever an earlier build that failed or was killed left."""
+    top = _top(recipe)
     entry.touch()
     if not recipe.scratch:
         _prune()
     if (entry / "fetched").exists():
         with suppress(git.GitError):
-            return checkouts.reset(entry / "tree")
+            return checkouts.reset(entry / "tree" / top.name)
         (entry / "fetched").unlink()
     try:
-        checkouts.check_out(_top(recipe), recipe.commit, entry / "tree", credential)
+        checkouts.check_out(top, recipe.commit, entry / "tree" / top.name, credential)
     except git.GitError as error:
         raise BuildError(f"Cannot check out {recipe.commit[:7]}.", str(error)) from None
     return (entry / "fetched").touch()

@@ -57,8 +57,8 @@ class Leftovers:
             return
         # Where the second launch made a file of its own, they are logs with a time in their names.
         own = {Path(path).parent for path in made}
-        kept = {p: stamp for p, stamp in self._left.items() if Path(p).parent not in own}
-        if kept := self._unchanged(kept):
+        kept = self._unchanged({p: s for p, s in self._left.items() if Path(p).parent not in own})
+        if kept:
             with suppress(DevbenchError):
                 write_text(json.dumps(self._remembered() | kept), self._record)
         self._left, self._is_done = kept, True

@@ -139,6 +139,8 @@ def test_a_mistake_is_named_with_its_file_line_key_and_fix(load, line, message):
         ("benchmarks: {a: {binary: a, matrix: {t: 1, exclude: [{t: 1}]}}}", "leaves nothing"),
         ("benchmarks: &a {a: *a}", "nested 20 deep. Look for an anchor"),
         ("a: " + "[" * 5000, "nested 20 deep. Look for brackets that are not closed"),
+        ("a: [" + "1," * 400_000 + "]", "may have 100,000 values. Split it"),
+        ("a: [&a " + "x" * 20_000 + ", *a" * 900 + "]", "anchors may expand to 16 MiB"),
         ("#" * (1 << 20) + "\n", "over 1 MiB"),
         (bytes(range(256)), "Save it as plain text"),
     ],

@@ -19,6 +19,7 @@ from devbench.errors import DevbenchError
 FORMAT: Final = 2
 MAX_BYTES: Final = 256 * 2**20
 """Of a stored file, which is read into memory whole."""
+_SPLIT = "Measure the suite again in several parts, with --shard or --only."
 
 
 class Stored(BaseModel):
@@ -52,6 +53,13 @@ _File = TypeVar("_File", bound=Stored)
 
 def parse(model: type[_File], data: bytes | str, source: str) -> _File:
     """Validate JSON from anywhere, a fork included. `source` names it in errors."""
+    try:
+        return _parse(model, data, source)
+    except MemoryError:
+        raise DevbenchError(f"There is not enough memory to read {source}. {_SPLIT}") from None
+
+
+def _parse(model: type[_File], data: bytes | str, source: str) -> _File:
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -92,8 +100,7 @@ def within_limit(data: bytes, path: Path) -> bytes:
     """Raise if this much of a stored file is already too much."""
     if len(data) > MAX_BYTES:
         raise DevbenchError(
-            f"{path} is over {MAX_BYTES >> 20} MiB, which is the limit for a stored file. "
-            "Measure the suite again in several parts, with --shard or --only."
+            f"{path} is over {MAX_BYTES >> 20} MiB, which is the limit for a stored file. {_SPLIT}"
         )
     return data
 

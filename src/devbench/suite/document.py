@@ -25,6 +25,8 @@ Keys = tuple[str | int, ...]
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
+MAX_CHARACTERS = 16 * MAX_BYTES
+"""Of all values, with anchors expanded."""
 
 _MISTAKES = {
     "'\\t'": "Indent with spaces, not tabs.",
@@ -64,6 +66,8 @@ def read_document(path: Path) -> tuple[Any, Origin]:
     yaml = YAML(typ="safe", pure=True)
     yaml.Composer = _BoundedComposer
     try:
+        # Parsing up to the limit takes many seconds, so commas and lines are counted first.
+        _check_limits(text.count(",") + text.count("\n"), depth=0, line=0)
         node = yaml.compose(io.StringIO(text))
         return (reader.value(node, ()) if node else {}), Origin(path, reader.lines)
     except _LimitError as error:
@@ -134,7 +138,7 @@ class _Converter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lines: dict[Keys, int] = {}
-        self.values = 0
+        self.values = self.characters = 0
 
     def value(self, node: Node, keys: Keys, depth: int = 0) -> Any:
         self.values += 1
@@ -145,6 +149,9 @@ class _Converter:
             for index, item in enumerate(node.value):
                 self.lines[*keys, index] = item.start_mark.line + 1
             return [self.value(item, (*keys, i), depth + 1) for i, item in enumerate(node.value)]
+        self.characters += len(node.value)
+        if self.characters > MAX_CHARACTERS:
+            raise self.error(node, f"a config's anchors may expand to 16 MiB. {_REPEATS}")
         self.check_spaces(node)
         return None if str(node.tag).endswith(":null") else str(node.value)
 

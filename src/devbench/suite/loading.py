@@ -25,7 +25,7 @@ from devbench.suite.config import (
 from devbench.suite.document import Keys, Origin, read_document
 from devbench.suite.fields import NAME, PAYLOAD, names_in
 
-_SHOWN = 10
+_SHOWN, _EXPLAINED = 10, 200
 _SECTIONS: dict[str, type[Section]] = {
     "benchmarks": Benchmark,
     "aliases": Alias,
@@ -84,13 +84,14 @@ def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite
     except ValidationError as error:
         # A misspelt key is the likeliest cause of a missing one, so it goes first.
         errors = sorted(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
-        found = [_explain(details) for details in errors]
+        found = [_explain(details) for details in errors[:_EXPLAINED]]
     else:
         found = list(_conflicts(config))
         if not found:
             return Suite(config, root.resolve(), origin)
     lines = list(dict.fromkeys(origin.describe(keys, problem) for keys, problem in found))
-    more = [f"And {len(lines) - _SHOWN} more."] if len(lines) > _SHOWN else []
+    least = "at least " if len(found) >= _EXPLAINED else ""
+    more = [f"And {least}{len(lines) - _SHOWN} more."] if len(lines) > _SHOWN else []
     raise DevbenchError("\n".join(lines[:_SHOWN] + more))
 
 

@@ -128,6 +128,18 @@ def _creep(change: float, steps: int, since: str, level: float, unit: str) -> st
     )
 
 
+def _output_off(
+    base: str, head: str, index: list[int], error: float | None, differing: int, size: int
+) -> str:
+    if size == 1:
+        return f"Base gives {base}, and head {head}."
+    by = "" if error is None else f", by {error:.3g},"
+    return (
+        f"{differing:,} of {size:,} numbers are not base's. The largest error{by} is at {index}: "
+        f"base gives {base}, and head {head}."
+    )
+
+
 def _resumed(launches: int, asked: bool) -> _Words:
     how = "leave out `--resume`" if asked else "add the label `devbench-afresh` and re-run the job"
     kept = numbers.counted(launches, "earlier launch", "earlier launches")
@@ -315,6 +327,24 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     "{of_base:or_none}.",
     Code.FILTER_FAILED: "Its entries could not be launched alone, so it was launched whole. "
     "Correct its `filter`, or set that to false.",
+    Code.WORK_DIFFERS: "The sides did not do the same work: {what} went from {base} to {head}.",
+    Code.BOTH_FELL_BACK: "It asked for {accelerator}, and ran on the CPU instead.",
+    Code.OUTPUT_UNREAD: (
+        "No reader knows its output, such as “{line}”, so only its wall time was measured.",
+        "Give a metric a `regex`, or set `reader: wall-time` if that is what you want.",
+    ),
+    Code.TAIL_MOVED: (
+        "The {statistic} of {metric} looks {change:percent} worse, though its median does not.",
+        "To test that, give the metric `statistic: [median, {statistic}]`.",
+    ),
+    Code.TOO_FEW_SAMPLES: (
+        "The {statistic} of {metric} needs {needed} samples in a launch, and had {samples}.",
+        "Make the program report more, or ask for a lower percentile.",
+    ),
+    Code.SOAK_TOO_LONG: (
+        "On {device}, each launch first soaks, so no slowdown can be proved in {seconds:minutes}.",
+        "Set `budget: {needed:minutes}`, or make up the difference with `confirm`.",
+    ),
     Code.UNIT_VARIED: "{metric} was also reported in another kind of unit, which was left out.",
     Code.FLOOR_IN_OTHER_UNIT: "at-least is in {floor_unit}, but {metric} is in {unit:or_no_unit}, "
     "so that it has no floor.",
@@ -375,6 +405,19 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.BASE_KEPT_ITS_ARGS: "With head's args and env base {failure:phrase}, so it is shown with "
     "its own. If the benchmark is meant to change, raise its `version`.",
     Code.ONLY_IN_WHOLE_LAUNCHES: "It looks slower only when the other entries run too.",
+    Code.SLOW_NOW_AND_THEN: "Most launches are as fast as base's, but a few are so slow that the "
+    "mean is {change:percent} worse.",
+    Code.NOT_THE_SAME_WORK: "It is faster, but its output or its work is not base's.",
+    Code.MUST_NOT_MOVE: "It is `exact`, gates and has no direction, so it must not move.",
+    Code.OUTPUT_CHANGED: "Base gives “{base}”, and head “{head}”.",
+    Code.OUTPUT_OFF: _output_off,
+    Code.OUTPUT_SELDOM_DIFFERS: "It differed from base's in {differing} of {launches} launches, "
+    "which may be chance.",
+    Code.OUTPUT_WAVERS: (
+        "Base disagrees with itself from one launch to the next, so this says nothing of head.",
+        "Fix the program's seed, or give the output a `tolerance`.",
+    ),
+    Code.OUTPUT_MISSING: "Neither side gave this output. Check its `regex`, `file` or name.",
     Code.NOT_IN_FIRST_PAIR: "Only a metric that the first pair reports can be proved to have "
     "regressed.",
     # Why a profile names nothing, or less than it might.

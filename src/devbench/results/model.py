@@ -21,6 +21,7 @@ DeviceKind = Literal["host", "android", "ios"]
 Ending = Literal["decided", "budget", "launches", "identical", "failed", "unavailable", "cancelled"]
 Turn = Literal["first", "second", "single", "alone"]
 Rule = Literal["equal-shares", "chase"]
+OutputState = Literal["same", "changed", "differs", "wavers", "alone", "missing"]
 CaseKey = tuple[str, tuple[tuple[str, str], ...], int | None]
 
 
@@ -67,6 +68,8 @@ class Policy(Stored):
     exact: bool = False
     at_least: float = Field(default=0.0, ge=0)
     """The smallest absolute change that counts, in the metric's unit."""
+    fixed: bool = False
+    """It must not move at all, as a checksum: it is exact, gates, and has no direction."""
 
     @property
     def margin(self) -> float:
@@ -81,6 +84,8 @@ class Bets(Stored):
     debt: float = Field(default=0.0, ge=0)
     peak: float = Field(default=0.0, ge=0)
     """The most that it has had. 1 is a proof."""
+    chance: float = Field(default=0.0, ge=0, le=1)
+    """That it changed so, by the model that steered the run."""
 
 
 class Metric(Stored):
@@ -95,6 +100,10 @@ class Metric(Stored):
     """What the program's filter calls it, if it can be launched apart from the rest."""
     operator_of: str | None = None
     """For the time of one operator, the metric that it is a part of."""
+    statistic: str | None = None
+    """Such as `p99`, if its one sample a launch is that of another metric's samples."""
+    aliases: list[str] = Field(default_factory=list)
+    """Other names whose settings it takes: the pattern that found it; what it is a statistic of."""
     bets_on_worse: Bets | None = None
     """Head's metric holds the bets that it got worse, and those that it got better."""
     bets_on_better: Bets | None = None
@@ -108,7 +117,7 @@ class Metric(Stored):
     @property
     def gates(self) -> bool:
         wanted = self.headline if self.policy.gate is None else self.policy.gate
-        return wanted and self.better is not None
+        return wanted and (self.better is not None or self.policy.fixed)
 
 
 class Failure(Stored):
@@ -141,6 +150,17 @@ class State(Stored):
         return cls(ending=ending, fault=fault)
 
 
+class Moment(Stored):
+    """One of the launches that heat a device before a soaked one is measured."""
+
+    seconds: float
+    """Since the soak began."""
+    values: dict[str, float] = Field(default_factory=dict)
+    """The median of each of its first few headline metrics."""
+    temperature: float | None = None
+    clocks: dict[str, float] = Field(default_factory=dict)
+
+
 class Launch(Stored):
     """One start of one side's program, and what it gave that is not a sample.
 
@@ -159,8 +179,8 @@ class Launch(Stored):
     """The device's time that it took."""
     condition: Condition | None = None
     """The device's state before it. The second of a pair has none of its own."""
-    outputs: dict[str, str] = Field(default_factory=dict)
-    """What it computed, by name, which must be what base computes."""
+    soak: list[Moment] = Field(default_factory=list)
+    """How its own side heated the device first; then itself."""
     work: dict[str, str | float] = Field(default_factory=dict)
     """How much it did and by what means, such as tokens and threads, in the tool's own words."""
     clocks: dict[str, float] = Field(default_factory=dict)
@@ -169,6 +189,31 @@ class Launch(Stored):
     """Whether a limit held a cluster below what it could reach earlier. Null is unknown."""
     rails: dict[str, float] = Field(default_factory=dict)
     """Its metric `energy`, by power rail, in joules."""
+
+
+class OutputCheck(Stored):
+    """How one output of head held up against base's first value of it, in whole launches."""
+
+    name: str
+    state: Annotated[OutputState, if_unknown("differs")]
+    """`changed` is proved, and `differs` is not. It `wavers` if base disagrees with itself, and is
+    `alone` if base gave none."""
+    value: str = ""
+    """The start of head's first value."""
+    digest: str | None = None
+    """A hash of all of it."""
+    tolerant: bool = False
+    """Whether it has a tolerance, so that another hash need not mean another output."""
+    difference: Reason | None = None
+    """The first that was seen."""
+    launches: int = Field(default=0, ge=0)
+    """Head's that were compared."""
+    differing: int = Field(default=0, ge=0)
+    base_launches: int = Field(default=0, ge=0)
+    """Those after base's first."""
+
+
+_OWN_OUTPUT = {"state": "alone", "difference": None, "launches": 0, "differing": 0}
 
 
 class Measured(Stored):
@@ -216,6 +261,7 @@ class Result(Measured):
     """What base gave with its own args and env, where head changed them."""
     launches: list[Launch] = Field(default_factory=list)
     """Both sides', in run order; neither warm-ups nor those that failed."""
+    outputs: list[OutputCheck] = Field(default_factory=list)
     alpha: float | None = Field(default=None, gt=0, le=ALPHA)
     """This result's share of α. Under the rule `chase`, a device's results pool theirs."""
     question: str | None = None
@@ -284,9 +330,10 @@ class Result(Measured):
             "launches": launches,
             "metrics": [metric.model_copy(update=unpaired) for metric in self.metrics],
             "base_as_it_was": None,
+            "outputs": [one.model_copy(update=_OWN_OUTPUT) for one in self.outputs if one.digest],
             "profiles": [],
             "state": State() if self.identical else self.state,
-            "reasons": [one for one in self.reasons if Effect.UNPAIRS not in one.code.effect],
+            "reasons": [one for one in self.reasons if not one.code.effect & ~Effect.NOTICE],
         }
         return self.model_copy(update={"base": None, **own})
 

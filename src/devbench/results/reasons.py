@@ -27,6 +27,8 @@ class Effect(Flag):
     """It keeps the title from ✅, whether it is of a result or of the run."""
     EXCUSES = auto()
     """It may be why its case looks worse, so `regressed` becomes an open `suspect`."""
+    DISCOUNTS = auto()
+    """The sides did not do the same work, so nothing in its result is `improved`."""
     NOTICE = auto()
     """It stands in the open, under the title, and not in the folded notes."""
 
@@ -133,6 +135,24 @@ class Code(StrEnum):
     ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
     HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}
     FILTER_FAILED = "filter-failed"
+    WORK_DIFFERS = (
+        "work-differs",
+        {"what": str, "base": str, "head": str},
+        _DOUBT | Effect.DISCOUNTS,
+    )
+    BOTH_FELL_BACK = "both-fell-back", {"accelerator": str}
+    OUTPUT_UNREAD = "output-unread", {"line": str}, Effect.NOTICE
+    TAIL_MOVED = "tail-moved", {"metric": str, "statistic": str, "change": float}, _DOUBT
+    TOO_FEW_SAMPLES = (
+        "too-few-samples",
+        {"metric": str, "statistic": str, "samples": int, "needed": int},
+        Effect.NOTICE,
+    )
+    SOAK_TOO_LONG = (
+        "soak-too-long",
+        {"device": str, "seconds": float, "needed": float},
+        Effect.NOTICE,
+    )
     UNIT_VARIED = "unit-varied", {"metric": str}
     FLOOR_IN_OTHER_UNIT = "floor-in-other-unit", {"floor_unit": str, "metric": str, "unit": str}
 
@@ -205,6 +225,18 @@ class Code(StrEnum):
     SLOWER_WITH_NEW_ARGS = "slower-with-new-args"
     BASE_KEPT_ITS_ARGS = "base-kept-its-args", {"failure": Reason}
     ONLY_IN_WHOLE_LAUNCHES = "only-in-whole-launches"
+    SLOW_NOW_AND_THEN = "slow-now-and-then", {"change": float}
+    NOT_THE_SAME_WORK = "not-the-same-work"
+    MUST_NOT_MOVE = "must-not-move"
+    OUTPUT_CHANGED = "output-changed", {"base": str, "head": str}
+    OUTPUT_OFF = (
+        "output-off",
+        {"base": str, "head": str, "index": list[int], "error": float | None}
+        | {"differing": int, "size": int},
+    )
+    OUTPUT_SELDOM_DIFFERS = "output-seldom-differs", {"differing": int, "launches": int}
+    OUTPUT_WAVERS = "output-wavers"
+    OUTPUT_MISSING = "output-missing"
     NOT_IN_FIRST_PAIR = "not-in-first-pair"
 
     # Why a profile names nothing, or less than it might.

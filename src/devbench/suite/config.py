@@ -159,7 +159,7 @@ class Benchmark(Section):
     timeout: f.Duration = 600.0
     """For one launch. Default: `10m`."""
     retries: int = Field(default=2, ge=0, le=100)
-    """How often a pair with a failed launch is tried again. Default: 2."""
+    """A failed launch is tried again at least this often; with 0, it is final. Default: 2."""
     warmup: int = Field(default=0, ge=0, le=1000)
     """Launches of each side before the first pair, which are stored but not tested. Default: 0."""
     version: f.Filled = "1"
@@ -178,7 +178,7 @@ class Benchmark(Section):
     ] = {}
     """What it computes, by name. Each must be what base gives."""
     filter: f.Filter = None
-    """Arguments that launch only some `{entries}`, or `false`. Default: a known tool's own."""
+    """Arguments that launch only some `{entries}` (joined by commas), or `false`. Default: a known tool's own."""
     soak: f.ExtraTime = 0.0
     """Keeps it running for this long first, and then measures it hot. Default: none."""
     profile: Annotated[Literal["auto", "always", "never"], BeforeValidator(_profile)] = "auto"

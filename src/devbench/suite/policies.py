@@ -21,7 +21,7 @@ def apply_policy(variant: Variant, metric: Metric, threshold: float | None = Non
     notes = []
     for pattern, settings in variant.benchmark.metrics.items():
         # The size is devbench's own addition, so that "*" does not mean it.
-        if not _matches(metric.name, pattern) or (is_size and pattern == "*"):
+        if not _matches(metric, pattern) or (is_size and pattern == "*"):
             continue
         metric.better = settings.better or metric.better
         policy.threshold = settings.threshold or policy.threshold
@@ -37,22 +37,37 @@ def apply_policy(variant: Variant, metric: Metric, threshold: float | None = Non
                         floor_unit=floor.unit, metric=metric.name, unit=metric.unit
                     )
                 )
+    policy.fixed = policy.exact and policy.gate is True and metric.better is None
+    if metric.statistic is None and "median" not in statistics_of(variant, metric):
+        metric.headline, policy.gate = False, policy.gate and None
     metric.policy = policy
     return notes
 
 
+def statistics_of(variant: Variant, metric: Metric) -> tuple[str, ...]:
+    """What is to stand for each of its launches. Each but the median is a metric of its own."""
+    asked = [
+        settings.statistic
+        for pattern, settings in variant.benchmark.metrics.items()
+        if settings.statistic and _matches(metric, pattern) and not metric.is_payload_size
+    ]
+    return asked[-1] if asked else ("median",)
+
+
 def unused_settings(variant: Variant, results: list[Result]) -> list[Reason]:
     """Notes on entries that matched no metric of the benchmark: a typo gates nothing."""
-    names = list(dict.fromkeys(metric.name for result in results for metric in result.metrics))
+    metrics = [metric for result in results for metric in result.metrics]
+    names = list(dict.fromkeys(metric.name for metric in metrics))
     if not any(result.reported for result in results):
         return []
     return [
         Code.UNUSED_SETTING(benchmark=variant.name, pattern=pattern, metrics=names[:20])
         for pattern in variant.benchmark.metrics
-        if not any(_matches(name, pattern) for name in names)
+        if not any(_matches(metric, pattern) for metric in metrics)
     ]
 
 
-def _matches(name: str, pattern: str) -> bool:
+def _matches(metric: Metric, pattern: str) -> bool:
     """A name may hold brackets, as pytest's do, so that it is tried as it stands first."""
-    return name == pattern or fnmatchcase(name, pattern)
+    names = metric.name, *metric.aliases
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)

@@ -145,6 +145,15 @@ def base_does_not_build():
     ), replace(PULL_REQUEST, build="make bench")
 
 
+def different_work():
+    fewer = Code.WORK_DIFFERS(what="tokens", base="120", head="2")
+    on_cpu = Code.WORK_DIFFERS(what="delegated nodes", base="44 of 44", head="0 of 44")
+    on = llama(reasons=[fewer, on_cpu])
+    return judged(
+        row("incomparable", 0.4, GENERATION, on, notes=(Code.NOT_THE_SAME_WORK(),)),
+    ), PULL_REQUEST
+
+
 def push():
     return judged(
         row("regressed", -0.08, GENERATION, llama(), base=52.7),

@@ -25,7 +25,7 @@ def comment(judgement, **context):
     ("rows", "context", "outcome"),
     [
         ([row("unchanged")], {}, "The job passes."),
-        ([SLOWER], {}, "The job passes, as `fail-on` is `failed`."),
+        ([SLOWER], {}, "This does not fail the job: `fail-on` is `failed`."),
         (
             [SLOWER],
             {"fails": True, "label_helps": True},

@@ -162,7 +162,8 @@ def test_the_manual_has_the_table_of_verdicts():
 
 def test_the_manual_has_every_section_and_json_key():
     manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
-    shown = (scenes.mixed, scenes.push, scenes.local, scenes.base_does_not_build)
+    shown = (scenes.mixed, scenes.push, scenes.local)
+    shown += (scenes.base_does_not_build, scenes.different_work)
     headings = {section.heading for scene in shown for section in view(*scene()).sections}
     assert set(re.findall(r"^\| ([A-Z ]{5,}) \|", manual, re.MULTILINE)) == headings
     first_column = re.findall(

@@ -27,6 +27,7 @@ def assert_golden(name, text):
         scenes.mixed,
         scenes.no_baseline,
         scenes.older_baseline_from_a_fork,
+        scenes.different_work,
         scenes.base_does_not_build,
     ],
 )

@@ -15,7 +15,7 @@ from devbench.results.reasons import Code, Effect, Reason
 LOG_LINES = 64
 LOG_WIDTH = 240
 _LOG_BYTES = 12_000
-_LISTED = 3
+_LISTED, _MOST_REASONS = 3, 6
 _SHOWN_APART = {Code.SIDES_DIFFER, Code.BASE_NOT_BUILT}
 """Reasons of a run that have a place of their own."""
 
@@ -97,6 +97,15 @@ def differences(parts: Iterable[Results]) -> str:
     return wording.sentence(Reason(code=Code.SIDES_DIFFER, facts=merged)) if found else ""
 
 
+def different_work(results: Iterable[Result], names: Names) -> list[Item]:
+    """One item for all that differs in a case."""
+    return _grouped(
+        (names.case(result), describe(*found[:_MOST_REASONS]), "")
+        for result in results
+        if (found := [one for one in result.reasons if Effect.DISCOUNTS in one.code.effect])
+    )
+
+
 def failed_builds(parts: Iterable[Results]) -> list[Item]:
     found = (one for part in parts for one in part.reasons if one.code is Code.BASE_NOT_BUILT)
     return [Item(describe(one), log=_excerpt(one.facts["log"])) for one in dict.fromkeys(found)]
@@ -114,7 +123,7 @@ def notes(parts: Sequence[Results], names: Names) -> list[Item]:
 def notices(parts: Sequence[Results], names: Names) -> list[str]:
     """The reasons that stand under the title."""
     results = [result for part in parts for result in part.results]
-    shown = Effect.UNPAIRS | Effect.NOTICE
+    shown = Effect.UNPAIRS | Effect.DISCOUNTS | Effect.NOTICE
     doubts = _reasons(results, names, lambda effect: effect & shown is Effect.NOTICE)
     unpaired = _reasons(results, names, lambda effect: Effect.UNPAIRS in effect)
     return [

@@ -9,6 +9,7 @@ from devbench.report.escape import one_line
 from devbench.report.history import Trends
 from devbench.report.names import NAME_LIMIT, Names, heat
 from devbench.report.numbers import counted
+from devbench.report.wording import sentence
 from devbench.results.verdict import Evidence, Finding
 
 UNIT_LIMIT = 40
@@ -32,6 +33,8 @@ class Row:
     evidence: str
     heat: str
     sparkline: str
+    notes: tuple[str, ...]
+    """What its cells leave unsaid."""
 
     @property
     def case(self) -> str:
@@ -55,6 +58,7 @@ def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
         evidence=_evidence(row),
         heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
         sparkline=_sparkline(row, trends),
+        notes=tuple(dict.fromkeys(map(sentence, row.notes))),
     )
 
 

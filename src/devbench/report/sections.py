@@ -15,7 +15,6 @@ from devbench.report.items import Item
 from devbench.report.names import Names, describe_devices
 from devbench.report.numbers import counted
 from devbench.report.rows import Row, worsening, write_row
-from devbench.report.wording import sentence
 from devbench.results.verdict import Evidence, Finding, Verdict
 
 _SUMMARIES = {
@@ -61,7 +60,7 @@ def footnotes(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
     """The marks of each row, and the notes, each said once. A note on every row needs no mark."""
     bearers: dict[str, list[int]] = defaultdict(list)
     for place, row in enumerate(rows):
-        for note in dict.fromkeys(map(sentence, row.source.notes)):
+        for note in row.notes:
             bearers[note].append(place)
     together: dict[tuple[int, ...], list[str]] = defaultdict(list)
     for note, places in bearers.items():
@@ -122,6 +121,9 @@ class _Writer:
         results = [result for part in judgement.parts for result in part.results]
         alarms, news, asides, quiet = self._of_verdicts()
         yield from alarms
+        work = items.different_work(results, names)
+        summary = "the two sides did not do the same work, so a speed-up does not count"
+        yield Section("DIFFERENT WORK", summary, items=work, icon="⚠️", open=True)
         builds = items.failed_builds(judgement.parts)
         summary = "the commit to compare with does not build"
         yield Section("NO BASE BUILD", summary, items=builds, icon="⚠️", open=True)

@@ -16,7 +16,7 @@ from devbench.results.model import ALPHA, Baseline
 from devbench.results.verdict import Evidence, Finding, Verdict
 
 PROMISE = (
-    f"Base and head ran in coin-tossed pairs, so the device's noise gives a false regression on at "
+    "A coin chose the order of the launches, so the device's noise gives a false regression on at "
     f"most {ALPHA:.0%} of runs. That does not cover the luck of a build, such as its code layout."
 )
 DRIFT = (
@@ -92,8 +92,8 @@ def _outcome(judgement: Judgement, context: Context) -> str:
         may_help = context.occasion == "pull request" and judgement.conclusion is Verdict.REGRESSED
         return f"If this fails a job and is deliberate, {_ACCEPT}." if may_help else ""
     if context.fail_on is not None and judgement.conclusion.withholds:
-        return f"The job passes, as `fail-on` is `{one_line(context.fail_on, 100) or 'none'}`."
-    return "The job passes."
+        return f"This does not fail the job: `fail-on` is `{one_line(context.fail_on) or 'none'}`."
+    return "The job passes." if title.passes(judgement) else "This does not fail the job."
 
 
 def _footer(judgement: Judgement) -> str:

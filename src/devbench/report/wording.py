@@ -327,7 +327,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     "{of_base:or_none}.",
     Code.FILTER_FAILED: "Its entries could not be launched alone, so it was launched whole. "
     "Correct its `filter`, or set that to false.",
-    Code.WORK_DIFFERS: "The sides did not do the same work: {what} went from {base} to {head}.",
+    Code.WORK_DIFFERS: "{what}: {base} in base, {head} in head.",
     Code.BOTH_FELL_BACK: "It asked for {accelerator}, and ran on the CPU instead.",
     Code.OUTPUT_UNREAD: (
         "No reader knows its output, such as “{line}”, so only its wall time was measured.",

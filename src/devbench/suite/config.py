@@ -178,7 +178,7 @@ class Benchmark(Section):
     ] = {}
     """What it computes, by name. Each must be what base gives."""
     filter: f.Filter = None
-    """Arguments that launch only some `{entries}` (joined by commas), or `false`. Default: a known tool's own."""
+    """Arguments that launch only `{entries}`, joined by commas; or `false`. Default: the tool's."""
     soak: f.ExtraTime = 0.0
     """Keeps it running for this long first, and then measures it hot. Default: none."""
     profile: Annotated[Literal["auto", "always", "never"], BeforeValidator(_profile)] = "auto"

@@ -2,11 +2,12 @@
 
 import hashlib
 import struct
-from collections.abc import Callable
-from typing import IO, TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterable
+from typing import IO, TYPE_CHECKING, TypeVar, cast
 
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
+    from elftools.elf.sections import NoteSection
 
 Functions = list[tuple[int, int, str]]
 """The address, size and symbol of each function, in order."""
@@ -22,7 +23,7 @@ def identity(stream: IO[bytes]) -> str | None:
     def read(elf: "ELFFile") -> str | None:
         if elf["e_type"] == "ET_REL":
             return None
-        for section in elf.iter_sections("SHT_NOTE"):
+        for section in cast("Iterable[NoteSection]", elf.iter_sections("SHT_NOTE")):
             for note in section.iter_notes():
                 if note["n_type"] == "NT_GNU_BUILD_ID":
                     return str(note["n_desc"])

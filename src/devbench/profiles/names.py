@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 import pycxxfilt
 
@@ -40,6 +41,7 @@ def demangled(symbol: str) -> str:
     return name
 
 
+@lru_cache(2**14)
 def short_name(symbol: str) -> str:
     """Return a function's name without its return type, its parameters and long template lists.
 

@@ -25,6 +25,10 @@ class Frame(NamedTuple):
     build_id: str | None = None
 
 
+UNKNOWN = Frame("unknown", 0)
+"""Code that lies in no file, or a stack that could not be read."""
+
+
 class Sample(NamedTuple):
     time: float
     """When it was taken, in seconds on any steady clock."""

@@ -6,5 +6,12 @@ from devbench.devices.protocol import Attached
 
 def discover() -> list[Attached]:
     return [
-        Attached(info=identify(), address="host", state="ready", connect=Host, sees_workspace=True)
+        Attached(
+            info=identify(),
+            address="host",
+            state="ready",
+            connect=Host,
+            sees_workspace=True,
+            can_profile=True,
+        )
     ]

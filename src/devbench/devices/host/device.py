@@ -12,6 +12,7 @@ from devbench.devices import runner
 from devbench.devices.commands import Commands
 from devbench.devices.host.counters import find_counter
 from devbench.devices.host.launching import StagedOnHost, place
+from devbench.devices.host.profiler import Profiler
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation, Staged
 from devbench.errors import DevbenchError
 from devbench.results.model import Condition, DeviceInfo
@@ -22,6 +23,7 @@ class Host:
     def __init__(self) -> None:
         self._commands = Commands("host")
         self._counter = functools.cache(find_counter)
+        self._profiler = Profiler(self._commands)
         self._folder: Path | None = None
         self._copies: dict[str, Path] = {}
 
@@ -52,7 +54,9 @@ class Host:
             self._folder / f"{len(self._copies):04}",
         )
         paths = place(payload, folder, self._commands.cancellation)
-        return StagedOnHost(paths, self._folder, self._counter, self._commands.cancellation)
+        return StagedOnHost(
+            paths, self._folder, self._counter, self._profiler, self._commands.cancellation
+        )
 
     def condition(self) -> Condition:
         self._commands.cancellation.check()

@@ -20,6 +20,7 @@ from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
 from devbench.devices.host import processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
+from devbench.devices.host.profiler import Profiler
 from devbench.devices.protocol import Command, Counter, Exit
 from devbench.devices.runner import lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
@@ -95,6 +96,7 @@ class StagedOnHost:
     paths: PayloadPaths
     scratch: Path
     counter: Callable[[], Perf | Callgrind | None]
+    profiler: Profiler
     cancellation: Cancellation
 
     @property
@@ -152,8 +154,10 @@ class StagedOnHost:
             cpus=_cpus(command),
             hold="memory" in command.counters and sys.platform == "linux",
         )
-        if counter := self._counter(command):
-            counts.mkdir()
+        counts.mkdir()
+        if command.profile:
+            order = self.profiler.wrap(order, counts, command.profile)
+        elif counter := self._counter(command):
             order = counter.wrap(order, counts)
         if command.echo:
             words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
@@ -169,6 +173,9 @@ class StagedOnHost:
             launch = exits.stopped(launch, result.stopped, command.timeout)
         else:
             launch = replace(launch, failure=_failure(program, command, result))
+        if command.profile:
+            recording = None if launch.failure else self.profiler.read(counts)
+            return replace(launch, seconds=result.seconds, recording=recording)
         counter = self._counter(command)
         simulated = isinstance(counter, Callgrind)
         counters: dict[Counter, int] = {}

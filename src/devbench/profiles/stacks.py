@@ -1,0 +1,111 @@
+"""One side's samples, folded into named stacks and scaled by the work that it did."""
+
+import json
+import posixpath
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+
+from devbench.profiles.names import short_name
+from devbench.profiles.recording import UNKNOWN, Frame, Recording
+from devbench.profiles.symbols import Symbols
+
+Stack = tuple[str, ...]
+"""Names of functions, the outermost first."""
+
+_LOOP_KEPT = 0.9
+"""Of a loop at a launch's end. The rest may be the program's tidying up."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    """The work of a tool that repeats it for a fixed time, and so does less of it when slower."""
+
+    iterations: float
+    seconds: float | None = None
+    """How long they took together, where that is known."""
+
+
+@dataclass
+class Stacks:
+    """The samples of one side's profiled launches."""
+
+    symbols: Symbols
+    samples: Counter[Stack] = field(default_factory=Counter)
+    seconds: float = 0.0
+    """The CPU time that they stand for together."""
+    work: float = 0.0
+    """The iterations, or else launches, over which they were taken."""
+    launches: int = 0
+    nameless: Counter[str] = field(default_factory=Counter)
+    """The samples that fell on code without a name, by its file on the device."""
+
+    def add(self, recording: Recording, loop: Loop | None = None) -> None:
+        """Add a launch.
+
+        Loading, warming up and trial runs take as long however many iterations follow, and would
+        seem to grow if they were divided by fewer. So of a loop, only the loop itself is taken.
+        """
+        samples, work = recording.samples, loop.iterations if loop else 1.0
+        if loop and loop.seconds and samples:
+            start = samples[-1].time - loop.seconds
+            end = start + _LOOP_KEPT * loop.seconds
+            samples = [sample for sample in samples if start <= sample.time <= end]
+            work *= _LOOP_KEPT
+        name = cache(self._name)
+        for stack, count in Counter(sample.stack for sample in samples).items():
+            callers = (frame for frame in reversed(stack[1:]) if frame != UNKNOWN)
+            names = (*map(name, callers), name(stack[0]))
+            self.samples[_without_repeats(names)] += count
+            if is_nameless(names[-1]):
+                self.nameless[stack[0].file] += count
+        with_lost = 1 + recording.lost / max(1, len(recording.samples))
+        self.seconds += with_lost * sum(sample.seconds for sample in samples)
+        self.work += work
+        self.launches += 1
+
+    @property
+    def weight(self) -> float:
+        """The seconds that one sample adds to one unit of work."""
+        return self.seconds / self.samples.total() / self.work if self.samples else 0.0
+
+    def speedscope(self, title: str) -> str:
+        """Return them in speedscope's own format, in seconds for one unit of work."""
+        names = dict.fromkeys(name for stack in self.samples for name in stack)
+        places = {name: place for place, name in enumerate(names)}
+        weight = self.weight
+        profile = {
+            "type": "sampled",
+            "name": title,
+            "unit": "seconds",
+            "startValue": 0,
+            "endValue": weight * self.samples.total(),
+            "samples": [[places[name] for name in stack] for stack in self.samples],
+            "weights": [weight * count for count in self.samples.values()],
+        }
+        document = {
+            "$schema": "https://www.speedscope.app/file-format-schema.json",
+            "exporter": "devbench",
+            "name": title,
+            "shared": {"frames": [{"name": name} for name in names]},
+            "profiles": [profile],
+        }
+        return json.dumps(document, separators=(",", ":"))
+
+    def _name(self, frame: Frame) -> str:
+        function = self.symbols.named(frame).function
+        return (
+            short_name(function) if function else f"[{posixpath.basename(frame.file).strip('[]')}]"
+        )
+
+
+def is_nameless(name: str) -> bool:
+    """Whether it stands for all of a file's code that has no symbols, as `[libz.so]` does."""
+    return name.startswith("[") and name.endswith("]")
+
+
+def _without_repeats(names: Stack) -> Stack:
+    """Direct recursion, and a run of calls within a stripped file, become one call."""
+    return tuple(
+        name for name, caller in zip(names, (None, *names), strict=False) if name != caller
+    )

@@ -11,7 +11,7 @@ from devbench.results.model import Baseline, Results
 from devbench.results.reasons import Reason
 from devbench.suite import Shard, Suite
 
-__all__ = ["Base", "Provenance", "Request", "Selection", "Settings", "local_base"]
+__all__ = ["Base", "Provenance", "Request", "Resumption", "Selection", "Settings", "local_base"]
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,24 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Resumption:
+    """An earlier attempt, from whose launches a run may go on."""
+
+    folder: Path
+    """Its bundle, or a folder with its results."""
+    asked: bool = False
+    """Whether the user named it."""
+    afresh: bool = False
+    """Whether it is to be set aside, and the report is to say so."""
+
+
+@dataclass(frozen=True)
 class Request:
     suite: Suite
     selection: Selection = field(default_factory=Selection)
     settings: Settings = field(default_factory=Settings)
     provenance: Provenance = field(default_factory=Provenance)
+    resumption: Resumption | None = None
 
 
 @dataclass(frozen=True)

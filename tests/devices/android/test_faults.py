@@ -1,5 +1,7 @@
 """Each fault is really made, in the middle of a launch."""
 
+import time
+
 import pytest
 
 from devbench.devices.protocol import CancelledError, DeviceError, LostInLaunchError
@@ -105,6 +107,30 @@ def test_a_server_that_stalls_is_found_out_before_the_launchs_timeout(impatient,
     lab.resume_server()
     bench.device.recover()
     assert once(staged).stdout == b"fine\n"
+
+
+def test_time_in_which_adbd_stalls_does_not_count_against_the_timeout(bench, phone):
+    """The program prints more than a socket holds, and so cannot end while adbd is stopped."""
+
+    def stall_past_the_timeout():
+        phone.stall()
+        phone.write("rig/go", "")
+        time.sleep(3.5)
+        phone.resume()
+
+    staged = bench.stage(
+        f"touch /rig/started; until [ -e /rig/go ]; do sleep 0.02; done; head -c {2 * MB} /dev/zero"
+    )
+    with once_started(phone, stall_past_the_timeout):
+        launch = once(staged, timeout=2)
+    assert (launch.failure, len(launch.stdout)) == (None, 2 * MB)
+
+
+def test_a_phone_that_freezes_under_a_program_was_lost_in_its_launch(impatient, bench, phone):
+    fault = fault_of(bench.stage(HANGS_ON_REQUEST), phone, phone.stall)
+    phone.resume()
+    assert isinstance(fault, LostInLaunchError)
+    assert "stopped answering" in fault.problem.cause
 
 
 def test_a_cancel_reaches_a_call_to_a_stalled_server(bench, lab, phone):

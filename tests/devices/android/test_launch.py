@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from devbench.devices import exits
-from devbench.devices.android import binary
+from devbench.devices.android import adb
+from devbench.devices.android.hardware import name_cores
 from devbench.devices.protocol import Command
 from devbench.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, once, payload, sleepers
@@ -97,13 +98,17 @@ def test_a_program_that_cannot_start_is_named_for_what_it_is(bench, tmp_path):
         assert reason in once(bench.stage(program)).failure
 
 
-CHILDREN = "trap '' HUP TERM; sleep 600 & setsid sleep 600 & env -i /bin/sleep 600 & echo begun"
+CHILDREN = (
+    "trap '' HUP TERM; sleep 600 & setsid sleep 600 & env -i /bin/sleep 600 &\n"
+    "env -i /bin/setsid /bin/sh -c ': > detached; exec /bin/sleep 600' &\n"
+    "until [ -e detached ]; do sleep 0.01; done; echo begun"
+)
 
 
 def test_a_hung_program_is_killed_with_its_children(bench, phone, monkeypatch):
     """The launch's clock stands still until the children are there."""
     lines = []
-    monkeypatch.setattr(binary, "time", SimpleNamespace(monotonic=lambda: 2 * ("begun" in lines)))
+    monkeypatch.setattr(adb, "time", SimpleNamespace(monotonic=lambda: 2 * ("begun" in lines)))
     launch = bench.run(f"{CHILDREN}; sleep 600", timeout=1, echo=lines.append)
     assert launch.failure == "was still running at its timeout of 1 s"
     assert (launch.stdout, launch.exit_status) == (b"begun\n", None)
@@ -113,6 +118,16 @@ def test_a_hung_program_is_killed_with_its_children(bench, phone, monkeypatch):
 def test_children_neither_hold_a_launch_open_nor_outlive_it(bench, phone):
     assert bench.run(CHILDREN, timeout=60).failure is None
     assert not sleepers(phone)
+
+
+def test_a_process_that_is_not_the_launchs_lives_on(bench, phone):
+    phone.shell("trap '' HUP; setsid sleep 600 < /dev/null > /dev/null 2>&1 &")
+    bench.run("true")
+    assert sleepers(phone)
+
+
+def test_a_program_is_the_first_to_be_killed_when_memory_runs_out(bench):
+    assert bench.run("cat /proc/$$/oom_score_adj").stdout == b"1000\n"
 
 
 def test_endless_output_is_capped(bench, phone, monkeypatch):
@@ -140,13 +155,18 @@ def test_logcat_holds_this_launch_alone(bench):
     assert b"earlier" not in launch.logcat
 
 
-def test_echo_is_given_a_command_that_works_and_then_the_output(bench, lab):
-    lines = []
-    bench.run('echo "$1"; printf last', args=("it's",), echo=lines.append)
-    assert lines[1:] == ["it's", "last"]
+def test_echo_is_given_a_command_that_works_after_the_session(phone, lab, tmp_path):
+    lines, core = [], min(os.sched_getaffinity(0))
+    script = 'echo "$1"; cat data; rm data; taskset -p $$ | cut -d: -f2; printf last'
+    with Bench(phone, tmp_path).session() as bench:
+        staged = bench.stage(script, {"data": "mine\n"})
+        once(staged, args=("it's",), cpus=(core,), echo=lines.append)
+    assert lines[1:] == ["it's", "mine", f" {1 << core:x}", "last"]
     path = f"{os.path.dirname(lab.adb_path)}:{os.environ['PATH']}"  # noqa: PTH120
     again = subprocess.check_output(lines[0], shell=True, env=os.environ | {"PATH": path})
-    assert again == b"it's\nlast"
+    assert again.decode().split("\n") == lines[1:]
+    with Bench(phone, tmp_path).session():
+        assert not (phone.tmp / "devbench/run").exists()
 
 
 def test_ranks_run_at_once_and_each_has_its_own_result(bench):
@@ -167,20 +187,36 @@ def test_a_rank_that_dies_stops_the_others(bench, phone):
     assert not sleepers(phone)
 
 
-def test_cpus_pin_the_program(bench, phone):
+@pytest.fixture
+def offline_core(phone):
+    phone.write("sys/devices/system/cpu/cpu999/online", "0")
+
+
+def test_cpus_pin_the_program(offline_core, bench):
     little, *big = sorted(os.sched_getaffinity(0))
     staged = bench.stage("taskset -p $$")
 
     def mask(launch):
         return int(launch.stdout.split()[-1], 16)
 
-    phone.write("sys/devices/system/cpu/cpu999/online", "0")
     assert mask(once(staged, cpus=(little,))) == 1 << little
-    assert mask(once(staged, cpus="big")) == sum(1 << core for core in big or [little])
+    on_big = once(staged, cpus="big")
+    assert mask(on_big) == sum(1 << core for core in big or [little])
+    assert not big or on_big.notes[0].startswith(f"`cpus: big` is {name_cores(big)} on this phone")
     (note,) = once(staged, cpus=(little, 999)).notes
-    assert "refused cores 999" in note
+    assert "refused core 999" in note
     with pytest.raises(DevbenchError, match="names core 1000"):
         once(staged, cpus=(1000,))
+
+
+def test_a_pin_that_fails_in_the_launch_itself_is_reported(bench, phone):
+    """A core that Android has just taken offline cannot be pinned to."""
+    core = min(os.sched_getaffinity(0))
+    refuses = "[[ $# = 3 && $PWD = */run/* ]] && echo 'taskset: Invalid argument' >&2 && exit 1"
+    phone.tool("taskset", f'{refuses}\nexec toybox taskset "$@"')
+    launch = bench.run("echo ran", cpus=(core,))
+    assert (launch.stdout, launch.stderr) == (b"ran\n", b"")
+    assert launch.notes == (f"The phone refused core {core} in some launches: not pinned.",)
 
 
 def test_peak_memory_is_the_programs_own(bench, tmp_path):
@@ -218,6 +254,29 @@ def test_a_phone_without_counters_says_so_and_still_measures(bench, phone):
     assert (launch.failure, launch.stdout, launch.counters) == (None, b"ran\n", {})
     assert "no instruction counters" in launch.notes[0]
     assert "cannot tell peak memory" in launch.notes[1]
+
+
+def test_android_9_is_said_to_have_no_simpleperf(lab, tmp_path):
+    phone = lab.phone(instructions=1, properties={"ro.build.version.sdk": "28"})
+    with Bench(phone, tmp_path).session() as bench:
+        (note,) = bench.run("true", counters={"instructions"}).notes
+    assert "no simpleperf, which takes Android 10" in note
+
+
+def test_a_count_that_simpleperf_warns_of_is_dropped(lab, tmp_path):
+    """From Android 14 it prints no share of the time, only this warning."""
+    warning = (
+        "simpleperf W cmd_stat.cpp:900] It seems the number of hardware events are more than the "
+        "number of\navailable CPU PMU hardware counters. That will trigger hardware counter\n"
+        "multiplexing. As a result, events are not counted all the time processes"
+    )
+    counts = 'shift 4; "$@"; echo 812345,instructions:u,1.2,G/sec,'
+    phone = lab.phone(tools={"simpleperf": f"{counts}; [ -e /rig/busy ] && echo '{warning}' >&2"})
+    with Bench(phone, tmp_path).session() as bench:
+        assert bench.run("true", counters={"instructions"}).counters == {"instructions": 812345}
+        launch = bench.run("touch /rig/busy", counters={"instructions"})
+    assert launch.counters == {}
+    assert "no full count of instructions" in launch.notes[0]
 
 
 def test_other_kinds_of_payload_are_refused(bench, tmp_path):

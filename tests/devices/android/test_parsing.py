@@ -80,7 +80,28 @@ def test_real_phones_are_described(phone, model, release, big):
     assert not hardware.is_too_old(properties)
     cores = hardware.parse_cores(capture(f"cpufreq-{phone}"))
     assert hardware.big_cores(cores) == big
-    assert hardware.describe_clocks(cores).endswith(" unlocked")
+    assert " unlocked" in hardware.describe_clocks(cores)
+
+
+def test_a_clock_limit_that_cannot_be_read_is_unknown():
+    cores = hardware.parse_cores(capture("cpufreq-pixel-8"))
+    assert hardware.describe_clocks(cores) == (
+        "the clocks of its cores 4-8 read back as unlocked, and those of cores 0-3 cannot be read"
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "speeds", "big"),
+    [
+        ("cpufreq/cpuinfo_max_freq", [3532800] * 6 + [4320000] * 2, range(8)),
+        ("cpu_capacity", [765] * 6 + [1024] * 2, range(8)),
+        ("cpu_capacity", [380] * 6 + [1024] * 2, range(6, 8)),
+        ("cpu_capacity", [800] * 4 + [1024] * 4, range(4, 8)),
+    ],
+)
+def test_the_slower_six_of_eight_cores_are_left_out_only_if_they_are_little(file, speeds, big):
+    lines = (f"/sys/devices/system/cpu/cpu{n}/{file}:{speed}" for n, speed in enumerate(speeds))
+    assert hardware.big_cores(hardware.parse_cores("\n".join(lines))) == list(big)
 
 
 def test_capacity_tells_big_cores_where_clocks_would_mislead():

@@ -96,7 +96,7 @@ def test_a_users_clock_script_is_read_back_too(phone, tmp_path):
     with Bench(phone, tmp_path).session(setup=(lock, "sleep 600 &")) as bench:
         bench.run("true")
         assert sleepers(phone), "what setup leaves running is the user's"
-    assert bench.notes == ["It ran `setup`; the clocks of its cores 99 read back as unlocked."]
+    assert bench.notes == ["It ran `setup`; the clocks of its core 99 read back as unlocked."]
 
 
 def test_teardown_runs_after_a_setup_that_failed(phone, tmp_path):

@@ -11,13 +11,18 @@ Only Android's services, in `bin/`, are stand-ins. Import the fixture into a con
 Unlike a phone, these run the test machine's own programs: its CPU, and its glibc.
 """
 
+from pathlib import Path
+
 import pytest
 
 from tests.rig import needs
 from tests.rig.phones.phone import Phone
 from tests.rig.phones.server import Lab
 
-__all__ = ["Lab", "Phone", "lab"]
+__all__ = ["DEBUGGERD", "Lab", "Phone", "lab"]
+
+DEBUGGERD = Path(__file__).with_name("debuggerd.c")
+"""Compile it into a program, to have its crashes logged."""
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import uuid
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from tests.rig.phones.locked import Unauthorized
 
 ABI = {"aarch64": "arm64-v8a"}.get(platform.machine(), platform.machine())
 MB = 1 << 20
+FIRST_WITH_SIMPLEPERF = 29
 
 
 class Phone(ExitStack):
@@ -57,10 +59,13 @@ class Phone(ExitStack):
         self.callback(subprocess.run, ["umount", "--lazy", self.folder / "data"], check=True)
         self.callback(self._power_off)
         self.tmp.mkdir(parents=True)
+        (self.folder / "data/misc/perfetto-traces").mkdir(parents=True)
         self.write("rig/log", "")
         self.write("rig/power", fixed_performance or "")
         self.write("rig/instructions", "" if instructions is None else instructions)
         self.set_properties(properties or {})
+        if int(self._properties["ro.build.version.sdk"]) < FIRST_WITH_SIMPLEPERF:
+            (self.folder / "bin/simpleperf").unlink()
         self._lay_out_cpus()
         self._level = 100
         self.cool()
@@ -151,6 +156,13 @@ class Phone(ExitStack):
         self._power_off()
         self._wait_for("offline")
 
+    def stall(self):
+        """Stop adbd alone: programs run on, but nothing is heard of them."""
+        os.kill(sandbox.adbd_pid(self._adbd), signal.SIGSTOP)
+
+    def resume(self):
+        os.kill(sandbox.adbd_pid(self._adbd), signal.SIGCONT)
+
     def unauthorize(self):
         self.unplug()
         self._power_off()
@@ -195,13 +207,37 @@ class Phone(ExitStack):
         subprocess.run(["mount", *options, self.folder / "data"], check=True)
 
     def _lay_out_cpus(self):
-        """The test machine's own cores: the first is little, the others big."""
-        cores = sorted(os.sched_getaffinity(0))
+        """The test machine's own cores: the first is a little cluster, the others a big one."""
+        little, *big = sorted(os.sched_getaffinity(0))
+        self.clusters = [Cluster(self, [little], 1800000)]
+        self.clusters += [Cluster(self, big, 2800000)] if big else []
+
+
+class Cluster:
+    """Cores that share a clock. As in Linux, each one's `cpufreq` links to their policy."""
+
+    def __init__(self, phone, cores, top):
+        self.cores = cores
+        self.states = list(range(300000, top + 1, 100000))
+        self.policy = f"sys/devices/system/cpu/cpufreq/policy{cores[0]}"
+        self._phone = phone
+        self._ticks = dict.fromkeys(self.states, 1000)
+        self.set("related_cpus", " ".join(map(str, cores)))
+        self.set("scaling_governor", "schedutil")
+        for kind in ("cpuinfo", "scaling"):
+            self.set(f"{kind}_min_freq", self.states[0])
+            self.set(f"{kind}_max_freq", top)
+        self.spend(top, 0)
         for core in cores:
-            top = 1800000 if core == cores[0] else 2800000
-            folder = self.folder / f"sys/devices/system/cpu/cpu{core}/cpufreq"
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / "scaling_governor").write_text("schedutil\n")
-            for kind in ("cpuinfo", "scaling"):
-                (folder / f"{kind}_min_freq").write_text("300000\n")
-                (folder / f"{kind}_max_freq").write_text(f"{top}\n")
+            link = phone.folder / f"sys/devices/system/cpu/cpu{core}/cpufreq"
+            if not link.is_symlink():
+                link.parent.mkdir(exist_ok=True)
+                link.symlink_to(f"../cpufreq/policy{cores[0]}")
+
+    def set(self, name, value):
+        self._phone.write(f"{self.policy}/{name}", f"{value}\n")
+
+    def spend(self, khz, seconds):
+        self._ticks[khz] += seconds * 100
+        table = (f"{state} {int(ticks)}" for state, ticks in self._ticks.items())
+        self.set("stats/time_in_state", "\n".join(table))

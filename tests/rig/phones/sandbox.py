@@ -71,6 +71,14 @@ def start(rig, folder, port, model):
     return process
 
 
+def adbd_pid(process):
+    """adbd is the first child of the sandbox's init, which is bubblewrap's only one."""
+    pid = process.pid
+    for _ in range(2):
+        pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
+    return pid
+
+
 def stop(process, port):
     """Every process of the phone dies with the sandbox's first."""
     os.killpg(process.pid, signal.SIGKILL)

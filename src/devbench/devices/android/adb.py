@@ -51,6 +51,8 @@ class Adb:
         """Raises once the lease is lost."""
         self.abandoned: set[int] = set()
         """The process groups of scripts that were hung up on, and may be running still."""
+        self.stalled_until = 0.0
+        """When the phone was last slow to answer, by `time.monotonic`."""
         self._idle: Shell | None = None
 
     def run_in_new_shell(self, script: str, seconds: float, label: str = "") -> ScriptResult:
@@ -78,6 +80,11 @@ class Adb:
             with self._diagnosing():
                 shell.start(script, stdout, stderr)
             yield shell
+
+    def answered(self, asked_at: float) -> None:
+        """Take note, from any thread, that the phone has just given a sign of life."""
+        if (now := time.monotonic()) > asked_at + deadlines.STALL:
+            self.stalled_until = now
 
     def hang_up(self) -> None:
         """Close the shared shell and forget process ids, which a reboot gives to others."""
@@ -208,6 +215,31 @@ class Adb:
                 while shell.status is None:
                     shell.receive()
             return printed.decode().strip() != self.boot_id
+        return False
+
+
+class Timeout:
+    """The time that a program may take. It starts afresh, once, from the end of a stall.
+
+    While adbd or its server stalls, a program is not seen to end, and one that prints is held up.
+    """
+
+    def __init__(self, adb: Adb, seconds: float) -> None:
+        self._adb, self._seconds = adb, seconds
+        self._started = time.monotonic()
+        self._has_asked = False
+
+    def expired(self) -> bool:
+        """Call `Adb.receive` between any two calls of this."""
+        now = time.monotonic()
+        if now < self._started + self._seconds:
+            return False
+        if self._has_asked:
+            return True
+        self._has_asked = True
+        self._adb.output("true")
+        self._adb.answered(now)
+        self._started = max(self._started, self._adb.stalled_until)
         return False
 
 

@@ -1,17 +1,19 @@
 """Launching a native program or a script from its folder on the phone."""
 
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from devbench import log
 from devbench.devices import exits
-from devbench.devices.android import cleanup, deadlines, faults
+from devbench.devices.android import cleanup, deadlines, faults, meters
+from devbench.devices.android.adb import Timeout
 from devbench.devices.android.cache import SPARE, read_disk
-from devbench.devices.android.cleanup import TAG
+from devbench.devices.android.cleanup import EXPENDABLE, TAG
+from devbench.devices.android.crashes import read_crashes
+from devbench.devices.android.pinning import Pin
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import Mark, Shell, StreamSplitter, words
 from devbench.devices.android.storage import FolderChanges
@@ -63,18 +65,20 @@ class Rank:
             self._mark.printed, self.stderr.add, self._after_stderr.add
         ).add
 
-    def script(self, folder: str, start: str, pin: str, wrapper: str) -> str:
+    def script(self, folder: str, start: str, pin: Pin, wrapper: str, snapshot: str) -> str:
         mark = self._mark.escaped
         timed = (
-            f"began=$EPOCHREALTIME; ({start}); status=$? ended=$EPOCHREALTIME\n"
+            f"began=$EPOCHREALTIME; ({EXPENDABLE}; {start}); status=$? ended=$EPOCHREALTIME\n"
             f"print -u2 {mark}$status $began $ended; print -n {mark}"
         )
         return "\n".join(
             [
                 f"exec < /dev/null; cd {folder} || exit",
-                pin,
-                f"export {TAG}",
+                f"{pin.script}export {TAG}",
+                f"snapshot() {{ {snapshot}; }}; snapshot",
                 f"{wrapper} sh -c {words(timed)}" if wrapper else timed,
+                f"status=$?; snapshot; print {mark}; {meters.PRINT}; {pin.read_back}",
+                "[ $status = 0 ] || exit $status",
             ]
         )
 
@@ -96,8 +100,14 @@ class Rank:
         return seconds if seconds > 0 else None
 
     @property
+    def began(self) -> str | None:
+        """When the program started by the phone's clock, as logcat takes it."""
+        ending = self._ending()
+        return ending[2][:-3].decode() if ending else None
+
+    @property
     def report(self) -> str:
-        """What the counting tools printed."""
+        """What the counting tools, the meters and `taskset` printed."""
         after = self._after_stdout.finish(), self._after_stderr.finish()
         return b"\n".join(after).decode(errors="replace")
 
@@ -122,66 +132,65 @@ class StagedBinary:
 
     def launch(self, command: Command) -> list[Exit]:
         log.hide_secrets(command.env)
-        self._session.storage.use(self._folder)
-        pin, notes = self._session.pinning(command.cpus)
-        since = self._session.now() if command.logcat else None
+        session = self._session
+        session.storage.use(self._folder)
+        pin = Pin.to(command.cpus, session.cores, self._adb.name)
+        since = session.now() if command.logcat else None
         self._folder.intact = False
         ranks = [Rank(command.echo) for _ in range(command.ranks or 1)]
+        with session.meters.around(self.folder, command) as metering:
+            launches, changes = self._run(command, ranks, pin)
+        for number, rank in enumerate(ranks):
+            metering.add(rank.report)
+            launch = self._with_counts(launches[number], command, rank, pin)
+            launches[number] = self._with_files(launch, command, number, changes)
+        launches[0] = session.meters.read(metering, launches[0])
+        if since:
+            logcat = session.logcat(since)
+            launches = [replace(launch, logcat=logcat) for launch in launches]
+        launches = self._with_crashes(launches, ranks)
+        self._tidy(launches, changes)
+        if command.echo:
+            session.storage.keep(self._folder)
+        return launches
+
+    def _run(
+        self, command: Command, ranks: list[Rank], pin: Pin
+    ) -> tuple[list[Exit], FolderChanges]:
+        """Run every rank, and kill all that they leave."""
+        wrapper = self._session.counters.wrapper(command.counters)
         with ExitStack() as connections:
-            shells = [
-                connections.enter_context(self._begin(command, number, rank, pin))
-                for number, rank in enumerate(ranks)
-            ]
+            shells = []
+            for number, rank in enumerate(ranks):
+                start = self._start(command, number)
+                if command.echo:
+                    by_hand = words(f"cd {self.folder}; {pin.script}{start}")
+                    command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
+                script = rank.script(self.folder, start, pin, wrapper, self._session.meters.script)
+                argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
+                label = f"cd {self.folder}; {wrapper} {argv}"
+                shell = self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
+                shells.append(connections.enter_context(shell))
             with self._session.running_program():
-                stopped = self._wait(ranks, shells, command.timeout)
+                stopped = self._wait(ranks, shells, Timeout(self._adb, command.timeout))
                 connections.close()
                 # Only a phone that answers this was there all the while.
                 groups = [shell.pid for shell in shells]
                 changes = self._folder.inspect(
                     cleanup.kill_script(self._adb, groups, self._session.residents)
                 )
-        logcat = self._session.logcat(since) if since else b""
-        launches = []
-        for number, (rank, shell) in enumerate(zip(ranks, shells, strict=True)):
-            launch = self._exit(rank, shell, stopped, command.timeout)
-            if launch.failure is None:
-                counts, missing = self._session.counters.read(command.counters, rank.report)
-                launch = replace(launch, counters=counts, notes=(*notes, *missing))
-            launch = self._with_files(launch, command, number, changes)
-            launches.append(replace(launch, logcat=logcat))
-        full = self._ran_out_of_space(launches, changes)
-        self._folder.intact = True
-        self._session.storage.tidy(self._folder, changes)
-        if full:
-            freed = self._session.storage.free_all()
-            written = sum(file.size for file in changes.written.values())
-            detail = f"the benchmark ran out of space after writing {written / 1e6:,.0f} MB"
-            raise faults.full(self._adb.name, detail, transient=freed)
-        return launches
+        ended = zip(ranks, shells, strict=True)
+        return [self._exit(*each, stopped, command.timeout) for each in ended], changes
 
-    def _begin(
-        self, command: Command, number: int, rank: Rank, pin: str
-    ) -> AbstractContextManager[Shell]:
-        wrapper = self._session.counters.wrapper(command.counters)
-        start = self._start(command, number)
-        if command.echo:
-            by_hand = words(f"cd {self._folder.path}; {start}")
-            command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
-        script = rank.script(self._folder.path, start, pin, wrapper)
-        argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
-        label = f"cd {self._folder.path}; {wrapper} {argv}"
-        return self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
-
-    def _wait(self, ranks: list[Rank], shells: list[Shell], timeout: float) -> exits.Stop:
+    def _wait(self, ranks: list[Rank], shells: list[Shell], timeout: Timeout) -> exits.Stop:
         """Wait for every rank, and return why any that still runs is to be stopped."""
-        deadline = time.monotonic() + timeout
         stopped: exits.Stop = "timeout"
-        while any(shell.status is None for shell in shells) and time.monotonic() < deadline:
+        while any(shell.status is None for shell in shells) and not timeout.expired():
             self._adb.receive(shells)
             if any(rank.overflowed for rank in ranks):
                 return "bystander"
             if stopped != "bystander" and any(map(_status, ranks, shells)):
-                deadline, stopped = time.monotonic() + _LAST_WORDS_SECONDS, "bystander"
+                timeout, stopped = Timeout(self._adb, _LAST_WORDS_SECONDS), "bystander"
         return stopped
 
     def _start(self, command: Command, rank: int) -> str:
@@ -205,6 +214,25 @@ class StagedBinary:
         program = f"{self._folder.path}/{self._folder.payload.program}"
         return program.encode(errors="surrogateescape") in stderr[:4096]
 
+    def _with_counts(self, launch: Exit, command: Command, rank: Rank, pin: Pin) -> Exit:
+        if launch.failure:
+            return launch
+        report = rank.report
+        counts, missing = self._session.counters.read(command.counters, report)
+        return replace(launch, counters=counts, notes=(*pin.notes(report), *missing))
+
+    def _with_crashes(self, launches: list[Exit], ranks: list[Rank]) -> list[Exit]:
+        """Look after any exit but 0: a script may hide the signal of the program that it ran."""
+        failed = [number for number, rank in enumerate(ranks) if rank.status]
+        if not failed:
+            return launches
+        since = min(ranks[number].began or "" for number in failed)
+        launches = list(launches)
+        for number, crash in zip(failed, read_crashes(self._adb, self.folder, since), strict=False):
+            logcat = launches[number].logcat or crash.summary.encode()
+            launches[number] = replace(launches[number], backtrace=crash.backtrace, logcat=logcat)
+        return launches
+
     def _with_files(
         self, launch: Exit, command: Command, rank: int, changes: FolderChanges
     ) -> Exit:
@@ -220,6 +248,17 @@ class StagedBinary:
             if read.status == 0:
                 files[name] = read.stdout
         return replace(launch, files=files)
+
+    def _tidy(self, launches: list[Exit], changes: FolderChanges) -> None:
+        """Put the folder back as it was, and raise if the launch had no room."""
+        full = self._ran_out_of_space(launches, changes)
+        self._folder.intact = True
+        self._session.storage.tidy(self._folder, changes)
+        if full:
+            freed = self._session.storage.free_all()
+            written = sum(file.size for file in changes.written.values())
+            detail = f"the benchmark ran out of space after writing {written / 1e6:,.0f} MB"
+            raise faults.full(self._adb.name, detail, transient=freed)
 
     def _ran_out_of_space(self, launches: list[Exit], changes: FolderChanges) -> bool:
         """Many a program exits with 0 although it could write only a part of its result."""

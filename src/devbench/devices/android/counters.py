@@ -9,6 +9,7 @@ from devbench.devices.android.adb import Adb
 from devbench.devices.android.cleanup import Changes
 from devbench.devices.protocol import Counter
 
+_NOT_FOUND = 127
 _INSTRUCTIONS = re.compile(r"^\s*([\d,]*\d)[\s,]+instructions(?::u)?(?=[\s,]|$)(.*)", re.MULTILINE)
 
 
@@ -18,11 +19,14 @@ def parse_peak_memory(report: str) -> int | None:
 
 
 def parse_instructions(report: str) -> int | None:
-    """Read simpleperf's CSV or its table. A count of part of the time is no count."""
+    """Read simpleperf's CSV or its table. A count of part of the time is no count.
+
+    From Android 14 simpleperf prints no share of the time, and warns of multiplexing instead.
+    """
     total = 0
     for count, rest in _INSTRUCTIONS.findall(report):
         share = re.search(r"\((\d+)%\)", rest)
-        if share and int(share[1]) < 99:
+        if int(share[1]) < 99 if share else "multiplexing" in report:
             return None
         total += int(count.replace(",", ""))
     return total or None
@@ -33,6 +37,9 @@ class _Tool:
     command: str
     parse: Callable[[str], int | None]
     missing: str
+    """What a phone on which it does not work is said to do."""
+    absent: str
+    """The same, for a phone that does not have it."""
 
 
 # Outermost first, so that simpleperf's own memory is not counted.
@@ -41,11 +48,13 @@ _TOOLS: dict[Counter, _Tool] = {
         "simpleperf stat --csv -e instructions:u",
         parse_instructions,
         "has no instruction counters that simpleperf can use",
+        "cannot count instructions: it has no simpleperf, which takes Android 10 or later",
     ),
     "memory": _Tool(
         "toybox time -v",
         parse_peak_memory,
         "cannot tell peak memory, which takes Android 9 or later",
+        "cannot tell peak memory: it has no toybox",
     ),
 }
 
@@ -55,7 +64,8 @@ class Counters:
 
     def __init__(self, adb: Adb, changes: Changes) -> None:
         self._adb, self._changes = adb, changes
-        self._works: dict[Counter, bool] = {}
+        self._faults: dict[Counter, str | None] = {}
+        """For each tool that was tried, why it cannot be used."""
 
     def wrapper(self, wanted: Collection[Counter]) -> str:
         """Return the words to put before a command, to have it counted."""
@@ -70,8 +80,8 @@ class Counters:
         for name, tool in _TOOLS.items():
             if name not in wanted:
                 continue
-            if not self._works[name]:
-                notes.append(f"The phone {tool.missing}.")
+            if fault := self._faults[name]:
+                notes.append(f"The phone {fault}.")
             elif (count := tool.parse(report)) is None:
                 notes.append(f"The phone gave no full count of {name} for some launches.")
             else:
@@ -79,13 +89,15 @@ class Counters:
         return counts, notes
 
     def _is_usable(self, name: Counter) -> bool:
-        if name not in self._works:
+        if name not in self._faults:
             # simpleperf lifts this restriction, and leaves it so.
             if (
                 name == "instructions"
                 and self._adb.output("getprop security.perf_harden").strip() == "1"
             ):
                 self._changes.will_undo("setprop security.perf_harden 1")
-            tried = self._adb.run_in_new_shell(f"{_TOOLS[name].command} sh -c :", deadlines.COMMAND)
-            self._works[name] = _TOOLS[name].parse(tried.said) is not None
-        return self._works[name]
+            tool = _TOOLS[name]
+            tried = self._adb.run_in_new_shell(f"{tool.command} sh -c :", deadlines.COMMAND)
+            fault = tool.absent if tried.status == _NOT_FOUND else tool.missing
+            self._faults[name] = fault if tool.parse(tried.said) is None else None
+        return self._faults[name] is None

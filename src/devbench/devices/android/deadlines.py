@@ -18,7 +18,9 @@ BOOT = 120.0
 """For Android to finish starting, once adb has the phone."""
 HEARTBEAT = 5.0
 """Between signs of life on a lease."""
+STALL = 1.0
+"""For the answer to one, after which the phone counts as having stalled."""
 SILENCE = 30.0
-"""Without an answer to those, after which the phone counts as lost."""
+"""Without an answer to any, after which the phone counts as lost."""
 LEASE = 90
 """Without any, after which the phone ends the lease: the runner may have lost its power."""

@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.shell import invocation
@@ -16,6 +18,8 @@ _VIRTUAL_HARDWARE = ("goldfish", "ranchu", "cutf_cvm", "vbox86", "gce_x86", "red
 _SHARED_SERIAL = re.compile(r"|unknown|0123456789ABCDEF|EMULATOR.*", re.IGNORECASE)
 
 _CORE_FILE = re.compile(r"^/sys/devices/system/cpu/cpu(\d+)/(?:cpufreq/)?(\w+):(.*)$", re.MULTILINE)
+_LITTLE = 0.7
+"""A share of the fastest core's speed. Cores that were built to save power stay below it."""
 _STEADY_GOVERNORS = ("performance", "powersave", "userspace")
 
 _DIVIDER = "-- battery --"
@@ -63,9 +67,12 @@ def is_booting(properties: dict[str, str]) -> bool:
 class Core:
     """One core's speed. A field is None if the phone does not let the shell read it."""
 
-    capacity: int | None
-    top_khz: int | None
-    locked: bool | None
+    capacity: int | None = None
+    top_khz: int | None = None
+    limit_khz: int | None = None
+    locked: bool | None = None
+    cluster: tuple[int, ...] | None = None
+    """The cores that share its clock."""
 
 
 def read_cores(adb: Adb) -> dict[int, Core]:
@@ -81,27 +88,46 @@ def parse_cores(text: str) -> dict[int, Core]:
 
 
 def big_cores(cores: dict[int, Core]) -> list[int]:
-    """Return all cores but the slowest kind; none where they cannot be told apart."""
+    """Return all cores but the slowest kind; none where they cannot be told apart.
+
+    Where most cores are of that kind and they are not little, as on a chip of six performance
+    cores and two prime ones, all are big.
+    """
     for speeds in (
         {number: core.capacity for number, core in cores.items() if core.capacity},
         {number: core.top_khz for number, core in cores.items() if core.top_khz},
     ):
         if len(set(speeds.values())) > 1:
             slowest = min(speeds.values())
-            return [number for number, speed in speeds.items() if speed > slowest]
+            faster = [number for number, speed in speeds.items() if speed > slowest]
+            has_little = 2 * len(faster) >= len(speeds) or slowest < _LITTLE * max(speeds.values())
+            return faster if has_little else list(speeds)
     return []
 
 
+def ranges(cores: Iterable[int]) -> str:
+    """Write core numbers as Linux does: `0-3,8`."""
+    runs = groupby(enumerate(sorted(set(cores))), lambda pair: pair[1] - pair[0])
+    spans = ([core for _, core in run] for _, run in runs)
+    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+
+
+def name_cores(cores: Collection[int]) -> str:
+    return f"{'core' if len(set(cores)) == 1 else 'cores'} {ranges(cores)}"
+
+
 def describe_clocks(cores: dict[int, Core]) -> str:
-    known = {number: core.locked for number, core in cores.items() if core.locked is not None}
-    free = [str(number) for number, locked in known.items() if not locked]
-    if not known:
+    def those(locked: bool | None) -> list[int]:
+        return [number for number, core in cores.items() if core.locked is locked]
+
+    free, unknown = those(False), those(None)
+    if len(unknown) == len(cores):
         return "its CPU clocks cannot be read back, and may be unlocked"
-    if not free:
-        return "its CPU clocks read back as locked"
-    if len(free) == len(known):
-        return "its CPU clocks read back as unlocked"
-    return f"the clocks of its cores {', '.join(free)} read back as unlocked"
+    named, state = (free, "unlocked") if free else (those(True), "locked")
+    if len(named) == len(cores):
+        return f"its CPU clocks read back as {state}"
+    rest = f", and those of {name_cores(unknown)} cannot be read" if unknown else ""
+    return f"the clocks of its {name_cores(named)} read back as {state}{rest}"
 
 
 def _core(files: dict[str, str]) -> Core:
@@ -109,11 +135,12 @@ def _core(files: dict[str, str]) -> Core:
         return int(files[name]) if files.get(name, "").isdecimal() else None
 
     top, floor = number("cpuinfo_max_freq"), number("scaling_min_freq")
-    ceiling = number("scaling_max_freq") or top
-    locked = floor >= ceiling if floor and ceiling else None
-    if files.get("scaling_governor") in _STEADY_GOVERNORS:
+    limit = number("scaling_max_freq")
+    locked = floor >= limit if floor and limit else None
+    if files.get("scaling_governor") in _STEADY_GOVERNORS or (floor and top and floor >= top):
         locked = True
-    return Core(number("cpu_capacity"), top, locked)
+    cluster = tuple(sorted(map(int, re.findall(r"\d+", files.get("related_cpus", "")))))
+    return Core(number("cpu_capacity"), top, limit, locked, cluster or None)
 
 
 @dataclass(frozen=True)

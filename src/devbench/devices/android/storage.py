@@ -149,6 +149,7 @@ class Storage:
         self._adb = adb
         self._folders: list[Folder] = []
         """The one used last comes last."""
+        self._is_kept = False
 
     def add(self, local: LocalPayload) -> Folder:
         """Stage a payload. The cases of a matrix share a folder; two sides never do."""
@@ -188,9 +189,16 @@ class Storage:
         removed = self._remove_older()
         return self.cache.clear(keep=_parcel_names(self._folders[-2:])) or removed
 
+    def keep(self, folder: Folder) -> None:
+        """Leave a folder ready to be launched from by hand, until the next session."""
+        self.use(folder)
+        self._is_kept = True
+
     def reset(self) -> None:
         """Delete the folders, whichever run made them. The cache stays."""
         self._distrust()
+        if self._is_kept:
+            return
         self._adb.checked_output("delete a benchmark's folder", removal(_FOLDERS), deadlines.FILES)
 
     def _provide(self, folder: Folder, keep: Sequence[Folder]) -> None:

@@ -1,0 +1,116 @@
+"""How fast each cluster of cores ran during a launch, and whether a cap held it back."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+from devbench.devices.android.hardware import Core, ranges
+from devbench.devices.android.shell import invocation
+
+_LINE = re.compile(r"^(uptime|core|limit|\d+)(?: (\d+(?:\.\d+)?).*)?$", re.MULTILINE)
+
+
+@dataclass
+class ClusterState:
+    limit: int | None = None
+    """The most that it may run at, in kHz."""
+    ticks: dict[int, int] = field(default_factory=dict)
+    """How long it has run at each frequency in kHz, in hundredths of a second since boot."""
+
+
+@dataclass
+class Snapshot:
+    """The clusters at one moment, each by its first core."""
+
+    uptime: float | None
+    clusters: defaultdict[int, ClusterState] = field(
+        default_factory=lambda: defaultdict(ClusterState)
+    )
+
+
+def parse_snapshots(text: str) -> list[Snapshot]:
+    """Read what `scripts/read_clocks.sh` has gathered, once or more."""
+    snapshots: list[Snapshot] = []
+    cluster = ClusterState()
+    for key, value in _LINE.findall(text):
+        if key == "uptime":
+            snapshots.append(Snapshot(float(value) if value else None))
+        elif not snapshots or not value.isdecimal():
+            continue
+        elif key == "core":
+            cluster = snapshots[-1].clusters[int(value)]
+        elif key == "limit":
+            cluster.limit = int(value)
+        else:
+            cluster.ticks[int(key)] = int(value)
+    return snapshots
+
+
+class Clocks:
+    """Compares each launch's clocks with what the phone allowed earlier in the session.
+
+    A limit below the hardware's is no cap by itself: some phones always have one, and so does
+    fixed-performance mode.
+    """
+
+    def __init__(self, cores: Mapping[int, Core]) -> None:
+        clusters = {core.cluster or (number,) for number, core in cores.items() if core.top_khz}
+        self._names = {cluster[0]: f"cpu{ranges(cluster)}" for cluster in sorted(clusters)}
+        self._ceilings = {first: cores.get(first, Core()).limit_khz for first in self._names}
+        self._flat_out: set[tuple[Hashable, int]] = set()
+        """The workloads that have kept a cluster at its ceiling, each with that cluster."""
+
+    @property
+    def script(self) -> str:
+        """Adds a snapshot to the shell's variable `clocks`."""
+        return invocation("read_clocks", *map(str, self._names))
+
+    def means(self, before: Snapshot, after: Snapshot) -> dict[str, float]:
+        """Return each cluster's mean frequency between two snapshots, in Hz."""
+        return {
+            name: round(sum(khz * ticks for khz, ticks in spent.items()) / total) * 1000.0
+            for first, name in self._names.items()
+            if (spent := _spent(before.clusters[first], after.clusters[first]))
+            and (total := sum(spent.values()))
+        }
+
+    def capped(self, workload: Hashable, before: Snapshot, after: Snapshot) -> bool | None:
+        """Tell whether a cap hit any cluster, or None if none shows its limit or its states."""
+        verdicts = {
+            self._capped(workload, first, before.clusters[first], after.clusters[first])
+            for first in self._names
+        } - {None}
+        return any(verdicts) if verdicts else None
+
+    def _capped(
+        self, workload: Hashable, first: int, before: ClusterState, after: ClusterState
+    ) -> bool | None:
+        limits = [limit for limit in (before.limit, after.limit) if limit]
+        spent = _spent(before, after)
+        if not limits and not spent:
+            return None
+        if limits:
+            self._ceilings[first] = max(self._ceilings[first] or 0, *limits)
+        ceiling = self._ceilings[first] or max(spent)
+        top = _highest_state(spent, ceiling)
+        if limits and (allowed := _highest_state(spent, min(limits))) < top:
+            # A cap on a cluster that never came up to it has slowed nothing.
+            return not spent or any(ticks for khz, ticks in spent.items() if khz >= allowed)
+        # A cap that came and went, or cannot be read, shows as a plateau below the ceiling.
+        plateau = next((khz for khz in spent if 2 * spent[khz] > sum(spent.values())), None)
+        if plateau == top:
+            self._flat_out.add((workload, first))
+        held_down = plateau is not None and min(spent) < plateau < top
+        return held_down and (workload, first) in self._flat_out
+
+
+def _spent(before: ClusterState, after: ClusterState) -> dict[int, int]:
+    """The ticks at each frequency in between; none if the table was missing or was reset."""
+    spent = {khz: ticks - before.ticks.get(khz, 0) for khz, ticks in after.ticks.items()}
+    return spent if before.ticks and min(spent.values(), default=0) >= 0 else {}
+
+
+def _highest_state(states: Mapping[int, int], limit: int) -> int:
+    """A limit need not be one of the frequencies that a cluster has."""
+    return max((khz for khz in states if khz <= limit), default=limit)

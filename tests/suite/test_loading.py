@@ -60,6 +60,12 @@ def test_a_config_reads_the_same_however_it_was_saved(load, saved):
     assert load(saved).config == load(CONFIG).config
 
 
+def test_a_choice_is_taken_in_any_letter_case(load):
+    keys = "profile: Always, counters: [Energy], cpus: BIG, metrics: {m: {better: Lower}}"
+    text = f"ios-tool: IDB\nbenchmarks: {{a: {{binary: a, {keys}}}}}"
+    assert load(text).config == load(text.lower()).config
+
+
 def test_values_stay_as_they_were_typed(load):
     suite = load(
         "benchmarks: {a: {binary: a, devices: 0123, matrix: {v: [1.10, 010, no, True, 1e3]}}}"

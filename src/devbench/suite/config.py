@@ -13,6 +13,7 @@ from devbench.results.units import Better
 from devbench.suite import fields as f
 
 EXCLUDE = "matrix.exclude"
+Counter = Literal["memory", "instructions", "energy"]
 
 
 class Section(BaseModel):
@@ -63,7 +64,7 @@ class MetricSettings(Section):
     """Overrides the benchmark's."""
     gate: bool | None = None
     """Whether it counts in the title and the exit status. Default: headline metrics do."""
-    better: Better | None = None
+    better: Annotated[Better | None, f.ANY_CASE] = None
     """`lower` or `higher`, where neither the format nor the unit tells."""
     exact: bool | None = None
     """It has no noise, as a size has none: compare it without a statistical test."""
@@ -72,7 +73,7 @@ class MetricSettings(Section):
     statistic: f.Statistics | None = None
     """What stands for a launch: `median` (the default), `mean`, `min`, `p99`; or a list of them."""
     regex: f.MetricRegex | None = None
-    """Defines a metric of your own: the first group of each match in the output is a sample."""
+    """Defines a metric of your own: each match's first group, or `value`, is a sample."""
     unit: str | None = None
     """The unit of what `regex` finds."""
 
@@ -101,7 +102,7 @@ class Output(Section):
     """It is what this finds in the output: its first group, or else the whole match."""
     file: f.Filled | None = None
     """In place of `regex`: it is this file, which the launch writes in its working directory."""
-    dtype: f.Dtype | None = None
+    dtype: Annotated[f.Dtype | None, f.ANY_CASE] = None
     """With `file`: it holds raw little-endian numbers, such as `float32`. `.npy` needs none."""
     tolerance: (
         Annotated[Tolerance, BeforeValidator(_tolerance, json_schema_input_type=Tolerance | float)]
@@ -127,7 +128,8 @@ def _outputs(value: object) -> object:
 
 
 def _profile(value: object) -> object:
-    return {"true": "always", "false": "never"}.get(str(value).lower(), value)
+    word = str(value).lower()
+    return {"true": "always", "false": "never"}.get(word, word)
 
 
 class Benchmark(Section):
@@ -188,12 +190,9 @@ class Benchmark(Section):
     keep: f.Texts = ()
     """Glob patterns of files that a profiled launch writes, to put in the bundle."""
     counters: Annotated[
-        frozenset[Literal["memory", "instructions", "energy"]],
-        BeforeValidator(
-            f.listed,
-            json_schema_input_type=Literal["memory", "instructions", "energy"]
-            | list[Literal["memory", "instructions", "energy"]],
-        ),
+        frozenset[Counter],
+        f.ANY_CASE,
+        BeforeValidator(f.listed, json_schema_input_type=Counter | list[Counter]),
     ] = frozenset()
     """Also measure any of peak `memory`, `instructions` and `energy`."""
     cpus: f.Cpus | None = None
@@ -204,7 +203,7 @@ class Benchmark(Section):
     """With `apk`: the Microbenchmark or Macrobenchmark tests to run."""
     activity: f.Filled | None = None
     """With `apk`: what a cold start opens. Default: the launcher activity."""
-    compile: Literal["speed", "baseline-profile", "none"] | None = None
+    compile: Annotated[Literal["speed", "baseline-profile", "none"] | None, f.ANY_CASE] = None
     """With `apk`: `speed` (the default), `baseline-profile` or `none`. Macrobenchmark chooses."""
     may_uninstall: bool = False
     """With `apk`: allows removing a copy that devbench did not install, with its data."""
@@ -299,7 +298,7 @@ class Config(Section):
     """A pair waits for a phone to charge to this level. Default: `25%`."""
     cooldown: f.Pause | None = None
     """A pause between pairs. Default: `2s` on an iPhone, which tells no temperature; else none."""
-    ios_tool: Literal["auto", "idb", "devicectl"] = "auto"
+    ios_tool: Annotated[Literal["auto", "idb", "devicectl"], f.ANY_CASE] = "auto"
     """`idb` or `devicectl`. Default: `auto`, which takes devicectl from iOS 17."""
 
     @property

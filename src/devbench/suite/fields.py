@@ -63,6 +63,13 @@ def _matching(pattern: str, wanted: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def in_lower_case(value: object) -> object:
+    """A choice among a few words, or a list of such choices, may be typed in any letter case."""
+    if isinstance(value, list | tuple):
+        return [in_lower_case(each) for each in value]
+    return value.lower() if isinstance(value, str) else value
+
+
 def listed(value: object) -> Iterable[object]:
     """One value stands for a list of one."""
     return value if isinstance(value, list | tuple | range) else [value]
@@ -146,7 +153,7 @@ def _metric_regex(text: str) -> str:
 
 
 def _cpus(value: Any) -> Literal["big"] | tuple[int, ...]:
-    if value == "big":
+    if in_lower_case(value) == "big":
         return "big"
     cores = [_text(core) for core in listed(value)]
     if not cores or not all(re.fullmatch(r"[0-9]{1,3}", core) for core in cores):
@@ -154,6 +161,7 @@ def _cpus(value: Any) -> Literal["big"] | tuple[int, ...]:
     return tuple(sorted({int(core) for core in cores}))
 
 
+ANY_CASE = BeforeValidator(in_lower_case)
 Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
 Filled = Annotated[Text, _matching(r"(?s).*\S.*", "a value: it is empty")]
 Texts = Annotated[tuple[Filled, ...], BeforeValidator(listed), WithJsonSchema(_SCALARS)]

@@ -11,7 +11,7 @@ from typing import Any, Literal, overload
 
 from devbench.errors import DevbenchError
 from devbench.jobs import saved
-from devbench.jobs.request import Provenance, Request, Selection, Settings, local_base
+from devbench.jobs.request import Provenance, Request, Resumption, Selection, Settings, local_base
 from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
 from devbench.jobs.saved import open_results
 from devbench.judge import Judgement
@@ -19,7 +19,12 @@ from devbench.payloads.git import clean_commit
 from devbench.report import render, sentence
 from devbench.results import model
 from devbench.suite import load_suite, suite_from
-from devbench.suite.quantities import parse_option, parse_percent, parse_time_limit
+from devbench.suite.quantities import (
+    parse_extra_time,
+    parse_option,
+    parse_percent,
+    parse_time_limit,
+)
 
 StrPath = str | os.PathLike[str]
 
@@ -110,6 +115,8 @@ def run(
     threshold: str | None = None,
     budget: str | None = None,
     out: StrPath | None = None,
+    confirm: str | None = None,
+    resume: StrPath | None = None,
 ) -> list[Result]:
     """Measure a suite, and return one result for each case and rank, in the config's order.
 
@@ -128,8 +135,11 @@ def run(
         launches=launches,
         threshold=parse_option("threshold", threshold, parse_percent),
         budget=parse_option("budget", budget, parse_time_limit),
+        confirm=parse_option("confirm", confirm, parse_extra_time),
     )
-    request = Request(suite, selection, settings, Provenance(commit=clean_commit(suite.root)))
+    origin = Provenance(commit=clean_commit(suite.root))
+    resumption = Resumption(Path(resume), asked=True) if resume else None
+    request = Request(suite, selection, settings, origin, resumption)
     base = local_base(Path(baseline) if baseline else None, Path(base_dir) if base_dir else None)
     if out is None:
         with tempfile.TemporaryDirectory(prefix="devbench-") as scratch:

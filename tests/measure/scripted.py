@@ -77,6 +77,7 @@ class _Staged:
     side: str
     resources: dict = field(default_factory=dict)
     launches: int = 0
+    folder: str = "/payload"
 
     def launch(self, command):
         call = Call(self.benchmark, self.side, self.launches)
@@ -114,6 +115,7 @@ def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settin
         Results(
             results=results,
             reasons=notes,
+            rule="chase",
             budget=settings.budget or suite.config.budget,
             baseline=baseline,
         )

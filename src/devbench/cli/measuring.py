@@ -34,6 +34,11 @@ def run(
         Mode, typer.Option(help="debug launches each case once, and shows its command and output.")
     ] = Mode.CI,
     budget: options.Budget = None,
+    confirm: options.Confirm = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(metavar="BUNDLE", help="Go on from that run's launches of the same builds."),
+    ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the bundle.")] = Path(
         "devbench-out"
     ),
@@ -45,7 +50,14 @@ def run(
     """Measure and write a bundle; given a base, pair with it."""
     from devbench.cli.screen import print_report, say, watching
     from devbench.jobs.bundles import NotStoredError
-    from devbench.jobs.request import Provenance, Request, Selection, Settings, local_base
+    from devbench.jobs.request import (
+        Provenance,
+        Request,
+        Resumption,
+        Selection,
+        Settings,
+        local_base,
+    )
     from devbench.jobs.run import exit_status, require_a_measurement, run_and_store
     from devbench.judge import judge
     from devbench.payloads.git import clean_commit
@@ -57,10 +69,13 @@ def run(
     settings = Settings(
         threshold=options.threshold_of(threshold),
         budget=options.budget_of(budget),
+        confirm=options.confirm_of(confirm),
         launches=launches,
         debug=mode == Mode.DEBUG,
     )
-    request = Request(suite, selection, settings, Provenance(commit=clean_commit(suite.root)))
+    origin = Provenance(commit=clean_commit(suite.root))
+    resumption = Resumption(resume, asked=True) if resume else None
+    request = Request(suite, selection, settings, origin, resumption)
     try:
         with watching(debug=settings.debug) as observer:
             results = run_and_store(request, local_base(baseline, base_dir), out, observer)

@@ -45,7 +45,10 @@ Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The suite. [default: devbench.yml]")
 ]
 Only = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Measure only this benchmark. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        metavar="NAME", help="Only this benchmark, or a case as a report prints it. Repeatable."
+    ),
 ]
 Device = Annotated[
     list[str] | None,
@@ -66,6 +69,10 @@ Library = Annotated[
 ]
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
+]
+Confirm = Annotated[
+    str | None,
+    typer.Option(metavar="DURATION", help="More time, spent only on what looks slower."),
 ]
 
 
@@ -92,6 +99,12 @@ def budget_of(text: str | None) -> float | None:
     from devbench.suite.quantities import parse_option, parse_time_limit
 
     return parse_option("--budget", text, parse_time_limit)
+
+
+def confirm_of(text: str | None) -> float | None:
+    from devbench.suite.quantities import parse_extra_time, parse_option
+
+    return parse_option("--confirm", text, parse_extra_time)
 
 
 def suite_of(

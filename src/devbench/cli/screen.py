@@ -14,7 +14,8 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedCo
 
 from devbench.judge import Judgement
 from devbench.measure.case import Observer
-from devbench.report import Context, Format, plain, print_terminal, render
+from devbench.report import Context, Format, plain, print_terminal, render, sentence
+from devbench.results.reasons import Reason
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -63,7 +64,12 @@ def watching(*, debug: bool = False) -> Iterator[Observer]:
         yield Bars(bars)
 
 
-class Bars(Observer):
+class _Screen(Observer):
+    def warn(self, reason: Reason) -> None:
+        say(sentence(reason))
+
+
+class Bars(_Screen):
     def __init__(self, bars: Progress) -> None:
         self._bars = bars
         self._tasks: dict[str, TaskID] = {}
@@ -74,7 +80,7 @@ class Bars(Observer):
         self._bars.update(self._tasks[device], completed=done, activity=plain(activity))
 
 
-class Lines(Observer):
+class Lines(_Screen):
     """For a log: a line when a case ends, and otherwise one now and then."""
 
     def __init__(self) -> None:

@@ -14,10 +14,12 @@ from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.history import with_own_entry
 from devbench.jobs.request import Base, Request
-from devbench.judge import Judgement
+from devbench.jobs.resuming import resumed
+from devbench.judge import Judgement, budget_outlook
 from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
 from devbench.measure.outcome import WALL_TIME
+from devbench.measure.resuming import with_questions
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.differences import what_differs
 from devbench.payloads.pinning import Pins, pinning
@@ -140,11 +142,13 @@ class _Run:
         count = sum(len(assignment.devices) for assignment in self._assignments)
         stored = self._earlier.results if self._earlier else []
         planner = Planner(self._source, stored, ALPHA / request.provenance.parts / max(1, count))
-        self._cases = [
+        cases = [
             case
             for assignment in self._assignments
             for case in planner.cases(assignment.variant, assignment.payload, assignment.devices)
         ]
+        cases = with_questions(cases, request.settings)
+        self._cases, self._resumed = resumed(cases, request.resumption)
 
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
         request, created = self._request, datetime.now(UTC)
@@ -172,8 +176,10 @@ class _Run:
             for note in unused_settings(variant, [r for r in measured if r.benchmark == name])
         ]
         differs = what_differs(case.base.difference for case in self._cases if case.base)
-        reasons = [*differs, *origin.reasons, *self._left_out, *notes, *optional, *unused]
-        return Results(
+        reasons = [*differs, *self._resumed, *origin.reasons, *self._left_out]
+        reasons += [*notes, *optional, *unused]
+        budget, confirm = request.settings.time(request.suite.config)
+        results = Results(
             suite=origin.suite,
             part=origin.part,
             parts=origin.parts,
@@ -181,13 +187,19 @@ class _Run:
             commit=origin.commit,
             created=created,
             seed=request.settings.seed,
-            budget=request.settings.budget or request.suite.config.budget,
+            budget=budget,
+            confirm=confirm or None,
+            rule="chase",
             results=measured,
             baseline=baseline,
             no_baseline=self._no_baseline,
             history=origin.history or (self._earlier.history if self._earlier else None),
             reasons=list(dict.fromkeys(reasons)),
         )
+        is_baseline = origin.record_history or not self._base or self._base.itself
+        if is_baseline and not request.settings.debug:
+            results.reasons += budget_outlook(results)
+        return results
 
 
 def _payloads(request: Request, pins: Pins | None = None) -> list[tuple[Variant, LocalPayload]]:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from devbench.judge.branch import BranchHistory
 from devbench.judge.judgement import Comparison
-from devbench.judge.paired import DeviceTime, compare_pairs
+from devbench.judge.outputs import compare_outputs
+from devbench.judge.paired import Chased, DeviceTime, compare_pairs, compare_tosses
 from devbench.judge.unpaired import compare_exactly, compare_stored
 from devbench.judge.values import (
     NO_READING,
@@ -19,13 +21,14 @@ from devbench.judge.values import (
     launch_value,
     metric_alpha,
     split,
+    stored_values,
     tested,
     typical,
 )
 from devbench.results.model import Baseline, Measured, Metric, Result
-from devbench.results.reasons import Code, Reason
+from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.units import direction, factor
-from devbench.results.verdict import Evidence, Verdict
+from devbench.results.verdict import Evidence, Finding, Verdict
 from devbench.stats.estimate import fraction, log_ratio
 
 _UNKNOWN_DEVICE = "unknown"
@@ -34,7 +37,7 @@ _TOO_GOOD = math.log(5)
 """An improvement by this log ratio suggests that the work is no longer done."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ResultContext:
     """A result, with all that the rest of its file says about it."""
 
@@ -45,10 +48,23 @@ class ResultContext:
     alpha: float
     time: DeviceTime
     history: BranchHistory
+    chased: Chased | None
+    """None under the rule `equal-shares`."""
 
     @property
     def base(self) -> Measured | None:
         return self.result.base if is_paired(self.result) else self.stored
+
+    @cached_property
+    def launches(self) -> int:
+        return launch_count(self.result)
+
+    @cached_property
+    def stored_metrics(self) -> dict[str, Metric]:
+        """Base's stored metrics, if they are from this very device."""
+        stored = self.stored
+        here = stored.reported if stored and stored.device.id == self.result.device.id else []
+        return {metric.name: metric for metric in here}
 
 
 def judge_case(context: ResultContext) -> list[Comparison]:
@@ -67,18 +83,80 @@ def _outlasts_a_fault(verdict: Verdict) -> bool:
 def _rows(context: ResultContext) -> list[Comparison]:
     result, base = context.result, context.base
     if result.failure:
-        verdict = Verdict.BROKEN if base and base.failure else Verdict.FAILED
+        unrelated = base and base.failure and not result.base_as_it_was
+        verdict = Verdict.BROKEN if unrelated else Verdict.FAILED
         return [Comparison(result, None, verdict, reason=result.failure.reason)]
     if result.identical:
         return list(_identical(result))
     if not result.reported and not result.errors and not (base and base.failure):
         return [_nothing_reported(result)]
+    if base and base.failure and result.base_as_it_was:
+        kept = Code.BASE_KEPT_ITS_ARGS(failure=base.failure.reason)
+        rows = [row.amended(row.verdict, kept) for row in _against_its_own_args(context)]
+        return [*_errors(result, result.base_as_it_was), *rows]
     if reason := _why_incomparable(context):
         whole = Comparison(result, None, Verdict.INCOMPARABLE, notes=(reason,))
         return [whole, *_errors(result, base or Measured())]
     if base is None:
         return [*_errors(result, Measured()), *_metrics(context, result.base or Measured())]
-    return [*_errors(result, base), *_metrics(context, base), *_removed(result, base)]
+    outputs = compare_outputs(result, None if is_paired(result) else context.stored)
+    rows = _allow_for_new_args([*outputs, *_metrics(context, base)], context)
+    rows = list(_allow_for_reasons(rows, context))
+    return [*_errors(result, base), *rows, *_removed(result, base, chased=bool(context.chased))]
+
+
+def _against_its_own_args(context: ResultContext) -> Iterator[Comparison]:
+    """Head against base as it was. No coin was tossed, so a large loss is at worst `suspect`."""
+    result, base = context.result, context.result.base_as_it_was or Measured()
+    bases, alpha = by_identity(base), split(context.alpha, len(list(tested(result, base))))
+    for head in result.reported:
+        old = bases.get(head.name)
+        scale = factor(old.unit, head.unit) if old else None
+        if old is None or scale is None:
+            yield _one_sided(result, head, old, base)
+            continue
+        row = _compare(Contrast(result, old, head, scale, alpha), context, paired=False)
+        worse = row.is_worrying or row.verdict.finding is Finding.WORSE
+        yield replace(row, verdict=Verdict.SUSPECT if worse else row.verdict, notes=(), reason=None)
+
+
+def _allow_for_new_args(rows: list[Comparison], context: ResultContext) -> list[Comparison]:
+    """Pairs under head's args cannot show a slowdown that comes from those args."""
+    slower = {
+        row.metric.name: row.amended(Verdict.SUSPECT, Code.SLOWER_WITH_NEW_ARGS())
+        for row in (_against_its_own_args(context) if context.result.base_as_it_was else ())
+        if row.metric and row.verdict is Verdict.SUSPECT
+    }
+    return [
+        slower.get(row.metric.name, row)
+        if row.metric and not row.is_output and row.verdict.finding is not Finding.WORSE
+        else row
+        for row in rows
+    ]
+
+
+def _allow_for_reasons(rows: list[Comparison], context: ResultContext) -> Iterator[Comparison]:
+    """What is known of the whole result may excuse a regression, or discount an improvement."""
+    reasons = context.result.reasons
+    excuse = next((one for one in reasons if Effect.EXCUSES in one.code.effect), None)
+    other_work = any(Effect.DISCOUNTS in one.code.effect for one in reasons) or any(
+        row.verdict.finding is Finding.WORSE and (row.is_output or row.metric.policy.fixed)
+        for row in rows
+        if row.metric
+    )
+    for row in rows:
+        if row.verdict is Verdict.REGRESSED and excuse:
+            yield row.amended(Verdict.SUSPECT, excuse)
+        elif other_work and row.verdict.cleared and row.loss < 0 and _is_a_speed_up(row):
+            yield row.overruled(Verdict.INCOMPARABLE, Code.NOT_THE_SAME_WORK())
+        else:
+            yield _allow_for_distance(row, context.baseline)
+
+
+def _is_a_speed_up(row: Comparison) -> bool:
+    return row.verdict is Verdict.IMPROVED or any(
+        note.code is Code.LOOKS_BETTER for note in row.notes
+    )
 
 
 def _identical(result: Result) -> Iterator[Comparison]:
@@ -140,7 +218,6 @@ def _metrics(context: ResultContext, base: Measured) -> Iterator[Comparison]:
     bases = by_identity(base)
     if result.base and not paired:
         bases |= by_identity(result.base)
-    launches = launch_count(result)
     if paired:
         alpha = metric_alpha(result, context.alpha)
     else:
@@ -152,12 +229,14 @@ def _metrics(context: ResultContext, base: Measured) -> Iterator[Comparison]:
         scale = factor(old.unit, head.unit) if old else None
         if old is None or scale is None:
             if old or not head.is_payload_size or not base.metrics:
-                yield _one_sided(result, head, old, base)
+                row = _one_sided(result, head, old, base)
+                varies = context.chased and _name_varies(head)
+                yield row.amended(row.verdict, Code.NAME_VARIES()) if varies else row
             continue
-        row = _compare(Contrast(result, old, head, scale, alpha), context, paired, launches)
+        row = _compare(Contrast(result, old, head, scale, alpha), context, paired=paired)
         if context.stored and not paired and not head.is_payload_size:
             row = _allow_for_hardware(row, context.stored)
-        yield _allow_for_distance(row, context.baseline)
+        yield row
 
 
 def _one_sided(result: Result, head: Metric, old: Metric | None, base: Measured) -> Comparison:
@@ -170,12 +249,19 @@ def _one_sided(result: Result, head: Metric, old: Metric | None, base: Measured)
     return row
 
 
-def _removed(result: Result, base: Measured) -> Iterator[Comparison]:
+def _removed(result: Result, base: Measured, *, chased: bool) -> Iterator[Comparison]:
     kept = {metric.name for metric in result.reported}
     for metric in base.reported:
         if metric.name not in kept and not _comes_from(metric, result.errors):
             row = Comparison(result, metric, Verdict.REMOVED, gates=metric.gates)
-            yield replace(row, base_metric=metric, base=typical(metric))
+            row = replace(row, base_metric=metric, base=typical(metric))
+            varies = chased and _name_varies(metric)
+            yield row.amended(row.verdict, Code.NAME_VARIES()) if varies else row
+
+
+def _name_varies(metric: Metric) -> bool:
+    """Whether only one of several launches had a metric of this name."""
+    return len(metric.launches) > 1 and sum(map(bool, metric.launches)) == 1
 
 
 def _comes_from(metric: Metric, entries: Container[str]) -> bool:
@@ -184,17 +270,20 @@ def _comes_from(metric: Metric, entries: Container[str]) -> bool:
     return any(metric.name[:end] in entries for end in ends)
 
 
-def _compare(contrast: Contrast, context: ResultContext, paired: bool, launches: int) -> Comparison:
+def _compare(contrast: Contrast, context: ResultContext, *, paired: bool) -> Comparison:
     """The verdict on a metric that both sides have: by the best evidence, then with caveats."""
     if not (_has_value(contrast.base, contrast.scale) and _has_value(contrast.head)):
         return _without_values(contrast)
     if is_exact(contrast.head):
         row = compare_exactly(contrast)
+    elif paired and context.chased:
+        stored = stored_values(context.stored_metrics.get(contrast.head.name))
+        row = compare_tosses(contrast, context.chased, stored, context.time)
     elif paired:
-        row = compare_pairs(contrast, launches, context.time)
+        row = compare_pairs(contrast, context.launches, context.time)
     else:
         row = compare_stored(contrast, context.history.drifts(context.result, contrast.head))
-    if contrast.head.better is None:
+    if contrast.head.better is None and not contrast.head.policy.fixed:
         return _without_direction(row, contrast.head)
     if row.verdict is Verdict.IMPROVED:
         return _doubt_improvement(row, contrast.head)

@@ -5,8 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from devbench.results.model import Metric, Result, Results
-from devbench.results.reasons import Reason
+from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.verdict import Evidence, Verdict
+from devbench.stats.estimate import fraction, log_ratio
+
+LOOSE = 2
+"""In margins: the loss that a metric which was not cleared must exclude, for the title to pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,8 @@ class Comparison:
     """What it was compared with, in base's own unit."""
     pairs: int = 0
     """How many pairs the verdict rests on."""
+    launches: int = 0
+    """How many launches: more than twice that, where a coin chose single ones."""
     base: float | None = None
     """Base's typical launch, in `metric`'s unit."""
     head: float | None = None
@@ -37,9 +43,40 @@ class Comparison:
     """What explains the verdict: a failure or a fault, which `notes` does not repeat; a caveat
     that changed the verdict; or else the first note."""
 
+    worst: float | None = None
+    """The largest loss that the launches leave open, as a fraction; None if they bound none."""
+    is_output: bool = False
+    """It is of an output, not of a number."""
+
     def __post_init__(self) -> None:
         if self.reason is None and self.notes:
             object.__setattr__(self, "reason", self.notes[0])
+
+    @property
+    def loss(self) -> float:
+        """The estimated change as a fraction, above zero if for the worse."""
+        if not self.metric or self.base is None or self.head is None:
+            return 0.0
+        sign = -1 if self.metric.better == "higher" else 1
+        return fraction(sign * log_ratio(self.base, self.head))
+
+    @property
+    def is_worrying(self) -> bool:
+        """Whether it is unsettled, with an estimate past twice its margin."""
+        if self.verdict is not Verdict.INCONCLUSIVE or not (self.gates and self.metric):
+            return False
+        policy = self.metric.policy
+        moved = abs((self.head or 0.0) - (self.base or 0.0))
+        return self.loss > LOOSE * policy.margin and moved >= policy.at_least
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether it is cleared, or shown to be no worse than twice its margin."""
+        if self.verdict is not Verdict.INCONCLUSIVE or not self.metric or self.worst is None:
+            return self.verdict.cleared
+        policy = self.metric.policy
+        under_floor = self.worst * abs(self.base or 0.0) < policy.at_least
+        return self.worst <= LOOSE * policy.margin or under_floor
 
     def amended(self, verdict: Verdict, caveat: Reason) -> Self:
         """A copy with one more note, which becomes its reason if it changes the verdict."""
@@ -86,6 +123,20 @@ class Judgement:
             for row in self.comparisons
             if row.metric is None or not row.metric.is_payload_size
         )
+
+    @property
+    def doubts(self) -> list[Reason]:
+        """Why even cleared metrics are no pass: base was not base, or the work was not the same."""
+        reasons = [
+            reason
+            for part in self.parts
+            for said in (part.reasons, *(result.reasons for result in part.results))
+            for reason in said
+            if Effect.WITHHOLDS in reason.code.effect
+        ]
+        baselines = [part.baseline for part in self.parts if part.baseline]
+        reasons += [Code.OLDER_BASELINE(commits=one.distance) for one in baselines if one.distance]
+        return list(dict.fromkeys(reasons))
 
     def where(self, predicate: Callable[[Verdict], bool]) -> list[Comparison]:
         """The gating comparisons whose verdict satisfies `predicate`."""

@@ -1,38 +1,24 @@
-"""The paired rule: when a case has had enough pairs, their verdict, and what would settle it.
+"""The verdict on a metric whose launches a coin decided, and what would settle it.
 
-Each metric has a sequential test at its own share of α. `Referee` runs the tests as the pairs
-arrive, and `compare_pairs` replays them from the results file.
+Under the rule `chase` a gating metric's bets were settled as it ran, and are in the file. Any other
+metric is replayed through a sequential test, at an equal share of α.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from devbench.judge.draws import Draw, tosses_of
 from devbench.judge.judgement import Comparison
-from devbench.judge.values import (
-    Contrast,
-    in_first_pair,
-    launch_count,
-    metric_alpha,
-    pair_values,
-    tested,
-    typical,
-    worse_sign,
-)
-from devbench.results.model import ALPHA, Metric, Result
+from devbench.judge.values import Contrast, in_first_pair, pair_values, tolerance_of, typical
+from devbench.results.model import Bets
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import TRIM, fraction, log_ratio, median, relative, trimmed_mean
-from devbench.stats.power import fewest_pairs, pairs_to_prove
-from devbench.stats.sequential import (
-    FEWEST_PAIRS,
-    MOST_PAIRS,
-    SUSPECT_ALPHAS,
-    SUSPECT_BOUND,
-    Decision,
-    SequentialTest,
-    Tolerance,
-)
+from devbench.stats.losses import FEWEST_PAIRS, MOST_PAIRS, Decision, Losses
+from devbench.stats.power import fewest_pairs, launches_to_prove, pairs_to_prove
+from devbench.stats.sequential import SUSPECT_ALPHAS, SUSPECT_BOUND, SequentialTest
+from devbench.stats.tosses import Standing, Tosses, decide
 
 _VERDICTS = {
     Decision.WORSE: Verdict.REGRESSED,
@@ -41,55 +27,12 @@ _VERDICTS = {
     Decision.BETTER: Verdict.IMPROVED,
     Decision.NO_WORSE: Verdict.UNCHANGED,
 }
-_USUALLY_REPORTED = 0.5
-"""A metric in a smaller share of the pairs cannot keep its case running: that might never end."""
 _FEWEST_MORE_PAIRS = 2
 """Advice never asks for fewer further pairs than this."""
 _BUDGET_SLACK = 1.1
 
 _Pairs = Sequence[tuple[float, float]]
 _Shown = tuple[tuple[float, float], float | None, tuple[float, float] | None]
-
-
-def sequential_test(metric: Metric, alpha: float, *, only_proofs: bool = False) -> SequentialTest:
-    """The test that a metric's policy asks for."""
-    policy = metric.policy
-    tolerance = Tolerance(worse_sign(metric), policy.threshold, policy.margin, policy.at_least)
-    return SequentialTest(tolerance, alpha, only_proofs=only_proofs)
-
-
-def verdict_of(test: SequentialTest) -> Verdict:
-    """The verdict of a test that will get no more pairs."""
-    return _VERDICTS[test.conclude()]
-
-
-class Referee:
-    """The stopping rule for one result, which follows its pairs as they arrive."""
-
-    def __init__(self) -> None:
-        self._tests: dict[str, SequentialTest] = {}
-        self._seen: dict[str, int] = {}
-
-    def needs_more(self, result: Result) -> bool:
-        """Whether another pair is worth its time. Ask between pairs, as often as you like."""
-        if result.failure or result.unavailable or (result.base and result.base.failure):
-            return False
-        pairs = max(len(result.launches) // 2, launch_count(result))
-        if pairs < FEWEST_PAIRS:
-            return True
-        if result.base is None or pairs >= MOST_PAIRS:
-            return False
-        alpha, undecided = 0.0, False
-        for base, head in tested(result, result.base):
-            if head.name not in self._tests:
-                alpha = alpha or metric_alpha(result, result.alpha or ALPHA)
-                self._tests[head.name] = sequential_test(head, alpha)
-            test = self._tests[head.name]
-            for values in pair_values(base, head, self._seen.get(head.name, 0)):
-                test.add(*values)
-            self._seen[head.name] = min(len(base.launches), len(head.launches))
-            undecided |= test.decision is None and test.pairs >= _USUALLY_REPORTED * pairs
-        return undecided
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,21 +44,86 @@ class DeviceTime:
     """What one more pair of every case that ran out of budget would take."""
 
 
+@dataclass(frozen=True, slots=True)
+class Chased:
+    """What the rule `chase` needs to know beside a metric's own launches."""
+
+    draws: Sequence[Draw]
+    alpha: float
+    """The device's."""
+    discount: float
+    """Scales a wealth down, where the parts together claimed more α than there is."""
+    confirm: float
+    """The seconds that the run had beyond its budget."""
+
+
 def compare_pairs(contrast: Contrast, launches: int, time: DeviceTime) -> Comparison:
-    """The verdict on a metric whose case had `launches` pairs, whether or not they reported it."""
+    """By `equal-shares`, on a metric whose case had `launches` pairs, reporting it or not."""
     pairs = list(pair_values(contrast.base, contrast.head))
     if not pairs:
-        levels = typical(contrast.base, contrast.scale), typical(contrast.head)
-        return contrast.row(Verdict.INCOMPARABLE, None, Code.NEVER_IN_ONE_PAIR(), levels=levels)
+        return _never_paired(contrast)
+    row = _compare_at_a_share(contrast, pairs, time, _seldom(len(pairs), launches))
+    if row.verdict is Verdict.REGRESSED and not in_first_pair(contrast.base, contrast.head):
+        return row.amended(Verdict.SUSPECT, Code.NOT_IN_FIRST_PAIR())
+    return row
+
+
+def compare_tosses(
+    contrast: Contrast, chased: Chased, stored: Sequence[float], time: DeviceTime
+) -> Comparison:
+    """By `chase`. `stored` has base's earlier launches of the metric on this device."""
+    head = contrast.head
+    tosses, whole = Tosses(tolerance_of(head), stored), 0
+    for toss in tosses_of(chased.draws, contrast.base, head, contrast.scale):
+        tosses.add(toss)
+        whole += not toss.filtered
+    losses = tosses.losses
+    if not losses:
+        return _never_paired(contrast)
+    seldom = _seldom(whole, sum(not draw[0].launch.filtered for draw in chased.draws))
+    if not head.gates:
+        return _compare_at_a_share(contrast, losses.pairs, time, seldom)
+    losses.renew()
+    worse, better = (_standing(bets, chased) for bets in (head.bets_on_worse, head.bets_on_better))
+    verdict = _VERDICTS[decide(losses, worse, better, chased.alpha)]
+    notes = [*_chase_advice(contrast, losses, verdict, chased), *seldom]
+    if tosses.vanishes_under_filter:
+        notes.insert(0, Code.ONLY_IN_WHOLE_LAUNCHES())
+    row = _row(contrast, verdict, notes, losses.pairs, losses)
+    return replace(row, launches=tosses.launches)
+
+
+def _standing(bets: Bets | None, chased: Chased) -> Standing:
+    if bets is None:
+        return Standing()
+    return Standing(bets.wealth * chased.discount, bets.peak * chased.discount, bets.chance)
+
+
+def _never_paired(contrast: Contrast) -> Comparison:
+    levels = typical(contrast.base, contrast.scale), typical(contrast.head)
+    return contrast.row(Verdict.INCOMPARABLE, None, Code.NEVER_IN_ONE_PAIR(), levels=levels)
+
+
+def _seldom(reported: int, launched: int) -> list[Reason]:
+    return [Code.SELDOM_REPORTED(pairs=reported, of=launched)] if reported < launched else []
+
+
+def _compare_at_a_share(
+    contrast: Contrast, pairs: _Pairs, time: DeviceTime, caveats: Sequence[Reason]
+) -> Comparison:
     test = _replay(contrast, pairs)
-    verdict = verdict_of(test)
-    notes = list(_advice(contrast, test, verdict, time))
-    if len(pairs) < launches:
-        notes.append(Code.SELDOM_REPORTED(pairs=len(pairs), of=launches))
-    late = verdict is Verdict.REGRESSED and not in_first_pair(contrast.base, contrast.head)
-    if contrast.result.state.ending != "launches" or not test.proved or late:
-        pairs = pairs[: test.pairs]
-    levels, change, interval = _shown(pairs, test.resolution.size)
+    verdict = _VERDICTS[test.conclude()]
+    asked_for = contrast.result.state.ending == "launches"
+    if not (asked_for and test.proved and in_first_pair(contrast.base, contrast.head)):
+        pairs = test.losses.pairs
+    notes = [*_advice(contrast, test, verdict, time), *caveats]
+    return _row(contrast, verdict, notes, pairs, test.losses)
+
+
+def _row(
+    contrast: Contrast, verdict: Verdict, notes: Sequence[Reason], pairs: _Pairs, losses: Losses
+) -> Comparison:
+    levels, change, interval = _shown(pairs, losses)
     row = contrast.row(
         verdict,
         Evidence.PAIRED,
@@ -125,22 +133,24 @@ def compare_pairs(contrast: Contrast, launches: int, time: DeviceTime) -> Compar
         interval=interval,
         pairs=len(pairs),
     )
-    return row.amended(Verdict.SUSPECT, Code.NOT_IN_FIRST_PAIR()) if late else row
+    worst = max(losses.estimate.upper_bound(), losses.hidden_by_trimming)
+    return replace(row, worst=fraction(worst)) if worst < math.inf else row
 
 
 def _replay(contrast: Contrast, pairs: _Pairs) -> SequentialTest:
-    """The test as the referee ran it, or as it would have gone on with the later pairs.
+    """The test as it ran, or as it would have gone on with the later pairs.
 
     Those were paid for. They get their say where the test gave up and its case ran on, or where
     the user asked for that many. A proof may be looked for at any time, so this costs none of α.
     """
-    first = _run(sequential_test(contrast.head, contrast.alpha), pairs)
+    tolerance = tolerance_of(contrast.head)
+    first = _run(SequentialTest(tolerance, contrast.alpha), pairs)
     cleared = first.decision is Decision.NO_WORSE
-    if first.pairs == len(pairs) or first.proved:
+    if len(first.losses) == len(pairs) or first.proved:
         return first
     if cleared and contrast.result.state.ending != "launches":
         return first
-    whole = _run(sequential_test(contrast.head, contrast.alpha, only_proofs=True), pairs)
+    whole = _run(SequentialTest(tolerance, contrast.alpha, only_proofs=True), pairs)
     return first if cleared and whole.conclude() is Decision.UNCLEAR else whole
 
 
@@ -152,12 +162,14 @@ def _run(test: SequentialTest, pairs: _Pairs) -> SequentialTest:
     return test
 
 
-def _shown(pairs: _Pairs, resolution: float) -> _Shown:
+def _shown(pairs: _Pairs, losses: Losses) -> _Shown:
     """Both levels, the change and its interval."""
     if min(map(min, pairs)) <= 0:
         return _shown_by_difference(pairs)
     ranked = sorted((log_ratio(*pair), pair) for pair in pairs)
-    change = trimmed_mean([ratio for ratio, _ in ranked], resolution=resolution)
+    change = trimmed_mean([ratio for ratio, _ in ranked], resolution=losses.resolution.size)
+    if len(pairs) == len(losses):
+        change = losses.estimate._replace(mean=change.mean)
     # Averaged over the pairs that the estimate keeps, the levels differ by just that change.
     cut = int(TRIM * len(ranked))
     bases, heads = zip(*(pair for _, pair in ranked[cut : len(ranked) - cut]), strict=True)
@@ -179,13 +191,44 @@ def _geometric_mean(values: Sequence[float]) -> float:
     return top * math.exp(sum(math.log(value) - math.log(top) for value in values) / len(values))
 
 
+def _chase_advice(
+    contrast: Contrast, losses: Losses, verdict: Verdict, chased: Chased
+) -> Iterator[Reason]:
+    """Why a chased metric is not settled, and what would settle it."""
+    loss, pairs = losses.estimate, len(losses)
+    if verdict is Verdict.UNCHANGED and losses.looks_better:
+        yield Code.LOOKS_BETTER(pairs=pairs)
+    if verdict not in (Verdict.SUSPECT, Verdict.INCONCLUSIVE):
+        return
+    if verdict is Verdict.SUSPECT:
+        yield Code.LOOKS_WORSE(pairs=pairs)
+    elif pairs < FEWEST_PAIRS:
+        yield Code.TOO_FEW_PAIRS(pairs=pairs)
+    elif losses.hidden_by_trimming:
+        yield Code.SLOW_NOW_AND_THEN(change=fraction(losses.hidden_by_trimming))
+    else:
+        findable = fraction(max(loss.half_width() + losses.threshold / 2, losses.threshold))
+        yield Code.TOO_NOISY(pairs=pairs, deviation=fraction(losses.deviation), findable=findable)
+    sought, ending = max(losses.margin, loss.mean), contrast.result.state.ending
+    needed = max(pairs_to_prove(sought, losses.deviation, chased.alpha), pairs + _FEWEST_MORE_PAIRS)
+    if ending == "decided" or (needed > MOST_PAIRS and pairs >= FEWEST_PAIRS):
+        yield Code.NEEDS_STEADYING()
+    elif ending == "launches":
+        yield Code.NEEDS_LAUNCHES(change=fraction(sought), pairs=needed)
+    elif verdict is Verdict.SUSPECT and (seconds := chased.draws[-1][-1].launch.seconds):
+        more = launches_to_prove(sought, losses.deviation, chased.alpha) * seconds
+        yield Code.NEEDS_CONFIRM(seconds=chased.confirm + _BUDGET_SLACK * more)
+    else:
+        yield Code.OUT_OF_TIME()
+
+
 def _advice(
     contrast: Contrast, test: SequentialTest, verdict: Verdict, time: DeviceTime
 ) -> Iterator[Reason]:
     """What pairs that settled nothing could have found, and what would help."""
-    policy, loss, pairs = contrast.head.policy, test.loss, test.pairs
-    deviation = loss.standard_error * math.sqrt(pairs)
-    if verdict is Verdict.UNCHANGED and test.looks_better:
+    policy, loss, pairs = contrast.head.policy, test.losses.estimate, len(test.losses)
+    deviation = test.losses.deviation
+    if verdict is Verdict.UNCHANGED and test.losses.looks_better:
         yield Code.LOOKS_BETTER(pairs=pairs)
     elif verdict is Verdict.SUSPECT:
         yield Code.LOOKS_WORSE(pairs=pairs)
@@ -211,7 +254,7 @@ def _remedy(
 ) -> Reason:
     """How to get the `needed` pairs that would prove `change`, or with None any change."""
     ending = contrast.result.state.ending
-    needed = max(needed, test.pairs + _FEWEST_MORE_PAIRS)
+    needed = max(needed, len(test.losses) + _FEWEST_MORE_PAIRS)
     if needed > MOST_PAIRS:
         return Code.NEEDS_STEADYING()
     if ending == "launches":
@@ -221,6 +264,6 @@ def _remedy(
     if test.decision is not None or ending == "decided":
         return Code.NEEDS_STEADYING()
     if ending == "budget" and time.next_round:
-        budget = time.spent + (needed - test.pairs) * time.next_round
+        budget = time.spent + (needed - len(test.losses)) * time.next_round
         return Code.NEEDS_BUDGET(change=change, pairs=needed, seconds=_BUDGET_SLACK * budget)
     return Code.NEEDS_PAIRS(change=change, pairs=needed)

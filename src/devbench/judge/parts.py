@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from devbench.judge.branch import BranchHistory, creep
 from devbench.judge.case import ResultContext, judge_case
+from devbench.judge.draws import Draws
 from devbench.judge.judgement import Comparison, Judgement, Remark
-from devbench.judge.paired import DeviceTime
-from devbench.judge.values import by_identity, identity, launch_count, result_alphas
+from devbench.judge.paired import Chased, DeviceTime
+from devbench.judge.values import by_identity, device_alphas, identity, launch_count, result_alphas
 from devbench.results.model import CaseKey, DeviceInfo, Metric, Result, Results
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
@@ -30,11 +31,17 @@ def _contexts(part: Results, parts: int) -> Iterator[ResultContext]:
     for result in part.baseline.results if part.baseline else []:
         if result.failure or result.errors or result.reported:
             stored[result.key].append(result)
-    for result, alpha in zip(part.results, result_alphas(part, parts), strict=True):
-        counterpart = _nearest(stored[result.key], result.device)
-        yield ResultContext(
-            result, part.baseline, counterpart, alpha, times[result.device.id], history
-        )
+    alphas = result_alphas(part, parts)
+    pooled = device_alphas(part, alphas)
+    for result, alpha in zip(part.results, alphas, strict=True):
+        device, chased = result.device, None
+        if part.rule == "chase":
+            discount = alpha / (result.alpha or alpha)
+            draws = list(Draws().new(result))
+            chased = Chased(draws, pooled[device.id], discount, part.confirm or 0.0)
+        counterpart = _nearest(stored[result.key], device)
+        time = times[device.id]
+        yield ResultContext(result, part.baseline, counterpart, alpha, time, history, chased)
 
 
 def _nearest(stored: Iterable[Result], ours: DeviceInfo) -> Result | None:
@@ -92,7 +99,7 @@ def _loosened(contexts: Iterable[ResultContext], rows: Iterable[Comparison]) -> 
     """Where head asks less of itself than base did, said once for all devices and ranks."""
     remarks = [remark for context in contexts for remark in _policies(context)]
     for row in rows:
-        if row.verdict is Verdict.REMOVED and row.gates:
+        if row.verdict is Verdict.REMOVED and row.gates and row.reason != Code.NAME_VARIES():
             name = row.metric.name if row.metric else None
             remarks.append(Remark(row.result, name, Code.GATING_METRIC_REMOVED()))
     unique: dict[object, Remark] = {}

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
 from devbench.judge.values import (
     Contrast,
     is_exact,
     is_timed,
-    launch_count,
     launch_values,
     worse_sign,
 )
@@ -27,7 +27,7 @@ from devbench.stats.estimate import (
     resolution_of,
     trimmed_mean,
 )
-from devbench.stats.sequential import FEWEST_PAIRS, MARGIN
+from devbench.stats.losses import FEWEST_PAIRS, MARGIN
 
 STORED_LAUNCHES = 10
 # Standard deviations of a level from one run to the next, until history knows better. Most
@@ -40,13 +40,10 @@ _MEDIAN_TO_DEVIATION = 1.4826
 """A normal variable's standard deviation, in medians of its absolute deviations."""
 
 
-def launches_wanted(result: Result) -> bool:
-    """Whether a result that has no base to pair with needs another launch."""
-    if result.failure or result.unavailable:
-        return False
+def launches_to_store(result: Result) -> int:
+    """How many launches a result wants that has no base to pair with."""
     noisy = any(not is_exact(metric) for metric in result.reported)
-    launches = max(sum(one.side == "head" for one in result.launches), launch_count(result))
-    return launches < (STORED_LAUNCHES if noisy else FEWEST_PAIRS)
+    return STORED_LAUNCHES if noisy else FEWEST_PAIRS
 
 
 def compare_exactly(contrast: Contrast) -> Comparison:
@@ -60,7 +57,7 @@ def compare_exactly(contrast: Contrast) -> Comparison:
         _exact_verdict(min(bases), max(heads), policy, sign),
         _exact_verdict(max(bases), min(heads), policy, sign),
     }
-    notes = []
+    notes = [Code.MUST_NOT_MOVE()] if policy.fixed and verdict is Verdict.REGRESSED else []
     if extremes != {verdict}:
         verdict = Verdict.SUSPECT if verdict is Verdict.REGRESSED else Verdict.INCONCLUSIVE
         notes.append(Code.NOT_EXACT())
@@ -68,6 +65,9 @@ def compare_exactly(contrast: Contrast) -> Comparison:
 
 
 def _exact_verdict(base: float, head: float, policy: Policy, sign: int) -> Verdict:
+    if policy.fixed:
+        moved = base != head and abs(head - base) >= policy.at_least
+        return Verdict.REGRESSED if moved else Verdict.UNCHANGED
     loss = sign * log_ratio(base, head)
     small = abs(loss) < math.log1p(policy.threshold) * (1 - ROUNDING)
     if small or abs(head - base) < policy.at_least * (1 - ROUNDING):
@@ -102,9 +102,11 @@ def compare_stored(contrast: Contrast, drifts: Sequence[float]) -> Comparison:
     notes = _advice(contrast, verdict, wide)
     if median(bases) == 0:
         return contrast.row(verdict, Evidence.STORED, *notes, levels=(0.0, levels[1]))
-    return contrast.row(
+    row = contrast.row(
         verdict, Evidence.STORED, *notes, levels=levels, change=mean, interval=(low, high)
     )
+    loss = usual if worse_sign(contrast.head) > 0 else usual.negated()
+    return replace(row, worst=fraction(loss.upper_bound()))
 
 
 def _scaled(values: Sequence[float], size: float, positive: bool) -> list[float]:

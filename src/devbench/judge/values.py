@@ -10,6 +10,7 @@ from devbench.results.reasons import Reason
 from devbench.results.units import direction, factor, parse_unit
 from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import ROUNDING, median
+from devbench.stats.losses import Tolerance
 
 NO_READING = -1.0
 """What tools print for a cost or a rate that they could not measure."""
@@ -37,6 +38,7 @@ class Contrast:
         change: float | None = None,
         interval: tuple[float, float] | None = None,
         pairs: int = 0,
+        launches: int = 0,
     ) -> Comparison:
         low, high = interval or (None, None)
         return Comparison(
@@ -47,6 +49,7 @@ class Contrast:
             gates=self.head.gates,
             base_metric=self.base,
             pairs=pairs,
+            launches=launches or 2 * pairs,
             base=levels[0],
             head=levels[1],
             change=change,
@@ -56,11 +59,16 @@ class Contrast:
         )
 
 
+def readings(samples: Sequence[float], unit: str) -> Sequence[float]:
+    """The samples that are measurements."""
+    if NO_READING in samples and direction(unit):
+        return [sample for sample in samples if sample != NO_READING]
+    return samples
+
+
 def launch_value(samples: Sequence[float], unit: str, scale: float = 1.0) -> float | None:
     """A launch's median, times `scale`; None if it has no usable sample."""
-    if NO_READING in samples and direction(unit):
-        samples = [sample for sample in samples if sample != NO_READING]
-    if not samples:
+    if not (samples := readings(samples, unit)):
         return None
     value = scale * (samples[0] if len(samples) == 1 else median(samples))
     return value if math.isfinite(value) else None
@@ -69,6 +77,16 @@ def launch_value(samples: Sequence[float], unit: str, scale: float = 1.0) -> flo
 def launch_values(metric: Metric, scale: float = 1.0) -> list[float]:
     values = (launch_value(samples, metric.unit, scale) for samples in metric.launches)
     return [value for value in values if value is not None]
+
+
+def stored_values(metric: Metric | None) -> list[float]:
+    """Base's stored launches of a metric on this device, which tell of its noise."""
+    return launch_values(metric) if metric else []
+
+
+def tolerance_of(metric: Metric) -> Tolerance:
+    policy = metric.policy
+    return Tolerance(worse_sign(metric), policy.threshold, policy.margin, policy.at_least)
 
 
 def typical(metric: Metric, scale: float = 1.0) -> float | None:
@@ -118,12 +136,12 @@ def tested(head: Measured, base: Measured) -> Iterator[tuple[Metric, Metric]]:
             yield bases[metric.name], metric
 
 
-def pair_values(base: Metric, head: Metric, start: int = 0) -> Iterator[tuple[float, float]]:
-    """Both sides in head's unit, for each pair from `start` on in which both reported."""
+def pair_values(base: Metric, head: Metric) -> Iterator[tuple[float, float]]:
+    """Both sides in head's unit, for each pair that has both. All launches must be whole pairs."""
     scale = factor(base.unit, head.unit)
     if scale is None:
         return
-    for old, new in zip(base.launches[start:], head.launches[start:], strict=False):
+    for old, new in zip(base.launches, head.launches, strict=False):
         before, after = launch_value(old, base.unit, scale), launch_value(new, head.unit)
         if before is not None and after is not None:
             yield before, after
@@ -142,6 +160,14 @@ def result_alphas(part: Results, parts: int = 1) -> list[float]:
     if total <= allowed * (1 + ROUNDING):
         return claimed
     return [share * allowed / total for share in claimed]
+
+
+def device_alphas(part: Results, alphas: Sequence[float]) -> dict[str, float]:
+    """The sum of these shares for each device, whose results pool theirs under the rule `chase`."""
+    pooled: dict[str, float] = {}
+    for result, alpha in zip(part.results, alphas, strict=True):
+        pooled[result.device.id] = pooled.get(result.device.id, 0.0) + alpha
+    return pooled
 
 
 def metric_alpha(result: Result, alpha: float) -> float:

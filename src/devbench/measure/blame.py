@@ -1,56 +1,190 @@
-"""Whose fault failed launches are."""
+"""Whose fault failed launches are, and whether more launches could tell.
 
-from collections.abc import Mapping, Sequence
+A flaky benchmark fails on both sides, so head is convicted only by proof that it fails more than
+base does (`stats.failures`). Each way of failing has its own trial, and its own share of α.
+"""
 
-from devbench.measure.outcome import Outcome
-from devbench.results.model import Side
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
-Attempt = Mapping[Side, Outcome]
+from devbench.devices.protocol import Problem
+from devbench.measure.outcome import Outcome, Rank
+from devbench.results.model import Failure, Side
+from devbench.results.reasons import Code, Reason
+from devbench.stats.failures import Record, evidence, improbable_streak, is_worth_chasing
 
-_CONVICTING_FAILURES = 7
-"""Were both sides equally flaky, this many in a row would fall on head under 1% of the time."""
-_PAIRS_TO_CONVICT = 20
-
-
-def failing_sides(attempts: Sequence[Attempt]) -> dict[Side, Outcome]:
-    """Given one pair's attempts, which all failed: the sides to blame, with a failed launch each.
-
-    One stray crash of base does not excuse a head that crashes every time.
-    """
-    failures = _failures(attempts)
-    mostly = {side: failed for side, failed in failures.items() if 2 * len(failed) > len(attempts)}
-    return {side: failed[-1] for side, failed in (mostly or failures).items()}
-
-
-def head_keeps_failing(attempts: Sequence[Attempt]) -> dict[Side, Outcome]:
-    """Given all of a case's failed attempts: a head that fails too often, though retries pass."""
-    failed = _of_head_alone(attempts)
-    return {"head": failed[-1]} if len(failed) >= _CONVICTING_FAILURES else {}
+_KINDS_OF_TRIAL = 3
+"""Of launches, of entries, and of a device that went down."""
+_MORE_AFTER_A_PASS = 3
+"""A streak that can begin at any launch must be this much longer than one from the first."""
+_ENDLESS_STREAK = 20
+"""It convicts whatever the other side does: nothing can be measured."""
+_CONVICTING_TIMEOUTS = 2
+_OTHER: dict[Side, Side] = {"base": "head", "head": "base"}
 
 
-def head_is_under_suspicion(attempts: Sequence[Attempt], pairs: int) -> bool:
-    """Whether to run on, though the metrics are decided, to see if head's crashes repeat."""
-    return len(_of_head_alone(attempts)) >= 2 and pairs < _PAIRS_TO_CONVICT
+def _records() -> dict[Side, Record]:
+    return {"base": Record(), "head": Record()}
 
 
-def entry_has_failed(failures: int, launches: int, failures_of_base: int | None) -> bool:
-    """For an entry that the program reported as failed, beside others that passed.
+@dataclass
+class Trial:
+    """How each side has fared at one thing."""
 
-    The others' numbers are good, so that the pair is not retried: later pairs stand for retries.
-    `failures_of_base` is given for head, where there are pairs.
-    """
-    return failures >= launches or (failures >= _CONVICTING_FAILURES and failures_of_base == 0)
+    records: dict[Side, Record] = field(default_factory=_records)
+
+    def proves(self, side: Side, alpha: float) -> bool:
+        """Whether that side fails more than the other, beyond chance."""
+        return evidence(self.records[_OTHER[side]], self.records[side]) * alpha >= 1
+
+    @property
+    def may_yet_convict_head(self) -> bool:
+        return is_worth_chasing(self.records["base"], self.records["head"])
 
 
-def _of_head_alone(attempts: Sequence[Attempt]) -> list[Outcome]:
-    failures = _failures([attempt for attempt in attempts if "base" in attempt])
-    return [] if "base" in failures else failures.get("head", [])
+class Blame:
+    """Follows the launches of one case."""
 
+    def __init__(self, alpha: float, retries: int) -> None:
+        self._alpha = alpha / _KINDS_OF_TRIAL
+        self._retries = retries
+        self._streak = max(retries + 1, improbable_streak(self._alpha))
+        self._launches, self._losses = Trial(), Trial()
+        self._timeouts: Counter[Side] = Counter()
+        self._last: dict[Side, Outcome] = {}
+        self._lost: dict[Side, Problem] = {}
+        self._failures: list[Failure] = []
+        self._read: Counter[tuple[Rank, Side, str | None]] = Counter()
+        """How many launches gave a reading: the whole ones under None, and others by entry."""
+        self._errors: dict[tuple[Rank, str], Counter[Side]] = defaultdict(Counter)
+        self._entries: dict[tuple[Rank, str], str] = {}
 
-def _failures(attempts: Sequence[Attempt]) -> dict[Side, list[Outcome]]:
-    failures: dict[Side, list[Outcome]] = {}
-    for attempt in attempts:
-        for side, outcome in attempt.items():
-            if outcome.failure:
-                failures.setdefault(side, []).append(outcome)
-    return failures
+    @property
+    def any_failed(self) -> bool:
+        return bool(self._last or self._lost)
+
+    @property
+    def was_dear(self) -> bool:
+        """Whether head's failures were timeouts or reboots, which take minutes each."""
+        return bool(self._timeouts["head"]) or "head" in self._lost
+
+    def add(self, side: Side, outcome: Outcome, entries: tuple[str, ...] = ()) -> None:
+        """Take a launch that ended. A filtered one says nothing of entries beyond `entries`."""
+        self._losses.records[side].add(failed=False)
+        self._launches.records[side].add(failed=outcome.failure is not None)
+        if failure := outcome.failure:
+            self._last[side] = outcome
+            self._failures.append(failure)
+            self._timeouts[side] += failure.reason.code is Code.TIMED_OUT
+        for rank, reading in outcome.readings.items():
+            self._read.update((rank, side, entry) for entry in entries or (None,))
+            for name in reading.errors:
+                if entry := reading.error_entries.get(name):
+                    self._entries[rank, name] = entry
+                if not entries or entry in entries:
+                    self._errors[rank, name][side] += 1
+
+    def lose(self, side: Side, problem: Problem) -> bool:
+        """Take a launch under which the device went down; return whether that side may be why."""
+        self._losses.records[side].add(failed=True)
+        self._lost[side] = problem
+        return _OTHER[side] not in self._lost
+
+    def convicted(self, *, paired: bool) -> dict[Side, Outcome]:
+        """The sides that are shown to be at fault, with a failed launch of each."""
+        base = self._took_device_down("base") or self._keeps_failing("base") if paired else None
+        head = self._took_device_down("head") if paired else None
+        if paired and not base:
+            head = head or self._fails_more_than_base()
+        else:
+            head = head or self._keeps_failing("head")
+        sides: dict[Side, Outcome | None] = {"base": base, "head": head}
+        return {side: outcome for side, outcome in sides.items() if outcome}
+
+    def side_to_probe(self) -> Side | None:
+        """The side of a pair whose launch alone would tell most, where a pair would be wasted."""
+        base, head = self._launches.records.values()
+        if base.streak and head.passes and not head.streak:
+            return "base"
+        for side, record in self._losses.records.items():
+            if record.streak and self._losses.records[_OTHER[side]].launches < record.launches:
+                return _OTHER[side]
+        return None
+
+    def needs_launch(self, *, paired: bool) -> bool:
+        """Whether a failure is to be retried or chased, whatever the budget."""
+        base, head = self._launches.records.values()
+        if head.streak or (paired and base.streak):
+            return True
+        return paired and not self._timeouts["head"] and self._launches.may_yet_convict_head
+
+    def open_entries(self, *, paired: bool) -> list[str | None]:
+        """The failed entries that more launches could still clear or convict; None if unnamed."""
+        found = []
+        for (rank, name), failures in self._errors.items():
+            if failures["head"] and self._retries:
+                trial = self._entry_trial(rank, name)
+                base, head = trial.records.values()
+                if not paired:
+                    is_open = not head.passes and head.failures < self._streak
+                elif not head.passes:
+                    is_open = bool(base.passes) and head.failures < _ENDLESS_STREAK
+                else:
+                    is_open = trial.may_yet_convict_head
+                if is_open and not self._is_proved(trial):
+                    found.append(self._entries.get((rank, name)))
+        return found
+
+    def excuse_of_entry(self, rank: Rank, side: Side, name: str) -> Reason | None:
+        """Why an entry that the program reported as failed is only flaky, if it is."""
+        trial = self._entry_trial(rank, name)
+        record = trial.records[side]
+        if not record.passes or (side == "head" and self._is_proved(trial)):
+            return None
+        return Code.ENTRY_FLAKED(entry=name, failures=record.failures, launches=record.launches)
+
+    def flaky(self, convicted: set[Side]) -> list[Failure]:
+        """The failures for which nobody is blamed."""
+        return [failure for failure in self._failures if failure.side not in convicted]
+
+    @property
+    def count(self) -> list[Reason]:
+        """How often each side failed, if head did not fail every time."""
+        base, head = self._launches.records.values()
+        if not (head.passes and head.failures and base.launches):
+            return []
+        counts = {"failures": head.failures, "launches": head.launches, "of_base": base.failures}
+        return [Code.HEAD_FAILS_MORE(**counts)]
+
+    def _fails_more_than_base(self) -> Outcome | None:
+        base, head = self._launches.records.values()
+        proved = head.failures > self._retries and self._launches.proves("head", self._alpha)
+        hangs = self._timeouts["head"] >= _CONVICTING_TIMEOUTS
+        guilty = proved or (hangs and not (base.failures and head.passes))
+        guilty |= head.streak >= max(_ENDLESS_STREAK, self._streak)
+        return self._last["head"] if guilty or (head.failures and not self._retries) else None
+
+    def _keeps_failing(self, side: Side) -> Outcome | None:
+        """With no other side to judge by, the proof is a streak that a flaky program seldom has."""
+        record = self._launches.records[side]
+        needed = self._streak + (_MORE_AFTER_A_PASS if record.passes else 0)
+        hangs = min(self._timeouts[side], record.streak) >= _CONVICTING_TIMEOUTS
+        guilty = hangs or record.streak >= (needed if self._retries else 1)
+        return self._last[side] if guilty else None
+
+    def _took_device_down(self, side: Side) -> Outcome | None:
+        if list(self._lost) != [side] or not self._losses.proves(side, self._alpha):
+            return None
+        reason = Code.TOOK_DEVICE_DOWN(cause=self._lost[side].cause)
+        return Outcome(failure=Failure(reason=reason, side=side))
+
+    def _entry_trial(self, rank: Rank, name: str) -> Trial:
+        trial, entry = Trial(), self._entries.get((rank, name))
+        for side, record in trial.records.items():
+            record.failures = self._errors[rank, name][side]
+            filtered = self._read[rank, side, entry] if entry else 0
+            record.launches = max(self._read[rank, side, None] + filtered, record.failures)
+        return trial
+
+    def _is_proved(self, trial: Trial) -> bool:
+        return trial.proves("head", self._alpha / max(len(self._errors), 1))

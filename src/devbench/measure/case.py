@@ -3,20 +3,18 @@
 import secrets
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from devbench.devices.protocol import AppOptions, Command, Problem, Staged
+from devbench.devices.protocol import Problem
 from devbench.devices.selection import Target
 from devbench.payloads.bases import BasePayload, BaseSource, UnpairableError
 from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
+from devbench.suite.config import Config
 from devbench.suite.policies import apply_policy
-
-_STREAMS = ("stdout", "stderr", "logcat")
 
 
 class Clock:
@@ -35,6 +33,9 @@ class Observer:
     def progress(self, device: str, done: int, total: int, activity: str) -> None:
         """`done` of the device's `total` cases have ended."""
 
+    def warn(self, reason: Reason) -> None:
+        """Of what is better known before the launches than after them."""
+
     def echo(self, text: str) -> None:
         """In debug mode: the exact command, and then its output as it comes."""
 
@@ -45,6 +46,8 @@ class Settings:
 
     budget: float | None = None
     """Seconds for each device, in place of the config's."""
+    confirm: float | None = None
+    """More seconds, spent only on what looks slower, in place of the config's."""
     threshold: float | None = None
     """Replaces the suite's, but not that of a benchmark or a metric."""
     launches: int | None = None
@@ -53,8 +56,19 @@ class Settings:
     """Whether the budget may cut that number short."""
     debug: bool = False
     """Launch each case once, and show its command and output."""
+    metrics: frozenset[str] = frozenset()
+    """If there are any, no metric of another name is chased."""
+    until_known: bool = False
+    """Go on until the size of each change is known, and not only its verdict."""
     seed: int = field(default_factory=lambda: secrets.randbits(48))
     clock: Clock = field(default_factory=Clock)
+
+    def time(self, config: Config) -> tuple[float, float]:
+        """The budget, and the time to confirm a lead beyond it."""
+        return (
+            self.budget or config.budget,
+            config.confirm if self.confirm is None else self.confirm,
+        )
 
 
 @dataclass(frozen=True)
@@ -69,6 +83,10 @@ class Case:
     stored: tuple[Result, ...] = ()
     """What the baseline measured of this case on this device, for each rank."""
     unpaired: Reason | None = None
+    question: str | None = None
+    """See `Result.question`."""
+    earlier: tuple[Result, ...] = ()
+    """What an earlier attempt at the same question measured, for each rank."""
 
     @property
     def device(self) -> DeviceInfo:
@@ -86,36 +104,18 @@ class Case:
             rank=rank,
             device=self.device,
             payload=self.head.payload.digest,
-            definition=self.variant.definition,
+            definition=self.definition(),
             version=self.variant.benchmark.version,
             alpha=self.alpha,
+            question=self.question,
         )
+
+    def definition(self, of_output: str | None = None) -> str:
+        """The variant's, then any that the output itself gave, then that of the runner's files."""
+        return " ".join(filter(None, (self.variant.definition, of_output, self.head.setting)))
 
     def defines(self, result: Result) -> bool:
-        """A result's definition is its variant's, followed by any that the output itself gave."""
         return (result.definition or "").partition(" ")[0] == self.variant.definition
-
-    def command(self, staged: Staged, echo: Observer | None) -> Command:
-        """Both sides get head's arguments and environment, so that editing them hides nothing."""
-        benchmark = self.variant.benchmark
-        return Command(
-            args=self.variant.args(staged.resources),
-            env=self.variant.env(staged.resources),
-            timeout=benchmark.timeout,
-            ranks=benchmark.ranks,
-            cpus=benchmark.cpus,
-            counters=benchmark.counters,
-            files=tuple(self.variant.fill(f) for f in benchmark.results if f not in _STREAMS),
-            logcat="logcat" in benchmark.results,
-            app=AppOptions(
-                activity=benchmark.activity,
-                compile=benchmark.compile,
-                may_uninstall=benchmark.may_uninstall,
-                done_file=benchmark.done_file,
-                log_file=benchmark.log_file,
-            ),
-            echo=echo.echo if echo else None,
-        )
 
 
 @dataclass(frozen=True)
@@ -188,22 +188,3 @@ def _passed(stored: Result) -> bool:
 
 def device_fault(problem: Problem) -> Reason:
     return Code.DEVICE_FAULT(cause=problem.cause, remedy=problem.remedy)
-
-
-def blind_spots(case: Case, base: LocalPayload) -> Iterator[Reason]:
-    """The ways in which base may be running head's code, so that the pairs show no change.
-
-    None is an error: each set-up has its honest uses.
-    """
-    head = case.head
-    if not case.sees_workspace or base is head:
-        return
-    if base.originals is None:
-        if base.payload.digest == head.payload.digest:
-            yield Code.SAME_PAYLOAD()
-    elif base.workdir == head.workdir:
-        yield Code.SAME_CHECKOUT()
-    else:
-        for arg in case.variant.args(head.payload.resources):
-            if Path(arg).is_relative_to(head.workdir):
-                yield Code.BASE_GIVEN_HEADS_FILE(path=arg)

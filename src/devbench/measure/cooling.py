@@ -4,6 +4,7 @@ The coin keeps pairs fair on a hot phone; heat only makes them noisier. So waiti
 of the budget, but never all of it.
 """
 
+import math
 from collections.abc import Callable
 
 from devbench.devices.protocol import Attached, Device
@@ -18,7 +19,7 @@ BUDGET_SHARE = 0.5
 
 
 class Cooler:
-    """Makes one device's pairs wait until it is fit to be measured on."""
+    """Keeps one device's time, and makes its pairs wait until it is fit to be measured on."""
 
     def __init__(
         self,
@@ -34,18 +35,35 @@ class Cooler:
         self._pause = pause
         self._now = settings.clock.now
         self._name = name
-        self._allowance = (settings.budget or config.budget) * BUDGET_SHARE
+        self._debug = settings.debug
+        budget, self._confirm = settings.time(config)
+        self._allowance = (budget + self._confirm) * BUDGET_SHARE
+        self.began, self._deadline = self._now(), math.inf
         self._cooldown = attached.cooldown if config.cooldown is None else config.cooldown
         self._first = True
         self.gave_up_on: Reason | None = None
         """What was wrong when a pair first had to go ahead all the same."""
 
-    def wait(self, seconds_left: float) -> Condition:
+    def begin(self, budget: float) -> None:
+        self.began = self._now()
+        self._deadline = self.began + budget
+
+    @property
+    def seconds_left(self) -> float:
+        """Of the budget; below zero once it has been passed."""
+        return self._deadline - self._now()
+
+    def condition(self) -> Condition:
+        return self._device.condition()
+
+    def wait(self, needed: float) -> Condition:
+        """Wait, but leave the `needed` seconds of the time that there is."""
         if self._cooldown and not self._first:
             self._pause(self._cooldown, "cooling down")
         self._first = False
         started = self._now()
-        deadline = started + min(MAX_WAIT_SECONDS, self._allowance, seconds_left)
+        spare = 0.0 if self._debug else self.seconds_left + self._confirm - needed
+        deadline = started + min(MAX_WAIT_SECONDS, self._allowance, spare)
         condition = self._device.condition()
         while not self.gave_up_on and (trouble := self._trouble(condition)):
             now = self._now()
@@ -60,7 +78,7 @@ class Cooler:
 
     def _trouble(self, condition: Condition) -> Reason | None:
         name, hottest, emptiest = self._name, self._config.max_temperature, self._config.min_battery
-        if condition.thermal_status:
+        if condition.thermal_status and self._config.waits_to_cool:
             return Code.STILL_THROTTLED(device=name, status=condition.thermal_status)
         if condition.temperature is not None and condition.temperature > hottest:
             return Code.STILL_HOT(device=name, celsius=condition.temperature, limit=hottest)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,18 +10,36 @@ from typing import Self
 
 from devbench.devices.protocol import Exit
 from devbench.errors import DevbenchError
-from devbench.readers import Pattern, Reading, Series, UnusableOutputError, read_output
-from devbench.results.model import Failure, Side
+from devbench.measure.excerpt import excerpt
+from devbench.profiles.symbols import Symbols
+from devbench.readers import (
+    OutputSource,
+    Pattern,
+    Reading,
+    Series,
+    UnusableOutputError,
+    Value,
+    read_output,
+    read_outputs,
+    unread_line,
+)
+from devbench.results.model import Failure, Launch, Side
 from devbench.results.reasons import Code, Reason
-from devbench.suite.config import Benchmark
+from devbench.suite import Variant
 
 WALL_TIME = "wall-time"
 """The name that stands for a reader where none knows the output."""
-_TAIL_LINES = 20
-_TAIL_BYTES = 4000
+FALLBACK = "accelerator asked for and not used"
+"""Its name among the facts of a launch's work."""
 _MAX_LOG_ENTRIES = 12
-_MAX_LOGGED_BYTES = 256 << 10
-_COUNTERS = {"memory": ("peak memory", "B"), "instructions": ("instructions", "instructions")}
+"""Of launches that passed; and as many again of those that failed."""
+_LOGGED_AT_EACH_END = 128 << 10
+_MOST_FRAMES = 16
+_COUNTERS = {
+    "memory": ("peak memory", "B"),
+    "instructions": ("instructions", "instructions"),
+    "energy": ("energy", "J"),
+}
 
 Rank = int | None
 
@@ -34,59 +53,122 @@ class Outcome:
     failed_rank: Rank = None
     readers: dict[Rank, str] = field(default_factory=dict)
     """For each process, the reader that knew its output."""
+    processes: dict[Rank, Exit] = field(default_factory=dict)
+    outputs: dict[Rank, dict[str, Value]] = field(default_factory=dict)
+    """What each process computed."""
+    reasons: list[Reason] = field(default_factory=list)
 
     @classmethod
     def unstaged(cls, error: DevbenchError) -> Self:
         return cls(failure=Failure(reason=Code.NOT_STAGED(error=str(error))))
 
+    def outputs_of(self, rank: Rank) -> dict[str, Value] | None:
+        """A program that starts its own ranks has one set of outputs, which goes with the first."""
+        first = next(iter(self.readings), None)
+        return self.outputs.get(rank, self.outputs.get(None) if rank == first else None)
 
-def outcome_of(
-    exits: Sequence[Exit], side: Side, benchmark: Benchmark, bound: Mapping[Rank, str]
-) -> Outcome:
-    """Read one launch. `bound` has the reader that knew each process before, and must again."""
-    processes: list[tuple[Rank, Exit]] = [
-        (rank if benchmark.ranks else None, process) for rank, process in enumerate(exits)
-    ]
-    for rank, process in sorted(processes, key=lambda ranked: ranked[1].bystander):
-        if how := process.failure:
-            reason = Code.TIMED_OUT(how=how) if process.timed_out else Code.CRASHED(how=how)
-            return _failed(process, rank, side, reason)
-    outcome = Outcome()
-    for rank, process in processes:
-        reading = _read(process, benchmark, benchmark.reader or bound.get(rank))
-        if isinstance(reading, Reason):
-            return _failed(process, rank, side, reading)
-        outcome.readers[rank] = reading.reader
+    def described(self, launch: Launch, rank: Rank) -> Launch:
+        """`launch`, with what this one says of itself beside its samples."""
+        reading, process = self.readings.get(rank), self.processes.get(rank)
+        facts: dict[str, object] = {}
+        if reading and (reading.work or reading.fallback):
+            unused = {FALLBACK: reading.fallback} if reading.fallback else {}
+            facts["work"] = {**reading.work, **unused}
+        if process := process or self.processes.get(None):
+            facts |= {"clocks": dict(process.clocks), "rails": dict(process.rails)}
+            facts["capped"] = process.capped
+        return launch.model_copy(update=facts)
+
+
+class Reader:
+    """Reads the launches of one case."""
+
+    def __init__(
+        self, variant: Variant, symbols: Mapping[Side, Symbols], log: str, bound: dict[Rank, str]
+    ) -> None:
+        """`log` names the file that has a failed launch's whole output."""
+        self.bound = bound
+        """The reader that knew each process before, and must again."""
+        self._benchmark = benchmark = variant.benchmark
+        self._symbols, self._log = symbols, log
+        self._patterns = [
+            Pattern(name, own.regex, own.unit or "", own.better)
+            for name, own in benchmark.metrics.items()
+            if own.regex
+        ]
+        self._sources = {
+            name: OutputSource(own.regex, own.file and variant.fill(own.file), own.dtype)
+            for name, own in benchmark.outputs.items()
+        }
+        self.output_files = [source.file for source in self._sources.values() if source.file]
+
+    def read(self, exits: Sequence[Exit], side: Side) -> Outcome:
+        ranks = self._benchmark.ranks
+        outcome = Outcome(processes={n if ranks else None: one for n, one in enumerate(exits)})
+        for rank, process in sorted(outcome.processes.items(), key=lambda it: it[1].bystander):
+            if how := process.failure:
+                reason = Code.TIMED_OUT(how=how) if process.timed_out else Code.CRASHED(how=how)
+                return self._failed(process, rank, side, reason)
+        for rank, process in outcome.processes.items():
+            try:
+                unusable = self._read_into(outcome, rank, process)
+            except UnusableOutputError as error:
+                unusable = Code.UNUSABLE_OUTPUT(error=str(error))
+            if unusable:
+                return self._failed(process, rank, side, unusable)
+        return outcome
+
+    def _read_into(self, outcome: Outcome, rank: Rank, process: Exit) -> Reason | None:
+        """Add the numbers and outputs of a process that ran well, or return why it has none."""
+        benchmark = self._benchmark
+        own = {name.replace("{rank}", str(rank)): name for name in self.output_files}
+        files = [data for name, data in process.files.items() if name not in own]
+        streams = {name: data.decode(errors="replace") for name, data in _streams(process).items()}
+        printed = [data.decode(errors="replace") for data in files]
+        texts = printed + [text for name, text in streams.items() if name in benchmark.results]
+        reader = benchmark.reader or self.bound.get(rank)
+        reading = None if reader == WALL_TIME else read_output(texts, reader, self._patterns)
+        written = {own[name]: data for name, data in process.files.items() if name in own}
+        outputs = read_outputs(self._sources, [*printed, *filter(None, streams.values())], written)
+        counted = [
+            Series(*_COUNTERS[counter], "lower", [[float(count)]])
+            for counter, count in sorted(process.counters.items())
+        ]
+        if reading:
+            taken = {series.name for series in reading.series}
+            if extra := [series for series in counted if series.name not in taken]:
+                reading = replace(reading, series=[*reading.series, *extra])
+        elif reader is None and (named := set(benchmark.results) - {"stdout", "stderr"}):
+            return Code.UNKNOWN_FILES(places=sorted(named))
+        else:
+            if process.seconds is not None:
+                counted.insert(0, Series("wall time", "ms", "lower", [[process.seconds * 1000]]))
+            if not counted:
+                return Code.UNKNOWN_OUTPUT()
+            reading = Reading(WALL_TIME, counted)
+            outcome.reasons.extend(() if benchmark.reader else _unread(texts, outputs))
+        outcome.readers[rank], outcome.outputs[rank] = reading.reader, outputs
         outcome.readings.update(_by_rank(reading, rank))
-    return outcome
+        return None
+
+    def _failed(self, process: Exit, rank: Rank, side: Side, reason: Reason) -> Outcome:
+        frames = map(self._symbols[side].named, process.backtrace[:_MOST_FRAMES])
+        backtrace = [
+            f"#{number:02} {frame.function or f'{frame.address:#x}'} in {Path(frame.file).name}"
+            for number, frame in enumerate(frames)
+        ]
+        tail = "\n".join(filter(None, [*backtrace, excerpt(process, self._log)]))
+        failure = Failure(reason=reason, exit_status=process.exit_status, log_tail=tail, side=side)
+        return Outcome(failure=failure, failed_rank=rank)
 
 
-def _read(process: Exit, benchmark: Benchmark, reader: str | None) -> Reading | Reason:
-    """The numbers of a process that ran well, or why it has none."""
-    streams = [data for name, data in _streams(process).items() if name in benchmark.results]
-    outputs = [data.decode(errors="replace") for data in (*process.files.values(), *streams)]
-    patterns = [
-        Pattern(name, own.regex, own.unit or "", own.better)
-        for name, own in benchmark.metrics.items()
-        if own.regex
-    ]
-    counted = [
-        Series(*_COUNTERS[counter], "lower", [[float(count)]])
-        for counter, count in sorted(process.counters.items())
-    ]
-    try:
-        reading = None if reader == WALL_TIME else read_output(outputs, reader, patterns)
-    except UnusableOutputError as error:
-        return Code.UNUSABLE_OUTPUT(error=str(error))
-    if reading:
-        taken = {series.name for series in reading.series}
-        extra = [series for series in counted if series.name not in taken]
-        return replace(reading, series=[*reading.series, *extra])
-    if reader is None and (named := set(benchmark.results) - {"stdout", "stderr"}):
-        return Code.UNKNOWN_FILES(places=sorted(named))
-    if process.seconds is not None:
-        counted.insert(0, Series("wall time", "ms", "lower", [[process.seconds * 1000]]))
-    return Reading(WALL_TIME, counted) if counted else Code.UNKNOWN_OUTPUT()
+def _unread(texts: Sequence[str], outputs: Mapping[str, Value]) -> list[Reason]:
+    """Say so if the output seems to hold figures, other than those that are read as outputs."""
+    line = unread_line(texts)
+    read = (value for value in outputs.values() if isinstance(value, str) and value)
+    if not line or any(value.partition("\n")[0] in line for value in read):
+        return []
+    return [Code.OUTPUT_UNREAD(line=line)]
 
 
 def _streams(process: Exit) -> dict[str, bytes]:
@@ -95,6 +177,8 @@ def _streams(process: Exit) -> dict[str, bytes]:
 
 def _by_rank(reading: Reading, process: Rank) -> dict[Rank, Reading]:
     """A program that starts its own ranks reports them all; one of ours reports only itself."""
+    if process is None and all(series.rank is None for series in reading.series):
+        return {None: reading}
     ranks: dict[Rank, list[Series]] = {}
     for series in reading.series:
         ranks.setdefault(series.rank, []).append(series)
@@ -102,17 +186,6 @@ def _by_rank(reading: Reading, process: Rank) -> dict[Rank, Reading]:
         own = {series.name: series for key in (None, process) for series in ranks.get(key, [])}
         ranks = {process: list(own.values())}
     return {rank: replace(reading, series=series) for rank, series in ranks.items()}
-
-
-def _failed(process: Exit, rank: Rank, side: Side, reason: Reason) -> Outcome:
-    tail = "\n".join(filter(None, map(_tail, _streams(process).values())))
-    failure = Failure(reason=reason, exit_status=process.exit_status, log_tail=tail, side=side)
-    return Outcome(failure=failure, failed_rank=rank)
-
-
-def _tail(stream: bytes) -> str:
-    lines = stream[-_TAIL_BYTES:].decode(errors="replace").rstrip().splitlines()
-    return "\n".join(lines[-_TAIL_LINES:])
 
 
 def clear_logs(folder: Path) -> None:
@@ -127,16 +200,18 @@ class CaseLog:
 
     def __init__(self, folder: Path, number: int, label: str) -> None:
         slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", label)[:80]
+        self.folder = folder
         self._path = folder / f"case-{number}-{slug}.log"
-        self._entries = 0
+        self.name = f"{folder.name}/{self._path.name}"
+        self._entries: Counter[bool] = Counter()
 
-    def add(self, title: str, exits: Sequence[Exit]) -> None:
-        self._entries += 1
-        if self._entries > _MAX_LOG_ENTRIES:
+    def add(self, title: str, exits: Sequence[Exit], *, failed: bool) -> None:
+        self._entries[failed] += 1
+        if self._entries[failed] > _MAX_LOG_ENTRIES:
             return
         # A log that cannot be written is no reason to lose the measurement.
         with contextlib.suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab") as file:
                 for rank, process in enumerate(exits):
                     of_rank = f", rank {rank}" if len(exits) > 1 else ""
@@ -144,4 +219,12 @@ class CaseLog:
                     for name, data in {**_streams(process), **process.files}.items():
                         if data:
                             heading = f"--- {name} ({len(data)} bytes)\n".encode(errors="replace")
-                            file.write(heading + data[-_MAX_LOGGED_BYTES:].rstrip(b"\n") + b"\n")
+                            file.write(heading + _both_ends(data).rstrip(b"\n") + b"\n")
+
+
+def _both_ends(data: bytes) -> bytes:
+    cut = len(data) - 2 * _LOGGED_AT_EACH_END
+    if cut <= 0:
+        return data
+    mark = f"\n[{cut:,} bytes are left out]\n".encode()
+    return data[:_LOGGED_AT_EACH_END] + mark + data[-_LOGGED_AT_EACH_END:]

@@ -1,4 +1,4 @@
-"""One device's work: its cases advance in rounds, until they are decided or the budget is spent."""
+"""One device's work: first what its cases are owed, then whatever is worth most for its time."""
 
 import math
 import threading
@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation
 from devbench.devices.selection import Target
 from devbench.errors import DevbenchError, bug
-from devbench.judge import FEWEST_PAIRS
 from devbench.measure.case import Observer, Settings, device_fault
 from devbench.measure.cooling import Cooler
-from devbench.measure.pairing import CaseRun
+from devbench.measure.pairing import CaseRun, Plan
+from devbench.payloads.guarding import FileChangedError
 from devbench.results.reasons import Code, Reason
 from devbench.suite.config import Config
 
@@ -34,7 +34,7 @@ class DeviceRun:
         self._cases = cases
         self._config = config
         self._settings = settings
-        self._budget = settings.budget or config.budget
+        self._budget, self._confirm = settings.time(config)
         self._observer = observer
         assert target.attached is not None
         self._device = target.attached.connect()
@@ -42,51 +42,74 @@ class DeviceRun:
             self._device, target.attached, self.name, config, settings, self._pause
         )
         self._cancelled = threading.Event()
-        self._deadline = math.inf
         self._recoveries = 0
+        self._done = 0
 
     def run(self) -> None:
         """Whatever happens, even a bug of ours, every case ends and keeps what it measured."""
         notes: list[str] = []
+        fault = None
         try:
-            with self._device.session(self._preparation()) as notes:
-                self._measure()
+            # What an earlier attempt decided needs no device.
+            if any(case.wants_more for case in self._cases):
+                with self._device.session(self._preparation()) as notes:
+                    self._measure()
         except CancelledError:
-            self._abandon(Code.CANCELLED())
+            fault = Code.CANCELLED()
         except DeviceError as error:
-            self._abandon(device_fault(error.problem))
+            fault = device_fault(error.problem)
         except DevbenchError as error:
-            self._abandon(Code.DEVICE_UNFIT(error=str(error)))
+            fault = Code.DEVICE_UNFIT(error=str(error))
         except Exception as error:
             what, place = bug(error)
-            self._abandon(Code.BUG(error=what, place=place))
+            fault = Code.BUG(error=what, place=place)
+        self._end(fault)
         self.notes[:0] = [Code.DEVICE_NOTE(device=self.name, text=text) for text in notes]
         self.notes += filter(None, [self._cooler.gave_up_on])
+        self._done = len(self._cases)
         self._say("done")
-
-    def _measure(self) -> None:
-        if self._settings.budget_cuts_launches or not self._settings.launches:
-            self._deadline = self._settings.clock.now() + self._budget
-        while active := self._active:
-            self._round(active)
-
-    def _abandon(self, fault: Reason) -> None:
-        if not self._active and fault.code is not Code.CANCELLED:
-            self.notes.append(Code.FAULT_AFTERWARDS(device=self.name, fault=fault))
-        for case in self._active:
-            case.abandon(fault)
 
     def cancel(self) -> None:
         self._cancelled.set()
         self._device.cancel()
 
-    @property
-    def _active(self) -> list[CaseRun]:
-        return [case for case in self._cases if not case.state]
+    def _measure(self) -> None:
+        limited = self._settings.budget_cuts_launches or not self._settings.launches
+        self._cooler.begin(self._budget if limited else math.inf)
+        while chosen := self._next():
+            self._advance(*chosen)
+        for case in self._cases:
+            case.end()
 
-    @property
-    def _seconds_left(self) -> float:
-        return self._deadline - self._settings.clock.now()
+    def _end(self, fault: Reason | None) -> None:
+        for case in self._cases:
+            case.end(fault)
+        said = any(case.state and case.state.fault == fault for case in self._cases)
+        if fault and fault.code is not Code.CANCELLED and not said:
+            self.notes.append(Code.FAULT_AFTERWARDS(device=self.name, fault=fault))
+
+    def _next(self) -> tuple[CaseRun, Plan] | None:
+        """Cases are screened in the config's order, and a failure is followed up at once."""
+        if self._cancelled.is_set():
+            raise CancelledError
+        left = self._cooler.seconds_left
+        if left < 0 and any(case.state and case.blame.was_dear for case in self._cases):
+            for case in self._cases:
+                if not case.is_screened:
+                    case.end(Code.NO_TURN_AFTER_HANG())
+        active = [case for case in self._cases if not case.state]
+        self._done = len(self._cases) - len(active)
+        for case in active:
+            if plan := case.owed():
+                return case, plan
+        offers = [
+            (*offer, case)
+            for case in active
+            if (offer := case.offer(left, self._confirm, self._budget))
+        ]
+        self._done = len(self._cases) - len(offers)
+        best = max(offers, key=lambda offer: offer[0], default=None)
+        return (best[2], best[1]) if best else None
 
     def _preparation(self) -> Preparation:
         config = self._config
@@ -95,65 +118,46 @@ class DeviceRun:
             setup=config.setup if alias is None or alias.setup is None else alias.setup,
             teardown=config.teardown if alias is None or alias.teardown is None else alias.teardown,
             fixed_performance=config.fixed_performance,
-            lease_seconds=max(self._budget, Preparation.lease_seconds),
+            lease_seconds=max(self._budget + self._confirm, Preparation.lease_seconds),
             on_wait=self._say,
         )
 
-    def _round(self, cases: list[CaseRun]) -> None:
-        """Every case has its first pairs before any has more.
-
-        After that each gets a like share of time, so that a slow one cannot starve the quick ones.
-        """
-        share = max(case.pace for case in cases)
-        starting = any(case.launches < FEWEST_PAIRS for case in cases)
-        for case in cases:
-            if starting and case.launches >= FEWEST_PAIRS:
-                continue
-            affordable = int(share / case.pace) if case.pace and not starting else 1
-            goal = case.launches + max(1, min(affordable, case.launches))
-            while not case.state and case.launches < goal:
-                self._advance(case)
-
-    def _advance(self, case: CaseRun) -> None:
-        if self._cancelled.is_set():
-            raise CancelledError
-        if self._is_out_of_time(case):
-            case.run_out_of_time()
-            return
+    def _advance(self, case: CaseRun, plan: Plan) -> None:
+        lost = None
         try:
-            if case.is_staged:
-                self._step(case)
+            if case.launcher.is_staged:
+                lost = self._take(case, plan)
             else:
                 self._say(f"{case.case.variant.label}: staging")
                 case.stage(self._device)
+        except FileChangedError as error:
+            case.end(error.reason)
         except DeviceError as error:
             self._after_fault(case, error)
         except DevbenchError as error:  # It asks for what this device lacks, such as a core.
-            case.abandon(Code.DEVICE_UNFIT(error=str(error)))
+            case.end(Code.DEVICE_UNFIT(error=str(error)))
+        if lost:
+            self._recover(lost)
 
-    def _is_out_of_time(self, case: CaseRun) -> bool:
-        """Every case is launched once at least: a crash is never missed for want of time."""
-        tried = case.launches > 0 or case.is_retrying
-        return tried and case.pace > self._seconds_left
-
-    def _step(self, case: CaseRun) -> None:
+    def _take(self, case: CaseRun, plan: Plan) -> DeviceError | None:
         started = self._settings.clock.now()
         try:
-            spare = 0 if self._settings.debug else self._seconds_left - case.pace
-            condition = self._cooler.wait(spare)
-            self._say(case.activity)
-            case.step(condition)
+            self._say(case.activity(plan))
+            return case.take(plan, self._cooler)
         finally:
             case.seconds += self._settings.clock.now() - started
 
     def _after_fault(self, case: CaseRun, error: DeviceError) -> None:
         """A fault that cannot pass, such as a full disk, may still spare the other cases."""
         if not error.transient:
-            case.abandon(device_fault(error.problem))
+            case.end(device_fault(error.problem))
             return
         self._recoveries += 1
         if self._recoveries > MAX_RECOVERIES:
             raise error
+        self._recover(error)
+
+    def _recover(self, error: DeviceError) -> None:
         self._say("waiting for it to come back")
         self._device.recover()
         self.notes.append(Code.DEVICE_CAME_BACK(device=self.name, cause=error.problem.cause))
@@ -165,5 +169,4 @@ class DeviceRun:
             raise CancelledError
 
     def _say(self, activity: str) -> None:
-        done = sum(case.state is not None for case in self._cases)
-        self._observer.progress(self.name, done, len(self._cases), activity)
+        self._observer.progress(self.name, self._done, len(self._cases), activity)

@@ -31,6 +31,8 @@ class BasePayload:
     own: Invocation | None = None
     """Base's own args and env, where they differ from head's and are known."""
     difference: Difference = field(default_factory=Difference)
+    variant: Variant | None = None
+    """What gives its args and env in a pair, where the sides are two settings of one build."""
 
 
 class UnpairableError(Exception):

@@ -11,7 +11,7 @@ from devbench.report.names import NAME_LIMIT, Names
 from devbench.report.numbers import WIDTH, aligned, duration, minutes, percent, quantity, setting
 from devbench.report.wording import phrase, sentence
 from devbench.results.model import ALPHA, Result, Results
-from devbench.stats.power import fewest_pairs
+from devbench.stats.power import fewest_launches
 
 _LEGEND = (
     "noise: the standard deviation of one pair's change.",
@@ -84,7 +84,7 @@ def _why_not(result: Result) -> str:
         pace = duration((result.seconds or 0.0) / max(len(result.order), 1))
         return (
             f"a pair takes {pace}, and the budget ran out before {FEWEST_PAIRS} of them. "
-            f"A proof takes about {fewest_pairs(result.alpha or ALPHA)}: raise `budget`."
+            f"A proof takes at least {fewest_launches(ALPHA)} more launches: raise `budget`."
         )
     return "no gating metric needs calibrating: each is exact, or was too seldom reported."
 

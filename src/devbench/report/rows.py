@@ -112,7 +112,8 @@ def _absolute_change(row: Comparison, word: str) -> str:
 
 def _evidence(row: Comparison) -> str:
     if row.evidence is Evidence.PAIRED:
-        return counted(row.pairs, "pair")
+        in_pairs = row.launches == 2 * row.pairs
+        return counted(row.pairs, "pair") if in_pairs else f"{row.launches} launches"
     if row.evidence is Evidence.STORED:
         return "stored"
     if row.evidence is not None:

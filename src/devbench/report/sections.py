@@ -25,7 +25,8 @@ _SUMMARIES = {
     "IMPROVED": "better than {base}",
     "BROKEN TRUNK": "fails on {base} too, so it is unrelated",
     "NOT COMPARED": "{results} with no match on the other side",
-    "INCONCLUSIVE": "{metrics} too noisy to clear",
+    "UNSETTLED": "may be worse than {base}, on too little evidence to say",
+    "INCONCLUSIVE": "{metrics} neither cleared nor found worse",
     "UNSTABLE": "{metrics} that the config says never to gate on",
     "NO DIRECTION": "{metrics} for which it is not known which way is better",
     "SECONDARY": "{metrics} beside the main results, for information",
@@ -85,6 +86,8 @@ def sections(
 
 def _heading(row: Comparison) -> str:
     metric = row.metric
+    if row.is_worrying:
+        return "UNSETTLED"
     if row.gates or metric is None:
         return row.verdict.section
     if metric.policy.gate is False:
@@ -136,6 +139,7 @@ class _Writer:
         if self.context.occasion != "push":
             summary += "; this change is not to blame"
         yield Section("CREEP", summary, items=creep, icon="🐌", open=True)
+        yield replace(self._table("UNSETTLED"), icon="❔", open=True)
         yield from news
         yield from asides
         yield Section("FLAKY", "failed, then passed on a retry", items=items.flaky(results, names))
@@ -187,8 +191,7 @@ class _Writer:
             case Verdict.SUSPECT if not self.groups[Verdict.REGRESSED.section]:
                 return self._with_commands(section, rows)
             case Verdict.INCONCLUSIVE:
-                explains = judgement.conclusion is verdict and not title.cleared_any(judgement)
-                return replace(section, open=explains)
+                return replace(section, open=title.tells_nothing(judgement))
             case Verdict.UNCHANGED:
                 return replace(section, summary=f"{section.summary}, {_margin(rows)}")
             case _ if verdict.finding is Finding.NO_MATCH and not title.has_base(judgement):

@@ -2,14 +2,24 @@
 
 from collections import Counter
 
-from devbench.judge import Judgement
+from devbench.judge import Comparison, Judgement
 from devbench.report.context import Context
-from devbench.report.numbers import counted
+from devbench.report.numbers import counted, rough_percent
 from devbench.report.wording import is_bug
-from devbench.results.verdict import Finding, Verdict
+from devbench.results.reasons import Code, Effect, Reason
+from devbench.results.verdict import Evidence, Finding, Verdict
 
 _NOUNS = {"FAILURE": "Failure", "REGRESSION": "Regression", "SUSPECT": "Suspected Regression"}
 """What the rows of a section are counted as. Those of any other go by its heading."""
+_DOUBTS = {
+    Code.OLDER_BASELINE: "Gate Not Armed",
+    Code.BASE_NOT_BUILT: "Gate Not Armed",
+    Code.WORK_DIFFERS: "Different Work",
+    Code.TAIL_MOVED: "Slower Tail",
+}
+_NOT_THE_DEVICES = (Code.NO_TURN_AFTER_HANG, Code.FILE_CHANGED)
+_HIDES_ANYTHING = 9.0
+"""A bound beyond this fraction says nothing."""
 
 
 def headline(judgement: Judgement, context: Context) -> str:
@@ -17,7 +27,7 @@ def headline(judgement: Judgement, context: Context) -> str:
     alarms = [verdict for verdict in Verdict if verdict.withholds and verdicts[verdict]]
     aside = Counter(verdict.finding for verdict in verdicts.elements() if not verdict.withholds)
     if not alarms:
-        asides = ", ".join(_asides(judgement, aside))
+        asides = "; ".join(filter(None, [*_unsettled(judgement), _asides(judgement, aside)]))
         return _calm_title(judgement) + (f" ({asides})" if asides else "")
     counts = [
         count
@@ -34,8 +44,18 @@ def headline(judgement: Judgement, context: Context) -> str:
 
 
 def passes(judgement: Judgement) -> bool:
-    """Whether the title is ✅: something was cleared, and no gating row withholds it."""
-    return cleared_any(judgement) and not judgement.where(lambda verdict: verdict.withholds)
+    """Whether the title is ✅. Nothing else decides that.
+
+    The right base was launched, both sides did the same work, and no gating metric can hide a
+    slowdown of more than twice its margin.
+    """
+    rows = _timed(judgement)
+    return (
+        any(row.is_bounded for row in rows)
+        and not judgement.doubts
+        and not judgement.where(lambda verdict: verdict.withholds)
+        and not any(map(_could_hide_a_slowdown, rows))
+    )
 
 
 def icon(verdict: Verdict, context: Context) -> str:
@@ -49,8 +69,13 @@ def icon(verdict: Verdict, context: Context) -> str:
 
 def has_news(judgement: Judgement) -> bool:
     """Noise is no news. A baseline with nothing in common is: silence would read as a pass."""
-    news = judgement.where(lambda verdict: verdict.is_news)
-    return bool(news or judgement.loosened or (has_base(judgement) and nothing_matched(judgement)))
+    return bool(
+        judgement.where(lambda verdict: verdict.is_news)
+        or any(row.is_worrying for row in judgement.comparisons)
+        or judgement.loosened
+        or judgement.doubts
+        or (has_base(judgement) and nothing_matched(judgement))
+    )
 
 
 def nothing_matched(judgement: Judgement) -> bool:
@@ -66,18 +91,63 @@ def has_base(judgement: Judgement) -> bool:
     )
 
 
-def cleared_any(judgement: Judgement) -> bool:
-    """Whether a gating metric, the payload's size apart, was shown to be no worse."""
-    cleared = judgement.where(lambda verdict: verdict.cleared)
-    return any(not (row.metric and row.metric.is_payload_size) for row in cleared)
+def tells_nothing(judgement: Judgement) -> bool:
+    """Whether sides were compared, but with no pair and nothing to bound a change."""
+    rows = [row for row in _timed(judgement) if row.verdict.compared]
+    return bool(rows) and not any(
+        row.verdict.cleared or row.evidence is Evidence.PAIRED or row.worst is not None
+        for row in rows
+    )
+
+
+def _timed(judgement: Judgement) -> list[Comparison]:
+    """The gating rows, but for the payload's size, which alone says nothing."""
+    rows = (row for row in judgement.comparisons if row.gates)
+    return [row for row in rows if not (row.metric and row.metric.is_payload_size)]
+
+
+def _could_hide_a_slowdown(row: Comparison) -> bool:
+    """A new, removed or broken benchmark cannot, nor can one whose `version` was raised."""
+    if row.verdict.compared:
+        return not row.is_bounded
+    code = row.reason.code if row.reason else None
+    unmatched = row.verdict is Verdict.INCOMPARABLE and code is not Code.VERSION_CHANGED
+    return unmatched or code is Code.NAME_VARIES
 
 
 def _calm_title(judgement: Judgement) -> str:
     if passes(judgement):
         return "✅ No Regressions"
-    if judgement.compared:
+    if not judgement.compared:
+        return "⚠️ Nothing Compared" if has_base(judgement) else "ℹ️ Not Compared: No Baseline"
+    if doubts := judgement.doubts:
+        return f"⚠️ {', '.join(dict.fromkeys(map(_doubt, doubts)))}"
+    if tells_nothing(judgement):
         return "❔ No Verdict"
-    return "⚠️ Nothing Compared" if has_base(judgement) else "ℹ️ Not Compared: No Baseline"
+    worrying = any(row.is_worrying for row in judgement.comparisons)
+    return f"❔ No Slowdown {'Proved' if worrying else 'Found'}"
+
+
+def _doubt(reason: Reason) -> str:
+    unpaired = Effect.UNPAIRS in reason.code.effect
+    return _DOUBTS.get(reason.code, "Base Not Launched" if unpaired else "Base Is Not Itself")
+
+
+def _unsettled(judgement: Judgement) -> list[str]:
+    """How many metrics were cleared, how large a slowdown the others could hide, and why."""
+    rows = [row for row in _timed(judgement) if row.verdict.compared]
+    unclear = [row for row in rows if not row.verdict.cleared]
+    if not unclear:
+        return []
+    said = [f"{len(rows) - len(unclear):,} of {len(rows):,} cleared"]
+    if worrying := sum(row.is_worrying for row in unclear):
+        said[0] += f", {worrying:,} {'looks' if worrying == 1 else 'look'} worse"
+    worst = max(_HIDES_ANYTHING if row.worst is None else row.worst for row in unclear)
+    size = "any size" if worst >= _HIDES_ANYTHING else f"up to {rough_percent(max(worst, 0.001))}"
+    paired = [row for row in unclear if row.evidence is Evidence.PAIRED]
+    noisy = sum(Code.NEEDS_STEADYING() in row.notes for row in paired)
+    why = "noise" if 2 * noisy > len(paired) else "lack of time"
+    return [*said, f"{size} could hide, " + (f"through {why}" if paired else "with no pairs")]
 
 
 def _noun(verdict: Verdict, context: Context) -> str:
@@ -85,32 +155,35 @@ def _noun(verdict: Verdict, context: Context) -> str:
     return accepted + _NOUNS.get(verdict.section, f"{verdict.section.title()} Result")
 
 
-def _asides(judgement: Judgement, findings: Counter[Finding]) -> list[str]:
+def _asides(judgement: Judgement, findings: Counter[Finding]) -> str:
     states = {
         "worse": findings[Finding.WORSE],
         "improved": findings[Finding.BETTER],
-        "too noisy to clear": findings[Finding.UNCLEAR],
         "not compared": findings[Finding.NO_MATCH] if judgement.compared else 0,
         "creeping": len(judgement.creep),
     }
-    return [f"{count:,} {state}" for state, count in states.items() if count] + _counts(
+    counts = _counts(
         (findings[Finding.NO_NUMBERS], "unrelated failure"),
         (len(judgement.loosened), "loosened check"),
     )
+    return ", ".join([f"{count:,} {state}" for state, count in states.items() if count] + counts)
 
 
 def _unavailable(judgement: Judgement) -> list[str]:
     """A bug counts once, and a fault once for its device. A case can also just miss its turn."""
-    bugs, devices, cases = set(), set(), 0
+    bugs, devices, cases, cancelled = set(), set(), 0, False
     for row in judgement.where(lambda verdict: verdict is Verdict.UNAVAILABLE):
         fault = row.result.unavailable
-        if fault is None:
+        if row.result.state.ending == "cancelled":
+            cancelled = True
+        elif fault is None or fault.code in _NOT_THE_DEVICES:
             cases += 1
         elif is_bug(fault):
             bugs.add(fault)
         else:
             devices.add(row.result.device.id)
     ours = [f"{counted(len(bugs), 'Bug')} in devbench"] if bugs else []
+    ours += ["Cancelled"] if cancelled else []
     return ours + _counts((len(devices), "Unavailable Device"), (cases, "Unmeasured Case"))
 
 

@@ -16,7 +16,7 @@ from devbench.results.model import ALPHA, Baseline
 from devbench.results.verdict import Evidence, Finding, Verdict
 
 PROMISE = (
-    "A coin chose the order of the launches, so the device's noise gives a false regression on at "
+    "A coin decided the launches, so the device's noise gives a false regression on at "
     f"most {ALPHA:.0%} of runs. That does not cover the luck of a build, such as its code layout."
 )
 DRIFT = (

@@ -279,7 +279,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "Its traceback is in logs/devbench.log. Please report it, with that file.",
     ),
     Code.NO_TURN_IN_BUDGET: "The budget ran out before its turn: raise `budget`.",
-    Code.NO_TURN_AFTER_HANG: "It was not launched, as another benchmark's timeouts used up the "
+    Code.NO_TURN_AFTER_HANG: "It was not launched, as another benchmark's failures used up the "
     "budget.",
     Code.NO_TURN_BEFORE_CANCEL: "The run was cancelled before its turn.",
     # Why base was not launched.
@@ -322,7 +322,6 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     "`fixed-performance: true`.",
     Code.COPIES_FAILED: "On the host, a pair runs copies of both payloads. If the program needs "
     "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
-    Code.ONLY_HEAD_FAILED: "Head failed in {failures} launches, and base in none.",
     Code.HEAD_FAILS_MORE: "Head failed in {failures} of {launches} launches, and base in "
     "{of_base:or_none}.",
     Code.FILTER_FAILED: "Its entries could not be launched alone, so it was launched whole. "

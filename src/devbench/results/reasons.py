@@ -132,7 +132,6 @@ class Code(StrEnum):
     RUNNERS_FILE_DIFFERS = "runners-file-differs", {"path": str}, Effect.EXCUSES | Effect.NOTICE
     CLOCKS_CAPPED = "clocks-capped", {"launches": int, "of": int}
     COPIES_FAILED = "copies-failed"
-    ONLY_HEAD_FAILED = "only-head-failed", {"failures": int}
     HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}
     FILTER_FAILED = "filter-failed"
     WORK_DIFFERS = (

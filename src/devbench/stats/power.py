@@ -1,4 +1,4 @@
-"""How many pairs the sequential test needs for a proof. Approximate, and used only for advice.
+"""How many pairs and launches a proof needs. Approximate, and used only for advice.
 
 With no noise, each pair nearly doubles the e-process. Noise slows that by the square of its ratio
 to the loss. `deviation` is the standard deviation of one pair's loss.
@@ -23,9 +23,20 @@ def pairs_to_prove(loss: float, deviation: float, alpha: float) -> int:
     return fewest_pairs(alpha) + round(_PAIRS_PER_DOUBLING * _doublings(alpha) * ratio**2)
 
 
-def smallest_provable(pairs: int, deviation: float, alpha: float) -> float | None:
-    """The loss that this many pairs can prove; None if they are too few to prove any."""
-    spare = pairs - fewest_pairs(alpha)
+def fewest_launches(alpha: float) -> int:
+    """How many single launches prove a plain slowdown, once a pair has shown it."""
+    return fewest_pairs(alpha) + 1
+
+
+def launches_to_prove(loss: float, deviation: float, alpha: float) -> int:
+    """With a coin for each launch. That halves the doublings' cost, but not that of the noise."""
+    noise = pairs_to_prove(loss, deviation, alpha) - fewest_pairs(alpha)
+    return fewest_launches(alpha) + 2 * noise
+
+
+def smallest_provable(launches: int, deviation: float, alpha: float) -> float | None:
+    """The loss that this many launches can prove; None if they are too few to prove any."""
+    spare = (launches - fewest_launches(alpha)) / 2
     if spare < 0:
         return None
     return deviation * math.sqrt(_PAIRS_PER_DOUBLING * _doublings(alpha) / (spare + 0.5))

@@ -1,0 +1,49 @@
+"""Finding an earlier attempt's launches for a run, and saying what became of them."""
+
+from collections.abc import Sequence
+
+from devbench.errors import DevbenchError
+from devbench.jobs.request import Resumption
+from devbench.judge import judge
+from devbench.measure.case import Case
+from devbench.measure.resuming import with_earlier
+from devbench.results.bundle import open_bundle
+from devbench.results.model import Results
+from devbench.results.reasons import Code, Reason
+
+
+def resumed(
+    cases: Sequence[Case], resumption: Resumption | None
+) -> tuple[list[Case], list[Reason]]:
+    """Return the cases with whatever they go on from, and what the report is to say of that."""
+    earlier = _open(resumption) if resumption else None
+    if not (resumption and earlier):
+        return list(cases), []
+    going_on = with_earlier(cases, earlier.results, asked=resumption.asked)
+    carried = [case.earlier for case in going_on if case.earlier]
+    if not carried:
+        return going_on, [Code.NOT_RESUMED()] if resumption.asked else []
+    if resumption.afresh:
+        attempts = max(results[0].attempts for results in carried)
+        conclusion = judge(earlier).conclusion.value
+        return list(cases), [Code.STARTED_AFRESH(attempts=attempts, conclusion=conclusion)]
+    launches = sum(len(results[0].launches) for results in carried)
+    # A fresh start stays on record, so that it cannot be hidden by one more re-run.
+    restarts = [one for one in earlier.reasons if one.code is Code.STARTED_AFRESH]
+    return going_on, [*restarts, Code.RESUMED(launches=launches, asked=resumption.asked)]
+
+
+def _open(resumption: Resumption) -> Results | None:
+    """What the runner kept may be gone or damaged. What the user names must be there."""
+    try:
+        results = open_bundle(resumption.folder).results
+    except (DevbenchError, OSError):
+        if resumption.asked:
+            raise
+        return None
+    if results is None and resumption.asked:
+        raise DevbenchError(
+            f"--resume: {resumption.folder} has a build, but no results. "
+            "Give the folder that an earlier `devbench run` wrote."
+        )
+    return results

@@ -1,0 +1,151 @@
+"""Putting a case's payloads on its device, and launching one side at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged
+from devbench.errors import DevbenchError
+from devbench.measure.case import Case, Observer
+from devbench.measure.outcome import CaseLog, Outcome, Rank, Reader
+from devbench.payloads.guarding import Guard
+from devbench.profiles.symbols import Symbols
+from devbench.readers import narrowed
+from devbench.results.model import Side
+from devbench.results.reasons import Code, Reason
+
+_STREAMS = ("stdout", "stderr", "logcat")
+
+
+class Launcher:
+    """Both sides get head's arguments and environment, so that editing them hides nothing."""
+
+    def __init__(self, case: Case, log: CaseLog, echo: Observer | None) -> None:
+        self._case = case
+        self._log = log
+        self._echo = echo
+        self._staged: dict[Side, Staged] = {}
+        self._guard: Guard | None = None
+        self._reasons: dict[Reason, None] = {}
+        self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
+        if case.base:
+            self.symbols["base"] = Symbols(case.base.local)
+        self._reader = Reader(case.variant, self.symbols, log.name, _bound_readers(case))
+        patterns = [case.variant.fill(f) for f in case.variant.benchmark.results]
+        self._files = (*(f for f in patterns if f not in _STREAMS), *self._reader.output_files)
+
+    @property
+    def is_staged(self) -> bool:
+        return "head" in self._staged
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """What the report should say of how it was staged and launched."""
+        return [*self._reasons, *(self._guard.reasons if self._guard else ())]
+
+    def has(self, side: Side) -> bool:
+        return side in self._staged
+
+    def stage(self, device: Device, *, paired: bool) -> Outcome | None:
+        """Return head's failure, if it cannot be staged. A base that cannot be is left out."""
+        case, head = self._case, self._case.head
+        base = case.base.local if paired and case.base else None
+        if base and case.base:
+            try:
+                self._staged["base"] = device.stage(base)
+            except DevbenchError as error:
+                base = None
+                self._note(Code.BASE_NOT_STAGED(error=str(error)))
+            else:
+                # If base is a copy, head is one too: where a program lies can change its speed.
+                head = head if base.originals is not None else replace(head, originals=None)
+                self._note(*case.base.reasons)
+                self._note(*(case.base.blind_spots if case.sees_workspace else ()))
+        self._guard = Guard(head, base, case.sees_workspace, self._files, self._log.folder)
+        try:
+            staged = device.stage(head)
+        except DevbenchError as error:
+            return Outcome.unstaged(error)
+        finally:
+            self._guard.check()
+        self._staged["head"] = staged
+        return None
+
+    def can_narrow_to(self, entries: Sequence[str]) -> bool:
+        return self._narrowed((), entries) is not None
+
+    def launch(
+        self, side: Side, entries: Sequence[str] = (), *, own: bool = False, **changes: Any
+    ) -> list[Exit]:
+        """Launch only `entries`, if any. With `own`, base has the args and env that it had.
+
+        `changes` replace fields of the `Command`.
+        """
+        assert self._guard is not None
+        staged = self._staged[side]
+        command = replace(self._command(side, staged, entries, own=own), **changes)
+        with self._guard.launching(side):
+            exits = staged.launch(command)
+        for process in exits:
+            self._note(*(Code.LAUNCH_NOTE(text=text) for text in process.notes))
+            if self.has("base"):
+                self._note(*(Code.FILE_SHARED_BY_SIDES(path=p) for p in process.inherited[:1]))
+        return exits
+
+    def read(self, launched: Mapping[Side, list[Exit]], *, paired: bool) -> dict[Side, Outcome]:
+        """Base is read first, whichever ran first: the reader that knows its output binds head."""
+        outcomes = {}
+        for side in sorted(launched):
+            outcomes[side] = self._reader.read(launched[side], side)
+            if side == "base" or not paired:
+                self._reader.bound |= outcomes[side].readers
+        return {side: outcomes[side] for side in launched}
+
+    def _command(self, side: Side, staged: Staged, entries: Sequence[str], *, own: bool) -> Command:
+        variant, base = self._case.variant, self._case.base
+        benchmark = variant.benchmark
+        invocation = (base.variant if base and side == "base" else None) or variant
+        source = (base.own if base and own else None) or invocation
+        args = source.args(staged.resources, staged.folder)
+        return Command(
+            args=(self._narrowed(args, entries) if entries else None) or args,
+            env=source.env(staged.resources, staged.folder),
+            timeout=benchmark.timeout,
+            ranks=benchmark.ranks,
+            cpus=benchmark.cpus,
+            counters=benchmark.counters,
+            files=self._files,
+            logcat="logcat" in benchmark.results,
+            app=AppOptions(
+                activity=benchmark.activity,
+                compile=benchmark.compile,
+                may_uninstall=benchmark.may_uninstall,
+                done_file=benchmark.done_file,
+                log_file=benchmark.log_file,
+            ),
+            echo=self._echo.echo if self._echo else None,
+        )
+
+    def _narrowed(self, args: Sequence[str], entries: Sequence[str]) -> tuple[str, ...] | None:
+        """The args that launch only these entries: by the config's filter, or else the tool's."""
+        variant = self._case.variant
+        if variant.benchmark.filter:
+            listable = not any("," in entry for entry in entries)
+            return (*args, *variant.filter_args(",".join(entries))) if listable else None
+        readers = set(self._reader.bound.values())
+        if variant.benchmark.filter is False or len(readers) != 1:
+            return None
+        names = {name: name for name in variant.benchmark.resources}
+        return narrowed(readers.pop(), args or variant.args(names), entries)
+
+    def _note(self, *reasons: Reason) -> None:
+        self._reasons |= dict.fromkeys(reasons)
+
+
+def _bound_readers(case: Case) -> dict[Rank, str]:
+    """An earlier attempt's reader binds this one. With no base to launch, its stored one does."""
+    return {
+        result.rank if case.variant.benchmark.ranks else None: result.reader
+        for result in case.earlier or (() if case.base else case.stored)
+        if result.reader and case.defines(result)
+    }

@@ -1,0 +1,81 @@
+"""What a result's launches show beside their medians: other work, a moved tail, capped clocks."""
+
+import math
+from collections.abc import Iterator
+
+from devbench.measure.outcome import FALLBACK
+from devbench.results.model import Launch, Metric, Result, Side
+from devbench.results.reasons import Code, Reason
+from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
+from devbench.stats.losses import FEWEST_PAIRS
+from devbench.stats.samples import statistic_of
+from devbench.suite import Variant
+from devbench.suite.policies import statistics_of
+
+FINDINGS = (Code.WORK_DIFFERS, Code.BOTH_FELL_BACK, Code.TAIL_MOVED, Code.CLOCKS_CAPPED)
+"""What `review` can say. It says it anew when there are more launches."""
+_TAILS = {"lower": ("p99", "p90"), "higher": ("p1", "p10")}
+_PLAIN_TAIL = math.log(1.5)
+"""How much more than the median a tail must have moved."""
+_TAIL_ALPHA = 0.01
+_MOST_TAILS = 3
+_MOST_VALUES = 3
+
+
+def review(result: Result, variant: Variant) -> Iterator[Reason]:
+    whole = [launch for launch in result.launches if not launch.filtered]
+    yield from _work(whole)
+    bases = {metric.name: metric for metric in result.base.reported} if result.base else {}
+    tails = (
+        _moved_tail(bases[head.name], head)
+        for head in result.reported
+        if head.gates and head.name in bases and statistics_of(variant, head) == ("median",)
+    )
+    yield from sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
+    capped = sum(bool(launch.capped) for launch in result.launches)
+    if capped and not variant.benchmark.soak:
+        yield Code.CLOCKS_CAPPED(launches=capped, of=len(result.launches))
+
+
+def _work(launches: list[Launch]) -> Iterator[Reason]:
+    """Work differs where base never did what head does, or head varies and base does not."""
+
+    def seen(side: Side, fact: str) -> list[str | float]:
+        unsaid = "none" if fact == FALLBACK else None
+        values = (one.work.get(fact, unsaid) for one in launches if one.side == side)
+        return [value for value in dict.fromkeys(values) if value is not None]
+
+    steady = sum(launch.side == "base" for launch in launches) >= FEWEST_PAIRS
+    for fact in dict.fromkeys(fact for launch in launches for fact in launch.work):
+        base, head = seen("base", fact), seen("head", fact)
+        apart = set(base).isdisjoint(head) or (steady and len(base) == 1 and head != base)
+        if base and head and apart:
+            yield Code.WORK_DIFFERS(what=fact, base=_listed(base), head=_listed(head))
+        elif fact == FALLBACK and (fell := [str(one) for one in head if one != "none"]):
+            yield Code.BOTH_FELL_BACK(accelerator=fell[0])
+
+
+def _listed(values: list[str | float]) -> str:
+    texts = [value if isinstance(value, str) else f"{value:.12g}" for value in values]
+    return " or ".join(texts[:_MOST_VALUES])
+
+
+def _moved_tail(base: Metric, head: Metric) -> Reason | None:
+    sign = -1 if head.better == "higher" else 1
+    for statistic in _TAILS.get(head.better or "", ()):
+        spreads = [_spreads(metric, statistic) for metric in (base, head)]
+        losses = sorted(sign * (new - old) for old, new in zip(*spreads, strict=False))
+        if len(losses) >= FEWEST_PAIRS:
+            loss = trimmed_mean(losses)
+            if loss.mean > _PLAIN_TAIL and loss.exceeds(0, _TAIL_ALPHA):
+                change = fraction(loss.mean)
+                return Code.TAIL_MOVED(metric=head.name, statistic=statistic, change=change)
+    return None
+
+
+def _spreads(metric: Metric, statistic: str) -> Iterator[float]:
+    """How far each launch's tail lies from its own median, as a log ratio."""
+    for samples in metric.launches:
+        tail = statistic_of(samples, statistic)
+        if tail is not None and min(samples) > 0:
+            yield log_ratio(statistic_of(samples, "median") or 0.0, tail)

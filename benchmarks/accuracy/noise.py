@@ -8,6 +8,7 @@ import csv
 import gzip
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,11 @@ class Noise:
     """Ordered pairs of sittings between which the code did not change."""
     in_order: bool
     """Whether the sittings are long enough to replay. If not, launches are drawn at random."""
+
+    @cached_property
+    def medians(self):
+        """[benchmark, launch]"""
+        return np.median(self.samples, axis=2)
 
     def positions(self, rng, sittings, count):
         """Indexes of `count` launches for each of `sittings`. Short series wrap round."""

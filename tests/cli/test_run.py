@@ -118,7 +118,8 @@ def test_base_is_lent_a_resource_that_only_head_declares(project):
     project.store_baseline()
     project.write("size", "100.")
     project.config("args: '{size}'", "resources: {size: size}")
-    assert project.against_baseline().row()["base"] == pytest.approx(100.1)
+    project.against_baseline()
+    assert project.results()["results"][0]["base"]["metrics"][0]["launches"][0] == [100.1]
 
 
 def test_a_new_matrix_value_is_paired_unless_it_chooses_a_file(project):
@@ -163,7 +164,7 @@ def test_a_base_that_runs_heads_code_is_pointed_out(project):
     project.program(reports(2), name="old/bench")
     script = ("--", "/bin/sh", "bench")
     project.store_baseline("--device", "host", *script)
-    assert "the same payload" in notes("--baseline", "base", *script)
+    assert "Both sides ran head's bench" in notes("--baseline", "base", *script)
     assert "head's own checkout" in notes("--base-dir", ".", *script)
     assert "given head's" in notes("--base-dir", "old", "--", "sh", project.root / "bench")
     assert notes("--base-dir", "old", *script) == ""

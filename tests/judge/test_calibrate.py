@@ -24,7 +24,7 @@ def test_it_reports_the_noise_floor_of_a_noisy_phone():
 
 def test_other_cases_on_the_device_take_from_the_budget():
     def smallest(device):
-        other = itself(0.01, benchmark="other", seconds=1200, device=DeviceInfo(id=device))
+        other = itself(0.01, benchmark="other", seconds=9000, device=DeviceInfo(id=device))
         return calibrate(results(itself(0.03), other, budget=600))[0].smallest
 
     assert smallest("R5CT1") > 1.3 * smallest("another")

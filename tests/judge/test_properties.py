@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from devbench.judge import Referee, calibrate, judge
+from devbench.judge import Book, Referee, budget_outlook, calibrate, judge
 from devbench.report import sentence
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import State
@@ -74,6 +74,7 @@ def test_swapping_the_sides_turns_a_large_regression_into_an_improvement(
 
 
 @settings(max_examples=250)
+@pytest.mark.parametrize("rule", ["equal-shares", "chase"])
 @given(
     METRICS,
     METRICS,
@@ -83,14 +84,21 @@ def test_swapping_the_sides_turns_a_large_regression_into_an_improvement(
     st.sampled_from([None, 0, 1.7e308]),
     st.tuples(COLUMN, COLUMN, COLUMN),
 )
-def test_any_valid_file_gives_finite_numbers(base, head, in_pairs, ending, alpha, seconds, past):
+def test_any_valid_file_gives_finite_numbers(
+    rule, base, head, in_pairs, ending, alpha, seconds, past
+):
     part = case(base, head, in_pairs, state=State(ending=ending), alpha=alpha, seconds=seconds)
     columns = dict(zip(("levels", "changes", "widths"), past, strict=True))
     line = Line(benchmark="llama", device=PHONE.id, metric="decode", unit="s", **columns)
     part.history = History(
         entries=[Entry(commit=str(it), base="3") for it in range(7)], lines=[line]
     )
-    Referee().needs_more(part.results[0])
+    book = Book(Referee(0.01), [])
+    book.hear(part.results)
+    book.wishes()
+    list(budget_outlook(part))
+    part.rule = rule
+    book.close()
     calibrate(part)
     judgement = judge(part)
     for row in judgement.comparisons:

@@ -10,6 +10,7 @@ from devbench.devices.selection import Target
 from devbench.judge import judge
 from devbench.measure.case import Case, Observer, Settings
 from devbench.measure.lab import measure
+from devbench.measure.resuming import with_earlier, with_questions
 from devbench.payloads.bases import BasePayload
 from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Results
 from devbench.results.payload import LocalPayload, Payload
@@ -29,6 +30,12 @@ class Call:
     side: str
     number: int
     """How many launches of this side of this benchmark came before."""
+    args: tuple = ()
+
+    @property
+    def entries(self):
+        """Those that `filter: --only={entries}` asks for; none in a whole launch."""
+        return [e for arg in self.args if arg.startswith("--only=") for e in arg[7:].split(",")]
 
 
 @dataclass
@@ -36,7 +43,7 @@ class ScriptedPhone:
     program: object
     """From a `Call` to a value of the metric t, or a launch, or one for each rank."""
     seconds: dict = field(default_factory=dict)
-    """For one launch of each benchmark. Default: 1."""
+    """For one launch of each benchmark, or a function of its `Call`. Default: 1."""
     state: object = lambda now: Condition(temperature=30)
     cooldown: float = 0.0
     time: float = 0.0
@@ -80,10 +87,11 @@ class _Staged:
     folder: str = "/payload"
 
     def launch(self, command):
-        call = Call(self.benchmark, self.side, self.launches)
+        call = Call(self.benchmark, self.side, self.launches, command.args)
         self.launches += 1
         self.phone.calls.append(call)
-        self.phone.time += self.phone.seconds.get(self.benchmark, 1)
+        seconds = self.phone.seconds.get(self.benchmark, 1)
+        self.phone.time += seconds(call) if callable(seconds) else seconds
         made = self.phone.program(call)
         return (
             made
@@ -92,8 +100,13 @@ class _Staged:
         )
 
 
-def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settings):
-    """Measure for real, with only the device scripted; return the judgement."""
+def measured(
+    phone, logs, benchmarks=None, *, paired=True, config=None, own=None, earlier=None, **settings
+):
+    """Measure for real, with only the device scripted; return the judgement.
+
+    `own` is base's own invocation, and `earlier` the judgement of an attempt to go on from.
+    """
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
     info = DeviceInfo(id="R5CT1", model="Pixel 8", kind="android")
@@ -103,12 +116,16 @@ def measured(phone, logs, benchmarks=None, *, paired=True, config=None, **settin
             variant,
             chosen,
             _payload(f"{variant.name}.head"),
-            BasePayload(_payload(f"{variant.name}.base"), "1") if paired else None,
+            BasePayload(_payload(f"{variant.name}.base"), "1", own=own) if paired else None,
             ALPHA / len(entries),
         )
         for variant in expand(suite)
     ]
     settings = replace(Settings(seed=1, clock=phone), **settings)
+    cases = with_questions(cases, settings)
+    if earlier:
+        stored = Results.model_validate_json(earlier.parts[0].model_dump_json())
+        cases = with_earlier(cases, stored.results, asked=False)
     results, notes = measure(cases, suite.config, settings, logs, Observer())
     baseline = Baseline(benchmarks=list(entries)) if paired else None
     return judge(
@@ -137,3 +154,13 @@ def verdicts(judgement):
 def only_result(judgement):
     (result,) = judgement.parts[0].results
     return result
+
+
+def only_row(judgement):
+    (row,) = [row for row in judgement.comparisons if row.gates]
+    return row
+
+
+def codes(holder):
+    """The codes of a row's notes, or of a result's or a part's reasons."""
+    return [one.code for one in (holder.reasons if hasattr(holder, "reasons") else holder.notes)]

@@ -123,7 +123,7 @@ def test_a_stray_crash_of_base_does_not_let_a_silent_head_be_timed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("failing", "verdict"), [({1}, "unchanged"), (range(7), "failed"), (range(12), "failed")]
+    ("failing", "verdict"), [({1}, "unchanged"), (range(10), "failed"), (range(12), "failed")]
 )
 def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed(
     tmp_path, failing, verdict

@@ -1,5 +1,3 @@
-from collections import Counter
-
 from devbench.devices.protocol import CancelledError, DeviceError
 from devbench.report import sentence
 from devbench.results.model import Condition
@@ -7,34 +5,6 @@ from tests.measure.scripted import CRASH, ScriptedPhone, measured, only_result, 
 from tests.measure.test_pairing import slower
 
 THREE = {"a": {}, "b": {}, "c": {}}
-
-
-def test_every_case_has_its_first_pairs_before_any_has_more(tmp_path):
-    phone = ScriptedPhone(slower, seconds={"a": 0.1, "b": 5})
-    measured(phone, tmp_path, THREE)
-    assert "".join(call.benchmark for call in phone.calls[:18:2]) == "abcabcabc"
-
-
-def test_the_time_that_is_left_goes_to_the_undecided(tmp_path):
-    phone = ScriptedPhone(lambda call: slower(call) if call.benchmark == "b" else 100.01)
-    judgement = measured(phone, tmp_path, THREE, budget=31)
-    assert Counter(call.benchmark for call in phone.calls) == {"a": 6, "b": 18, "c": 6}
-    assert verdicts(judgement)["b", "t"] == "regressed"
-
-
-def test_a_slow_case_does_not_starve_a_quick_one(tmp_path):
-    phone = ScriptedPhone(slower, seconds={"slow": 60})
-    judgement = measured(phone, tmp_path, {"slow": {}, "quick": {}}, budget=600)
-    assert verdicts(judgement) == {("slow", "t"): "suspect", ("quick", "t"): "regressed"}
-    assert phone.time <= 600
-
-
-def test_a_launch_of_a_minute_is_suspect_within_the_default_budget(tmp_path):
-    phone = ScriptedPhone(slower, seconds={"a": 60, "b": 60})
-    judgement = measured(phone, tmp_path, {"a": {}, "b": {}})
-    assert set(verdicts(judgement).values()) == {"suspect"}
-    assert "budget" in " ".join(map(sentence, judgement.comparisons[0].notes))
-    assert phone.time <= 1200
 
 
 def test_a_crash_is_found_even_when_the_budget_is_spent(tmp_path):

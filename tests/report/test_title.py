@@ -7,7 +7,7 @@ from devbench.report import has_news, headline, render_comment
 from devbench.report.view import view
 from devbench.results.model import Failure, Policy, State
 from devbench.results.reasons import Code
-from devbench.results.verdict import Verdict
+from devbench.results.verdict import Evidence, Verdict
 from tests.judge import build
 from tests.report import scenes
 from tests.report.github_html import Rendered
@@ -18,13 +18,38 @@ SIZE = metric("payload size", "B", is_payload_size=True, policy=Policy(gate=True
 UNSTABLE = metric("jank", policy=Policy(gate=False))
 PHONES = (GALAXY, PIXEL)
 FINE = row("unchanged")
+CANCELLED = State.unavailable(Code.CANCELLED())
+TIME = "could hide, through lack of time"
+
+
+def unclear(worst, **fields):
+    return row("inconclusive", worst=worst, **fields)
 
 
 @pytest.mark.parametrize(
     ("rows", "title", "news"),
     [
         ([FINE], "✅ No Regressions", False),
-        ([FINE, row("inconclusive")], "✅ No Regressions (1 too noisy to clear)", False),
+        ([FINE, unclear(0.09)], f"✅ No Regressions (1 of 2 cleared; up to 9% {TIME})", False),
+        ([FINE, unclear(0.3)], f"❔ No Slowdown Found (1 of 2 cleared; up to 30% {TIME})", False),
+        (
+            [FINE, unclear(0.3, notes=(Code.NEEDS_STEADYING(),))],
+            "❔ No Slowdown Found (1 of 2 cleared; up to 30% could hide, through noise)",
+            False,
+        ),
+        (
+            [FINE, unclear(0.4, change=0.11)],
+            f"❔ No Slowdown Proved (1 of 2 cleared, 1 looks worse; up to 40% {TIME})",
+            True,
+        ),
+        ([FINE, lone("incomparable")], "❔ No Slowdown Found (1 not compared)", False),
+        (
+            [FINE, lone("incomparable", reason=Code.VERSION_CHANGED(base="1", head="2"))],
+            "✅ No Regressions (1 not compared)",
+            False,
+        ),
+        ([row("unchanged", on=case(reasons=[Code.SAME_CHECKOUT()]))], "⚠️ Base Is Not Itself", True),
+        ([FINE, lone("unavailable", on=case("b", state=CANCELLED))], "⚠️ Cancelled", True),
         ([FINE, lone("broken")], "✅ No Regressions (1 unrelated failure)", False),
         ([FINE, lone("new", metric())], "✅ No Regressions (1 not compared)", False),
         ([FINE, row("regressed", 0.5, UNSTABLE)], "✅ No Regressions", False),
@@ -33,7 +58,11 @@ FINE = row("unchanged")
         ([FINE, lone("failed"), lone("failed")], "❌ 2 Failures", True),
         ([FINE, row("suspect", 0.1)], "⚠️ 1 Suspected Regression", True),
         ([FINE, lone("unavailable")], "⚠️ 1 Unmeasured Case", True),
-        ([row("inconclusive")], "❔ No Verdict (1 too noisy to clear)", False),
+        (
+            [row("inconclusive", evidence=Evidence.STORED)],
+            "❔ No Verdict (0 of 1 cleared; a slowdown of any size could hide, with no pairs)",
+            False,
+        ),
         ([lone("broken")], "⚠️ Nothing Compared (1 unrelated failure)", False),
         ([row("unchanged", of=SIZE), lone("new", metric())], "⚠️ Nothing Compared", True),
         ([row("unchanged", of=UNSTABLE)], "⚠️ Nothing Compared", False),
@@ -42,6 +71,14 @@ FINE = row("unchanged")
 )
 def test_the_title_counts_what_needs_action(rows, title, news):
     assert (headline(judged(*rows)), has_news(judged(*rows))) == (title, news)
+
+
+def test_an_unsettled_row_stands_open_only_if_it_looks_twice_its_margin_worse():
+    def open_sections(change):
+        sections = view(judged(FINE, unclear(0.5, change=change)), PULL_REQUEST).sections
+        return [section.heading for section in sections if section.open]
+
+    assert (open_sections(0.09), open_sections(0.11)) == ([], ["UNSETTLED"])
 
 
 def test_a_loosened_check_is_news_even_if_all_else_is_quiet():
@@ -103,7 +140,8 @@ def test_every_row_is_shown_and_the_title_follows_the_table_of_verdicts(verdict,
         or any("subject" in item.subject + item.text for item in section.items)
     )
     assert "subject" in render_comment(judgement, PULL_REQUEST)
-    assert headline(judgement).startswith("✅") == (not (subject.gates and verdict.withholds))
+    could_hide = verdict.withholds or verdict in (Verdict.INCONCLUSIVE, Verdict.INCOMPARABLE)
+    assert headline(judgement).startswith("✅") == (not (subject.gates and could_hide))
     assert has_news(judgement) == (subject.gates and verdict.is_news)
     if subject.gates:
         assert section.heading == verdict.section

@@ -11,8 +11,9 @@ from scipy import stats
 
 from devbench.stats.e_process import EProcess
 from devbench.stats.estimate import Estimate, combined, log_ratio, trimmed_mean
-from devbench.stats.power import pairs_to_prove, smallest_provable
-from devbench.stats.sequential import Decision, SequentialTest, Tolerance
+from devbench.stats.losses import Decision, Tolerance
+from devbench.stats.power import launches_to_prove, pairs_to_prove, smallest_provable
+from devbench.stats.sequential import SequentialTest
 from tests.judge.build import noisy
 
 TOLERANCE = Tolerance(sign=1, threshold=0.03, margin=0.05)
@@ -73,4 +74,5 @@ def test_the_advised_pairs_prove_about_four_changes_in_five(alpha, deviation):
             test.add(1.0, math.exp(rng.gauss(0.1, deviation)))
         proved += test.decision is Decision.WORSE
     assert 65 <= proved <= 95
-    assert smallest_provable(needed, deviation, alpha) == pytest.approx(0.1, rel=0.05)
+    launches = launches_to_prove(0.1, deviation, alpha)
+    assert smallest_provable(launches, deviation, alpha) == pytest.approx(0.1, rel=0.05)

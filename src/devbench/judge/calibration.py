@@ -102,8 +102,13 @@ def budget_outlook(part: Results) -> Iterator[Reason]:
         proof = max(device.shortest_proof(result) for result, _ in gating)
         if device.screening + proof > seconds:
             confirm = device.screening + _HEADROOM * proof - (part.budget or 0.0)
-            times = {"screening": device.screening, "proof": proof, "confirm": confirm}
-            yield Code.BUDGET_TOO_SHORT(device=name, seconds=seconds, **times)
+            yield Code.BUDGET_TOO_SHORT(
+                device=name,
+                seconds=seconds,
+                screening=device.screening,
+                proof=proof,
+                confirm=confirm,
+            )
             continue
         changes = [
             max(device.smallest(result, _deviation_of(values)) or 0.0, metric.policy.threshold)

@@ -153,8 +153,8 @@ class Blame:
         base, head = self._launches.records.values()
         if not (head.passes and head.failures and base.launches):
             return []
-        counts = {"failures": head.failures, "launches": head.launches, "of_base": base.failures}
-        return [Code.HEAD_FAILS_MORE(**counts)]
+        failures, launches = head.failures, head.launches
+        return [Code.HEAD_FAILS_MORE(failures=failures, launches=launches, of_base=base.failures)]
 
     def _fails_more_than_base(self) -> Outcome | None:
         base, head = self._launches.records.values()

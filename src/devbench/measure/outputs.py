@@ -71,8 +71,14 @@ class _Watch:
             return None
         if found.kind != "number":
             return Code.OUTPUT_CHANGED(base=found.base, head=found.head)
-        place = {"index": list(found.index), "differing": found.differing, "size": found.size}
-        return Code.OUTPUT_OFF(base=found.base, head=found.head, error=found.error, **place)
+        return Code.OUTPUT_OFF(
+            base=found.base,
+            head=found.head,
+            index=list(found.index),
+            error=found.error,
+            differing=found.differing,
+            size=found.size,
+        )
 
 
 class OutputWatch:

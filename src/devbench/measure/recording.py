@@ -192,9 +192,7 @@ class Recorder:
                     of_it = replace(series, name=name, unit=metric.unit)
                     yield self._metric(result, side, of_it, (statistic, metric)), [value]
                 elif not any(one.code is Code.TOO_FEW_SAMPLES for one in result.reasons):
-                    counts = {"samples": len(valid), "needed": samples_needed(statistic)}
-                    few = Code.TOO_FEW_SAMPLES(metric=metric.name, statistic=statistic, **counts)
-                    note(result, few)
+                    note(result, _too_few(metric, statistic, len(valid)))
 
     def _statistics_beside(self, metric: Metric) -> Sequence[str]:
         if metric.name not in self._statistics:
@@ -258,6 +256,13 @@ def bound_samples(results: Sequence[Result]) -> None:
         most //= 2
     for samples, unit in launches:
         samples[:] = _kept(samples, unit, most)
+
+
+def _too_few(metric: Metric, statistic: str, samples: int) -> Reason:
+    needed = samples_needed(statistic)
+    return Code.TOO_FEW_SAMPLES(
+        metric=metric.name, statistic=statistic, samples=samples, needed=needed
+    )
 
 
 def _kept(samples: list[float], unit: str, most: int) -> list[float]:

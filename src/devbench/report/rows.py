@@ -112,7 +112,7 @@ def _absolute_change(row: Comparison, word: str) -> str:
 
 def _evidence(row: Comparison) -> str:
     if row.evidence is Evidence.PAIRED:
-        in_pairs = row.launches == 2 * row.pairs
+        in_pairs = row.launches <= 2 * row.pairs
         return counted(row.pairs, "pair") if in_pairs else f"{row.launches} launches"
     if row.evidence is Evidence.STORED:
         return "stored"

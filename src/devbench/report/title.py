@@ -143,7 +143,11 @@ def _unsettled(judgement: Judgement) -> list[str]:
     if worrying := sum(row.is_worrying for row in unclear):
         said[0] += f", {worrying:,} {'looks' if worrying == 1 else 'look'} worse"
     worst = max(_HIDES_ANYTHING if row.worst is None else row.worst for row in unclear)
-    size = "any size" if worst >= _HIDES_ANYTHING else f"up to {rough_percent(max(worst, 0.001))}"
+    size = (
+        "a slowdown of any size"
+        if worst >= _HIDES_ANYTHING
+        else f"up to {rough_percent(max(worst, 0.001))}"
+    )
     paired = [row for row in unclear if row.evidence is Evidence.PAIRED]
     noisy = sum(Code.NEEDS_STEADYING() in row.notes for row in paired)
     why = "noise" if 2 * noisy > len(paired) else "lack of time"

@@ -89,6 +89,11 @@ def _steps(first: float, last: float, step: float) -> _Array:
     return first * step ** np.arange(math.ceil(math.log(last / first, step)) + 1, dtype=np.float64)
 
 
+def _within_reason(threshold: float, margin: float) -> tuple[float, float]:
+    margin = min(max(margin, 1e-6), _LARGEST_CHANGE)
+    return min(threshold, margin), margin
+
+
 _grid = lru_cache(maxsize=64)(_Grid)
 
 
@@ -97,7 +102,7 @@ class Belief:
 
     def __init__(self, threshold: float, margin: float, stored: Sequence[float] = ()) -> None:
         """`stored` has earlier launches of base, which tell of the scale."""
-        self._grid = grid = _grid(threshold, max(margin, 1e-6))
+        self._grid = grid = _grid(*_within_reason(threshold, margin))
         self._logs: _Array = np.zeros_like(grid.log_heights)
         if gaps := list(map(log_ratio, stored[-10::2], stored[-10:][1::2])):
             each = np.log1p(np.square(gaps) / (3 * grid.squared_scales))

@@ -1,0 +1,86 @@
+"""The tail of a launch's samples, and a head that is slow only now and then."""
+
+import json
+import random
+from statistics import median
+
+import pytest
+
+from devbench.devices.protocol import Exit
+from devbench.measure import recording
+from devbench.report import headline, sentence
+from tests.measure.scripted import ScriptedPhone, codes, measured, only_result, verdicts
+
+
+def sampling(slow_share, factor=20, count=200):
+    """In head, that share of each launch's samples is so many times slower."""
+    rng = random.Random(0)
+
+    def program(call):
+        slow = round(count * slow_share) if call.side == "head" else 0
+        samples = [rng.lognormvariate(2, 0.01) * (factor if n < slow else 1) for n in range(count)]
+        lines = (json.dumps({"metric": "latency", "value": v, "unit": "ms"}) for v in samples)
+        return Exit(0, stdout="\n".join(lines).encode())
+
+    return ScriptedPhone(program)
+
+
+def asking(*statistics):
+    return {"a": {"metrics": {"latency": {"statistic": list(statistics)}}}}
+
+
+def test_each_statistic_is_a_row_of_its_own(tmp_path):
+    judgement = measured(sampling(0.02), tmp_path, asking("median", "p99", "min", "mean"))
+    assert {name: verdict for (_, name), verdict in verdicts(judgement).items()} == {
+        "latency": "unchanged",
+        "latency p99": "regressed",
+        "latency min": "unchanged",
+        "latency mean": "regressed",
+    }
+
+
+def test_a_median_that_is_not_asked_for_does_not_gate(tmp_path):
+    assert list(verdicts(measured(sampling(0), tmp_path, asking("p90")))) == [("a", "latency p90")]
+
+
+@pytest.mark.parametrize(("count", "rows"), [(99, 1), (100, 2)])
+def test_too_few_samples_for_a_percentile_is_said_and_not_guessed(tmp_path, count, rows):
+    judgement = measured(sampling(0, count=count), tmp_path, asking("median", "p99"))
+    assert len(verdicts(judgement)) == rows
+    assert codes(only_result(judgement)) == ["too-few-samples"] * (rows == 1)
+
+
+def test_a_tail_that_moved_unasked_is_said_in_the_open_with_its_setting(tmp_path):
+    judgement = measured(sampling(0.2), tmp_path)
+    assert headline(judgement) == "⚠️ Slower Tail"
+    assert "`statistic: [median, p99]`" in sentence(only_result(judgement).reasons[0])
+    assert headline(measured(sampling(0), tmp_path)) == "✅ No Regressions"
+
+
+def test_a_head_that_is_slow_in_one_launch_of_six_is_not_cleared(tmp_path):
+    rng = random.Random(0)
+
+    def program(call):
+        return rng.gauss(100, 0.3) * (1.5 if call.side == "head" and call.number % 6 == 0 else 1)
+
+    judgement = measured(ScriptedPhone(program), tmp_path)
+    assert judgement.conclusion == "inconclusive"
+    assert "slow-now-and-then" in codes(judgement.comparisons[0])
+
+
+def test_a_launch_keeps_few_samples_but_its_median_and_tail_stay_true(tmp_path):
+    samples = [float(n) for n in range(1, 32_001)]
+    random.Random(0).shuffle(samples)
+    lines = "\n".join(json.dumps({"metric": "latency", "value": v, "unit": "ms"}) for v in samples)
+    phone = ScriptedPhone(lambda call: Exit(0, stdout=lines.encode()))
+    judgement = measured(phone, tmp_path, asking("median", "p99.9"), paired=False, launches=1)
+    (kept,), (tail,) = (metric.launches for metric in only_result(judgement).reported)
+    assert (len(kept), median(kept), min(kept), max(kept)) == (1001, 16_000.5, 1, 32_000)
+    assert tail == [31_969]
+
+
+def test_a_whole_run_keeps_no_more_samples_than_can_be_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "MOST_SAMPLES_OF_A_RUN", 500)
+    result = only_result(measured(sampling(0), tmp_path))
+    sides = result.metrics[0], result.base.metrics[0]
+    assert 100 < sum(len(launch) for side in sides for launch in side.launches) <= 500

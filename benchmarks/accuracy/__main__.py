@@ -11,18 +11,23 @@ The real data sets are in noise/data, in the folder that DEVBENCH_SAMPLES names 
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import datasets, studies
-from benchmarks.accuracy.draws import Draws
-from benchmarks.accuracy.tally import print_table
+from benchmarks.accuracy import budgets, datasets, history, troubles
+from benchmarks.accuracy.tally import Runs, print_table
 
-_BATCH = 200
-# Each study, with the known data sets that it is put to; None for all.
+_PHONES = ("Pixel", "OnePlus", "Pixel 4a start-up")
+# Each study; the known data sets that it is put to, or None for all; and its runs for each cell.
 _STUDIES = {
-    "pairs": (studies.pairs, None),
-    "cut-short": (studies.cut_short, ("Pixel", "OnePlus", "Pixel 4a start-up", "Pixel, dense")),
-    "stored": (studies.stored, ("Pixel", "OnePlus", "M1", "M1, hot")),
-    "build-noise": (studies.build_noise, ("M1", "Xeon")),
-    "history-cost": (studies.history_cost, ("Pixel",)),
+    "budget": (budgets.budget, ("Pixel",), 600),
+    "promise": (budgets.promise, ("Pixel",), 4000),
+    "promise-of-a": (budgets.promise_of_a, None, 400),
+    "stresses": (budgets.stresses, ("Pixel",), 400),
+    "ample": (budgets.ample, None, 360),
+    "crashes": (troubles.crashes, ("Pixel",), 400),
+    "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 216),
+    "now-and-then": (troubles.now_and_then, (*_PHONES, "M1"), 360),
+    "stored": (history.stored, ("Pixel", "OnePlus", "M1", "M1, hot"), 4000),
+    "build-noise": (history.build_noise, ("M1", "Xeon"), 200),
+    "history-cost": (history.history_cost, ("Pixel",), 200),
 }
 
 
@@ -33,12 +38,12 @@ def main(argv=None):
     source = parser.add_mutually_exclusive_group()
     source.add_argument("data", nargs="?", type=Path, help="the real data sets' folder, or any CSV")
     source.add_argument("--synthetic", action="store_true", help="use no outside data")
-    parser.add_argument("--requests", type=int, default=4000, help="pull requests for each cell")
+    parser.add_argument("--requests", type=int, help="for each cell; default: as in the docs")
     parser.add_argument("--study", action="append", choices=_STUDIES, help="default: all")
     parser.add_argument("--only", action="append", metavar="NAME", help="a data set, or a suite")
     parser.add_argument("--seed", type=int, default=2026)
     options = parser.parse_args(argv)
-    if options.requests < 1 or options.seed < 0:
+    if (options.requests is not None and options.requests < 1) or options.seed < 0:
         parser.error("--requests must be positive, and --seed not negative")
     data = None if options.synthetic else options.data or datasets.outside_folder()
     known = data is not None and data.is_dir()
@@ -54,19 +59,14 @@ def main(argv=None):
         parser.error(f"cannot use {data}: {error}. To use no outside data, give --synthetic")
     if not noises:
         parser.error(f"no data set is chosen; there are: {'; '.join(it.name for it in found)}")
-    print(f"# {options.requests} pull requests a cell, seed {options.seed}")
+    print(f"# Seed {options.seed}")
     if data is None:
         print("# The noise is synthetic: see docs/statistics.md for the real data sets")
-    for study, usual in (_STUDIES[name] for name in options.study or _STUDIES):
+    for study, usual, count in (_STUDIES[name] for name in options.study or _STUDIES):
         wanted = [it for it in noises if not (known and usual) or options.only or it.name in usual]
-        rows = (study(it.name, _batches(it, noises[it], options)) for it in wanted)
-        print_table(study.__doc__, (row for each in rows for row in each))
-
-
-def _batches(dataset, noise, options):
-    for start in range(0, options.requests, _BATCH):
-        size = min(_BATCH, options.requests - start)
-        yield Draws(noise, size, [options.seed, start], hot=dataset.hot)
+        size = options.requests or count
+        rows = (study(Runs(it.name, noises[it], size, options.seed, it.hot)) for it in wanted)
+        print_table(f"{study.__doc__} ({size} a cell)", (row for each in rows for row in each))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-"""Pull requests that change nothing, drawn from a `Noise`. Arrays begin [request, benchmark]."""
-
-import copy
+"""Sittings for comparing stored numbers, from a `Noise`. Arrays begin [request, benchmark]."""
 
 import numpy as np
 
@@ -8,7 +6,13 @@ from benchmarks.accuracy.noise import Noise
 
 BENCHMARKS = 20
 EARLIER_BASELINES = 9
-_ORDER_EFFECT = 0.01
+
+
+def earlier_sittings(noise, base, head):
+    """The sittings that lead up to base's and end in it. Never head's."""
+    known = len(noise.starts)
+    sittings = [one for one in np.arange(base + 1, base + known + 1) % known if one != head]
+    return sittings[-EARLIER_BASELINES - 1 :]
 
 
 class Draws:
@@ -19,26 +23,6 @@ class Draws:
         deck = np.arange(max(known, BENCHMARKS)) % known
         self.benchmarks = rng.permuted(np.tile(deck, (requests, 1)), axis=1)[:, :BENCHMARKS]
         self.base, self.head = rng.choice(noise.alike or [(0, 0)], requests).T
-        self._medians = np.median(noise.samples, axis=2)
-
-    def in_turn(self) -> "Draws":
-        """One benchmark a request, each as often as the next.
-
-        Whether a slowdown is found depends mostly on its benchmark, so that this steadies a rate.
-        """
-        other = copy.copy(self)
-        (other.rng,) = self.rng.spawn(1)
-        turns = other.rng.permutation(len(self.noise.levels))
-        other.benchmarks = np.resize(turns, (len(self.benchmarks), 1))
-        return other
-
-    def pairs(self, count):
-        """Base's launches, head's, and whether base went first: a coin labels adjacent launches."""
-        launches = self._medians[self.benchmarks[..., None], self._positions(self.head, 2 * count)]
-        launches += self._heat(launches.shape)
-        first, second = launches[..., 0::2], launches[..., 1::2] + self.hot * _ORDER_EFFECT
-        coins = self.rng.random(first.shape) < 0.5
-        return np.where(coins, first, second), np.where(coins, second, first), coins
 
     def sitting(self, sittings, count):
         """[request, benchmark, launch, sample] of one sitting for each request."""
@@ -53,17 +37,9 @@ class Draws:
         return self.noise.levels[self.benchmarks, sittings[:, None]]
 
     def earlier(self):
-        """[baseline, request]: the sittings that lead up to base's and end in it. Never head's."""
-        known = len(self.noise.starts)
-        rows = [
-            [
-                sitting
-                for sitting in np.arange(base + 1, base + known + 1) % known
-                if sitting != head
-            ]
-            for base, head in zip(self.base, self.head, strict=True)
-        ]
-        return np.array(rows).T[-EARLIER_BASELINES - 1 :]
+        """[baseline, request]"""
+        sides = zip(self.base, self.head, strict=True)
+        return np.array([earlier_sittings(self.noise, *each) for each in sides]).T
 
     def _positions(self, sittings, count):
         each = np.broadcast_to(sittings[:, None], self.benchmarks.shape)

@@ -18,7 +18,7 @@ class Request:
     slowdown is found depends mostly on its benchmark, so that this steadies a rate.
     """
 
-    def __init__(self, noise, shape, seed, number, *, slowdown=0.0, stresses=()):
+    def __init__(self, noise, shape, seed, number, *, slowdown=0.0, stresses=(), take=()):
         self.noise, self.shape, self.number = noise, shape, number
         self.rng = rng = np.random.default_rng([*seed, number])
         known = len(noise.levels)
@@ -26,6 +26,8 @@ class Request:
         self.guilty = int(rng.integers(len(shape)))
         self.benchmarks[self.guilty] = number % known
         self.base, self.head = rng.choice(noise.alike or [(0, 0)])
+        # Another `take` has the same benchmarks, and other launches.
+        self.rng = rng = np.random.default_rng([*seed, number, 1, *take]) if take else rng
         self.losses = np.zeros(len(shape))
         self.losses[self.guilty] = math.log1p(slowdown)
         self.stored = np.exp(self._series(self.base, STORED_LAUNCHES)).tolist()

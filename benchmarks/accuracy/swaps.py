@@ -1,4 +1,4 @@
-"""False alarms on an unchanged app, when a launch's time depends on the installs before it.
+"""False alarms on an unchanged app, when a launch's time depends on the install before it.
 
 python -m benchmarks.accuracy.swaps   # the table of docs/apps.md
 """
@@ -6,8 +6,7 @@ python -m benchmarks.accuracy.swaps   # the table of docs/apps.md
 import math
 import random
 
-from devbench.judge.paired import sequential_test, verdict_of
-from devbench.results.model import Metric
+from benchmarks.accuracy.phone import AMPLE, Phone, Shape, play
 from devbench.results.verdict import Verdict
 
 RUNS = 4000
@@ -17,17 +16,19 @@ PHONES = [(0, 0), (0.05, 0), (0.2, 0), (0.02, 0.02), (0.05, 0.05), (0.2, 0.2)]
 
 
 def run(rng, after_install, going_first, *, always_install):
-    """Whether it is called regressed, and the pairs that it took."""
-    test = sequential_test(Metric(name="start", unit="ms", better="lower", launches=[]), 0.01)
-    installed = None
-    while test.decision is None:
-        times = {}
-        for place, side in enumerate(rng.sample(["base", "head"], 2)):
-            slower = after_install * (always_install or side != installed)
-            slower += going_first * (place == 0)
-            times[side], installed = 400 * math.exp(slower + rng.gauss(0, NOISE)), side
-        test.add(times["base"], times["head"])
-    return verdict_of(test) is Verdict.REGRESSED, test.pairs
+    """Whether it is called regressed, and the launches and installs that it took."""
+    installed, installs = None, 0
+
+    def program(side, _metrics):
+        nonlocal installed, installs
+        install, installed = always_install or side != installed, side
+        installs += install
+        slower = after_install * install + going_first * (phone.launches % 2)
+        return [400 * math.exp(slower + rng.gauss(0, NOISE))]
+
+    phone = Phone(Shape(1, 1, 1), program)
+    judgement = play(phone, rng.getrandbits(48), budget=AMPLE)
+    return judgement.conclusion is Verdict.REGRESSED, phone.launches, installs
 
 
 def main():
@@ -38,9 +39,9 @@ def main():
         for always_install in (False, True):
             rng = random.Random(2026)
             runs = [run(rng, *phone, always_install=always_install) for _ in range(RUNS)]
-            alarms, pairs = (sum(column) / RUNS for column in zip(*runs, strict=True))
-            cells.append(f"{alarms:.1%} in {pairs:.0f} pairs")
-        print(f"| {' | '.join(cells)} |")
+            alarms, launches, installs = (sum(column) / RUNS for column in zip(*runs, strict=True))
+            cells.append(f"{alarms:.1%}; {launches:.0f} launches, {installs:.0f} installs")
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

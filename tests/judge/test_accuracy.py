@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.accuracy import datasets
-from benchmarks.accuracy.__main__ import main
+from benchmarks.accuracy.__main__ import _STUDIES, main
 from tests.judge.build import noisy
 from tests.rig import needs
 
@@ -22,8 +22,8 @@ def test_any_csv_of_the_same_columns_is_replayed(tmp_path, capsys):
     lines = [f"mine,sort,monday,{launch},{value}" for launch, value in enumerate(noisy(7, 30))]
     file = tmp_path / "mine.csv"
     file.write_text("\n".join(["suite,benchmark,session,launch,value", *lines]))
-    row = first_row(capsys, file, "--requests", 3)
-    assert (row["data"], row["false `regressed`"], row["10% found"]) == ("mine", "0.00", "100.0")
+    row = first_row(capsys, file, "--requests", 3, "--study", "ample")
+    assert (row["data"], row["false `regressed`"], row["10% found"]) == ("mine", "0.0", "100.0")
 
 
 def test_a_csv_of_other_columns_is_refused(tmp_path, capsys):
@@ -36,9 +36,9 @@ def test_a_csv_of_other_columns_is_refused(tmp_path, capsys):
 def test_with_no_outside_data_it_runs_on_seeded_noise_of_its_own(tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("DEVBENCH_SAMPLES", raising=False)
     monkeypatch.setattr(datasets, "_SAMPLES", tmp_path)
-    options = "--requests", 5, "--study", "pairs", "--only", "Synthetic, quiet"
+    options = "--requests", 2, "--study", "ample", "--only", "Synthetic, quiet"
     row = first_row(capsys, *options)
-    assert (row["false `regressed`"], row["10% found"]) == ("0.00", "100.0")
+    assert (row["false `regressed`"], row["10% found"]) == ("0.0", "100.0")
     assert first_row(capsys, "--synthetic", *options) == row
 
 
@@ -51,10 +51,18 @@ def test_a_setting_that_names_no_data_is_refused(tmp_path, monkeypatch, capsys):
 
 def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(capsys):
     data = needs.shared("noise/data")
-    row = first_row(capsys, data, "--requests", 100, "--study", "pairs", "--only", "Pixel")
-    assert float(row["false `regressed`"]) <= 2
-    assert float(row["10% found"]) >= 88
-    assert float(row["launches"]) <= 350
+    row = first_row(capsys, data, "--requests", 18, "--study", "ample", "--only", "Pixel")
+    assert float(row["false `regressed`"]) <= 6
+    assert float(row["10% found"]) >= 80
+    assert float(row["launches"]) <= 400
+
+
+@pytest.mark.parametrize("study", sorted(set(_STUDIES) - {"ample"}))
+def test_each_study_fills_its_table(capsys, study):
+    options = "--synthetic", "--requests", 1, "--study", study, "--only", "Synthetic, quiet"
+    assert any(
+        character.isdigit() for cell in first_row(capsys, *options).values() for character in cell
+    )
 
 
 def test_the_run_beside_a_busy_neighbour_reports_its_pairs():

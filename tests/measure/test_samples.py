@@ -63,7 +63,8 @@ def test_a_head_that_is_slow_in_one_launch_of_six_is_not_cleared(tmp_path):
     def program(call):
         return rng.gauss(100, 0.3) * (1.5 if call.side == "head" and call.number % 6 == 0 else 1)
 
-    judgement = measured(ScriptedPhone(program), tmp_path)
+    assert measured(ScriptedPhone(program), tmp_path).conclusion == "inconclusive"
+    judgement = measured(ScriptedPhone(program), tmp_path, launches=12)
     assert judgement.conclusion == "inconclusive"
     assert "slow-now-and-then" in codes(judgement.comparisons[0])
 

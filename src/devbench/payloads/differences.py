@@ -64,11 +64,14 @@ def runners_files(base: Payload, head: LocalPayload) -> list[Reason]:
 def what_differs(differences: Iterable[Difference]) -> list[Reason]:
     """Gather the differences of all variants in one reason; none if there are none."""
     each = list(differences)
-    facts = {
-        kind: list(dict.fromkeys(item for one in each for item in getattr(one, kind)))[:_MOST_NAMES]
-        for kind in ("files", "resources", "args", "env")
-    }
-    return [Code.SIDES_DIFFER(**facts)] if any(facts.values()) else []
+
+    def gathered(kind: str) -> list[object]:
+        items = dict.fromkeys(item for one in each for item in getattr(one, kind))
+        return list(items)[:_MOST_NAMES]
+
+    files, resources, args, env = map(gathered, ("files", "resources", "args", "env"))
+    differ = Code.SIDES_DIFFER(files=files, resources=resources, args=args, env=env)
+    return [differ] if any(differ.facts.values()) else []
 
 
 def _unique(names: list[str]) -> tuple[str, ...]:

@@ -11,16 +11,14 @@ CHORE = 0.03
 SPARE = 0.002
 """The worth of a launch that can only clear, prove an improvement, or add to stored numbers."""
 LEAD = 0.15
-"""The chance of being slower from which a metric is a lead."""
-STRONG_LEAD = 0.3
-"""The chance from which `confirm` is spent on it."""
+"""The chance of being slower from which a metric is a lead, on which `confirm` is spent."""
 _FEW_LAUNCHES = 24
 """When fewer still fit, a lead gets a coin for each launch: that can prove in half as many."""
 _LAUNCHES_TO_SPARE = 30
 """A filter takes in so few entries that this many launches of them still fit."""
 _FEWEST_ENTRIES = 5
 _FOLLOWERS = 0.1
-"""A filter takes in the entries that are worth this share of the best one."""
+"""Where not all that are wanted fit, it takes those that are worth this share of the best."""
 _WHOLE_IS_BETTER = 0.7
 """Whole launches also add to the stored numbers, so they count as costing this share."""
 _RECENT = 8
@@ -118,7 +116,7 @@ def best_offer(
     `wishes` are by entry, with None for the metrics that have none. `budget` is the seconds that
     are left of it, which may be negative; `confirm` is the time beyond it.
     """
-    leads = {entry: wish for entry, wish in wishes.items() if wish.chance > STRONG_LEAD}
+    leads = {entry: wish for entry, wish in wishes.items() if wish.chance > LEAD}
     horizon = budget + confirm if leads else budget
     for wanted, seconds in ((wishes, budget), (leads, horizon)):
         offers = [_offer(wanted.values(), (), pace.whole, options, horizon, seconds)]
@@ -136,9 +134,9 @@ def _best_entries(wishes: Mapping[str | None, Wish], pace: Pace, horizon: float)
         for entry, wish in wishes.items()
         if entry is not None and not wish.needs_whole
     }
-    least = _FOLLOWERS * max(worths.values(), default=0.0)
-    ranked = sorted((e for e in worths if worths[e] > least), key=worths.__getitem__, reverse=True)
     room = max(pace.entries_within(horizon / _LAUNCHES_TO_SPARE), _FEWEST_ENTRIES)
+    least = _FOLLOWERS * max(worths.values()) if len(worths) > room else 0.0
+    ranked = sorted((e for e in worths if worths[e] > least), key=worths.__getitem__, reverse=True)
     return tuple(ranked[: int(min(room, len(ranked)))])
 
 

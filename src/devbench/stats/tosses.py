@@ -4,7 +4,6 @@ Stored results are judged again by this code, so a change to it changes their ve
 """
 
 from collections.abc import Sequence
-from statistics import median_low
 from typing import NamedTuple
 
 from devbench.stats.losses import FEWEST_PAIRS, Decision, Losses, Tolerance
@@ -73,7 +72,8 @@ class Tosses:
         if alone is None or len(alone) < FEWEST_PAIRS - 1 or alone.large() or not whole.large():
             return False
         noise = _VANISHED_DEVIATIONS * alone.deviation
-        return median_low(whole.ordered) > max(alone.estimate.mean + noise, whole.margin)
+        lower_quartile = whole.ordered[len(whole) // 4]
+        return lower_quartile > max(alone.estimate.mean + noise, whole.margin)
 
     @property
     def losses(self) -> Losses:

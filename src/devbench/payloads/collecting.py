@@ -66,6 +66,8 @@ class Collector:
         originals: dict[str, Path] = {}
         if kind != "command":
             _place(originals, program, program.name, "program")
+        paths = (self._existing(variant, ("apk",), split) for split in variant.benchmark.splits)
+        splits = [_place(originals, path, path.name, "split") for path in paths]
         test_apk = None
         if written := variant.benchmark.test_apk:
             path = self._existing(variant, ("test-apk",), written)
@@ -89,6 +91,7 @@ class Collector:
             payload = Payload(
                 kind=kind,
                 program=str(program) if kind == "command" else program.name,
+                splits=splits,
                 test_apk=test_apk,
                 resources=resources,
                 files={inside: self._describe(path) for inside, path in tree.files.items()},

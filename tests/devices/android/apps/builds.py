@@ -7,17 +7,25 @@ class Stager:
     def __init__(self, bench):
         self.bench = bench
 
-    def __call__(self, app, tests=None, model=None):
+    def __call__(self, app, tests=None, model=None, splits=()):
         files = {"tests.apk": self._bytes(tests)} if tests else {}
         files |= {"model.bin": model} if model else {}
+        names = [f"part {number}.apk" for number in range(len(splits))]
+        files |= {name: self._bytes(split) for name, split in zip(names, splits, strict=True)}
         return self.bench.stage(
             self._bytes(app),
             files,
             {"model": "model.bin"} if model else {},
             name="my app.apk",
             kind="apk",
+            splits=names,
             test_apk="tests.apk" if tests else None,
         )
+
+    def on_release(self, sdk):
+        """Give the phone another API level, and have the session find that out."""
+        self.bench.phone.set_properties({"ro.build.version.sdk": sdk})
+        self.bench.device.recover()
 
     def _bytes(self, app):
         return app.write(self.bench.folder / "built.apk").read_bytes()

@@ -1,21 +1,28 @@
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from devbench.devices.android.apps import am
+from devbench.devices.cancellation import Cancellation
 from tests.devices.android.apps.builds import Stager
 from tests.rig.phones.apps import Android
 
 
-@pytest.fixture(autouse=True)
-def _brisk(monkeypatch):
-    """The stand-in apps have nothing to settle, and no strays to drop."""
-    monkeypatch.setattr(am, "FIRST_RUN_SECONDS", 0)
-    monkeypatch.setattr(am, "LINGER_SECONDS", 0)
-    monkeypatch.setattr(am, "STARTS", 2)
-
-
 @pytest.fixture
-def android(phone):
-    return Android(phone)
+def android(phone, monkeypatch):
+    """A phone with apps, on which devbench's pauses pass at once. There are no strays to drop."""
+    android = Android(phone)
+
+    def pause(cancellation, seconds):
+        cancellation.check()
+        android.wait(seconds)
+
+    monkeypatch.setattr(Cancellation, "pause", pause)
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + android.clock)
+    monkeypatch.setattr(am, "time", clock)
+    monkeypatch.setattr(am, "STARTS", 2)
+    return android
 
 
 @pytest.fixture

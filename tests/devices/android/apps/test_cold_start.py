@@ -1,8 +1,7 @@
 import pytest
 
-from devbench.devices.android import deadlines
 from devbench.devices.android.apps import am
-from devbench.devices.android.apps.staged import find_crash
+from devbench.devices.android.apps.crashes import find_crash
 from devbench.devices.protocol import AppOptions, DeviceError
 from devbench.errors import DevbenchError
 from tests.devices.android.apps.builds import level, levels
@@ -18,7 +17,7 @@ def doing(staged, code, **command):
 
 
 def test_the_launcher_activity_is_timed_even_by_an_android_that_tells_no_state(stage, phone):
-    phone.set_properties({"ro.build.version.sdk": "26"})
+    stage.on_release("26")
     echoed = []
     launch = once(stage(App(debuggable=True)), echo=echoed.append)
     assert levels(launch) == {f"{MAIN} TotalTime": [400, 400]}
@@ -68,13 +67,33 @@ def test_a_native_crash_is_found():
 def test_what_is_not_a_timed_cold_start_is_no_number(stage):
     staged = stage(AS_TOLD)
     for code, failure in [
-        ("status=timeout", "drew no frame before Android stopped waiting"),
         ("ms=0", "was not timed by Android"),
         ("state=WARM", "did not start cold but WARM"),
         ("front=com.android.chrome/.Tab", "gave way to another app's com.android.chrome/.Tab"),
         ("[ -e $data/ran ] && ms=0; touch $data/ran", "was not timed by Android"),
     ]:
         assert doing(staged, code).failure.startswith(failure)
+
+
+def test_a_start_that_am_gives_up_on_is_timed_by_the_log(stage, monkeypatch):
+    monkeypatch.setattr(am, "START_SECONDS", 20)
+    staged = stage(AS_TOLD)
+    code = "echo >> $data/n; ((ms = 14000 + 10 * $(wc -l < $data/n)))"
+    assert levels(doing(staged, code)) == {f"{MAIN} TotalTime": [14020, 14030]}
+    assert doing(staged, "status=timeout").failure == "drew no frame in 20 s"
+
+
+@pytest.mark.parametrize(
+    ("logged", "times"),
+    [
+        (" for user 0: +1m2s5ms", (62005, 62005)),
+        (": +12s0ms", (12000, 12000)),
+        (": +900ms (total +13s40ms)", (900, 13040)),
+    ],
+)
+def test_each_releases_line_for_the_first_frame_is_read(logged, times):
+    log = f"I ActivityManager: Displayed a.bc/.Main: +1ms\nI Tag: Displayed a.b/.Main{logged}\n"
+    assert am.displayed(log, "a.b") == times
 
 
 def test_a_start_that_hangs_is_stopped(stage, android, monkeypatch):
@@ -109,7 +128,7 @@ def test_what_cannot_work_is_refused_with_what_can(stage):
 
 
 def test_a_lock_screen_is_dismissed_or_is_the_phones_fault(stage, android, monkeypatch):
-    monkeypatch.setattr(deadlines, "SETTLE", 0.1)
+    monkeypatch.setattr(am, "START_SECONDS", 20)
     staged = stage(AS_TOLD)
     android.quirk("keyguard")
     assert level(doing(staged, ":")) == 400
@@ -117,3 +136,27 @@ def test_a_lock_screen_is_dismissed_or_is_the_phones_fault(stage, android, monke
         with pytest.raises(DeviceError, match=r"screen of .* is locked") as raised:
             doing(staged, "echo 1234 > /rig/quirks/keyguard")
         assert raised.value.transient == transient
+
+
+def test_a_screen_that_stays_off_is_the_phones_fault(stage, android, monkeypatch):
+    monkeypatch.setattr(am, "START_SECONDS", 20)
+    staged = stage(AS_TOLD)
+    android.quirk("asleep")
+    assert level(doing(staged, ":")) == 400
+    for transient in (True, False):
+        with pytest.raises(DeviceError, match=r"screen of .* is off.*Stay awake") as raised:
+            doing(staged, "echo cover > /rig/quirks/asleep")
+        assert raised.value.transient == transient
+
+
+def test_a_makers_restriction_is_the_phones_fault_where_it_matters(stage, android):
+    """https://github.com/zacharee/nobar-issues/issues/135"""
+    android.quirk("restricted")
+    setting = r"USB debugging \(Security settings\)"
+    plain = stage(App())
+    assert level(once(plain)) == 400
+    with pytest.raises(DeviceError, match=f"grant.*{setting}"):
+        once(stage(App(permissions=("android.permission.CAMERA",))))
+    android.quirk("asleep")
+    with pytest.raises(DeviceError, match=f"is off.*{setting}"):
+        once(plain)

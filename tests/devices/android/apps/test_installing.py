@@ -1,6 +1,7 @@
 import pytest
 
 from devbench.devices.protocol import AppOptions, CancelledError, DeviceError
+from devbench.errors import DevbenchError
 from tests.devices.android.apps.builds import Stager, level, levels
 from tests.devices.android.bench import MB, STARTED, Bench, big, once, once_started
 from tests.rig.phones.apps import App, Benchmarks
@@ -16,23 +17,38 @@ def test_the_stand_in_refuses_what_android_refuses(android):
     assert "INSTALL_FAILED_UPDATE_INCOMPATIBLE" in android.install(App(version=3, key="b"), "-r")
 
 
-def test_builds_swap_only_when_the_other_is_wanted(stage, android):
-    base, head = stage(App(version=1, ms=400)), stage(App(version=2, ms=500, test_only=True))
+def installs(android, side):
+    """Launch a side, and return what was done to the phone for that."""
+    before = len(android.events("install", "uninstall"))
+    once(side)
+    return [event.split()[-1] for event in android.events("install", "uninstall")[before:]]
+
+
+@pytest.mark.parametrize(
+    ("head", "quirk", "expected"),
+    [
+        (App(ms=500, test_only=True), "none", ["update"]),
+        (App(), "none", ["update"]),
+        (App(version=2), "none", [APP, "fresh"]),
+        (App(key="debug"), "none", [APP, "fresh"]),
+        (App(ms=500), "no-clear", [APP, "fresh"]),
+    ],
+    ids=["updatable", "equal", "newer", "another key", "data cannot be cleared"],
+)
+def test_what_precedes_a_launch_is_the_same_whichever_side_ran_before(
+    stage, android, head, quirk, expected
+):
+    android.quirk(quirk)
+    base, head = stage(App()), stage(head)
     assert android.installed == []
-    assert [level(once(side)) for side in (base, head, head, base)] == [400, 500, 500, 400]
-    assert android.events("install") == [f"install {APP} {version}" for version in (1, 2, 1)]
+    once(head)
+    assert [installs(android, side) for side in (head, base, base, head)] == [expected] * 4
     assert android.running == []
 
 
-def test_equal_builds_swap_too_so_that_calibration_sees_what_that_costs(stage, android):
-    for side in [stage(App()), stage(App())]:
-        once(side)
-    assert len(android.events("install")) == 2
-
-
-@pytest.mark.parametrize("quirk", ["none", "no-clear"])
-def test_a_launch_is_the_same_whether_or_not_an_install_came_before(stage, android, quirk):
-    android.quirk(quirk)
+@pytest.mark.parametrize(("sdk", "scans"), [("26", 2), ("30", 0)])
+def test_an_update_finds_no_data_and_is_not_scanned(stage, android, sdk, scans):
+    stage.on_release(sdk)
     code = """
         [ -e $data/starts ] || ((ms += 3000))
         echo >> $data/starts
@@ -42,7 +58,34 @@ def test_a_launch_is_the_same_whether_or_not_an_install_came_before(stage, andro
     permissions = ("android.permission.CAMERA", "android.permission.INTERNET")
     staged = stage(App(code=code, permissions=permissions))
     assert [list(levels(once(staged)).values()) for _ in range(2)] == [[[420, 430]]] * 2
-    assert len(android.events("install")) == (2 if quirk == "no-clear" else 1)
+    assert (len(android.events("scan")), android.events("uninstall")) == (scans, [])
+
+
+def test_a_side_that_cannot_be_installed_is_not_held_against_the_other(stage):
+    base, head = stage(App()), stage(App(key=""))
+    assert level(once(base)) == 400
+    assert "sign it" in once(head).failure
+
+
+def test_apps_that_cannot_be_installed_side_by_side_take_turns(stage):
+    sides = [stage(App(package=f"com.example.{name}", authority="files")) for name in "ab"]
+    assert [level(once(side)) for side in sides] == [400, 400]
+
+
+def test_splits_are_installed_with_their_base_in_any_order(stage, android):
+    stage.on_release("28")
+    app, split = App(needs_splits=1), App(split="config.en")
+    for staged in (stage(app, splits=[split]), stage(split, splits=[app])):
+        assert level(once(staged)) == 400
+    assert len(android.phone.shell(f"pm path {APP}").split()) == 2
+    assert "list its splits in `apk`" in once(stage(app)).failure
+    for first, others, message in [
+        (split, [], "my app.apk is a split"),
+        (app, [App(version=2)], "are both whole apps"),
+        (app, [App(package="com.other", split="a")], "is a split of com.other"),
+    ]:
+        with pytest.raises(DevbenchError, match=message):
+            stage(first, splits=others)
 
 
 def test_an_install_that_only_looked_successful_is_found_out(stage, android):
@@ -114,6 +157,15 @@ def test_an_install_that_went_through_after_a_cancel_is_ours(android, phone, tmp
     android.install(App())
     with Bench(phone, tmp_path).session() as bench:
         assert level(once(Stager(bench)(App(key="debug", ms=500)))) == 500
+
+
+def test_the_app_that_a_cancelled_update_left_is_ours(android, phone, tmp_path):
+    with Bench(phone, tmp_path).session() as bench:
+        once(Stager(bench)(App()))
+        android.quirk("install", STARTED)
+        with once_started(phone, bench.device.cancel), pytest.raises(CancelledError):
+            once(Stager(bench)(App(ms=500)))
+    assert android.installed == []
 
 
 def test_a_refused_apk_is_the_authors_failure_with_the_reason(stage, android):

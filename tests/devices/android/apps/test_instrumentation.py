@@ -16,7 +16,7 @@ def doing(staged, code, **command):
 
 @pytest.mark.parametrize("sdk", ["28", "29"])
 def test_macrobenchmarks_file_is_pulled_from_where_the_release_has_it(stage, android, sdk):
-    android.phone.set_properties({"ro.build.version.sdk": sdk})
+    stage.on_release(sdk)
     launch = once(stage(App(), Benchmarks(key="debug")))
     assert levels(launch) == {"Benchmarks.startup timeToInitialDisplayMs": [400] * 3}
     assert android.running == []
@@ -35,14 +35,28 @@ def test_tests_in_the_apps_process_need_its_key(stage):
     assert failure.endswith("does not have a signature matching the target com.example.app")
 
 
-def test_an_app_that_macrobenchmark_reinstalled_is_still_ours(stage, android):
-    again = """
-        cp "$(< /rig/packages/com.example.app/path)" /data/local/tmp/copy.apk
-        { pm uninstall com.example.app; pm install -t /data/local/tmp/copy.apk; } > /dev/null
-        macro startup com.example.app
+def test_an_app_that_macrobenchmark_reinstalled_is_still_ours_and_has_its_grants(stage, android):
+    """https://github.com/android/nowinandroid/pull/733"""
+    stage.on_release("33")
+    code = """
+        for name in startup scroll; do
+            macro $name com.example.app
+            until package=com.example.app is_granted CAMERA; do sleep 0.05; done
+        done
     """
-    base, head = (stage(App(ms=ms), Benchmarks(code=again)) for ms in (400, 500))
-    assert [level(once(side)) for side in (base, head)] == [400, 500]
+    app = App(permissions=("android.permission.CAMERA",))
+    staged = stage(app, Benchmarks(code=code))
+    assert len(levels(once(staged, timeout=30))) == 2
+    assert len(levels(once(staged, timeout=30))) == 2
+    assert not [line for line in android.phone.processes() if "pm path" in line]
+
+
+def test_tests_that_fail_on_a_phone_that_denies_input_are_not_the_authors_fault(stage, android):
+    android.quirk("restricted")
+    staged = stage(App(), AS_TOLD)
+    assert level(doing(staged, "micro sort")) == 400
+    with pytest.raises(DeviceError, match=r"USB debugging \(Security settings\)"):
+        doing(staged, "micro sort; failing scroll 'No list'")
 
 
 def test_failed_tests_are_named_and_an_old_file_is_ignored(stage, android):

@@ -13,11 +13,20 @@ class Android:
         for name in ("packages", "running", "quirks"):
             (phone.state / name).mkdir()
         phone.write("rig/events", "")
+        self.clock = 0.0
+        self.wait(0)
         for script in STAND_INS.iterdir():
             phone.tool(script.name, script.read_text())
-        for service in ("activity", "package"):
+        others = (STAND_INS.parents[1] / "bin/cmd").read_text()
+        phone.tool("cmd", f'[ "$1" != package ] || {{ shift; exec pm "$@"; }}\n{others}')
+        for service in ("activity", "package", "power"):
             phone.write(f"rig/dumpsys/{service}", f'#!/system/bin/sh\ndump-{service} "$@"\n')
             (phone.state / "dumpsys" / service).chmod(0o755)
+
+    def wait(self, seconds):
+        """Let time pass for the app that is running, at once."""
+        self.clock += seconds
+        self.phone.write("rig/clock", round(self.clock * 1000))
 
     def quirk(self, name, text=""):
         """Each script in `bin/` lists those that it knows."""
@@ -36,7 +45,7 @@ class Android:
         return self.phone.folder / "data/data" / package
 
     def events(self, *kinds):
-        """Lines such as `install com.example.app 2` and `start com.example.app 2`, in order."""
+        """Lines such as `install PACKAGE VERSION fresh` and `start PACKAGE VERSION`, in order."""
         lines = (self.phone.state / "events").read_text().splitlines()
         return [line for line in lines if line.split()[0] in kinds]
 

@@ -17,11 +17,13 @@ LAUNCHER = """<intent-filter>
     <action android:name="android.intent.action.MAIN"/>
     <category android:name="android.intent.category.LAUNCHER"/>
 </intent-filter>"""
+RECEIVER = '<receiver android:name="androidx.profileinstaller.ProfileInstallReceiver"/>'
 
 
-def manifest(package, body):
+def manifest(package, body, split=""):
     namespace = 'xmlns:android="http://schemas.android.com/apk/res/android"'
-    return f'<manifest {namespace} package="{package}">{body}</manifest>'
+    names = f'package="{package}"' + f' split="{split}"' * bool(split)
+    return f"<manifest {namespace} {names}>{body}</manifest>"
 
 
 @cache
@@ -77,6 +79,11 @@ class App:
     abi: str = ""
     permissions: tuple[str, ...] = ()
     launcher: bool = True
+    split: str = ""
+    needs_splits: int = 0
+    authority: str = ""
+    baseline_profile: bool = False
+    profile_installer: bool = False
 
     def write(self, path):
         facts = [f"{name}={shlex.quote(str(value))}" for name, value in self._facts().items()]
@@ -84,13 +91,15 @@ class App:
         return pack(
             path,
             {
-                "AndroidManifest.xml": compiled(manifest(self.package, self._body())),
+                "AndroidManifest.xml": compiled(manifest(self.package, self._body(), self.split)),
                 "assets/rig": "".join(f"\n#rig#{line}" for line in lines) + "\n",
-            },
+            }
+            | ({"assets/dexopt/baseline.prof": "pro"} if self.baseline_profile else {}),
         )
 
     def _facts(self):
-        names = ("package", "version", "key", "ms", "test_only", "min_sdk", "abi")
+        names = ("package", "version", "key", "ms", "test_only", "min_sdk", "abi", "debuggable")
+        names += ("split", "needs_splits", "authority", "baseline_profile", "profile_installer")
         return {name: getattr(self, name) for name in names} | {
             "permissions": " ".join(self.permissions),
             "exported": "com.example.ui.MainActivity com.example.ui.SearchActivity",
@@ -105,6 +114,7 @@ class App:
             <activity android:name="com.example.ui.MainActivity" android:exported="true">
                 {LAUNCHER * self.launcher}
             </activity>
+            {RECEIVER * self.profile_installer}
         </application>"""
 
 

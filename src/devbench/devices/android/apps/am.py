@@ -8,8 +8,10 @@ from dataclasses import replace
 from devbench.devices import exits
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.apps.apk import LAUNCHER, MAIN, Manifest, TestRunner
+from devbench.devices.android.apps.crashes import find_crash
 from devbench.devices.android.apps.installer import RefusedError
 from devbench.devices.android.cleanup import TAG
+from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.commands import for_the_log
 from devbench.devices.protocol import Command, DeviceError, Exit
@@ -19,15 +21,24 @@ STARTS = 5
 """Timed in each launch. They cost about what its install did, and their median drops a stray."""
 FIRST_RUN_SECONDS = 3.0
 """For the app's first-run work, and for what Android does in the wake of an install."""
+UNCOMPILED_FIRST_RUN_SECONDS = 8.0
+"""An app that is not compiled writes a runtime image 5 s after its fork, and later starts faster.
+
+Stopped any sooner, only a build that is slow to draw would get one.
+"""
 LINGER_SECONDS = 1.0
 """After each later start: for a crash just after the first frame to show."""
 START_SECONDS = 60.0
 """`am` can wait for ever for an app that died, so one start never gets the whole timeout."""
+_LOG_POLL_SECONDS = 2.0
 
+_DURATION = r"\+(?:(\d+)m(?!s))?(?:(\d+)s)?(\d+)ms"
+_GAVE_UP = re.compile(rb"^Status: timeout$", re.MULTILINE)
 _FIELD = re.compile(r"^(\w+): (.+)", re.MULTILINE)
 _NOT_A_COLD_START = ("-n", "-D", "-R", "--user")
 
 _ENDED = re.compile(rb"^INSTRUMENTATION_CODE: ", re.MULTILINE)
+_A_TEST_FAILED = re.compile(rb"^INSTRUMENTATION_STATUS_CODE: -[12]\b", re.MULTILINE)
 _NO_TESTS = re.compile(rb"^OK \(0 tests\)", re.MULTILINE)
 
 _SYSTEM_DOWN = re.compile(
@@ -41,22 +52,19 @@ _EXCEPTION = re.compile(r"^(?:[a-z]+\.)+(\w+Exception): (.+)", re.MULTILINE)
 class ColdStart:
     """Cold starts of an app, timed by Android from the intent to the first frame."""
 
-    def __init__(self, adb: Adb, app: Manifest, command: Command) -> None:
+    def __init__(self, session: Session, app: Manifest, command: Command) -> None:
         _check_intent(command.args)
         self.package = app.package
-        self._adb, self._command = adb, command
+        self._session, self._adb, self._command = session, session.adb, command
         intent = [] if command.app.activity else ["-a", MAIN, "-c", LAUNCHER]
         component = f"{app.package}/{_activity(app, command.app.activity)}"
         self._args = ["start", "-S", "-W", *intent, "-n", component, *command.args]
         self._deadline = 0.0
 
-    def rehearse(self) -> Exit:
-        """One start that is not timed, whether or not an install came before.
-
-        So the timed ones always find the same data, and the app's files in the page cache.
-        """
+    def rehearse(self, *, compiled: bool) -> Exit:
+        """Start it once, untimed, so that the timed starts find its data, and its files cached."""
         self._deadline = time.monotonic() + self._command.timeout
-        return self._start(FIRST_RUN_SECONDS)
+        return self._start(FIRST_RUN_SECONDS if compiled else UNCOMPILED_FIRST_RUN_SECONDS)
 
     def measure(self) -> Exit:
         printed = b""
@@ -68,14 +76,44 @@ class ColdStart:
         return replace(launch, stdout=printed)
 
     def _start(self, linger: float) -> Exit:
-        left = self._deadline - time.monotonic()
-        launch = _run_am(self._adb, self._args, self._command, min(left, START_SECONDS))
+        began, now = self._session.now(), time.monotonic()
+        left = self._deadline - now
+        seconds = min(left, START_SECONDS)
+        launch = _run_am(self._adb, self._args, self._command, seconds)
+        if not launch.failure and _GAVE_UP.search(launch.stdout):
+            launch = self._await_frame(launch, began, now + seconds)
         if launch.timed_out and left > START_SECONDS:
             return replace(launch, failure=f"drew no frame in {START_SECONDS:g} s")
         if failure := launch.failure or _start_failure(self._adb, launch, self.package):
             return replace(launch, failure=failure)
         self._adb.cancellation.pause(linger)
         return launch
+
+    def _await_frame(self, launch: Exit, began: str, deadline: float) -> Exit:
+        """Go on where `am` gave up, after about 11 s. Android logs the time that it would print."""
+        while True:
+            phone_log = self._session.logcat(began)
+            if times := displayed(phone_log.decode(errors="replace"), self.package):
+                break
+            if find_crash(phone_log, [self.package]):
+                return launch
+            if time.monotonic() > deadline:
+                return exits.stopped(launch, "timeout", self._command.timeout)
+            self._adb.cancellation.pause(_LOG_POLL_SECONDS)
+        # From Android 10 there is a launch state, and no ThisTime.
+        this_time = "" if b"LaunchState" in launch.stdout else f"\nThisTime: {times[0]}"
+        timed = f"Status: ok{this_time}\nTotalTime: {times[1]}".encode()
+        return replace(launch, stdout=_GAVE_UP.sub(timed, launch.stdout))
+
+
+def displayed(phone_log: str, package: str) -> tuple[int, int] | None:
+    """Find the milliseconds to a package's first frame: of its last activity, and in all."""
+    line = re.search(rf": Displayed {re.escape(package)}/.*?: (\+.*)", phone_log)
+    times = [
+        (int(minutes or 0) * 60 + int(seconds or 0)) * 1000 + int(ms)
+        for minutes, seconds, ms in re.findall(_DURATION, line[1] if line else "")
+    ]
+    return (times[0], times[-1]) if times else None
 
 
 def _check_intent(args: Sequence[str]) -> None:
@@ -123,14 +161,18 @@ def _start_failure(adb: Adb, launch: Exit, package: str) -> str | None:
 class Instrumentation:
     """A run of an APK's tests. The readers name those that fail, from what it prints."""
 
-    def __init__(self, adb: Adb, package: str, tests: TestRunner, command: Command) -> None:
+    def __init__(
+        self, adb: Adb, package: str, tests: TestRunner, command: Command, *, compiles: bool
+    ) -> None:
+        """`compiles` is whether Macrobenchmark may reset and compile the app by itself."""
         _check_test_args(command.args)
         self.package = tests.target
         self._adb, self._command = adb, command
-        self._args = ["instrument", "-w", "-r", *command.args, f"{package}/{tests.name}"]
+        ours = [] if compiles else ["-e", "androidx.benchmark.compilation.enabled", "false"]
+        self._args = ["instrument", "-w", "-r", *ours, *command.args, f"{package}/{tests.name}"]
 
     def measure(self) -> Exit:
-        """Run the tests. androidx warms up, and sets the app's compilation, by itself."""
+        """Run the tests. androidx warms up by itself."""
         launch = _run_am(self._adb, self._args, self._command, self._command.timeout)
         if launch.failure:
             return launch
@@ -143,6 +185,10 @@ class Instrumentation:
             # `results` may have left stdout out, and a test that fails must still be named.
             return replace(launch, files={"am instrument": launch.stdout})
         return launch
+
+
+def a_test_failed(launch: Exit) -> bool:
+    return bool(_A_TEST_FAILED.search(launch.stdout))
 
 
 def _check_test_args(args: Sequence[str]) -> None:

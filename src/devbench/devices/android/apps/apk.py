@@ -14,13 +14,14 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from devbench.errors import DevbenchError
-from devbench.results.payload import LocalPayload
+from devbench.results.payload import LocalPayload, PayloadFile
 
 MAIN, LAUNCHER = "android.intent.action.MAIN", "android.intent.category.LAUNCHER"
 
 _NAME, _ENABLED, _DEBUGGABLE, _TARGET = "0x01010003", "0x0101000e", "0x0101000f", "0x01010021"
 _PACKAGE = re.compile(r"[A-Za-z]\w*(\.[A-Za-z]\w*)+", re.ASCII)
 """Android's own rule. It makes a name safe in a path, and as a word of a script."""
+_BASELINE_PROFILE = "assets/dexopt/baseline.prof"
 _MAX_BYTES = 16 * 2**20
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
@@ -48,6 +49,9 @@ class Manifest:
     tests: TestRunner | None
     permissions: frozenset[str]
     debuggable: bool
+    receivers: frozenset[str]
+    split: str | None
+    """Its name, if it is a split of another APK."""
 
 
 def read_manifest(apk: Path, name: str) -> Manifest:
@@ -70,7 +74,7 @@ def _extract(apk: Path, name: str) -> bytes:
     if "BundleConfig.pb" in entries or any(entry.endswith(".apk") for entry in entries):
         raise DevbenchError(
             f"{name} is an app bundle or a set of APKs. Give one APK, as Gradle's `assemble` tasks "
-            "and `bundletool build-apks --mode=universal` make."
+            "make; or list in `apk` those that `bundletool extract-apks` chooses for the phone."
         )
     raise ValueError("it has no AndroidManifest.xml")
 
@@ -95,6 +99,8 @@ def _describe(root: Element) -> Manifest:
         tests=next(tests, None),
         permissions=frozenset(_names(root, "uses-permission", "uses-permission-sdk-23")),
         debuggable=any(each.get(_DEBUGGABLE) == "true" for each in root.iterfind("application")),
+        receivers=frozenset(_names(root, "application/receiver")),
+        split=root.get("split") or None,
     )
 
 
@@ -110,29 +116,59 @@ def _is_launcher(activity: Element) -> bool:
     )
 
 
-def _names(parent: Element, *tags: str) -> set[str]:
-    return {child.get(_NAME, "") for child in parent if child.tag in tags}
+def _names(parent: Element, *paths: str) -> set[str]:
+    return {child.get(_NAME, "") for path in paths for child in parent.iterfind(path)}
 
 
 @dataclass(frozen=True)
 class Apk:
+    """One package: an APK, and any splits that are installed with it."""
+
     name: str
     """Its path in the payload."""
-    sha256: str
+    files: dict[str, PayloadFile]
+    """It and its splits, by path."""
     manifest: Manifest
+    has_baseline_profile: bool
 
     @property
     def package(self) -> str:
         return self.manifest.package
 
+    @property
+    def hash(self) -> str:
+        """What `scripts/installed_hash.sh` prints once it is installed."""
+        return " ".join(sorted(file.sha256 for file in self.files.values()))
+
+
+def _read_package(local: LocalPayload, *names: str) -> Apk:
+    manifests = {name: read_manifest(local.sources[name], name) for name in names}
+    bases = [name for name, manifest in manifests.items() if not manifest.split]
+    if not bases:
+        raise DevbenchError(f"{names[0]} is a split of an app. List its base APK in `apk` too.")
+    if len(bases) > 1:
+        raise DevbenchError(
+            f"{bases[0]} and {bases[1]} are both whole apps. A list in `apk` is for one base APK "
+            "and its splits; tests go in `test-apk`."
+        )
+    base = manifests[bases[0]]
+    for name, manifest in manifests.items():
+        if manifest.package != base.package:
+            raise DevbenchError(
+                f"{name} is a split of {manifest.package}, not of {base.package}. "
+                "Remove it from `apk`."
+            )
+    with zipfile.ZipFile(local.sources[bases[0]]) as archive:
+        has_profile = _BASELINE_PROFILE in archive.namelist()
+    return Apk(bases[0], {name: local.payload.files[name] for name in names}, base, has_profile)
+
 
 def read_apks(local: LocalPayload) -> list[Apk]:
     """Read and check a side's APKs. The app comes first, and the tests last."""
     payload = local.payload
-    apks = [
-        Apk(name, payload.files[name].sha256, read_manifest(local.sources[name], name))
-        for name in dict.fromkeys([payload.program, payload.test_apk or payload.program])
-    ]
+    apks = [_read_package(local, payload.program, *payload.splits)]
+    if payload.test_apk and payload.test_apk != payload.program:
+        apks.append(_read_package(local, payload.test_apk))
     app, last = apks[0], apks[-1]
     tests = last.manifest.tests
     if payload.test_apk and not tests:

@@ -1,34 +1,31 @@
-"""One launch of an app or its tests, from waking the screen to collecting results and crashes.
+"""One launch of an app or its tests, from installing it to collecting results and crashes.
 
 Its resources stay in the payload's folder, which Android lets an app read. So they are unpacked
 once, no uninstall touches them, and no launch has a gigabyte being written out behind it.
 """
 
-import re
-import time
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from devbench import log
 from devbench.devices import exits
 from devbench.devices.android import cleanup, deadlines, faults
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.apps.am import ColdStart, Instrumentation
+from devbench.devices.android.apps import screen
+from devbench.devices.android.apps.am import ColdStart, Instrumentation, a_test_failed
 from devbench.devices.android.apps.apk import read_apks
-from devbench.devices.android.apps.installer import Installer, RefusedError
+from devbench.devices.android.apps.compiling import Compilation, compile_app
+from devbench.devices.android.apps.crashes import find_crash, mentions
+from devbench.devices.android.apps.installer import Installer, RefusedError, sdk
 from devbench.devices.android.cache import LIST, SPARE, FileStat, parse_listing, read_disk
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
-from devbench.devices.protocol import Command, DeviceError, Exit
+from devbench.devices.protocol import Command, CompileMode, DeviceError, Exit
 from devbench.results.payload import LocalPayload
 
 _SHARED_STORAGE = "/sdcard/Android"
-
-_CRASH_LINE = re.compile(r"^\S+ \S+ +(\d+) +\d+ [A-Z] (AndroidRuntime|DEBUG) *: (.*)", re.MULTILINE)
-_JAVA = re.compile(r"^Process: ([\w.]+)\S*, PID: \d+\n(.+)", re.MULTILINE)
-_NATIVE = re.compile(r">>> ([\w.]+)\S* <<<\n(?:.*\n)*?(signal \d+ \(\w+\))")
-_CAUSE = re.compile(r"^(?:Caused by|Abort message): (.+)", re.MULTILINE)
+_MACROBENCHMARK_REINSTALLS_BEFORE = 34
+"""The API level from which it can reset an app's compilation without that."""
 
 
 class StagedApp:
@@ -37,6 +34,7 @@ class StagedApp:
         self._apks = read_apks(local)
         self._packages = [apk.package for apk in self._apks]
         self._folder = session.storage.add(local)
+        self._build = installer.add(self._folder, self._apks)
 
     @property
     def folder(self) -> str:
@@ -49,48 +47,78 @@ class StagedApp:
 
     def launch(self, command: Command) -> list[Exit]:
         log.hide_secrets(command.env)
+        mode = command.app.compile or ("speed" if len(self._apks) == 1 else "none")
         try:
-            job = self._job(command)
-            self._session.storage.use(self._folder)
-            self._installer.provide(
-                self._folder, self._apks, may_uninstall=command.app.may_uninstall
-            )
+            job = self._job(command, mode)
+            self._installer.provide(self._build, may_uninstall=command.app.may_uninstall)
+            compilation = self._compile(mode)
         except RefusedError as error:
-            return [Exit(None, failure=str(error))]
-        _wake_screen(self._adb)
-        launch = self._run(job, command)
-        if launch.failure and isinstance(job, ColdStart) and _is_locked(self._adb):
-            raise _locked(self._adb, transient=True)
+            return [Exit(None, failure=str(error), logcat=error.logcat)]
+        before = screen.wake(self._adb)
+        if fault := before.fault(self._adb.name):
+            raise fault
+        launch = self._run(job, command, compilation)
+        if launch.failure or a_test_failed(launch):
+            self._blame_the_phone(job, before)
         if read_disk(self._adb).free < SPARE:
             freed = self._session.storage.free_all()
             raise faults.full(self._adb.name, "the app ran out of space", transient=freed)
         app = self._apks[0]
         note = f"{app.name} is debuggable, so Android runs it slower than a release build."
-        return [replace(launch, notes=(note,) if app.manifest.debuggable else ())]
+        return [replace(launch, notes=(note,) * app.manifest.debuggable + compilation.notes)]
 
-    def _job(self, command: Command) -> ColdStart | Instrumentation:
+    def _job(self, command: Command, mode: CompileMode) -> ColdStart | Instrumentation:
         last = self._apks[-1]
-        if last.manifest.tests and not command.app.activity:
-            return Instrumentation(self._adb, last.package, last.manifest.tests, command)
-        return ColdStart(self._adb, last.manifest, command)
+        if not last.manifest.tests or command.app.activity:
+            return ColdStart(self._session, last.manifest, command)
+        compiles = mode == "none" or len(self._apks) == 1
+        tests = last.manifest.tests
+        return Instrumentation(self._adb, last.package, tests, command, compiles=compiles)
 
-    def _run(self, job: ColdStart | Instrumentation, command: Command) -> Exit:
+    def _compile(self, mode: CompileMode) -> Compilation:
+        began = self._session.now()
+        try:
+            return compile_app(self._adb, self._apks[0], mode)
+        except DeviceError:
+            # Installing a Baseline Profile starts the app.
+            if crash := find_crash(self._session.logcat(began), self._packages):
+                raise RefusedError(f"crashed: {crash.cause}", crash.lines) from None
+            raise
+
+    def _blame_the_phone(self, job: ColdStart | Instrumentation, before: screen.Screen) -> None:
+        """Raise if a failure may be the phone's doing, and not the build's."""
+        phone = self._adb.name
+        if fault := screen.look(self._adb).fault(phone, transient=True):
+            raise fault
+        if isinstance(job, Instrumentation) and before.refuses_input:
+            cause = f"Tests failed on {phone}, which does not let them tap or press keys."
+            raise DeviceError(cause, screen.ALLOW_THE_SHELL)
+
+    def _run(
+        self, job: ColdStart | Instrumentation, command: Command, compilation: Compilation
+    ) -> Exit:
         tests = isinstance(job, Instrumentation)
         results = ResultFiles(self._adb, job.package, command.files, tests=tests)
         began = self._session.now()
-        launch = job.rehearse() if isinstance(job, ColdStart) else Exit(None)
-        self._stop()
+        launch = Exit(None)
+        if isinstance(job, ColdStart):
+            with self._session.running_program():
+                launch = job.rehearse(compiled=compilation.is_ahead_of_time)
+                self._stop()
         results.discard()
+        if len(self._apks) > 1 and sdk(self._session) < _MACROBENCHMARK_REINSTALLS_BEFORE:
+            self._installer.keep_granting(self._apks[0])
         timed_from = self._session.now()
         if not launch.failure:
-            launch = job.measure()
-            self._stop()
+            with self._session.running_program():
+                launch = job.measure()
+                self._stop()
         phone_log = self._session.logcat(began)
         crash = find_crash(phone_log, self._packages)
         # Where the app crashes under a test, that test fails, and the others keep their numbers.
         if crash and not tests:
             launch = replace(launch, failure=f"crashed: {crash.cause}", timed_out=False)
-        clues = crash.lines if crash else _mentions(phone_log, self._packages)
+        clues = crash.lines if crash else mentions(phone_log, self._packages)
         if launch.failure:
             return replace(launch, logcat=clues)
         files, failure = results.pull()
@@ -142,57 +170,3 @@ class ResultFiles:
                 if listed[name].is_file:
                     found[f"{folder}/{name}"] = listed[name]
         return found
-
-
-@dataclass(frozen=True)
-class Crash:
-    cause: str
-    lines: bytes
-
-
-def find_crash(logcat: bytes, packages: Collection[str]) -> Crash | None:
-    """Find the first crash of these packages in a log of the format `threadtime`.
-
-    `am` does not tell of a crash, and may even say `ok`.
-    """
-    reports: dict[tuple[str, str], list[re.Match[str]]] = defaultdict(list)
-    for line in _CRASH_LINE.finditer(logcat.decode(errors="replace")):
-        reports[line[1], line[2]].append(line)
-    for lines in reports.values():
-        text = "\n".join(line[3] for line in lines)
-        found = _JAVA.search(text) or _NATIVE.search(text)
-        if found and found[1] in packages:
-            root = [found[2], *_CAUSE.findall(text)][-1]
-            return Crash(root[:300], "\n".join(line[0] for line in lines).encode())
-    return None
-
-
-def _mentions(logcat: bytes, packages: Collection[str]) -> bytes:
-    """The lines that name any of them. The end of the whole log is mostly about other things."""
-    names = [package.encode() for package in packages]
-    return b"\n".join(line for line in logcat.splitlines() if any(n in line for n in names))
-
-
-def _wake_screen(adb: Adb) -> None:
-    """Turn the screen on and dismiss a lock that has no PIN, or no activity would draw."""
-    deadline = time.monotonic() + deadlines.SETTLE
-    while True:
-        last_try = time.monotonic() > deadline
-        adb.output("input keyevent KEYCODE_WAKEUP; wm dismiss-keyguard")
-        if not _is_locked(adb):
-            return
-        if last_try:
-            raise _locked(adb)
-        adb.cancellation.pause(deadlines.SETTLE / 4)
-
-
-def _is_locked(adb: Adb) -> bool:
-    return bool(adb.output("dumpsys activity activities | grep mKeyguardShowing=true"))
-
-
-def _locked(adb: Adb, *, transient: bool = False) -> DeviceError:
-    return DeviceError(
-        f"The screen of {adb.name} is locked, so that no app can draw.",
-        'Set its screen lock to "None", and turn on "Stay awake" in its developer options.',
-        transient=transient,
-    )

@@ -1,6 +1,9 @@
 # shellcheck shell=ksh
 # usage: installed_hash PACKAGE
-# Prints the SHA-256 of the package's APK, or "unreadable"; nothing if it is not installed.
-# shellcheck disable=SC2046  # Only the first word of each answer is wanted.
+# Prints the SHA-256 of each of the package's APKs, sorted, on one line; or "unreadable"; or nothing
+# if it is not installed.
+# shellcheck disable=SC2046  # Each answer is a list of words.
 set -- $(pm path "$1" 2> /dev/null)
-[ $# = 0 ] || { set -- $(sha256sum "${1#package:}"); echo "${1:-unreadable}"; }
+[ $# != 0 ] || return 0
+set -- $(for apk; do sha256sum "${apk#package:}"; done | cut -c 1-64 | sort)
+echo "${*:-unreadable}"

@@ -5,6 +5,8 @@ branding:
   color: green
 
 inputs:
+  build:
+    description: A shell command that builds it. It is run for head, and for base where no artifact serves.
   binary:
     description: The program or app to measure. Leave it out to use a config.
   args:
@@ -17,12 +19,16 @@ inputs:
     description: The suite's config file. Without a binary, the default is `devbench.yml`.
   name:
     description: The suite's name. The default is the binary's file name, or the config's path less `.yml`.
+  only:
+    description: The benchmarks or cases to measure, as a report names them, by lines or commas.
   devices:
     description: Where to measure, by commas or lines. The default is the config's, or every attached phone.
   threshold:
     description: The smallest change that counts, such as `5%`. The default is the config's, or 3%.
   budget:
     description: Time for each device, such as `10m`. The default is the config's.
+  confirm:
+    description: More time for each device, spent only on what looks slower. The default is the config's.
   fail-on:
     description: The verdicts that fail the job, such as `failed, regressed`; or `none`.
     default: failed
@@ -44,6 +50,9 @@ inputs:
     description: This job's share of the suite, such as `2/4`.
   retention-days:
     description: How long to keep the artifacts. The default is the repository's.
+  store-build:
+    description: "`false` uploads no builds, so that base always comes from `build`."
+    default: "true"
   python:
     description: The Python, 3.11 or later, for devbench's own environment. The default is one on PATH.
   token:
@@ -64,6 +73,7 @@ outputs:
     description: The address of the comment, if there is one.
     value: ${{ steps.report.outputs.comment-url }}
 
+# An upload that fails, as on a full quota, is left to the later steps to report.
 # Each step ends with `exec`: the runner signals a cancel to the step's own process, and no other.
 runs:
   using: composite
@@ -75,22 +85,25 @@ runs:
       env:
         DEVBENCH_PYTHON: ${{ inputs.python }}
 
-    - name: Find the baseline
+    - name: Check the inputs
       id: prepare
       shell: bash
       run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci prepare
       env:
         DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
         DEVBENCH_TOKEN: ${{ inputs.token }}
+        DEVBENCH_BUILD: ${{ inputs.build }}
         DEVBENCH_BINARY: ${{ inputs.binary }}
         DEVBENCH_ARGS: ${{ inputs.args }}
         DEVBENCH_RESOURCES: ${{ inputs.resources }}
         DEVBENCH_LIBRARIES: ${{ inputs.libraries }}
         DEVBENCH_CONFIG: ${{ inputs.config }}
         DEVBENCH_NAME: ${{ inputs.name }}
+        DEVBENCH_ONLY: ${{ inputs.only }}
         DEVBENCH_DEVICES: ${{ inputs.devices }}
         DEVBENCH_THRESHOLD: ${{ inputs.threshold }}
         DEVBENCH_BUDGET: ${{ inputs.budget }}
+        DEVBENCH_CONFIRM: ${{ inputs.confirm }}
         DEVBENCH_FAIL_ON: ${{ inputs.fail-on }}
         DEVBENCH_BASELINE: ${{ inputs.baseline }}
         DEVBENCH_BASE_DIR: ${{ inputs.base-dir }}
@@ -100,37 +113,90 @@ runs:
         DEVBENCH_PARTS: ${{ inputs.parts }}
         DEVBENCH_SHARD: ${{ inputs.shard }}
         DEVBENCH_RETENTION_DAYS: ${{ inputs.retention-days }}
+        DEVBENCH_STORE_BUILD: ${{ inputs.store-build }}
         DEVBENCH_MATRIX_SIZE: ${{ strategy.job-total }}
+
+    - name: Build
+      id: build
+      if: ${{ steps.prepare.outputs.build }}
+      shell: bash
+      run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci build
+      env:
+        DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
+        DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+
+    - name: Find the baseline
+      id: search
+      if: ${{ steps.prepare.outputs.ready || steps.build.outputs.ready }}
+      shell: bash
+      run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci search
+      env:
+        DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
+        DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+        DEVBENCH_TOKEN: ${{ inputs.token }}
 
     # Before measuring: a build alone is a full baseline, even if the phones are down.
     - name: Upload the build
-      if: ${{ steps.prepare.outputs.build-artifact }}
+      id: upload-build
+      if: ${{ steps.search.outputs.build-artifact }}
+      continue-on-error: true
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
-        name: ${{ steps.prepare.outputs.build-artifact }}
+        name: ${{ steps.search.outputs.build-artifact }}
         path: ${{ steps.prepare.outputs.folder }}/build
         retention-days: ${{ steps.prepare.outputs.retention-days }}
         if-no-files-found: error
         overwrite: true
 
+    - name: Build base
+      id: build-base
+      if: ${{ steps.search.outputs.builds-base }}
+      shell: bash
+      run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci build-base
+      env:
+        DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
+        DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+
+    - name: Find an older baseline
+      if: ${{ steps.build-base.outputs.failed }}
+      shell: bash
+      run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci fall-back
+      env:
+        DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
+        DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+        DEVBENCH_TOKEN: ${{ inputs.token }}
+
     - name: Measure
-      if: ${{ !cancelled() && steps.prepare.outputs.measure }}
+      if: ${{ !cancelled() && steps.search.outputs.measure }}
       shell: bash
       run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci measure
       env:
         DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
         DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+        DEVBENCH_BUILD_UPLOAD: ${{ steps.upload-build.outcome }}
 
     - name: Restore the phones
-      if: ${{ always() && steps.prepare.outputs.measure }}
+      if: ${{ always() && steps.search.outputs.measure }}
       shell: bash
       run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci restore
       env:
         DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
         DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
 
+    - name: Judge
+      id: judge
+      if: ${{ always() && steps.prepare.outputs.folder }}
+      shell: bash
+      run: exec "$DEVBENCH_PYTHON" -I "$GITHUB_ACTION_PATH/scripts/launch.py" ci judge
+      env:
+        DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
+        DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
+        DEVBENCH_TOKEN: ${{ inputs.token }}
+
     - name: Upload the results
+      id: upload-results
       if: ${{ always() && steps.prepare.outputs.results-artifact }}
+      continue-on-error: true
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.results-artifact }}
@@ -138,6 +204,19 @@ runs:
         retention-days: ${{ steps.prepare.outputs.retention-days }}
         if-no-files-found: error
         overwrite: true
+
+    - name: Upload the page
+      id: upload-page
+      if: ${{ always() && steps.judge.outputs.page }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.judge.outputs.page }} # `overwrite` goes by it, though the upload does not
+        path: ${{ steps.prepare.outputs.folder }}/${{ steps.judge.outputs.page }}
+        retention-days: ${{ steps.judge.outputs.retention-days }}
+        if-no-files-found: error
+        overwrite: true
+        archive: false
 
     - name: Report
       id: report
@@ -148,6 +227,9 @@ runs:
         DEVBENCH_PYTHON: ${{ steps.bootstrap.outputs.python }}
         DEVBENCH_FOLDER: ${{ steps.prepare.outputs.folder }}
         DEVBENCH_TOKEN: ${{ inputs.token }}
+        DEVBENCH_RESULTS_UPLOAD: ${{ steps.upload-results.outcome }}
+        DEVBENCH_PAGE_UPLOAD: ${{ steps.upload-page.outcome }}
+        DEVBENCH_PAGE_URL: ${{ steps.upload-page.outputs.artifact-url }}
 
     - name: Pass or fail
       if: ${{ always() && steps.prepare.outputs.folder }}

@@ -12,7 +12,8 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     lab.phone(model="Pixel 8")
     base = project.adopt("google-benchmark")
     assert act.run(github.push()).jobs == PASSED
-    build, results = github.artifacts
+    build, results, page = github.artifacts
+    assert page.archive.lower().startswith(b"<!doctype html>")
     assert re.fullmatch(f"devbench-build-.*-{base}", build.name)
     assert re.fullmatch(f"devbench-results-.*-{base}", results.name)
     assert (project.workloads / "base").read_bytes() in build.files().values()
@@ -26,8 +27,8 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert title(comment.body) == "❌ 1 Regression"
     assert head[:7] in comment.body
     assert base[:7] in comment.body
-    assert "Pending" in comment.earlier[0]
-    assert "Pending" not in comment.body
+    assert github.notifications == [comment.body]
+    assert f"/artifacts/{github.stored('page')[-1].id}" in comment.body
     figures = re.search(
         r"(\S+)% worse \((\S+)% to (\S+)%\) \| .* \| (\S+) ms \| (\S+) ms \| \d+ pairs",
         row(comment.body, "Pixel 8"),
@@ -45,7 +46,8 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
 
     project.change_to("crashing")
     assert act.run(github.pull_request(pull)).jobs == {"benchmark": "failure"}
-    assert github.comments == [comment]
+    [comment] = github.comments
+    assert len(github.notifications) == 2
     assert title(comment.body) == "❌ 1 Failure"
     assert "SIGABRT" in comment.body
     assert "tensor 7 lies outside the model's 5000 bytes" in comment.body

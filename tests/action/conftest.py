@@ -45,4 +45,5 @@ def _quickly(request, monkeypatch):
 
     if "for_real" not in request.fixturenames:
         monkeypatch.setattr(StagedOnHost, "launch", launch)
-        monkeypatch.setattr("devbench.jobs.bundles.render", lambda *_: "")
+        monkeypatch.setattr("devbench.report.page.document", lambda *_: "")
+        monkeypatch.setattr("devbench.report.page.light_document", lambda *_: "")

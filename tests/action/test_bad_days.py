@@ -45,7 +45,7 @@ def test_an_outage_is_given_up_on_and_the_results_are_still_uploaded(project, gi
     job = project.pull_request(130)
     assert (job.status, job.outputs["conclusion"]) == (2, "error")
     assert "GitHub answered 503" in job.summary
-    assert "results.json" in github.artifacts[-1].files()
+    assert "results.json" in github.stored("results")[-1].files()
     assert pauses == [1, 3, 9] * 3
     assert job.run.token not in job.log + job.summary
 
@@ -114,7 +114,7 @@ def test_an_artifact_that_expires_as_it_is_fetched_yields_to_an_older_one(projec
 
 def test_a_damaged_baseline_is_named_and_is_not_a_missing_one(project, github, base):
     project.push(100)
-    github.artifacts[2].archive = b"not a zip"
+    github.stored("build")[1].archive = b"not a zip"
     assert results_of(project.pull_request(100)).baseline.commit == base
     assert "not a zip archive" in project.comment
     github.artifacts[0].archive = b"not a zip"

@@ -172,7 +172,7 @@ def test_a_missing_permission_is_not_a_missing_baseline(project, github):
     assert (job.status, job.outputs["conclusion"]) == (2, "error")
     assert "actions: read" in project.comment
     assert "no baseline" not in project.comment.lower()
-    assert "results.json" in github.artifacts[-1].files()
+    assert "results.json" in github.stored("results")[-1].files()
 
 
 def test_an_expired_baseline_is_called_so(project, github):

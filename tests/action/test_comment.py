@@ -143,7 +143,7 @@ def test_a_run_cancelled_while_it_measures_is_no_pass(project, github, cleared, 
 
     monkeypatch.setattr(StagedOnHost, "launch", interrupted)
     _assert_no_verdict(project, project.pull_request(100), "cancelled")
-    assert "results.json" in github.artifacts[-1].files()
+    assert "results.json" in github.stored("results")[-1].files()
 
 
 def test_a_crash_of_devbench_itself_is_no_pass(project, github, cleared, monkeypatch):
@@ -152,7 +152,7 @@ def test_a_crash_of_devbench_itself_is_no_pass(project, github, cleared, monkeyp
     _assert_no_verdict(project, job, "ZeroDivisionError", status=4)
     assert "bug in devbench" in project.comment
     assert "Traceback" in job.log
-    assert github.artifacts[-1].files()["logs/devbench.log"].count(b"Traceback") == 1
+    assert github.stored("results")[-1].files()["logs/devbench.log"].count(b"Traceback") == 1
 
 
 def test_a_binary_that_was_not_built_is_no_pass(project, cleared):
@@ -177,7 +177,7 @@ def test_a_token_that_may_not_comment_costs_only_a_warning(project, github):
     (warning,) = [line for line in job.log.splitlines() if line.startswith("::warning")]
     assert "`pull-requests: write`" in warning
     assert "❌ 1 Regression" in job.summary
-    assert "results.json" in github.artifacts[-1].files()
+    assert "results.json" in github.stored("results")[-1].files()
     assert not github.comments
 
 

@@ -20,7 +20,7 @@ def forked(project):
 
 
 def rewrite(github, member, change):
-    artifact = github.artifacts[-1]
+    artifact = github.stored("results")[-1]
     files = artifact.files()
     files[member] = json.dumps(json.loads(files[member]) | change)
     github.upload(artifact.run, artifact.name, files)

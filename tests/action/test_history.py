@@ -20,7 +20,7 @@ def test_sixty_pushes_pin_the_step_name_the_creep_and_lose_nothing(project, gith
         if number == OVERLAP + 1:
             assert jobs[OVERLAP].run.sha not in recorded(jobs[-1])
             jobs[OVERLAP].play()
-        for artifact in github.artifacts[: -2 * RETAINED]:
+        for artifact in github.artifacts[: -3 * RETAINED]:
             artifact.expired = True
 
     commits = [job.run.sha for job in jobs]
@@ -62,7 +62,7 @@ def test_history_crosses_an_overlapping_push_of_many_commits(project, github):
 def test_a_schedule_keeps_the_history_of_a_quiet_branch_alive(project, github):
     commits = [project.push(100).run.sha for _ in range(3)]
     for _ in range(2):
-        for artifact in github.artifacts[:-2]:
+        for artifact in github.artifacts[:-3]:
             artifact.expired = True
         assert recorded(project.job(github.add_run("schedule")).play()) == commits
 

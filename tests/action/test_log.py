@@ -7,7 +7,7 @@ from tests.action.project import program
 
 
 def uploaded_log(github):
-    return github.artifacts[-1].files()["logs/devbench.log"].decode()
+    return github.stored("results")[-1].files()["logs/devbench.log"].decode()
 
 
 def test_each_request_is_logged_once_with_its_status_and_time(project, github):

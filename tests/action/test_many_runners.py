@@ -85,7 +85,7 @@ def test_a_rerun_of_one_job_replaces_its_results(project, github):
     project.push(100)
     run = project.propose(100)
     project.job(run, role="measure").play(until="Measure").cancel().play()
-    cancelled = github.artifacts[-1]
+    cancelled = github.stored("results")[-1]
     project.job(run, role="measure").play()
     github.artifacts.append(cancelled)
     assert project.reporter(run).outputs["conclusion"] == "unchanged"

@@ -34,4 +34,4 @@ def test_the_phone_of_a_killed_step_is_put_back(project, lab):  # noqa: F811
     assert phone.fixed_performance
     assert job.play().status == 2
     assert not phone.fixed_performance
-    assert "cancelled or killed" in project.comment
+    assert "cancelled or killed" in job.summary

@@ -16,7 +16,7 @@ def documented(heading):
 
 
 def test_every_input_reaches_the_code_with_the_same_default():
-    given = STEPS["Find the baseline"]["env"]
+    given = STEPS["Check the inputs"]["env"]
     for name, described in ACTION["inputs"].items():
         if name not in ("token", "python"):
             field = name.replace("-", "_")
@@ -35,7 +35,13 @@ def test_the_manual_lists_every_input_and_output():
 
 def test_only_the_steps_that_talk_to_github_get_the_token():
     holders = [name for name, step in STEPS.items() if "token" in str(step)]
-    assert holders == ["Find the baseline", "Report"]
+    assert holders == [
+        "Check the inputs",
+        "Find the baseline",
+        "Find an older baseline",
+        "Judge",
+        "Report",
+    ]
 
 
 def test_scripts_are_fixed_text_that_a_cancel_can_reach():
@@ -49,5 +55,5 @@ def test_scripts_are_fixed_text_that_a_cancel_can_reach():
 
 def test_every_step_after_measuring_always_runs():
     later = list(STEPS)[list(STEPS).index("Measure") + 1 :]
-    assert len(later) == 4
+    assert len(later) == 6
     assert all("always()" in STEPS[name]["if"] for name in later)

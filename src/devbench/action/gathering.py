@@ -1,7 +1,8 @@
 """The results that a report rests on: this job's own, or those of every job of a run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -16,20 +17,23 @@ from devbench.results import stored
 from devbench.results.bundle import RESULTS
 from devbench.results.model import DeviceInfo, Result, Results, State
 from devbench.results.reasons import Code, Reason
+from devbench.results.stored import Stored
 
 _LONGEST_CAUSE = 3000
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Stored):
     """What one measuring job gave."""
 
     name: str
     outcome: Outcome
     path: Path | None = None
-    results: Results | None = None
     lost: bool = False
     """Its job sent nothing at all."""
+
+    @cached_property
+    def results(self) -> Results | None:
+        return stored.load(Results, self.path) if self.path else None
 
     @property
     def usable(self) -> bool:
@@ -44,20 +48,26 @@ class Part:
 
     @property
     def judged(self) -> Results:
-        """Its results, or else one that names it as unavailable."""
+        """Its results, or else one that names it as unavailable or cancelled."""
         if self.results and self.usable:
             return self.results
         device = DeviceInfo(id=f"part {self.name}", model=self.name)
-        state = State(ending="unavailable", fault=self.reason)
+        unfinished = root_of(self.reason).code is Code.JOB_UNFINISHED
+        state = State.unavailable(Code.CANCELLED() if unfinished else self.reason)
         result = Result(benchmark="every benchmark", device=device, state=state)
         return Results(part=self.name, results=[result])
 
 
 def own_part(job: Job) -> Part:
-    outcome, path = job.outcome(), job.results / RESULTS
-    if not path.exists():
-        return Part("", outcome)
-    return Part("", outcome, path, stored.load(Results, path))
+    path = job.results / RESULTS
+    return Part(name="", outcome=job.outcome(), path=path if path.exists() else None)
+
+
+def root_of(reason: Reason) -> Reason:
+    """The reason itself, without the words that say which part or fork gave it."""
+    while reason.code in (Code.PART_FAILED, Code.FORK_REPORTED):
+        reason = reason.facts["failure"]
+    return reason
 
 
 def uploaded_results(api: Api) -> dict[Slot, Artifact]:
@@ -80,7 +90,7 @@ def gather(api: Api, job: Job, inputs: Inputs, uploaded: dict[Slot, Artifact]) -
     expected = max([inputs.jobs, *(part.results.parts for part in parts if part.results)])
     missing = islice(_missing(slots, names, expected), MOST_JOBS)
     nothing = Outcome(error=Code.JOB_SENT_NOTHING())
-    return parts + [Part(name, nothing, lost=True) for name in missing]
+    return parts + [Part(name=name, outcome=nothing, lost=True) for name in missing]
 
 
 def _missing(slots: list[Slot], names: dict[str, str], expected: int) -> Iterator[str]:
@@ -106,11 +116,11 @@ def _fetch(api: Api, job: Job, artifact: Artifact, name: str) -> Part:
             outcome = contents.read(Outcome, OUTCOME) or Outcome.unfinished()
             results = contents.read(Results, RESULTS)
     except DevbenchError as error:
-        return Part(name, Outcome(error=Code.JOB_ERROR(error=str(error))))
+        return Part(name=name, outcome=Outcome(error=Code.JOB_ERROR(error=str(error))))
     if outcome.error and api.event.relays_fork:
         outcome.error = Code.FORK_REPORTED(failure=outcome.error)
     if results is None:
-        return Part(name, outcome)
+        return Part(name=name, outcome=outcome)
     path = job.folder / "parts" / str(artifact.id) / RESULTS
     stored.write_text(results_json(results), path)
-    return Part(name, outcome, path, results)
+    return Part(name=name, outcome=outcome, path=path)

@@ -12,26 +12,39 @@ from devbench.github.names import WHOLE, Slot, slug
 from devbench.jobs.request import Provenance, Request, Selection, Settings
 from devbench.results.verdict import parse_fail_on
 from devbench.suite import Shard, Suite, inline_suite, load_suite
-from devbench.suite.quantities import parse_option, parse_percent, parse_time_limit
+from devbench.suite.only import Only
+from devbench.suite.quantities import (
+    parse_extra_time,
+    parse_option,
+    parse_percent,
+    parse_time_limit,
+)
 
 DEFAULT_CONFIG = "devbench.yml"
-_CHOICES = {"role": ("all", "measure", "report"), "comment": ("always", "on-change", "never")}
-_MEASURING = ("devices", "threshold", "budget", "baseline", "base_dir")
+_CHOICES = {
+    "role": ("all", "measure", "report"),
+    "comment": ("always", "on-change", "never"),
+    "store_build": ("true", "false"),
+}
+_MEASURING = ("build", "only", "devices", "threshold", "budget", "confirm", "baseline", "base_dir")
 MOST_JOBS = 256
 
 
 class Inputs(BaseModel):
     """The inputs as typed. Any text is taken, so that a run with bad ones finds its comment."""
 
+    build: str = ""
     binary: str = ""
     args: str = ""
     resources: str = ""
     libraries: str = ""
     config: str = ""
     name: str = ""
+    only: str = ""
     devices: str = ""
     threshold: str = ""
     budget: str = ""
+    confirm: str = ""
     fail_on: str = "failed"
     baseline: str = ""
     base_dir: str = ""
@@ -41,6 +54,7 @@ class Inputs(BaseModel):
     parts: str = ""
     shard: str = ""
     retention_days: str = ""
+    store_build: str = "true"
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -50,7 +64,8 @@ class Inputs(BaseModel):
     def check(self) -> None:
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in choices:
-                raise DevbenchError(f"{name}: {given!r} is not one of {', '.join(choices)}.")
+                key = name.replace("_", "-")
+                raise DevbenchError(f"{key}: {given!r} is not one of {', '.join(choices)}.")
         if self.binary and self.config:
             raise DevbenchError("binary and config are both given. Keep one of them.")
         for name in ("args", "resources", "libraries"):
@@ -60,8 +75,16 @@ class Inputs(BaseModel):
                 )
         if self.baseline and self.base_dir:
             raise DevbenchError("baseline and base-dir are both given. Keep one of them.")
-        if not re.fullmatch(r"[0-9]*", self.retention_days):
+        if self.store_build == "false" and not (self.build or self.base_dir):
+            raise DevbenchError(
+                "store-build: with no stored build, there is no base to launch. Set `build` too."
+            )
+        if not re.fullmatch(r"[0-9]{0,9}", self.retention_days):
             raise DevbenchError(f"retention-days: {self.retention_days!r} is not a whole number.")
+        self._check_parts()
+        parse_fail_on(self.fail_on)
+
+    def _check_parts(self) -> None:
         if self.jobs > MOST_JOBS:
             raise DevbenchError(f"parts, shard: a suite can have at most {MOST_JOBS} jobs.")
         if self.role != "report" and self.part_names and self.part not in self.part_names:
@@ -69,7 +92,6 @@ class Inputs(BaseModel):
                 f"part: {self.part!r} is not among parts ({', '.join(self.part_names)}). "
                 "Set it to the one that this job measures."
             )
-        parse_fail_on(self.fail_on)
 
     @property
     def misplaced(self) -> list[str]:
@@ -80,12 +102,14 @@ class Inputs(BaseModel):
 
     def request(self, commit: str | None) -> Request:
         """Load the suite, and say what to measure of it."""
+        suite = self._load_suite()
         return Request(
-            self._load_suite(),
-            Selection(devices=tuple(_listed(self.devices)), shard=self.share),
+            suite,
+            Selection(self._cases(suite), tuple(_listed(self.devices)), self.share),
             Settings(
                 threshold=parse_option("threshold", self.threshold or None, parse_percent),
                 budget=parse_option("budget", self.budget or None, parse_time_limit),
+                confirm=parse_option("confirm", self.confirm or None, parse_extra_time),
             ),
             Provenance(
                 suite=self.suite_name, part=self.job_name or None, parts=self.jobs, commit=commit
@@ -130,6 +154,23 @@ class Inputs(BaseModel):
         if self.parts.isdecimal():
             return max(int(self.parts), shards)
         return max(len(self.part_names), 1) * shards
+
+    @property
+    def beside(self) -> Path:
+        """A folder of the checkout that is measured."""
+        return Path(self.binary or self.config).parent
+
+    def _cases(self, suite: Suite) -> tuple[str, ...]:
+        """`only`, by lines; and by commas, in a line that is no case as it stands."""
+        cases = []
+        for line in filter(None, map(str.strip, self.only.splitlines())):
+            try:
+                Only(suite, [line])
+                cases.append(line)
+            except DevbenchError:
+                cases += _listed(line)
+        Only(suite, cases)
+        return tuple(cases)
 
     def _load_suite(self) -> Suite:
         if self.binary:

@@ -1,11 +1,13 @@
 """One use of the action: its folder, and the records that its steps leave there."""
 
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
 
@@ -13,8 +15,9 @@ from devbench import log
 from devbench.action.inputs import Inputs
 from devbench.errors import DevbenchError, bug
 from devbench.github import workflow
-from devbench.github.workflow import Event, variable
-from devbench.report import Context
+from devbench.github.certificates import trust_as_the_runner_does
+from devbench.github.workflow import Event, Subject, variable
+from devbench.report import Context, sentence
 from devbench.results import stored
 from devbench.results.bundle import LOGS
 from devbench.results.history import History
@@ -22,22 +25,34 @@ from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
 
+if TYPE_CHECKING:
+    from devbench.github.api import Api
+
 OUTCOME = "job.json"
 _UNFINISHED_IN_FORMAT_1 = "The job was cancelled or killed before it had finished measuring."
 
 
 class Plan(Stored):
-    """What `prepare` settled."""
+    """What the steps before measuring have settled."""
 
     format: int = FORMAT
     inputs: Inputs
-    commit: str | None = None
-    """The one that was built."""
+    commit: str = ""
+    """The one that is measured."""
+    subject: Subject | None = None
+    checkout: Path | None = None
+    """The top of that commit's checkout, if the job has one."""
+    login: str | None = None
+    """Whose the token is, once that has been asked."""
+    afresh: bool = False
+    """Whether the pull request asks that earlier attempts be set aside."""
     stores: bool = False
     """Whether this run is that commit's baseline."""
     clashes: bool = False
     """An earlier use in this job has the same name: its comment and artifacts are not ours."""
     baseline: Baseline | None = None
+    builds_base: bool = False
+    """Whether the baseline's files come from `build`, and not from an artifact."""
     no_baseline: Reason | None = None
     search_error: Reason | None = None
     """Why it is not known whether there is a baseline."""
@@ -53,10 +68,12 @@ class Outcome(Stored):
     format: int = FORMAT
     error: Reason | None = None
     """Why no verdict may rest on this job; null once it has ended well."""
+    subject: Subject | None = None
+    build: str | None = None
     download: str | None = None
     config: str | None = None
     inline: list[str] = Field(default_factory=list)
-    """With the two before it, how to reproduce a result; see `Context`."""
+    """With the three before it, how to reproduce a result; see `Context`."""
 
     @classmethod
     def unfinished(cls) -> Self:
@@ -90,6 +107,30 @@ class Job:
     @classmethod
     def from_environment(cls) -> Self:
         return cls(Path(variable("DEVBENCH_FOLDER")))
+
+    @contextmanager
+    def step(self, plan: Plan | None = None) -> Iterator[Plan]:
+        """Run a step before measuring: its failure ends the job, and its plan is kept."""
+        plan = plan or self.plan()
+        with workflow.debug_logging(), self.recording_failure(), self.logging():
+            try:
+                yield plan
+            finally:
+                self.save(plan)
+
+    def event(self, plan: Plan) -> Event:
+        return workflow.read_event().about(plan.subject)
+
+    def api(self, plan: Plan) -> "Api":
+        """Only for the steps that are given the token."""
+        from devbench.github.api import Api
+
+        self.trust_runner()
+        return Api(self.event(plan), os.environ.get("DEVBENCH_TOKEN", ""), plan.login)
+
+    def trust_runner(self) -> None:
+        """Call this before any request or download."""
+        trust_as_the_runner_does(self.folder / "authorities.pem")
 
     @property
     def build(self) -> Path:
@@ -164,7 +205,18 @@ def explain(error: Exception) -> Reason:
     return Code.BUG(error=message, place=place)
 
 
-def context_of(event: Event, outcome: Outcome | None = None, *, accepted: bool = False) -> Context:
+def failed_uploads(*artifacts: str) -> list[Reason]:
+    """Warn of those of these uploads whose steps failed, and return their reasons."""
+    failed = (
+        one for one in artifacts if os.environ.get(f"DEVBENCH_{one.upper()}_UPLOAD") == "failure"
+    )
+    reasons = [Code.UPLOAD_FAILED(artifact=artifact) for artifact in failed]
+    for reason in reasons:
+        workflow.annotate("warning", sentence(reason))
+    return reasons
+
+
+def context_of(event: Event, outcome: Outcome | None = None) -> Context:
     """What a report says beside the results: links, and how to reproduce them.
 
     A fork's run never chooses the commands that a reader is invited to paste.
@@ -175,9 +227,10 @@ def context_of(event: Event, outcome: Outcome | None = None, *, accepted: bool =
         run_url=f"{event.repository_url}/actions/runs/{event.measuring_run}",
         commit=event.head,
         occasion="pull request" if event.proposes else "push",
+        started=datetime.now(UTC),
+        build=how.build,
         download=how.download,
         config=how.config,
         inline=tuple(how.inline),
-        accepted=accepted,
         from_fork=event.relays_fork,
     )

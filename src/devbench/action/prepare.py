@@ -1,67 +1,76 @@
-"""The first step: check the inputs, store the build, put up the banner, fetch the baseline."""
+"""The first step: check the inputs and the checkout, and put up the banner."""
 
 import os
-import shlex
 import tempfile
 from pathlib import Path
 
+from devbench.action import attempts
 from devbench.action.commenting import Commenter
-from devbench.action.inputs import Inputs
+from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, Outcome, Plan, context_of
 from devbench.errors import DevbenchError
 from devbench.github import workflow
-from devbench.github.api import Api, ApiError, RefusedError
-from devbench.github.baselines import FURTHEST, Baselines, Builds
-from devbench.github.commits import Ancestry, Checkout, find_checkout
+from devbench.github.commits import find_checkout
+from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
-from devbench.jobs.request import Request
-from devbench.jobs.run import store_build
+from devbench.payloads import git
 from devbench.report import render_pending
-from devbench.results.model import Baseline
-from devbench.results.reasons import Code, Reason
 
 
 def prepare() -> None:
     event, inputs = read_event(), Inputs.from_environment()
     job = Job(Path(tempfile.mkdtemp(prefix="devbench-", dir=variable("RUNNER_TEMP"))))
-    plan = Plan(inputs=inputs)
+    plan = Plan(inputs=inputs, commit=event.sha)
     job.save(plan)
     job.save(Outcome.unfinished())
     workflow.set_outputs({"folder": job.folder})
-    with workflow.debug_logging(), job.recording_failure(), job.logging():
-        try:
+    with job.step(plan):
+        if inputs.role == "report":
+            _check(event, inputs)
+            job.end()
+        else:
             _prepare(event, job, plan)
-        finally:
-            job.save(plan)
 
 
 def _prepare(event: Event, job: Job, plan: Plan) -> None:
     inputs = plan.inputs
-    if inputs.role == "report":
-        _check(event, inputs)
-        job.end()
-        return
-    checkout = find_checkout(event, Path(inputs.binary or inputs.config).parent)
-    plan.commit = commit = checkout.commit if checkout else event.sha
     _claim_name(event, plan)
-    uploads = not event.on_enterprise_server
-    # Set before the checks, so that a reporter hears of bad input; but a misspelt reporter must
-    # not overwrite what was measured.
-    if uploads and inputs.role in ("all", "measure"):
-        workflow.set_outputs({"results-artifact": inputs.slot.name("results", commit)})
-    _check(event, inputs)
-    workflow.set_outputs({"retention-days": inputs.retention_days})
-    request = inputs.request(commit)
-    job.amend_outcome(config=inputs.config or None, inline=_as_arguments(inputs, request))
-    plan.stores = uploads and _is_baseline(event, commit)
-    if plan.stores:
-        store_build(request, job.build)
-        workflow.set_outputs({"build-artifact": inputs.slot.name("build", commit)})
-    api = Api(event, os.environ.get("DEVBENCH_TOKEN", ""))
-    Commenter(api, inputs, warns=False).show_pending(render_pending(context_of(event)))
-    _search(api, job, plan, commit, checkout)
-    job.save(plan)
-    workflow.set_outputs({"measure": "true"})
+    try:
+        _check(event, inputs)
+        workflow.set_outputs({"retention-days": inputs.retention_days})
+        _identify(event, job, plan)
+    finally:
+        # A reporter is to hear of bad input; but a misspelt one must not overwrite the results.
+        if not event.on_enterprise_server and inputs.role in ("all", "measure"):
+            workflow.set_outputs({"results-artifact": inputs.slot.name("results", plan.commit)})
+    # A mistake is not to wait for the build, unless the build writes the config.
+    if not inputs.build or inputs.binary or Path(inputs.config or DEFAULT_CONFIG).exists():
+        inputs.request(plan.commit)
+    api = job.api(plan)
+    plan.stores = api.event.measures_branch and not event.on_enterprise_server
+    commenter = Commenter(api, inputs, warns=False)
+    commenter.show_pending(render_pending(context_of(api.event)))
+    plan.afresh = bool(attempts.earlier(api.event, inputs)) and attempts.LABEL in commenter.labels
+    plan.login = api.known_login
+    workflow.set_outputs({"build" if inputs.build else "ready": "true"})
+
+
+def _identify(event: Event, job: Job, plan: Plan) -> None:
+    """Settle which commit is measured. Most events tie the checkout to their own."""
+    checkout = find_checkout(event, plan.inputs.beside)
+    chosen_freely = not event.proposes and event.name != "push"
+    if chosen_freely and (found := find_subject(job.api(plan), plan.inputs.beside)):
+        plan.subject, checkout = found
+        job.amend_outcome(subject=plan.subject)
+        if event.name in TRUSTED_EVENTS:
+            workflow.annotate(
+                "warning",
+                f"The checkout is {checkout.commit[:7]}, not this run's commit {event.sha[:7]}, "
+                "so no baseline is stored. For one, start the workflow on that branch or tag.",
+            )
+    if checkout:
+        plan.commit = checkout.commit
+        plan.checkout = git.top_folder(checkout.folder) or Path.cwd()
 
 
 def _check(event: Event, inputs: Inputs) -> None:
@@ -73,10 +82,12 @@ def _check(event: Event, inputs: Inputs) -> None:
             f"devbench does not measure on {event.name}, where a fork's code would run with your "
             "secrets. Measure on pull_request, and comment from workflow_run with `role: report`."
         )
-    if event.on_enterprise_server and (inputs.role != "all" or not inputs.base_dir):
+    if event.on_enterprise_server and (
+        inputs.role != "all" or not (inputs.build or inputs.base_dir)
+    ):
         raise DevbenchError(
             "GitHub Enterprise Server lacks the artifacts that baselines and reporters need. "
-            "Check out and build base in the job, give it as base-dir, and leave role out."
+            "Set `build`, or give a built base as base-dir; and leave role out."
         )
     for name in inputs.misplaced:
         other = "report" if inputs.role == "measure" else "measure"
@@ -101,113 +112,3 @@ def _claim_name(event: Event, plan: Plan) -> None:
             "too. Give each use of the action its own `name`."
         )
     claim.write_text(ours, errors="replace")
-
-
-def _is_baseline(event: Event, commit: str) -> bool:
-    if event.name in TRUSTED_EVENTS and commit != event.sha:
-        workflow.annotate(
-            "warning",
-            f"The checkout is {commit[:7]}, not this run's commit {event.sha[:7]}, so no baseline "
-            "is stored. Start the workflow on the branch or tag that it is to measure.",
-        )
-    return event.name in TRUSTED_EVENTS and commit == event.sha
-
-
-def _as_arguments(inputs: Inputs, request: Request) -> list[str]:
-    """An inline benchmark, as `devbench run` takes it."""
-    if not inputs.binary:
-        return []
-    (benchmark,) = request.suite.config.benchmarks.values()
-    options = [("--resource", line) for line in inputs.resources.splitlines()]
-    options += [("--library", line) for line in inputs.libraries.splitlines()]
-    options += [("--device", device) for device in request.selection.devices]
-    words = [word for flag, value in options if value.strip() for word in (flag, value.strip())]
-    return [*words, "--", inputs.binary, *benchmark.args]
-
-
-def _search(api: Api, job: Job, plan: Plan, commit: str, checkout: Checkout | None) -> None:
-    """Fetch the baseline of `commit` into the job's folder, and record it in `plan`."""
-    ancestry = Ancestry(api, checkout)
-    baselines = Baselines(api, ancestry, plan.inputs.slot, job.baseline)
-    if plan.inputs.base_dir:
-        plan.baseline = Baseline(commit=_commit_in(Path(plan.inputs.base_dir), commit))
-    else:
-        try:
-            _find(api, job, plan, baselines, ancestry.base_of(commit))
-        except ApiError as error:
-            plan.search_error = Code.SEARCH_FAILED(error=str(error))
-    if plan.search_error or api.event.on_enterprise_server:
-        return
-    try:
-        if plan.stores and plan.baseline and plan.baseline.commit:
-            plan.baseline.parent = plan.baseline.commit == ancestry.first_parent(commit)
-        if start := _history_start(api, plan, ancestry, commit):
-            plan.history, plan.recent = baselines.history(start, thorough=plan.stores)
-    except ApiError as error:
-        plan.reasons.append(Code.HISTORY_LEFT_OUT(error=str(error)))
-    plan.reasons += baselines.refused
-
-
-def _history_start(api: Api, plan: Plan, ancestry: Ancestry, commit: str) -> str | None:
-    if plan.stores and api.event.name != "push":
-        # It is being measured again, and may hold the only history that has not expired.
-        return commit
-    if plan.stores or plan.inputs.base_dir:
-        return ancestry.base_of(commit)
-    return plan.baseline.commit if plan.baseline else None
-
-
-def _find(api: Api, job: Job, plan: Plan, baselines: Baselines, base: str | None) -> None:
-    pinned = plan.inputs.baseline
-    wanted = _resolve(api, pinned) if pinned else base
-    if wanted and (found := baselines.fetch(wanted, 0 if pinned else FURTHEST)):
-        plan.baseline, builds = found
-        plan.baseline.merge_base = None if pinned else base
-        plan.baseline.pinned = pinned or None
-        _note_source(api, job, plan, builds)
-    elif baselines.refused:
-        plan.search_error = baselines.refused[0]
-    else:
-        plan.no_baseline = _absence(api, plan, wanted, expired=baselines.saw_expired)
-
-
-def _resolve(api: Api, ref: str) -> str:
-    try:
-        return api.resolve(ref)
-    except RefusedError as refusal:
-        if refusal.status not in (404, 422):
-            raise
-    raise DevbenchError(f"baseline: {api.event.repository} has no tag or commit {ref!r}.")
-
-
-def _commit_in(base_dir: Path, head: str) -> str | None:
-    """The commit of `base_dir`, if it is a checkout of its own; otherwise git finds head's."""
-    checkout = Checkout.at(base_dir)
-    return checkout.commit if checkout and checkout.commit != head else None
-
-
-def _note_source(api: Api, job: Job, plan: Plan, builds: Builds) -> None:
-    slots = list(builds)
-    if slots[0].part != plan.inputs.slot.part:
-        plan.reasons.append(Code.OTHER_PARTS_BUILD())
-    if len(slots) == 1:
-        artifact = builds[slots[0]]
-        words = ["gh", "run", "download", str(artifact.run_id), "--repo", api.event.repository]
-        command = shlex.join([*words, "--name", artifact.name, "--dir", "baseline"])
-        job.amend_outcome(download=command)
-
-
-def _absence(api: Api, plan: Plan, base: str | None, *, expired: bool) -> Reason:
-    if base is None:
-        return Code.FIRST_COMMIT()
-    if pinned := plan.inputs.baseline:
-        return Code.NO_PINNED_BASELINE(ref=pinned, expired=expired)
-    pull = api.event.payload.pull_request
-    return Code.NO_BASELINE(
-        commit=base,
-        searched=FURTHEST,
-        suite=plan.inputs.suite_name,
-        expired=expired,
-        branch=pull.base_ref if pull else None,
-        stores=plan.stores,
-    )

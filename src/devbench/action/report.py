@@ -1,170 +1,166 @@
-"""The step that says what was found: the summary, the comment, the outputs, and a ruling."""
+"""The steps that say what was found: first the pages, and after their upload the comment."""
 
 import os
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
+from devbench.action import accepting
+from devbench.action.accepting import EVERYTHING, Consent
 from devbench.action.commenting import Commenter
-from devbench.action.gathering import Part, gather, own_part, uploaded_results
-from devbench.action.inputs import Inputs
-from devbench.action.job import Job, Ruling, context_of, explain
-from devbench.errors import BugError, DevbenchError, NoDeviceError
+from devbench.action.decision import Decision, with_reasons
+from devbench.action.findings import Findings, commenter_for, find, ruling_for
+from devbench.action.gathering import root_of
+from devbench.action.job import Job, Plan, Ruling, context_of, explain, failed_uploads
 from devbench.github import workflow
-from devbench.github.api import Api, ApiError
 from devbench.github.workflow import Event
-from devbench.jobs.run import exit_status, require_a_measurement
-from devbench.judge import Judgement, judge
-from devbench.report import has_news, headline, render, render_comment, render_no_verdict
-from devbench.results.model import Results
+from devbench.report import (
+    Context,
+    plain,
+    render,
+    render_comment,
+    render_light_page,
+    render_no_verdict,
+    sentence,
+)
+from devbench.results import stored
+from devbench.results.bundle import PAGE
 from devbench.results.reasons import Code, Reason
-from devbench.results.verdict import Finding, Verdict, parse_fail_on
+from devbench.results.verdict import Verdict
 
-ACCEPT_LABEL = "devbench-accept"
-_ACCEPTABLE = frozenset(verdict for verdict in Verdict if verdict.finding is Finding.WORSE)
+_FINDINGS = "findings.json"
+_PAGE_DAYS, _PAGE_DAYS_WITH_NEWS = 1, 3
+_MOST_ACCUSED = 5
+"""With more pull requests in one run, a comment on each would mostly trouble the innocent."""
 
 
-class _NoVerdictError(Exception):
-    def __init__(self, reason: Reason, exit_status: int) -> None:
-        self.reason, self.exit_status = reason, exit_status
+def judge() -> None:
+    """Settle the findings, and write the pages. Whatever fails here, `report` does without."""
+    job = Job.from_environment()
+    with workflow.debug_logging(), job.logging(), _dispensable("The page"):
+        plan = job.plan()
+        findings = find(job, plan)
+        stored.save(findings, job.folder / _FINDINGS)
+        if findings.has_verdict:
+            _write_pages(job, plan, findings)
+
+
+def _write_pages(job: Job, plan: Plan, findings: Findings) -> None:
+    inputs, event = plan.inputs, workflow.read_event().about(findings.subject)
+    decision = Decision(findings, inputs, event)
+    judgement, context = decision.judgement, decision.context
+    if inputs.role != "report":
+        stored.write_text(render_light_page(judgement, context), job.results / PAGE)
+    if inputs.role != "measure" and not event.on_enterprise_server:
+        name = replace(inputs.slot, suite=findings.suite).page(event.head)
+        stored.write_text(render(judgement, "html", context), job.folder / name)
+        days = _PAGE_DAYS_WITH_NEWS if decision.is_news else _PAGE_DAYS
+        days = min(days, int(inputs.retention_days or 0) or days)
+        workflow.set_outputs({"page": name, "retention-days": days})
 
 
 def report() -> None:
+    """Write the comment, the summary and the outputs, and tell `gate` what to do."""
     job = Job.from_environment()
     with workflow.debug_logging(), job.logging():
-        job.save(_report(job, workflow.read_event()))
+        plan, path = job.plan(), job.folder / _FINDINGS
+        findings = stored.load(Findings, path) if path.exists() else find(job, plan)
+        paths = (str(part.path) for part in findings.parts if part.path)
+        with _dispensable("The output `results`"):
+            workflow.set_outputs({"results": "\n".join(paths)})
+        measures = plan.inputs.role == "measure"
+        job.save(_hand_over(findings) if measures else _report(job, plan, findings))
 
 
-def _report(job: Job, event: Event) -> Ruling:
-    plan = job.plan()
-    inputs = plan.inputs.model_copy(update={"comment": "never"}) if plan.clashes else plan.inputs
-    if inputs.role == "measure":
-        return _hand_over(job)
-    commenter = None
-    try:
-        api = Api(event, os.environ.get("DEVBENCH_TOKEN", ""))
-        commenter = Commenter(api, inputs)
-        parts = _gather(api, job, inputs, commenter) if inputs.role == "report" else [own_part(job)]
-        _output_paths([part.path for part in parts])
-        return _publish(api, inputs, parts, commenter)
-    except _NoVerdictError as error:
-        return _publish_failure(event, commenter, error.reason, error.exit_status)
-    except Exception as error:
-        reason = explain(error)
-        return _publish_failure(event, commenter, reason, _status(reason))
-
-
-def _hand_over(job: Job) -> Ruling:
+def _hand_over(findings: Findings) -> Ruling:
     """A job that only measures leaves the verdict to the reporter, but fails if it could not."""
-    part = own_part(job)
-    _output_paths([part.path])
-    return _failure([part]) or Ruling()
+    lost = next((ruling_for(reason) for reason in failed_uploads("results")), None)
+    return findings.failure or lost or Ruling()
 
 
-def _gather(api: Api, job: Job, inputs: Inputs, commenter: Commenter) -> list[Part]:
-    """The parts of a reporter's suite. One that names no suite takes the only one there is."""
-    if error := job.outcome().error:
-        raise _NoVerdictError(error, _status(error))
-    suites: set[str] = set()
+def _report(job: Job, plan: Plan, findings: Findings) -> Ruling:
+    commenter, failure = None, findings.failure
     try:
-        uploaded = uploaded_results(api)
-        suites = {slot.suite for slot in uploaded}
-    finally:
-        if not inputs.names_a_suite:
-            sole = min(suites) if len(suites) == 1 else None if suites else commenter.sole_suite()
-            commenter.suite = sole or commenter.suite
-    own = {slot: artifact for slot, artifact in uploaded.items() if slot.suite == commenter.suite}
-    if suites and not own:
-        raise DevbenchError(
-            f"The run has no results for the suite {inputs.suite_name}, only for "
-            f"{', '.join(sorted(suites))}. Give the reporter the measuring jobs' `name`."
-        )
-    return gather(api, job, inputs, own)
+        commenter = commenter_for(job, plan, findings)
+        if findings.has_verdict or failure is None:
+            return _publish(plan, findings, commenter)
+    except Exception as error:
+        failure = ruling_for(explain(error))
+    _publish_failure(workflow.read_event().about(findings.subject), commenter, failure)
+    return failure
 
 
-def _publish(api: Api, inputs: Inputs, parts: list[Part], commenter: Commenter) -> Ruling:
-    failure = _failure(parts)
-    if failure and failure.reason and not any(part.usable for part in parts):
-        raise _NoVerdictError(failure.reason, failure.exit_status)
-    judgement = judge(*(part.judged for part in parts))
-    accepted = bool(judgement.count(_ACCEPTABLE)) and _accepted(api, commenter)
-    context = context_of(api.event, _gravest(judgement, parts).outcome, accepted=accepted)
-    comment, title = render_comment(judgement, context), headline(judgement, context)
-    workflow.write_summary(render(judgement, "markdown", context))
-    print(title)
-    overtaken = render_no_verdict(Code.OVERTAKEN(), context)
-    url = commenter.show_verdict(comment, overtaken, news=has_news(judgement) or bool(failure))
-    regressions = judgement.count([Verdict.REGRESSED])
-    workflow.set_outputs(
-        {"conclusion": judgement.conclusion, "regressions": regressions, "comment-url": url or ""}
+def _publish(plan: Plan, findings: Findings, commenter: Commenter) -> Ruling:
+    event, lost = commenter.api.event, failed_uploads("results", "page")
+    decision = Decision(findings, plan.inputs, event, lost)
+    url = _comment(decision, findings, commenter)
+    labelled = [number for number, one in findings.consents.items() if one.accepted is not None]
+    if commenter.refused and not url and commenter.pull and labelled:
+        # No comment can record what was shown, so the label cannot be held to that.
+        findings.consents[commenter.pull.number] = Consent(accepted=EVERYTHING)
+        decision = Decision(findings, plan.inputs, event, lost)
+    judgement, ruling = decision.judgement, decision.ruling
+    print(decision.title)
+    with _dispensable("The summary"):
+        workflow.write_summary(render(judgement, "markdown", _linked(decision.context)))
+    outputs = {
+        "conclusion": judgement.conclusion,
+        "regressions": judgement.count([Verdict.REGRESSED]),
+        "comment-url": url or "",
+    }
+    with _dispensable("The outputs"):
+        workflow.set_outputs(outputs)
+    return ruling
+
+
+def _comment(decision: Decision, findings: Findings, commenter: Commenter) -> str | None:
+    if findings.merged:
+        return _announce(decision, findings, commenter)
+    if not commenter.pull:
+        return None
+    context = _linked(decision.context)
+    return commenter.show_verdict(
+        render_comment(decision.judgement, context),
+        decision.record(findings.consents.get(commenter.pull.number, Consent())),
+        render_no_verdict(Code.OVERTAKEN(), context),
+        news=decision.is_news,
     )
-    fail_on = parse_fail_on(inputs.fail_on) - (_ACCEPTABLE if accepted else set())
-    return failure or Ruling(exit_status=exit_status(judgement, fail_on), title=title)
 
 
-def _publish_failure(
-    event: Event, commenter: Commenter | None, cause: Reason, status: int
-) -> Ruling:
+def _announce(decision: Decision, findings: Findings, commenter: Commenter) -> str | None:
+    """Report a regression on the branch to the pull requests that brought it, if none had."""
+    pulls = sorted(findings.merged)
+    heard = all(accepting.covers(findings.merged.values(), row) for row in decision.regressions)
+    if heard or len(pulls) > _MOST_ACCUSED:
+        return None
+    judgement = with_reasons(decision.judgement, [Code.MERGED_UNANNOUNCED(pulls=pulls)])
+    context = replace(_linked(decision.context), fails=None, fail_on=None, label_helps=False)
+    text = render_comment(judgement, context)
+    records = {number: decision.record(findings.consents[number]) for number in pulls}
+    return [commenter.show_after_merging(n, text, record) for n, record in records.items()][-1]
+
+
+def _publish_failure(event: Event, commenter: Commenter | None, failure: Ruling) -> None:
     """Say why there is no verdict. A run that was called off only takes an old one down."""
+    cause: Reason = failure.reason or Code.REPORT_UNFINISHED()
     text = render_no_verdict(cause, context_of(event))
-    workflow.write_summary(text)
     finished = event.payload.workflow_run
     called_off = finished and finished.conclusion in ("cancelled", "skipped", "action_required")
-    news = _root(cause).code is not Code.JOB_UNFINISHED and not called_off
+    news = root_of(cause).code is not Code.JOB_UNFINISHED and not called_off
     url = commenter.show_no_verdict(text, news=news) if commenter else None
+    with _dispensable("The summary"):
+        workflow.write_summary(text)
     workflow.set_outputs({"conclusion": "error", "comment-url": url or ""})
-    return Ruling(exit_status=status, reason=cause)
 
 
-def _failure(parts: list[Part]) -> Ruling | None:
-    """What fails the job whatever `fail-on` says. One lost part, like one lost phone, does not."""
-    if all(part.lost for part in parts):
-        reason = Code.NO_JOB_SENT_RESULTS(parts=[part.name for part in parts])
-        return Ruling(exit_status=NoDeviceError.exit_status, reason=reason)
-    for part in parts:
-        if not part.usable and not part.lost:
-            reason = part.reason
-            if part.name:
-                reason = Code.PART_FAILED(part=part.name, failure=reason)
-            return Ruling(exit_status=_status(reason), reason=reason)
+def _linked(context: Context) -> Context:
+    return replace(context, page_url=os.environ.get("DEVBENCH_PAGE_URL") or None)
+
+
+@contextmanager
+def _dispensable(what: str) -> Iterator[None]:
+    """A failure in this block, such as a full disk, must not cost the verdict."""
     try:
-        results = [result for part in parts for result in part.judged.results]
-        require_a_measurement(Results.model_construct(results=results))
-    except (NoDeviceError, BugError) as error:
-        return Ruling(exit_status=error.exit_status, reason=explain(error))
-    return None
-
-
-def _root(reason: Reason) -> Reason:
-    """The reason itself, without the words that say which part or fork gave it."""
-    while reason.code in (Code.PART_FAILED, Code.FORK_REPORTED):
-        reason = reason.facts["failure"]
-    return reason
-
-
-def _status(reason: Reason) -> int:
-    return (BugError if _root(reason).code is Code.BUG else DevbenchError).exit_status
-
-
-def _gravest(judgement: Judgement, parts: list[Part]) -> Part:
-    """The part whose baseline a reader is likeliest to want."""
-    worst = {id(row.result) for row in judgement.comparisons if row.verdict is judgement.conclusion}
-    return max(parts, key=lambda part: any(id(one) in worst for one in part.judged.results))
-
-
-def _accepted(api: Api, commenter: Commenter) -> bool:
-    """The label is read afresh, so that a re-run sees it; and it follows the change to main."""
-    payload = api.event.payload
-    if commenter.pull:
-        return ACCEPT_LABEL in commenter.pull.labels
-    if payload.pull_request:
-        return any(label.name == ACCEPT_LABEL for label in payload.pull_request.labels)
-    with suppress(ApiError):
-        if payload.merge_group and payload.merge_group.number:
-            return ACCEPT_LABEL in api.pull(payload.merge_group.number).labels
-        if not api.event.proposes:
-            return any(ACCEPT_LABEL in pull.labels for pull in api.pulls_with(api.event.head))
-    return False
-
-
-def _output_paths(paths: list[Path | None]) -> None:
-    workflow.set_outputs({"results": "\n".join(str(path) for path in paths if path)})
+        yield
+    except Exception as error:
+        workflow.annotate("warning", plain(f"{what} was not written. {sentence(explain(error))}"))

@@ -3,33 +3,51 @@
 Each imports what it needs when it runs, since most runs have nothing to restore.
 """
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from devbench.action.job import Job, Plan, context_of, explain
+from devbench.action import attempts
+from devbench.action.job import Job, Plan, explain, failed_uploads
 from devbench.github import workflow
-from devbench.jobs.request import Base, Request
+from devbench.github.workflow import Event
+from devbench.jobs.request import Base, Request, Resumption
 from devbench.report import plain, sentence
-from devbench.results.bundle import open_bundle
-from devbench.results.reasons import Reason
+from devbench.results.bundle import RESULTS, open_bundle
+from devbench.results.reasons import Code, Reason
 
 if TYPE_CHECKING:
     from devbench.jobs.run import Observer
 
 
 def measure(observer: "Observer") -> None:
-    """Measure the suite as `prepare` planned. `run_suite` keeps the log meanwhile."""
+    """Measure the suite as the steps before planned. `run_suite` keeps the log meanwhile."""
+    from devbench.jobs.bundles import NotStoredError, write_results
     from devbench.jobs.run import run_suite
 
-    job, event = Job.from_environment(), workflow.read_event()
+    job, lost = Job.from_environment(), failed_uploads("build")
     with workflow.commands_stopped(), workflow.debug_logging(_print), job.recording_failure():
+        if (error := job.outcome().error) and error.code is not Code.JOB_UNFINISHED:
+            return
         plan = job.plan()
-        request = _request(plan)
+        plan.reasons += lost
+        event = job.event(plan)
+        request = _request(plan, event)
+        job.trust_runner()
         if _may_use_phones(request):
             job.phones_in_use.touch()
-        context = context_of(event, job.outcome())
-        results = run_suite(request, _base(job, plan), job.results, observer, context)
+        with _base(job, plan, request) as base:
+            try:
+                results = run_suite(request, base, job.results, observer, None)
+            except NotStoredError as error:
+                results = error.results
+                for spent in (job.baseline, job.build):
+                    shutil.rmtree(spent, ignore_errors=True)
+                write_results(results, job.results)
+        attempts.keep(event, plan.inputs, results)
         if not results.cancelled:
             job.phones_in_use.unlink(missing_ok=True)
             job.end(plan.search_error)
@@ -65,25 +83,39 @@ def _print(line: str) -> None:
     print(line, flush=True)
 
 
-def _request(plan: Plan) -> Request:
+def _request(plan: Plan, event: Event) -> Request:
     request = plan.inputs.request(plan.commit)
+    # Why base was not built is still to be said where an older baseline stands in.
+    passed_over = [plan.no_baseline] if plan.baseline and plan.no_baseline else []
     provenance = replace(
         request.provenance,
-        reasons=tuple(plan.reasons),
+        repository=event.repository_url,
+        reasons=(*passed_over, *plan.reasons),
         history=plan.history,
         recent=tuple(plan.recent),
         # The step from a pinned release is not this commit's own.
         record_history=plan.stores and not plan.inputs.baseline,
     )
-    return replace(request, provenance=provenance)
+    earlier = attempts.earlier(event, plan.inputs)
+    resumption = Resumption(earlier, asked=False, afresh=plan.afresh) if earlier else None
+    return replace(request, provenance=provenance, resumption=resumption)
 
 
-def _base(job: Job, plan: Plan) -> Base | Reason | None:
+@contextmanager
+def _base(job: Job, plan: Plan, request: Request) -> Iterator[Base | Reason | None]:
+    from devbench.action.building import built_base
+
     if plan.baseline is None:
-        return plan.search_error or plan.no_baseline
-    if plan.inputs.base_dir:
-        return Base(plan.baseline, checkout=Path(plan.inputs.base_dir))
-    return Base(plan.baseline, bundle=open_bundle(job.baseline))
+        yield plan.search_error or plan.no_baseline
+    elif plan.inputs.base_dir:
+        yield Base(plan.baseline, checkout=Path(plan.inputs.base_dir))
+    elif plan.builds_base:
+        numbers = job.baseline / RESULTS
+        bundle = open_bundle(numbers) if numbers.exists() else None
+        with built_base(job, plan, request) as folder:
+            yield Base(plan.baseline, bundle=bundle, checkout=folder)
+    else:
+        yield Base(plan.baseline, bundle=open_bundle(job.baseline))
 
 
 def _may_use_phones(request: Request) -> bool:

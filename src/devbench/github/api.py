@@ -1,8 +1,9 @@
 """GitHub's API: the requests, what is tried again, and how a failure is explained."""
 
 import logging
+import ssl
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from itertools import islice
 from time import sleep, time
 from typing import Any, TypeVar
 
@@ -32,10 +33,16 @@ PAUSES = (1.0, 3.0, 9.0)
 LONGEST_WAIT = 60.0
 """For a rate limit to lift. The runner, and so the phones, are held meanwhile."""
 TIMEOUT = 20
+MOST_RUNS = 500
+"""Of one event, that a search reads."""
 
 _T = TypeVar("_T")
 # What PyGithub, or the models that take its values, raise on an empty or garbled reply.
 _GARBLED = (AssertionError, AttributeError, KeyError, TypeError, ValueError)
+_UNTRUSTED = (
+    "the server's certificate is not one that this runner trusts. Put its authority's PEM file in "
+    "the runner's `.env` as NODE_EXTRA_CA_CERTS, and restart the runner."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -77,6 +84,9 @@ class Pull:
     head_sha: str
     head_repository: str | None
     labels: tuple[str, ...]
+    base_ref: str
+    base_sha: str
+    merged: bool
 
 
 class _LoggedHttp(HTTPRequestsConnectionClass):
@@ -100,11 +110,13 @@ def _logged(host: str, request: str, send: Callable[[], RequestsResponse]) -> Re
 class Api:
     """The questions that devbench puts to GitHub. Every answer is checked, and is plain data."""
 
-    def __init__(self, event: Event, token: str) -> None:
+    def __init__(self, event: Event, token: str, login: str | None = None) -> None:
         if not token:
             raise DevbenchError("token: it is empty. Leave the input out to use the job's own.")
         self.event = event
         self.token = token
+        self.known_login = login
+        """An earlier step of the job may have asked already."""
         Requester.injectConnectionClasses(_LoggedHttp, _LoggedHttps)
         # PyGithub's own retries would repeat a POST, and sleep for as long as GitHub says.
         self._client = Github(
@@ -119,7 +131,7 @@ class Api:
         )
         self.repository = self._client.get_repo(event.repository)
 
-    @cached_property
+    @property
     def login(self) -> str:
         """Whose token this is. REST will not tell an app, but GraphQL does."""
 
@@ -127,10 +139,12 @@ class Api:
             _, reply = self._client.requester.graphql_query("query { viewer { login } }", {})
             return str(reply["data"]["viewer"]["login"])
 
-        try:
-            return attempt("ask whose the token is", PULLS, ask)
-        except RefusedError:
-            return DEFAULT_LOGIN
+        if self.known_login is None:
+            try:
+                self.known_login = attempt("ask whose the token is", PULLS, ask)
+            except RefusedError:
+                self.known_login = DEFAULT_LOGIN
+        return self.known_login
 
     def artifacts_named(self, name: str) -> list[Artifact]:
         """The artifacts of this name, newest first. Anyone with a fork can add to these."""
@@ -153,12 +167,14 @@ class Api:
             f"read run {run_id}", ACTIONS, lambda: _run(self.repository.get_workflow_run(run_id))
         )
 
-    def runs_on(self, commit: str) -> list[Run]:
-        return attempt(
-            f"list the runs of {commit[:7]}",
-            ACTIONS,
-            lambda: list(map(_run, self.repository.get_workflow_runs(head_sha=commit).get_page(0))),
-        )
+    def runs(self, event: str, **filters: Any) -> list[Run]:
+        """The latest runs that `event` started. `filters` are `head_sha` or `branch`."""
+
+        def ask() -> list[Run]:
+            listed = self.repository.get_workflow_runs(event=event, **filters)
+            return list(map(_run, islice(listed, MOST_RUNS)))
+
+        return attempt(f"list the {event} runs", ACTIONS, ask)
 
     def parents_from(self, commit: str) -> dict[str, list[str]]:
         """The parents of `commit`, and of up to 99 of its latest ancestors."""
@@ -197,6 +213,23 @@ class Api:
         )
         return [pull for pull in pulls if pull.head_repository == repository]
 
+    def open_pulls(self) -> list[Pull]:
+        return attempt(
+            "list the open pull requests",
+            PULLS,
+            lambda: list(map(_pull, self.repository.get_pulls(state="open"))),
+        )
+
+    def last_labelling(self, number: int, label: str) -> int | None:
+        """The id of the event that last put `label` on a pull request."""
+
+        def ask() -> int | None:
+            events = self.repository.get_issue(number).get_events()
+            added = (one for one in events if one.event == "labeled" and one.label)
+            return max((one.id for one in added if _text(one.label.name) == label), default=None)
+
+        return attempt(f"read the events of pull request {number}", PULLS, ask)
+
     def pulls_with(self, commit: str) -> list[Pull]:
         """The merged pull request that brought `commit`, or the open ones that hold it."""
         return attempt(
@@ -233,7 +266,11 @@ def _run(run: WorkflowRun) -> Run:
 
 def _pull(pull: PullRequest) -> Pull:
     source = pull.head.repo.full_name if pull.head.repo else None
-    return Pull(pull.number, pull.head.sha, source, tuple(label.name for label in pull.labels))
+    labels = tuple(label.name for label in pull.labels)
+    base = pull.base
+    return Pull(
+        pull.number, pull.head.sha, source, labels, base.ref, base.sha, pull.merged_at is not None
+    )
 
 
 def _text(value: Any) -> str:
@@ -261,6 +298,8 @@ def attempt(doing: str, permission: str, request: Callable[[], _T]) -> _T:
             if limited is not None:
                 cause = f"the token's rate limit is used up for another {wait:.0f} s"
         except requests.RequestException as error:
+            if _is_untrusted(error):
+                raise ApiError(f"Could not {doing}: {_UNTRUSTED}") from None
             # Its text may hold a signed address.
             cause = f"the connection failed ({type(error).__name__})"
         except _GARBLED:
@@ -270,6 +309,13 @@ def attempt(doing: str, permission: str, request: Callable[[], _T]) -> _T:
             raise ApiError(f"Could not {doing}: {cause}. Re-run the job later.")
         _log.warning("Could not %s: %s. Trying again.", doing, cause)
         sleep(max(pause, wait))
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    """Whether a certificate was refused, which no later attempt would change."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _rate_limit(error: GithubException) -> float | None:

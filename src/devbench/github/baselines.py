@@ -2,8 +2,8 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import cache
-from itertools import islice
+from functools import cache, cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 from devbench.github import archive
@@ -13,7 +13,7 @@ from devbench.github.commits import Ancestry
 from devbench.github.names import Kind, Slot
 from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
-from devbench.results.build import MANIFEST, Built, Manifest
+from devbench.results.build import MANIFEST, Built
 from devbench.results.bundle import BUILD, RESULTS
 from devbench.results.history import History, merge
 from devbench.results.model import Baseline, Results
@@ -21,6 +21,8 @@ from devbench.results.reasons import Code, Reason
 
 FURTHEST = 20
 """How many commits before the merge base a baseline may lie."""
+_DEEPEST = 1000
+"""How far back a branch's own run looks for the last one, where none is within `FURTHEST`."""
 _NEAR = 3
 """At how many commits other jobs' builds are looked for, which takes a few requests each."""
 _RUNS_SEARCHED = 5
@@ -60,7 +62,9 @@ class TrustedArtifacts:
         return self._builds[commit]
 
     def _search_runs(self, suite: str, commit: str) -> Builds:
-        runs = [run for run in self._api.runs_on(commit) if self._trusts(run, commit)]
+        # Unfiltered, a branch's tip has a run for every comment and every relay.
+        listed = {run for one in TRUSTED_EVENTS for run in self._api.runs(one, head_sha=commit)}
+        runs = [run for run in listed if self._trusts(run, commit)]
         runs.sort(key=lambda run: (run.workflow != self._api.event.workflow, -run.id))
         for run in runs[:_RUNS_SEARCHED]:
             found: Builds = {}
@@ -105,6 +109,20 @@ class Baselines:
                 self._pass_over(error)
         return None
 
+    def fetch_results(self, commit: str) -> None:
+        """Fetch only what was measured at `commit`, for a base whose files come from elsewhere."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._save_results([self._slot], commit)
+
+    def last_measured(self, commit: str) -> str | None:
+        """The nearest commit from `commit` back whose build or results are still stored."""
+        near = islice(self._ancestry.line_from(commit), FURTHEST + 1)
+        for candidate in chain(near, self._measured_further_back(commit)):
+            kinds: tuple[Kind, ...] = ("build", "results")
+            if any(self._artifacts.find(self._slot, kind, candidate) for kind in kinds):
+                return candidate
+        return None
+
     def history(self, commit: str, *, thorough: bool) -> tuple[History | None, list[str]]:
         """The record carried by the nearest baseline from `commit` back; and the commits passed.
 
@@ -112,18 +130,32 @@ class Baselines:
         """
         found: list[History] = []
         line: list[str] = []
-        for candidate in islice(
-            self._ancestry.line_from(commit), (FURTHEST if thorough else _NEAR) + 1
-        ):
+        for candidate in islice(self._ancestry.line_from(commit), FURTHEST + 1):
             line.insert(0, candidate)
             found += self._unrecorded(candidate, found)
             if found and not thorough:
                 return merge(found), line
+        if thorough and not found:
+            further = (self._unrecorded(one, []) for one in self._measured_further_back(commit))
+            found += next(filter(None, further), [])
         # A push of many commits puts the one before it out of the reach of that walk.
         latest = (entry for history in found for entry in history.entries[-_NEAR:])
         for base in {entry.base for entry in latest if entry.base}.difference(line):
             found += self._unrecorded(base, found)
         return merge(found, line) if found else None, line
+
+    def _measured_further_back(self, commit: str) -> Iterator[str]:
+        """The ancestors beyond `FURTHEST` on which this workflow ran, nearest first."""
+        further = islice(self._ancestry.line_from(commit), FURTHEST + 1, _DEEPEST)
+        ran = (one for one in further if one in self._ran_on)
+        return islice(ran, FURTHEST)
+
+    @cached_property
+    def _ran_on(self) -> set[str]:
+        event = self._api.event
+        where = {"branch": event.branch} if event.branch else {}
+        runs = (run for name in TRUSTED_EVENTS for run in self._api.runs(name, **where))
+        return {run.head_sha for run in runs if run.workflow == event.workflow}
 
     def _candidates(self, commit: str, furthest: int) -> Iterator[tuple[int, str, Builds]]:
         """This job's own part at any distance comes before another's, which may be built apart."""
@@ -157,9 +189,8 @@ class Baselines:
                 key = built.benchmark, tuple(sorted(built.params.items()))
                 if payloads.setdefault(key, built).payload.digest != built.payload.digest:
                     return False
-        stored.save(
-            Manifest(commit=manifest.commit, payloads=[*payloads.values()]), folder / MANIFEST
-        )
+        together = manifest.model_copy(update={"payloads": [*payloads.values()]})
+        stored.save(together, folder / MANIFEST)
         return True
 
     def _save_results(self, slots: list[Slot], commit: str) -> None:

@@ -4,7 +4,7 @@ import logging
 import os
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -20,10 +20,16 @@ _log = logging.getLogger(__name__)
 class Checkout:
     commit: str
     parents: list[str]
+    folder: Path = field(compare=False)
+    """A folder in it."""
 
     @classmethod
     def at(cls, folder: Path) -> Self | None:
-        """The checkout around `folder`; None if there is none, or no git. Any depth will do."""
+        """The checkout around `folder`; None if there is none, or no git.
+
+        Any depth will do, and the folder may be one that a build is yet to make.
+        """
+        folder = next(one for one in (folder, *folder.parents) if os.path.isdir(one))  # noqa: PTH112
         # In a container, the workspace belongs to another user.
         git = ["git", "-C", str(folder), "-c", f"safe.directory={Path.cwd()}"]
         try:
@@ -41,22 +47,26 @@ class Checkout:
         if " commit " not in first:
             return None
         parents = [line.split()[1] for line in header if line.startswith("parent ")]
-        return cls(first.split()[0], parents)
+        return cls(first.split()[0], parents, folder.resolve())
 
 
 def find_checkout(event: Event, near: Path) -> Checkout | None:
-    """The checkout that was built: the one around `near`, or the workspace's.
+    """The event's own checkout: the one around `near`, or the workspace's.
 
-    A checkout that has nothing to do with the event is a submodule's, or was left by another job.
-    Only a run that someone started or scheduled may have chosen such a commit on purpose.
+    One that has nothing to do with the event is a submodule's, or was left by another job.
     """
-    own = Checkout.at(Path())
-    for checkout in filter(None, [Checkout.at(near) if near != Path() else None, own]):
+    for checkout in checkouts_at(near):
         if checkout.commit == event.sha:
             return checkout
         if event.payload.pull_request and event.head in (checkout.commit, *checkout.parents[1:]):
             return checkout
-    return None if event.proposes or event.name == "push" else own
+    return None
+
+
+def checkouts_at(near: Path) -> list[Checkout]:
+    """The checkout around `near`, and then the workspace's if that is of another commit."""
+    found = map(Checkout.at, dict.fromkeys([near, Path()]))
+    return list({checkout.commit: checkout for checkout in found if checkout}.values())
 
 
 class Ancestry:

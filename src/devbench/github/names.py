@@ -41,6 +41,10 @@ class Slot:
         shard = f"@{self.shard}of{self.shards}" if self.shards > 1 else ""
         return f"devbench-{kind}-{self.suite}-{self.part}{shard}-{commit}"
 
+    def page(self, commit: str) -> str:
+        """The full page's file name, which GitHub also gives its unzipped artifact."""
+        return f"devbench-page{self.name('results', commit).removeprefix('devbench-results')}.html"
+
     @classmethod
     def parse(cls, name: str, kind: Kind) -> Self | None:
         """None unless `name` is that of a devbench artifact of this kind."""

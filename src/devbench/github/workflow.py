@@ -6,11 +6,11 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError
 
 from devbench import log
 from devbench.errors import DevbenchError
@@ -25,8 +25,14 @@ class Label(BaseModel):
 
 
 class PullRequest(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
     number: int
     head_sha: str = Field(validation_alias=AliasPath("head", "sha"))
+    head_repository: str | None = Field(
+        default=None, validation_alias=AliasPath("head", "repo", "full_name")
+    )
+    """None for a fork that was deleted."""
     base_sha: str = Field(validation_alias=AliasPath("base", "sha"))
     """It can lag the target branch by hours."""
     base_ref: str = Field(validation_alias=AliasPath("base", "ref"))
@@ -55,7 +61,22 @@ class FinishedRun(BaseModel):
     head_repository: str = Field("", validation_alias=AliasPath("head_repository", "full_name"))
 
 
+class Issue(BaseModel):
+    number: int
+    pull_request: dict[str, object] | None = None
+    """It is there if the issue is a pull request."""
+
+
+class Subject(BaseModel):
+    """What a job checked out, where that is not its event's own commit."""
+
+    commit: str
+    pull_request: PullRequest | None = None
+    """The one whose head or merge commit it is."""
+
+
 class Payload(BaseModel):
+    issue: Issue | None = None
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     workflow_run: FinishedRun | None = None
@@ -76,6 +97,21 @@ class Event:
     server_url: str
     api_url: str
     payload: Payload
+    branch: str | None = None
+    """The one that the workflow runs on; None for a tag or a pull request."""
+    subject: Subject | None = None
+
+    def about(self, subject: Subject | None) -> Self:
+        """This event, as if it had been for the commit that is really measured."""
+        if subject is None:
+            return self
+        payload = Payload(pull_request=subject.pull_request)
+        return replace(self, sha=subject.commit, payload=payload, subject=subject)
+
+    @property
+    def measures_branch(self) -> bool:
+        """Whether the measured commit is the one that a trusted event was for."""
+        return self.name in TRUSTED_EVENTS and self.subject is None
 
     @property
     def repository_url(self) -> str:
@@ -100,7 +136,18 @@ class Event:
     def proposes(self) -> bool:
         """Whether the measured code is yet to be merged."""
         name = self.payload.workflow_run.event if self.payload.workflow_run else self.name
-        return name.startswith("pull_request") or name == "merge_group"
+        by_name = name.startswith("pull_request") or name == "merge_group"
+        return by_name or self.payload.pull_request is not None
+
+    @property
+    def runs_fork(self) -> bool:
+        pull = self.payload.pull_request
+        return pull is not None and pull.head_repository != self.repository
+
+    @property
+    def relays(self) -> bool:
+        """Whether this run only reports on another, whose result it cannot change."""
+        return self.payload.workflow_run is not None
 
     @property
     def relays_fork(self) -> bool:
@@ -115,6 +162,7 @@ def read_event() -> Event:
     except (OSError, ValidationError) as error:
         raise DevbenchError(f"Cannot read the workflow's event from {path}: {error}") from None
     workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]
+    ref = os.environ.get("GITHUB_REF", "")
     return Event(
         name=variable("GITHUB_EVENT_NAME"),
         repository=repository,
@@ -124,6 +172,7 @@ def read_event() -> Event:
         server_url=variable("GITHUB_SERVER_URL").rstrip("/"),
         api_url=variable("GITHUB_API_URL").rstrip("/"),
         payload=payload,
+        branch=ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None,
     )
 
 

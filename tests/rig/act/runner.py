@@ -23,6 +23,7 @@ ARTIFACT_INPUTS = {
         "compression-level": "6",
         "overwrite": "false",
         "include-hidden-files": "false",
+        "archive": "true",
     },
     "download-artifact": {"name": "", "path": ""},
 }

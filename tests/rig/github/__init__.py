@@ -3,7 +3,7 @@
     with serve(Repository(folder)) as github:
         run = github.push()                  # or pull_request(github.open_pull("topic")), ...
         github.environment(run, event_file)  # what a runner would set for it
-        github.comments, github.artifacts, github.requests
+        github.comments, github.notifications, github.artifacts, github.requests
 
 REST requests and replies are held to GitHub's OpenAPI description; leaving the `with` block
 fails on any that broke it. The description says nothing of permissions, limits, GraphQL or

@@ -47,7 +47,13 @@ class Call:
 
     def list_workflow_runs_for_repo(self):
         self._need("actions")
-        runs = [run for run in self._github.runs.values() if self._is("head_sha", run.head_sha)]
+        runs = [
+            run
+            for run in self._github.runs.values()
+            if self._is("head_sha", run.head_sha)
+            and self._is("event", run.event)
+            and self._is("branch", run.branch)
+        ]
         return self._page(runs[::-1], self._github.describe_run, "workflow_runs")
 
     def list_commits(self):
@@ -85,8 +91,21 @@ class Call:
     def list_pull_requests_associated_with_commit(self):
         self._need("pull-requests")
         sha = self._path["commit_sha"]
-        pulls = [pull for pull in self._github.pulls.values() if pull.merged_as == sha]
+        git = self._github.repository.git
+
+        def brings(pull):
+            if pull.merged_as:
+                return pull.merged_as == sha
+            return sha in git("rev-list", f"{pull.base}..{pull.branch}").split()
+
+        pulls = [*filter(brings, self._github.pulls.values())]
         return self._page(pulls, self._github.describe_pull)
+
+    def list_events(self):
+        return self._page(
+            self._pull("issue_number").labellings,
+            lambda added: {"id": added[0], "event": "labeled", "label": {"name": added[1]}},
+        )
 
     def list_comments(self):
         number = self._pull("issue_number").number

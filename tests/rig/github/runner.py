@@ -18,6 +18,7 @@ from ruamel.yaml import YAML
 from typer.main import get_command
 
 from devbench.cli import ci
+from tests.rig.github.state import NAME
 from tests.rig.needs import ROOT
 
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
@@ -60,7 +61,7 @@ class Job:
             step = steps[self._next]
             self._next += 1
             if self._applies(step.get("if", "")):
-                self._upload(step["with"]) if "uses" in step else self._run(step)
+                self._upload(step) if "uses" in step else self._run(step)
         return self
 
     def spawn(self):
@@ -81,9 +82,9 @@ class Job:
         return self
 
     def _applies(self, condition):
-        terms = re.findall(r"[^\s&${}]+", condition)
+        choices = [re.findall(r"[^\s&${}]+", choice) for choice in condition.split("||")]
         healthy = not self.status and self._values["!cancelled()"]
-        return ("()" in condition or healthy) and all(map(self._value, terms))
+        return ("()" in condition or healthy) and any(all(map(self._value, one)) for one in choices)
 
     def _value(self, name):
         if name.startswith(("steps.", "strategy.")):
@@ -93,8 +94,19 @@ class Job:
     def _fill(self, text):
         return re.sub(r"\${{ (.*?) }}", lambda found: self._value(found[1]), text)
 
-    def _upload(self, given):
-        self.github.upload(self.run, self._fill(given["name"]), Path(self._fill(given["path"])))
+    def _upload(self, step):
+        given = {name: self._fill(str(value)) for name, value in step["with"].items()}
+        path, own = Path(given["path"]), f"steps.{step['id']}"
+        self._values[f"{own}.outcome"] = "failure" if self.github.is_full else "success"
+        if self.github.is_full:
+            self.status = self.status or int(not step.get("continue-on-error"))
+            return
+        zipped = step["with"].get("archive", True)
+        name, files = (given["name"], path) if zipped else (path.name, path.read_bytes())
+        artifact = self.github.upload(self.run, name, files)
+        artifact.days = int(given["retention-days"] or 0) or None
+        page = f"https://github.com/{NAME}/actions/runs/{self.run.id}/artifacts/{artifact.id}"
+        self._values[f"{own}.outputs.artifact-url"] = page
 
     def _environment(self, step, folder):
         (folder / "output").touch()

@@ -9,29 +9,33 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.rig.github import openapi
+from tests.rig.github.fetching import upload_pack
 from tests.rig.github.rest import Call, RefusedError, Reply
 from tests.rig.github.state import NAME, GitHub, Request
 from tests.rig.github.uploads import SERVICE, Uploads
 
 
 @contextmanager
-def serve(repository):
+def serve(repository, tls=None):
+    """With `tls`, a server's `SSLContext`, both hosts speak HTTPS."""
     github = GitHub(repository)
     router = _Router(github)
     with ExitStack() as stack:
-        github.url = stack.enter_context(_listen(router, "api"))
-        github.blobs_url = stack.enter_context(_listen(router, "blobs"))
+        github.url = stack.enter_context(_listen(router, "api", tls))
+        github.blobs_url = stack.enter_context(_listen(router, "blobs", tls))
         yield github
     assert not github.violations, "\n".join(github.violations)
 
 
 @contextmanager
-def _listen(router, host):
+def _listen(router, host, tls):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.router, server.host = router, host
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -54,6 +58,8 @@ class _Router:
         try:
             if request.host == "uploads":
                 return self._uploads.call(request)
+            if request.host == "git":
+                return upload_pack(self.github, request)
             if request.host == "api":
                 return self._api(request)
             if "authorization" in request.headers:
@@ -93,10 +99,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _handle(self):
         router, url = self.server.router, urlsplit(self.path)
+        services = {SERVICE: "uploads", f"/{NAME}/": "git"}
         request = Request(
-            "uploads" if url.path.startswith(SERVICE) else self.server.host,
+            next((services[at] for at in services if url.path.startswith(at)), self.server.host),
             self.command,
-            url.path,
+            re.sub("^/api(/v3)?", "", url.path),  # As on an Enterprise Server.
             dict(parse_qsl(url.query)),
             {name.lower(): value for name, value in self.headers.items()},
             self.rfile.read(int(self.headers.get("Content-Length", 0))),
@@ -120,12 +127,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, reply, cut):
         is_json = not isinstance(reply.body, bytes | None)
         data = json.dumps(reply.body).encode() if is_json else reply.body or b""
+        kind = f"application/{'json' if is_json else 'zip'}"
         self.close_connection |= cut
         with suppress(ConnectionError):
             self.send_response(reply.status)
-            self.send_header("Content-Type", f"application/{'json' if is_json else 'zip'}")
             self.send_header("Content-Length", str(len(data)))
-            for name, value in reply.headers.items():
+            for name, value in ({"Content-Type": kind} | reply.headers).items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(data[: len(data) // 2] if cut else data)

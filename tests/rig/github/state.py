@@ -4,6 +4,7 @@ import base64
 import io
 import itertools
 import json
+import math
 import secrets
 import zipfile
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class Pull:
     labels: list = field(default_factory=list)
     state: str = "open"
     merged_as: str | None = None
+    labellings: list = field(default_factory=list)
+    """The id and name of each `labeled` event."""
 
 
 @dataclass
@@ -65,10 +68,14 @@ class Artifact:
     name: str
     archive: bytes
     expired: bool = False
+    days: int | None = None
+    """How long it was asked to be kept."""
     digest: str | None = None
     """Set it to announce something other than the archive's true digest."""
 
     def files(self):
+        if self.name.endswith(".html"):
+            return {self.name: self.archive}
         with zipfile.ZipFile(io.BytesIO(self.archive)) as archive:
             return {name: archive.read(name) for name in archive.namelist()}
 
@@ -119,6 +126,11 @@ class GitHub:
         self.tokens, self.pulls, self.runs = {}, {}, {}
         self.artifacts, self.comments, self.faults = [], [], []
         self.requests, self.violations = [], []
+        self.notifications = []
+        """The body of each comment as it was created. GitHub tells nobody of an edit."""
+        self.quota = math.inf
+        """Once the live artifacts have this many bytes, uploads are refused."""
+        self.server_url = "https://github.com"
         self.ids = itertools.count(100)
 
     def token(self, permissions=READ_WRITE, login=BOT):
@@ -136,6 +148,17 @@ class GitHub:
         self.pulls[number] = pull
         return pull
 
+    def label(self, pull, name):
+        """Add the label, having taken it off if it was there."""
+        pull.labels[:] = [*(other for other in pull.labels if other != name), name]
+        pull.labellings.append((next(self.ids), name))
+
+    def merge(self, pull):
+        """Merge the pull request into its base, and return that commit."""
+        pull.merged_as, pull.state = self.repository.merge(pull.base, pull.branch), "closed"
+        self.repository.branch(pull.base, pull.merged_as)
+        return pull.merged_as
+
     def describe_pull(self, pull):
         owner = pull.repository.split("/")[0]
         head = {
@@ -150,6 +173,7 @@ class GitHub:
             "issue_url": f"{self.url}/repos/{NAME}/issues/{pull.number}",
             "labels": [{"name": label} for label in pull.labels],
             "merge_commit_sha": pull.merged_as,
+            "merged_at": pull.merged_as and "2026-01-01T00:00:00Z",
             "head": head,
             "base": {"ref": pull.base, "sha": pull.base_sha, "repo": describe_repository(NAME)},
         }
@@ -170,15 +194,31 @@ class GitHub:
         payload = {"ref": f"refs/heads/{branch}", "before": before, "after": sha, "forced": False}
         return self.add_run("push", branch, sha, payload=payload)
 
-    def pull_request(self, pull):
-        """The run for the pull request as it stands. Its `sha` is a new merge commit."""
+    def pull_request(self, pull, above=None):
+        """The run for the pull request as it stands. Its `sha` is a new merge commit.
+
+        In a stack, that is a merge into the merge commit of the run `above` which it stands.
+        """
         described = self.describe_pull(pull)
         head = described["head"]
         payload = {"action": "synchronize", "number": pull.number, "pull_request": described}
         run = self.add_run("pull_request", head["ref"], head["sha"], pull.repository, payload)
-        run.sha = self.repository.merge(pull.base, head["sha"])
+        run.sha = self.repository.merge(above.sha if above else pull.base, head["sha"])
         run.ref = f"refs/pull/{pull.number}/merge"
         return run
+
+    def merge_group(self, pull, behind=None):
+        """The run for a queue's entry: its first, or the one after the run `behind`."""
+        base = behind.sha if behind else self.repository.resolve(pull.base)
+        queue = f"gh-readonly-queue/{pull.base}/pr-{pull.number}-{base}"
+        group = {"merge_group": {"base_sha": base, "head_ref": f"refs/heads/{queue}"}}
+        merged = self.repository.merge(base, pull.branch)
+        return self.add_run("merge_group", queue, merged, payload=group)
+
+    def issue_comment(self, pull):
+        """The run that a comment on the pull request sets off, on the default branch."""
+        issue = {"number": pull.number, "pull_request": {"url": "pull"}}
+        return self.add_run("issue_comment", payload={"action": "created", "issue": issue})
 
     def workflow_run(self, finished):
         """The run that `finished` sets off. As for a fork, it lists no pull request."""
@@ -208,7 +248,7 @@ class GitHub:
         claims = base64.urlsafe_b64encode(claims).decode().rstrip("=")
         return {
             "GITHUB_API_URL": self.url,
-            "GITHUB_SERVER_URL": "https://github.com",
+            "GITHUB_SERVER_URL": self.server_url,
             "GITHUB_REPOSITORY": NAME,
             "GITHUB_EVENT_NAME": run.event,
             "GITHUB_EVENT_PATH": str(event_file),
@@ -219,6 +259,14 @@ class GitHub:
             "ACTIONS_RESULTS_URL": self.url,
             "ACTIONS_RUNTIME_TOKEN": f"e30.{claims}.{secrets.token_hex(24)}",
         }
+
+    def stored(self, kind):
+        """devbench's artifacts of one kind, oldest first: `build`, `results` or `page`."""
+        return [one for one in self.artifacts if one.name.startswith(f"devbench-{kind}-")]
+
+    @property
+    def is_full(self):
+        return sum(len(one.archive) for one in self.artifacts if not one.expired) >= self.quota
 
     def upload(self, run, name, files):
         """Store an artifact, in place of the run's last of that name.
@@ -232,6 +280,7 @@ class GitHub:
 
     def add_comment(self, number, body, author=BOT):
         self.comments.append(Comment(next(self.ids), number, author, body))
+        self.notifications.append(body)
         return self.comments[-1]
 
 

@@ -30,6 +30,8 @@ class Uploads:
         match request.path.removeprefix(SERVICE):
             case "CreateArtifact" if stored:
                 return Reply(409, {"msg": "an artifact with this name already exists"})
+            case "CreateArtifact" if self._github.is_full:
+                return Reply(403, {"msg": "insufficient usage to create artifact"})
             case "CreateArtifact":
                 url = f"{self._github.blobs_url}{quote(path)}?sig=signed"
                 return Reply(200, {"ok": True, "signed_upload_url": url})

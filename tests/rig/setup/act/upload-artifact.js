@@ -32,6 +32,7 @@ if (files.length === 0) {
   const { id, digest } = await artifact.uploadArtifact(name, files, root, {
     retentionDays: retentionDays || undefined,
     compressionLevel: parseInt(core.getInput("compression-level")),
+    skipArchive: !core.getBooleanInput("archive"),
   });
   const { GITHUB_SERVER_URL, GITHUB_REPOSITORY, GITHUB_RUN_ID } = process.env;
   const run = `${GITHUB_SERVER_URL}/${GITHUB_REPOSITORY}/actions/runs/${GITHUB_RUN_ID}`;

@@ -13,6 +13,7 @@ OPERATIONS = {
     "issues/create-comment",
     "issues/delete-comment",
     "issues/list-comments",
+    "issues/list-events",
     "issues/update-comment",
     "pulls/get",
     "pulls/list",

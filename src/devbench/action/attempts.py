@@ -1,0 +1,52 @@
+"""The results of each pull request's last attempt, kept on the runner for the next to go on from.
+
+A run reads and writes only its own pull request's, so a fork's cannot reach another's.
+"""
+
+import hashlib
+import json
+import logging
+import shutil
+import time
+from pathlib import Path
+
+from devbench.action.inputs import Inputs
+from devbench.errors import DevbenchError
+from devbench.github.workflow import Event
+from devbench.results import stored
+from devbench.results.bundle import RESULTS
+from devbench.results.cache import cache_dir
+from devbench.results.model import Results
+
+LABEL = "devbench-afresh"
+MAX_IDLE_SECONDS = 30 * 24 * 3600
+"""As long as GitHub lets a job be re-run."""
+
+_log = logging.getLogger(__name__)
+
+
+def earlier(event: Event, inputs: Inputs) -> Path | None:
+    """The folder with the last attempt's results, if there was one."""
+    folder = _folder(event, inputs)
+    return folder if folder and (folder / RESULTS).is_file() else None
+
+
+def keep(event: Event, inputs: Inputs, results: Results) -> None:
+    """An attempt that launched nothing leaves the one before it in place."""
+    folder = _folder(event, inputs)
+    if folder and any(result.launches for result in results.results):
+        try:
+            stored.save(results, folder / RESULTS)
+            for other in folder.parent.iterdir():
+                if time.time() - other.stat().st_mtime > MAX_IDLE_SECONDS:
+                    shutil.rmtree(other)
+        except (OSError, DevbenchError) as error:
+            _log.warning("A re-run may not be able to go on from this one. %s", error)
+
+
+def _folder(event: Event, inputs: Inputs) -> Path | None:
+    pull = event.payload.pull_request
+    if pull is None:
+        return None
+    identity = json.dumps([event.repository_url, pull.number, inputs.slot.name("results", "")])
+    return cache_dir() / "attempts" / hashlib.sha256(identity.encode()).hexdigest()[:24]

@@ -48,7 +48,8 @@ def test_a_tools_json_is_preferred_to_its_table():
 
 def test_duplicates_in_a_table_do_not_spoil_json_that_tells_them_apart():
     table = OUTPUTS["llama-bench.md"].replace("|       4 |", "|       1 |")
-    assert read(table, OUTPUTS["llama-bench.json"]) == read(OUTPUTS["llama-bench.json"])
+    both, alone = read(table, OUTPUTS["llama-bench.json"]), read(OUTPUTS["llama-bench.json"])
+    assert (both.series, both.errors) == (alone.series, alone.errors)
 
 
 def test_failed_tests_are_named_beside_the_json_of_those_that_passed():

@@ -94,12 +94,40 @@ HEADLINES = {
     },
     "torchrec.pretty.txt": {"sparse gpu runtime p90": lower("ms", [22.5])},
     "torchrec.table.md": {"sparse gpu runtime p50": lower("ms", [20.5])},
+    "catch2.console.txt": {
+        "Fibonacci / fib 10": lower("ns", [398.761]),
+        "a benchmark whose name is much longer than its column is wide, and wraps thrice over "
+        "the lines": lower("us", [3.97093]),
+        "Fibonacci / inner / fib 10": lower("ns", [358.248]),
+    },
+    "catch2.xml": {"fib 10": lower("ns", [339.731])},
+    "criterion.txt": {
+        "fib 10": lower("µs", [1.25]),
+        "a group with a long name/copy/1024": lower("ns", [250]),
+    },
+    "executorch-inspector.txt": {"Method::execute": lower("ms", [0.8])},
+    "flutter.json": {
+        "average_frame_build_time_millis": lower("ms", [3.5]),
+        "average_frame_rasterizer_time_millis": lower("ms", [6.25]),
+    },
+    "libtest.txt": {"codec::sum": lower("ns", [1234])},
+    "litert-lm.txt": {"prefill": higher("tokens/s", [128]), "decode": higher("tokens/s", [20])},
+    "llama-perf.cli.txt": {
+        "prompt eval": higher("tokens/s", [120.5]),
+        "eval": higher("tokens/s", [20.5]),
+    },
+    "llama-perf.txt": {"prompt eval": higher("tokens/s", [120]), "eval": higher("tokens/s", [20])},
+    "mnn.txt": {"detect.mnn": lower("ms", [12.5])},
+    "ncnn.txt": {"detect": lower("ms", [12.5]), "detect_int8": lower("ms", [7.25])},
+    "whisper-cpp.txt": {"encode time": lower("ms", [800.5]), "decode time": lower("ms", [60.25])},
     "xctest.txt": {
         "Speed.testParse Clock Monotonic Time": lower("s", [0.0013, 0.0014]),
         "Speed.testParse Accuracy": higher("%", [91]),
     },
 }
 ERRORS = {
+    "catch2.xml": {"throws": "Unknown exception"},
+    "libtest.txt": {"bad": "the benchmark failed"},
     "androidx.instrument.txt": {"Micro.broken": "java.lang.IllegalStateException: no model"},
     "go.txt": {
         "BenchmarkLoad/big-8": "codec_test.go:6: no model",
@@ -132,6 +160,9 @@ def test_the_format_is_detected_and_read(name):
         ("androidx.json", "Micro.parse allocationCount", [0]),
         ("androidx.json", "Macro.scroll frameOverrunMs", [-9, -8, -7]),
         ("androidx.instrument.txt", "Micro.parse min", [1e7]),
+        ("criterion.txt", "a group with a long name/copy/1024 throughput", [3.8147]),
+        ("executorch-inspector.txt", "op native_call_add.out", [0.75]),
+        ("flutter.json", "frame_build_times", [3000, 4000]),
         ("executorch-llm.txt", "first token", [100]),
         ("go.txt", "BenchmarkEncode/size=64-8 MB/s", [510, 506]),
         ("google-benchmark.console.txt", "BM_Sort<int, long>/64 bytes_per_second", [1000, 1536]),

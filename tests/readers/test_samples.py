@@ -90,3 +90,20 @@ def test_every_expected_row_holds(how):
         reading, folder = read_sample(file, how), file.partition("/")[0]
         assert reading.reader == READERS.get(file, READERS.get(folder, folder.replace("_", "-")))
         assert any(holds(series, row) for series in reading.series), row
+
+
+def test_every_expected_row_of_the_mobile_runtimes_holds():
+    """That table's names are the tools' own, so a row is known by its value, unit and direction."""
+    table = needs.shared("more-samples/expected.tsv").read_text(encoding="utf-8")
+    heading, *rows = (line.split("\t") for line in table.splitlines())
+    units = {"tokens per second": "tokens/s", "(none; ms)": "ms", "(none; us)": "us"}
+    for row in (dict(zip(heading, cells, strict=True)) for cells in rows):
+        text = needs.shared(f"more-samples/{row['file']}").read_text(encoding="utf-8")
+        assert any(
+            series.processes[0][0] == float(row["value"])
+            and len(series.processes[0]) == max(int(row["raw_samples"]), 1)
+            and series.better == row["better"]
+            and factor(series.unit, units.get(row["unit"], row["unit"])) == 1
+            and row["benchmark"].strip("*") in series.name
+            for series in read_output([text]).series
+        ), row

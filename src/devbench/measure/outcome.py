@@ -122,12 +122,14 @@ class Reader:
         """Add the numbers and outputs of a process that ran well, or return why it has none."""
         benchmark = self._benchmark
         own = {name.replace("{rank}", str(rank)): name for name in self.output_files}
-        files = [data for name, data in process.files.items() if name not in own]
+        files = {name: data for name, data in process.files.items() if name not in own}
         streams = {name: data.decode(errors="replace") for name, data in _streams(process).items()}
-        printed = [data.decode(errors="replace") for data in files]
+        printed = [data.decode(errors="replace") for data in files.values()]
         texts = printed + [text for name, text in streams.items() if name in benchmark.results]
         reader = benchmark.reader or self.bound.get(rank)
-        reading = None if reader == WALL_TIME else read_output(texts, reader, self._patterns)
+        reading = None
+        if reader != WALL_TIME:
+            reading = read_output(texts, reader, self._patterns, list(files))
         written = {own[name]: data for name, data in process.files.items() if name in own}
         outputs = read_outputs(self._sources, [*printed, *filter(None, streams.values())], written)
         counted = [

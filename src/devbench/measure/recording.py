@@ -210,7 +210,7 @@ class Recorder:
         if series.name not in metrics:
             metric = metrics[series.name] = new_metric(series)
             if of:
-                metric.statistic, metric.aliases = of[0], [of[1].name, *of[1].aliases]
+                metric.statistic, metric.aliases = of[0], [of[1].name]
             note(result, *apply_policy(self._case.variant, metric, self._settings.threshold))
             side.metrics.append(metric)
         return metrics[series.name]
@@ -229,7 +229,6 @@ def new_metric(series: Series) -> Metric:
         headline=series.headline,
         entry=series.entry,
         operator_of=series.operator_of,
-        aliases=[series.pattern] if series.pattern and series.pattern != series.name else [],
     )
 
 

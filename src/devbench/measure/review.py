@@ -20,6 +20,7 @@ _PLAIN_TAIL = math.log(1.5)
 _TAIL_ALPHA = 0.01
 _MOST_TAILS = 3
 _MOST_VALUES = 3
+_WIDE_GAP = 2
 
 
 def review(result: Result, variant: Variant) -> Iterator[Reason]:
@@ -38,8 +39,6 @@ def review(result: Result, variant: Variant) -> Iterator[Reason]:
 
 
 def _work(launches: list[Launch]) -> Iterator[Reason]:
-    """Work differs where base never did what head does, or head varies and base does not."""
-
     def seen(side: Side, fact: str) -> list[str | float]:
         unsaid = "none" if fact == FALLBACK else None
         values = (one.work.get(fact, unsaid) for one in launches if one.side == side)
@@ -48,11 +47,21 @@ def _work(launches: list[Launch]) -> Iterator[Reason]:
     steady = sum(launch.side == "base" for launch in launches) >= FEWEST_PAIRS
     for fact in dict.fromkeys(fact for launch in launches for fact in launch.work):
         base, head = seen("base", fact), seen("head", fact)
-        apart = set(base).isdisjoint(head) or (steady and len(base) == 1 and head != base)
-        if base and head and apart:
+        if base and head and _are_apart(base, head, steady=steady):
             yield Code.WORK_DIFFERS(what=fact, base=_listed(base), head=_listed(head))
         elif fact == FALLBACK and (fell := [str(one) for one in head if one != "none"]):
             yield Code.BOTH_FELL_BACK(accelerator=fell[0])
+
+
+def _are_apart(base: list[str | float], head: list[str | float], *, steady: bool) -> bool:
+    """Given each side's different values. `steady` is whether base had launches enough to vary."""
+    if len(base) == 1:
+        return head != base if steady else base[0] not in head
+    # Base's own work varies, as the length of a sampled answer does. Only a wide gap tells then.
+    old, new = ([one for one in side if not isinstance(one, str)] for side in (base, head))
+    if len(old) + len(new) < len(base) + len(head):
+        return set(base).isdisjoint(head)
+    return _WIDE_GAP * max(new) < min(old) or _WIDE_GAP * max(old) < min(new)
 
 
 def _listed(values: list[str | float]) -> str:

@@ -1,15 +1,17 @@
 """Finds out which formats an output is in, and puts what they hold together."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from pathlib import PurePosixPath
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
-from devbench.readers.formats import JSON_LINE, READERS
+from devbench.readers.formats import JSON_LINE, PRINTED_BY, READERS
 from devbench.readers.names import tidy
 from devbench.readers.output import Output
 from devbench.readers.reading import (
@@ -22,6 +24,8 @@ from devbench.readers.reading import (
 
 PATTERNS = "patterns"
 
+_TIME_STAMP = re.compile(r"_*\d{4}-\d\d-\d\d_[\d_-]*")
+
 Format = Callable[[Output, Findings], None]
 
 
@@ -31,18 +35,25 @@ def reader_names() -> list[str]:
 
 
 def read_output(
-    outputs: Sequence[str], reader: str | None = None, patterns: Sequence[Pattern] = ()
+    outputs: Sequence[str],
+    reader: str | None = None,
+    patterns: Sequence[Pattern] = (),
+    file_names: Sequence[str] = (),
 ) -> Reading | None:
     """Read the metrics in one launch's outputs, or in one saved file; None if no format fits.
 
     `reader` is a name from `reader_names`, or an earlier `Reading.reader`. Whichever it is, the
-    patterns and devbench's own JSON line are read too.
+    patterns and devbench's own JSON line are read too. `file_names` are those of the first outputs.
     """
     named = _named(reader, patterns)
-    texts = [Output(text) for text in outputs if text]
+    texts = [
+        Output(text, name)
+        for text, name in zip(outputs, chain(file_names, repeat("")), strict=False)
+        if text
+    ]
     results = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
-        if name in named or name == JSON_LINE or not named:
+        if name in named or name == JSON_LINE or not (named or PRINTED_BY.get(name) in results):
             result = _read(formats, texts)
             if result.recognised:
                 results[name] = result
@@ -78,6 +89,7 @@ class _ReaderResult:
     work: dict[str, str | float] = field(default_factory=dict)
     fallback: str | None = None
     iterations: dict[str, float] = field(default_factory=dict)
+    matched: set[str] = field(default_factory=set)
 
 
 def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult:
@@ -85,13 +97,9 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult
     result = _ReaderResult()
     for read in formats:
         outranked = bool(result.series)
-        for output in outputs:
-            found = Findings()
-            try:
-                read(output, found)
-            except UnusableOutputError:
-                if not outranked:
-                    raise
+        findings = [_findings(read, output, outranked) for output in outputs]
+        are_named_by_file = sum(found.is_nameless for found in findings) > 1
+        for output, found in zip(outputs, findings, strict=True):
             result.recognised |= found.recognised
             result.errors = (found.failures if outranked else found.errors()) | result.errors
             result.error_entries |= {
@@ -105,17 +113,37 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult
                 continue
             result.notes += found.notes
             result.definition = result.definition or found.definition
+            result.matched |= found.matched
             for series in found.series():
+                if are_named_by_file:
+                    series = _named_after(output.file_name, series)
                 key = series.name, series.rank
                 known = result.series.get(key)
                 result.series[key] = _merge(known, series) if known else series
     return result
 
 
-def _joined(values: Sequence[str | float]) -> str | float:
+def _findings(read: Format, output: Output, outranked: bool) -> Findings:
+    found = Findings()
+    try:
+        read(output, found)
+    except UnusableOutputError:
+        if not outranked:
+            raise
+    return found
+
+
+def _named_after(file_name: str, series: Series) -> Series:
+    """Put a file's stem, without a time stamp, before the name of one of its metrics."""
+    stem = _TIME_STAMP.sub("", PurePosixPath(file_name).name.partition(".")[0])
+    whole = series.operator_of and tidy(f"{stem} {series.operator_of}")
+    return replace(series, name=tidy(f"{stem} {series.name}"), operator_of=whole)
+
+
+def _joined(values: Sequence[str]) -> str | float:
     """Make one value of those that several runs gave a fact, whatever their order."""
-    texts = (value if isinstance(value, str) else f"{value:.15g}" for value in values)
-    return values[0] if len(values) == 1 else ", ".join(sorted(texts))
+    text = ", ".join(sorted(values, key=lambda value: (len(value), value)))
+    return int(text) if text.isdecimal() and len(text) < 16 else text
 
 
 def _merge(first: Series, second: Series) -> Series:
@@ -135,8 +163,9 @@ def _merge(first: Series, second: Series) -> Series:
 def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _ReaderResult:
     result = _read([partial(user_patterns.read, patterns)], outputs)
     for pattern in patterns:
-        if (name := tidy(pattern.name), None) not in result.series:
-            result.errors.setdefault(name, tidy(f"no output matches the pattern {pattern.regex}"))
+        if pattern.name not in result.matched:
+            message = tidy(f"no output matches the pattern {pattern.regex}")
+            result.errors.setdefault(tidy(pattern.name), message)
     if not result.series:
         raise _no_numbers(PATTERNS, result)
     return result

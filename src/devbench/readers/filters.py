@@ -10,6 +10,10 @@ _SPECIAL = re.compile(r"[.\[\\()*+?{|^$]")
 _GO_FLAG = re.compile(r"(--?(?:test\.)?bench)(=.*)?", re.DOTALL)
 _PYTEST_WORD = re.compile(r"[\w:+\-.\[\]]+")
 _ANDROIDX_SELECTIONS = ("class", "package", "testFile")
+_RUST_OPTION_WITH_VALUE = re.compile(
+    r"-[bcsZ]|--(?:(?:save-|load-)?baseline|baseline-lenient|colou?r|[\w-]+-(?:level|time|size)"
+    r"|(?:output-)?format|logfile|noise-threshold|nresamples|plotting-backend|skip|test-threads)"
+)
 
 
 def narrowed(reader: str, args: Sequence[str], entries: Sequence[str]) -> tuple[str, ...] | None:
@@ -105,9 +109,33 @@ def _pytest(args: list[str], entries: list[str]) -> list[str] | None:
     return [*args, "-k", " and ".join(f"({condition})" for condition in conditions)]
 
 
+def _criterion(args: list[str], entries: list[str]) -> list[str]:
+    return [*_options_only(args), f"^{_any_of(entries)}$"]
+
+
+def _libtest(args: list[str], entries: list[str]) -> list[str]:
+    # Criterion can print libtest's lines, but takes only one pattern.
+    if any(word.startswith("--output-format") for word in args):
+        return _criterion(args, entries)
+    return [*_options_only(args), "--exact", *entries]
+
+
+def _options_only(args: list[str]) -> list[str]:
+    """A Rust benchmark's args without its filters: the words that are no option or its value."""
+    # Before a `--` stand the words of `cargo bench`.
+    start = args.index("--") + 1 if "--" in args else int(args[:1] == ["bench"])
+    kept = args[:start]
+    for word in args[start:]:
+        is_value = kept and _RUST_OPTION_WITH_VALUE.fullmatch(kept[-1])
+        kept += [word] if is_value or (word.startswith("-") and word != "--exact") else []
+    return kept
+
+
 _FILTERS: dict[str, Callable[[list[str], list[str]], list[str] | None]] = {
     "google-benchmark": _google_benchmark,
     "go": _go,
+    "criterion": _criterion,
+    "libtest": _libtest,
     "androidx": _androidx,
     "jmh": _jmh,
     "pytest-benchmark": _pytest,

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from devbench.readers.names import tidy
+from devbench.readers.numbers import last_place, number
 from devbench.readers.reading import Series, UnusableOutputError, check_metrics
 from devbench.results.units import Better, direction, factor
 
@@ -31,16 +33,20 @@ class Findings:
         self.recognised = False
         """Whether the output is in this format, even if it holds no numbers."""
         self.definition: str | None = None
-        self.notes: list[str] = []
+        self.is_nameless = False
+        """Whether only its file's name tells what was measured."""
+        self.matched: set[str] = set()
+        """The config's patterns that gave a sample."""
         self.failures: dict[str, str] = {}
         """What the tool itself says has failed."""
-        self.work: dict[str, list[str | float]] = {}
+        self.work: dict[str, list[str]] = {}
         """Each fact of the work done, with the different values that the tool's runs gave it."""
         self.fallback: str | None = None
         self.iterations: Counter[str] = Counter()
         self.selectors: dict[str, str | None] = {}
         """What a filter calls each entry."""
         self._metrics: dict[tuple[str, int | None], _Metric] = {}
+        self._notes: dict[str, None] = {}
         self._run = 0
         self._places: dict[tuple[str, int | None], str] = {}
         self._duplicates: dict[str, str] = {}
@@ -63,8 +69,22 @@ class Findings:
 
     def note(self, sentence: str) -> None:
         self.recognised = True
-        if len(self.notes) < _MAX_NOTES and (sentence := tidy(sentence)) not in self.notes:
-            self.notes.append(sentence)
+        self._notes[tidy(sentence)] = None
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self._notes)
+        more = len(notes) - _MAX_NOTES
+        return [*notes[:_MAX_NOTES], f"{more} more notes are not shown."] if more > 1 else notes
+
+    def note_guessed_directions(self, names: Collection[str]) -> None:
+        """Say that the format has no direction for these metrics, and that their units gave one."""
+        if names:
+            listed = ", ".join(islice(names, 3)) + (" and others" if len(names) > 3 else "")
+            self.note(
+                "This format does not say which way is better, so the direction came from the "
+                f"unit, for {listed}. To change that, set `better: higher` or `lower`."
+            )
 
     def note_cut(self, line_number: int) -> None:
         self.note(f"Line {line_number} is cut off or damaged, and was left out.")
@@ -77,7 +97,7 @@ class Findings:
     def did(self, fact: str, value: str | float) -> None:
         """Record a fact of the work done, which must not depend on speed or chance."""
         values = self.work.setdefault(tidy(fact), [])
-        value = value if isinstance(value, int | float) and abs(value) < 2**63 else tidy(str(value))
+        value = tidy(f"{value:.15g}" if isinstance(value, float) else str(value))
         if value not in values and len(values) < _MAX_WORK_VALUES:
             values.append(value)
         check_metrics(len(self.work))
@@ -161,12 +181,26 @@ class Entry:
         series = Series(name, tidy(unit), better, samples, headline, self.rank, None, operator_of)
         self.found.add(self.name, series)
 
+    def add_rounded(self, text: str, unit: str, remedy: str) -> None:
+        """Add the headline figure as the tool printed it. One that is rounded to zero fails."""
+        value, step = number(text), last_place(text)
+        if value == 0:
+            self.fail(f"it is given as {text}, and the tool rounds to {step:g} {unit}: {remedy}")
+        else:
+            self.add("", unit, [value], headline=True)
+            self.note_rounding(value, step, unit, remedy)
+
+    def note_rounding(self, value: float, step: float, unit: str, remedy: str) -> None:
+        """Say so if rounding to `step` can move a value by more than 1%."""
+        if value < 100 * step:
+            self.found.note(
+                f"The tool rounds to {step:g} {unit}, and so gives {self.name} to under three "
+                f"digits: {remedy}."
+            )
+
     def select_by(self, selector: str | None) -> None:
         """Say what a filter calls this entry, if not by its name; None if no filter can."""
         self.found.selectors[self.name] = selector
-
-    def did(self, fact: str, value: str | float) -> None:
-        self.found.did(f"{self.name} {fact}", value)
 
     def iterated(self, count: float) -> None:
         """Count executions whose number the tool chose by the clock."""

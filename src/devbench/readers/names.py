@@ -59,6 +59,13 @@ def distinct_names(rows: Sequence[tuple[str, Mapping[str, object]]]) -> list[str
     ]
 
 
+def run_labels(runs: Sequence[Mapping[str, object]]) -> list[str]:
+    """For each run of a tool, the settings that tell it from the others, whatever their order."""
+    ordered = sorted(runs, key=str)
+    labels = dict(zip(map(str, ordered), distinct_names([("", s) for s in ordered]), strict=True))
+    return [labels[str(settings)].strip() for settings in runs]
+
+
 def _distinguishing_keys(rows: Sequence[Mapping[str, object]]) -> set[str]:
     """The keys, taken in order, that each part some rows which no earlier key has parted."""
     columns: dict[str, dict[int, str]] = defaultdict(dict)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import PlainValidator
@@ -13,8 +14,11 @@ NUMBER = r"(?:[-+]?+(?:\d++(?:[.,]\d++)*+(?:[eE][-+]?\d++)?+|(?i:nan|inf)\b))"
 
 LOCALE_REMEDY = "Run the program with LC_ALL=C in its environment."
 
+_NUMBER = re.compile(NUMBER)
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d++|\d{1,3}(?:\.\d{3})++),\d++(?:[eE][-+]?\d++)?")
+_DECIMAL_POINT = re.compile(r"[-+]?(?:\d++|\d{1,3}(?:,\d{3})++)\.\d++(?:[eE][-+]?\d++)?")
+_DECIMALS = re.compile(r"[.,](\d++)\Z")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})++(?:\.\d++)?|(?:\.\d{3}){2,}+)")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
 
@@ -53,6 +57,30 @@ def _plain(text: str) -> str:
     if _GROUPED.fullmatch(text):
         return text.replace("," if "," in text else ".", "")
     return text
+
+
+def in_one_locale(texts: Sequence[str]) -> list[str]:
+    """Rewrite a table's numbers with a decimal point, where they show which mark it uses.
+
+    One `0,5` tells that `1,234` has a decimal comma too, and that `1.234` is over a thousand.
+    """
+    texts = [_GROUPING_SPACE.sub("", text) for text in texts]
+    clear = [text for text in texts if not _AMBIGUOUS.fullmatch(text.replace(".", ","))]
+    comma = any(map(_DECIMAL_COMMA.fullmatch, clear))
+    if comma == any(map(_DECIMAL_POINT.fullmatch, clear)):
+        return texts
+    marks = str.maketrans(",", ".", ".") if comma else str.maketrans("", "", ",")
+    return [text.translate(marks) if _NUMBER.fullmatch(text) else text for text in texts]
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def last_place(text: str) -> float:
+    """Return what a step of the last digit is worth, in a number printed with fixed decimals."""
+    decimals = _DECIMALS.search(text)
+    return 10.0 ** -len(decimals[1]) if decimals else 1.0
 
 
 def _sample(value: object) -> float:

@@ -41,8 +41,9 @@ _PREFIX = re.compile(
 class Output:
     """A stream or a file, cleaned once for all the formats that look at it."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, file_name: str = "") -> None:
         check_size(len(text))
+        self.file_name = file_name
         text = _LINE_END.sub("\n", text.replace("\ufeff", ""))
         self.prefixed_text = _TERMINAL_CODE.sub("", text).replace("\u00a0", " ")
         self.text = _PREFIX.sub("", self.prefixed_text)

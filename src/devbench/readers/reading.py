@@ -33,8 +33,6 @@ class Series:
     """
     operator_of: str | None = None
     """For the time of one operator or kind of operator, the metric that it is a part of."""
-    pattern: str | None = None
-    """The name of the config's pattern that found it."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Pattern:
-    """A user's own metric: each match of `regex` gives a sample, from its first group."""
+    """A user's own metric: each match of `regex` gives a sample, from its first group.
+
+    A group `value` stands in for the first. With a group `name`, each name is a metric.
+    """
 
     name: str
     regex: str

@@ -118,10 +118,12 @@ def _could_hide_a_slowdown(row: Comparison) -> bool:
 def _calm_title(judgement: Judgement) -> str:
     if passes(judgement):
         return "✅ No Regressions"
-    if not judgement.compared:
-        return "⚠️ Nothing Compared" if has_base(judgement) else "ℹ️ Not Compared: No Baseline"
+    if not (judgement.compared or has_base(judgement)):
+        return "ℹ️ Not Compared: No Baseline"
     if doubts := judgement.doubts:
         return f"⚠️ {', '.join(dict.fromkeys(map(_doubt, doubts)))}"
+    if not judgement.compared:
+        return "⚠️ Nothing Compared"
     if tells_nothing(judgement):
         return "❔ No Verdict"
     worrying = any(row.is_worrying for row in judgement.comparisons)

@@ -103,7 +103,7 @@ class Metric(Stored):
     statistic: str | None = None
     """Such as `p99`, if its one sample a launch is that of another metric's samples."""
     aliases: list[str] = Field(default_factory=list)
-    """Other names whose settings it takes: the pattern that found it; what it is a statistic of."""
+    """Other names whose settings it takes: that of the metric of which it is a statistic."""
     bets_on_worse: Bets | None = None
     """Head's metric holds the bets that it got worse, and those that it got better."""
     bets_on_better: Bets | None = None

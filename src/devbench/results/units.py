@@ -33,7 +33,25 @@ _BYTES |= {"kb": 1e3, "mb": 1e6, "gb": 1e9} | {
     for power, prefix in enumerate(("kilo", "mega", "giga"), start=1)
     for word in ("byte", "bytes")
 }
-_JOULES = {"J": 1.0, "mJ": 1e-3, "uJ": 1e-6, "µJ": 1e-6, "μJ": 1e-6}
+_PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
+_PREFIX_WORDS = {"micro": 1e-6, "milli": 1e-3, "": 1.0, "kilo": 1e3}
+
+
+def _prefixed(symbol: str, word: str, size: float = 1.0) -> dict[str, float]:
+    """List a unit's spellings under each prefix, such as `mJ`, `millijoule` and `millijoules`."""
+    return {prefix + symbol: scale * size for prefix, scale in _PREFIXES.items()} | {
+        prefix + word + plural: scale * size
+        for prefix, scale in _PREFIX_WORDS.items()
+        for plural in ("", "s")
+    }
+
+
+_KINDS = {
+    "time": _SECONDS,
+    "size": _BYTES,
+    "energy": _prefixed("J", "joule") | _prefixed("Wh", "watt-hour", 3600),
+    "power": _prefixed("W", "watt"),
+}
 _SYNONYMS = {
     **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
     **dict.fromkeys(("ops", "operation", "operations"), "op"),
@@ -43,34 +61,38 @@ _SYNONYMS = {
 }
 _RATES = {"fps": "frames/s", "qps": "queries/s", "rps": "requests/s", "tps": "tokens/s"}
 _RATES |= {f"{prefix}flops": f"{prefix.upper()}FLOP/s" for prefix in ("m", "g", "t")}
-_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", "energy", "mAh")
-_MISHAP = re.compile(r"err|fail|fault|miss|drop|jank|retr|timeout|stall|alloc|energy", re.I)
-"""More of these a second is not better."""
+_DRAINS = ("energy", "power", "mAh")
+_COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", *_DRAINS)
+_MISHAP = re.compile(r"err|fail|fault|miss|drop|jank|retr|timeout|stall|alloc", re.I)
+"""More of these a second, or a joule, is not better."""
 
 
 @dataclass(frozen=True)
 class Unit:
     kind: str
-    """`time`, `size`, `energy`, an unknown unit's spelling, or a quotient such as `size/time`."""
+    """`time`, `size`, `energy`, `power`, an unknown spelling, or a quotient such as `size/time`."""
     scale: float
-    """One of this unit in its kind's own: seconds, bytes, joules, and quotients of them."""
+    """One of this unit in its kind's own: seconds, bytes, joules, watts, and quotients of them."""
 
 
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
     text = text.strip()
-    above, slash, below = _RATES.get(text.lower(), text).replace(" per ", "/").partition("/")
-    if not slash:
-        return _simple(above)
-    top, bottom = _simple(above), _simple(below)
-    return Unit(f"{top.kind}/{bottom.kind}", top.scale / bottom.scale)
+    above, slash, below = _RATES.get(text.lower(), text).replace(" per ", "/").rpartition("/")
+    if not slash or above.count("/") > 2:
+        return _simple(text)
+    top, bottom = parse_unit(above), _simple(below)
+    kind = f"{top.kind}/{bottom.kind}"
+    # Joules a second are watts, and tokens a second a watt are tokens a joule.
+    kind = "power" if kind == "energy/time" else kind.replace("/time/power", "/energy")
+    return Unit(kind, top.scale / bottom.scale)
 
 
 def _simple(text: str) -> Unit:
     text = text.strip()
     # A capital matters in a symbol (Ms, MB and Mb), but not in a word.
     spelling = text.lower() if len(text) > 3 else text
-    for kind, scales in (("time", _SECONDS), ("size", _BYTES), ("energy", _JOULES)):
+    for kind, scales in _KINDS.items():
         if spelling in scales:
             return Unit(kind, scales[spelling])
     return Unit(_SYNONYMS.get(spelling, text), 1.0)
@@ -85,6 +107,8 @@ def factor(source: str, target: str) -> float | None:
 def direction(unit: str) -> Better | None:
     """Which way is better, where the unit alone tells: a cost is lower, a rate higher."""
     above, _, below = parse_unit(unit).kind.partition("/")
-    if below == "time":
-        return None if above == "time" or _MISHAP.search(above) else "higher"
+    if above in _DRAINS:
+        return None if below in _DRAINS else "lower"
+    if below == "time" or below in _DRAINS:
+        return None if above == below or _MISHAP.search(above) else "higher"
     return "lower" if above in _COSTS else None

@@ -21,7 +21,7 @@ def apply_policy(variant: Variant, metric: Metric, threshold: float | None = Non
     notes = []
     for pattern, settings in variant.benchmark.metrics.items():
         # The size is devbench's own addition, so that "*" does not mean it.
-        if not _matches(metric, pattern) or (is_size and pattern == "*"):
+        if not _matches(variant, metric, pattern) or (is_size and pattern == "*"):
             continue
         metric.better = settings.better or metric.better
         policy.threshold = settings.threshold or policy.threshold
@@ -49,7 +49,7 @@ def statistics_of(variant: Variant, metric: Metric) -> tuple[str, ...]:
     asked = [
         settings.statistic
         for pattern, settings in variant.benchmark.metrics.items()
-        if settings.statistic and _matches(metric, pattern) and not metric.is_payload_size
+        if settings.statistic and _matches(variant, metric, pattern) and not metric.is_payload_size
     ]
     return asked[-1] if asked else ("median",)
 
@@ -63,11 +63,15 @@ def unused_settings(variant: Variant, results: list[Result]) -> list[Reason]:
     return [
         Code.UNUSED_SETTING(benchmark=variant.name, pattern=pattern, metrics=names[:20])
         for pattern in variant.benchmark.metrics
-        if not any(_matches(metric, pattern) for metric in metrics)
+        if not any(_matches(variant, metric, pattern) for metric in metrics)
     ]
 
 
-def _matches(metric: Metric, pattern: str) -> bool:
+def _matches(variant: Variant, metric: Metric, pattern: str) -> bool:
     """A name may hold brackets, as pytest's do, so that it is tried as it stands first."""
-    names = metric.name, *metric.aliases
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    # A regex with a group `name` gives a metric for each row, whose name ends in the pattern's.
+    of_rows = variant.benchmark.metrics[pattern].regex is not None
+    return any(
+        name == pattern or fnmatchcase(name, pattern) or (of_rows and name.endswith(f" {pattern}"))
+        for name in (metric.name, *metric.aliases)
+    )

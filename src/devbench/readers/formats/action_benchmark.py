@@ -7,6 +7,7 @@ from devbench.readers.findings import Findings
 from devbench.readers.names import stated_direction
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
+from devbench.results.units import direction
 
 
 class _Row(Record):
@@ -19,11 +20,15 @@ class _Row(Record):
 def read(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("name", "unit", "value")):
         found.new_run()
+        guessed = []
         for index, row in enumerate(map(_Row.parse, document.value), start=1):
             # That action is told the direction in its workflow; a file has no field for it.
             better = stated_direction(f"{row.name} {row.unit} {row.extra}")
             entry = found.entry(row.name, f"entry {index}")
             entry.add("", row.unit or "", [row.value], better=better, headline=True)
+            if not better and direction(row.unit or ""):
+                guessed.append(entry.name)
+        found.note_guessed_directions(guessed)
 
 
 def _fits(value: Any) -> bool:

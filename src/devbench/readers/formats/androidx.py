@@ -16,7 +16,6 @@ from devbench.readers.findings import Entry, Findings
 from devbench.readers.names import first_unique, with_params
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
-from devbench.results.units import Better
 
 _STARTUP = ("timeToInitialDisplayMs", "timeToFullDisplayMs", "startupMs")
 _HEADLINES = (
@@ -71,14 +70,13 @@ def _add_metric(
     entry: Entry, metric: str, *processes: list[float], statistic: str = "", headline: bool = False
 ) -> None:
     unit = next((unit for suffix, unit in _UNITS.items() if metric.endswith(suffix)), "")
-    better: Better | None = "lower" if unit in ("µJ", "µW") else None
     # A microbenchmark's time goes by the test's own name, under which its failure is reported.
     label = f"{'' if metric == 'timeNs' else metric} {statistic}"
     # A trace section that was renamed, or never reached, sums to zero.
     if headline and metric.endswith("SumMs") and not any(map(any, processes)):
         entry.found.fail(f"{entry.name} {label}", "the trace has no such section")
     else:
-        entry.add(label, unit, *processes, better=better, headline=headline)
+        entry.add(label, unit, *processes, headline=headline)
 
 
 class _Single(Record):

@@ -26,6 +26,7 @@ def read(output: Output, found: Findings) -> None:
     documents = (document for document in output.documents if not is_observed(document))
     for document in claim(documents, found, _fits, marks=("value", "lower_value")):
         found.new_run()
+        guessed: dict[str, None] = {}
         for name in _repeated_names(document):
             found.entry(name, "the first")
             found.entry(name, "the second")
@@ -41,6 +42,9 @@ def read(output: Output, found: Findings) -> None:
                     better=stated_direction(measure),
                     headline=not (timed and slug == "throughput"),
                 )
+                if slug not in _UNITS and unit_in_name(measure) and not stated_direction(measure):
+                    guessed[measure] = None
+        found.note_guessed_directions(guessed)
 
 
 def _fits(value: Any) -> bool:

@@ -18,6 +18,8 @@ _REPORT = {
     "first token": re.compile(rf"Time to first generated token{_SECONDS}"),
 }
 _RATES = ("prefill", "decode")
+_TOKENS = re.compile(r"(Prompt|Generated) Tokens: (\d++)|(Generated) (\d++) tokens:")
+_THREADS = re.compile(r"Resetting threadpool (?:to|with num threads =) (\d++)")
 
 _LOAD = re.compile(rf"Model loaded in ({NUMBER}) ms\.")
 _ITERATION = re.compile(rf"Iteration \d++ of \d++: ({NUMBER}) ms")
@@ -50,7 +52,7 @@ class _Stamps(Record):
 def read_llm_report(output: Output, found: Findings) -> None:
     if not output.mentions("Time to first generated token"):
         return
-    runs = []
+    runs, skipped = [], False
     matches: dict[str, re.Match[str]] = {}
     for line in output.lines:
         matches |= {key: match for key, regex in _REPORT.items() if (match := regex.search(line))}
@@ -58,7 +60,14 @@ def read_llm_report(output: Output, found: Findings) -> None:
             # A stamp that was never taken makes one span negative, and the next one decades long.
             if len(matches) == len(_REPORT) and all(number(matches[k][1]) >= 0 for k in _RATES):
                 runs.append({k: number(m[2 if k in _RATES else 1]) for k, m in matches.items()})
+                _note_short_spans([number(matches[key][1]) * 1000 for key in _RATES], found)
+            else:
+                skipped = True
             matches = {}
+    if runs and (skipped or "prefill" in matches):
+        found.note("A generation whose report is not whole was left out.")
+    for match in _TOKENS.finditer(output.text):
+        found.did(f"{match[1] or match[3]} tokens".lower(), match[2] or match[4])
     _add_generations(runs, "s", found)
 
 
@@ -69,6 +78,9 @@ def read_llm_stamps(output: Output, found: Findings) -> None:
         start, end = stamps.inference_start_ms, stamps.inference_end_ms
         prefill = stamps.milliseconds(start, stamps.prompt_eval_end_ms)
         decode = stamps.milliseconds(stamps.prompt_eval_end_ms, end)
+        found.did("prompt tokens", stamps.prompt_tokens)
+        found.did("generated tokens", stamps.generated_tokens)
+        _note_short_spans([prefill, decode], found)
         runs.append(
             {
                 "load": stamps.milliseconds(stamps.model_load_start_ms, stamps.model_load_end_ms),
@@ -79,6 +91,17 @@ def read_llm_stamps(output: Output, found: Findings) -> None:
             }
         )
     _add_generations(runs, "ms", found)
+
+
+def read_threads(output: Output, found: Findings) -> None:
+    for count in _THREADS.findall(output.text)[-1:]:
+        found.did("threads", count)
+
+
+def _note_short_spans(milliseconds: list[float], found: Findings) -> None:
+    for name, span in zip(_RATES, milliseconds, strict=True):
+        if span > 0:
+            found.entry(name).note_rounding(round(span, 3), 1, "ms", "time more tokens")
 
 
 def _fits(value: Any) -> bool:

@@ -14,6 +14,8 @@ from devbench.results.units import Better
 _NAME = re.compile(r"Benchmark(?![a-z])[^\s:]\S*+")
 _VALUE = re.compile(NUMBER)
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*+)")
+_SKIP = re.compile(r"--- SKIP: (Benchmark\S*+)")
+_RESULT = re.compile(r"\d++\t")
 _UNIT = re.compile(r"Unit (\S++) .*better=(lower|higher)")
 _JMH_MODES = ("thrpt", "avgt", "sample", "ss")
 _PROCESSORS = re.compile(r"-\d++$")
@@ -29,7 +31,16 @@ class _Run:
     failures: dict[str, str] = field(default_factory=dict)
     pending: str | None = None
     """A name whose numbers are still to come, after whatever the benchmark prints."""
+    interrupted: bool = False
+    """Whether the pending name has begun its result's line. A parent's name stands alone."""
+    notes: list[str] = field(default_factory=list)
     ended: bool = False
+
+    def settle(self, name: str | None) -> None:
+        """Wait for the numbers of `name`, as those of the pending one will not come."""
+        if self.pending and self.interrupted and self.pending not in (name, *self.failures):
+            self.notes.append(f"No result of {self.pending} was found after what it printed.")
+        self.pending = name
 
 
 def read(output: Output, found: Findings) -> None:
@@ -61,11 +72,19 @@ def _event_lines(output: Output) -> list[str]:
 
 
 def _read_line(line: str, run: _Run, following: str) -> None:
-    words = line.split()
     if name := _name(line):
-        run.pending = name
+        run.settle(name)
+        run.interrupted = "\t" in line
+    _read_outcome(line, name, run, following)
+
+
+def _read_outcome(line: str, name: str | None, run: _Run, following: str) -> None:
+    words = line.split()
     if line.startswith("pkg: "):
         run.package = words[-1]
+    elif match := _SKIP.search(line):
+        run.notes.append(f"{match[1]} was skipped.")
+        run.pending = None
     elif match := _FAILURE.search(line):
         # A benchmark fails again for each one of its own that has.
         if not next(reversed(run.failures), "").startswith(f"{match[1]}/"):
@@ -79,7 +98,7 @@ def _read_line(line: str, run: _Run, following: str) -> None:
         run.ended = True
         if words[0] == "FAIL" and not run.failures:
             run.failures[run.pending or words[1]] = f"go test says {' '.join(words)}"
-    elif words and run.pending and (values := _values(words)):
+    elif words and run.pending and (values := _values(words, bool(_RESULT.match(line)))):
         run.results.append((run.pending, values))
         run.iterations[run.pending] += int(words[-2 * len(values) - 1][:18])
         run.pending = None
@@ -92,7 +111,7 @@ def _name(line: str) -> str | None:
     return match[0] if match else None
 
 
-def _values(words: list[str]) -> dict[str, float]:
+def _values(words: list[str], is_tabbed: bool) -> dict[str, float]:
     """The values by unit that end a line, if a count of iterations comes before them."""
     start = len(words)
     while (
@@ -101,7 +120,7 @@ def _values(words: list[str]) -> dict[str, float]:
         start -= 2
     units = words[start + 1 :: 2]
     named = start == 2 and _NAME.fullmatch(words[0])
-    if not words[start - 1].isdecimal() or not (named or "ns/op" in units):
+    if not words[start - 1].isdecimal() or not (named or is_tabbed or "ns/op" in units):
         return {}
     if start > 1 and words[start - 2] in _JMH_MODES:
         return {}  # A row of JMH's table, for a class whose name starts with Benchmark.
@@ -111,6 +130,7 @@ def _values(words: list[str]) -> dict[str, float]:
 
 def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> None:
     for run in runs:
+        run.settle(None)
         _complete_names(run)
     keys = {
         (run.package, name) for run in runs for name, _ in [*run.results, *run.failures.items()]
@@ -125,6 +145,8 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
     )
     for run in runs:
         found.new_run()
+        for note in run.notes:
+            found.note(note)
         for name, selector in _selectors(run).items():
             entry = found.entry(names[run.package, name])
             entry.select_by(selector)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 from pydantic import ConfigDict
@@ -11,22 +12,29 @@ from pydantic import ConfigDict
 from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Entry, Findings
 from devbench.readers.names import has_folders, without_folders
-from devbench.readers.numbers import NUMBER, Number, number
+from devbench.readers.numbers import NUMBER, Number, is_number, number
 from devbench.readers.output import Output
-from devbench.readers.tables import csv_cells
+from devbench.readers.tables import TableRow, csv_rows, with_plain_numbers
 
 _RATE_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
 _AGGREGATES = ("mean", "median", "stddev", "cv", "min", "max")
 
-_NOT_COUNTERS = ("repetitions", "threads")
+_SPREADS = ("stddev", "cv")
+_FITS = ("BigO", "RMS")
+
+_NOT_COUNTERS = ("repetitions", "threads", "label", "aggregate_unit", "big_o")
 
 _HEADING = re.compile(r"Benchmark\s++Time\s++CPU\s++Iterations(.*)")
 _TIME = rf"({NUMBER})\s++(ns|us|ms|s)"
 _TIMES = re.compile(rf"(?<=\s){_TIME}\s++{_TIME}\s++(\d++)(?!\S)")
+_FIRST_TIME = re.compile(rf"\s{_TIME}\s")
+_FIT = re.compile(r"(\S.{0,500}?_BigO)\s++\d")
 _NOT_RUN = re.compile(r"\s(ERROR OCCURRED|SKIPPED): '")
 _COUNTER = re.compile(rf"({NUMBER})(?:([KMGTPE])i|([kMGTPEmunpf]))?(/s|s)?")
-_CSV_HEADING = "name,iterations,real_time,cpu_time,time_unit,"
-_CSV_TEXTS = ("name", "iterations", "time_unit", "label", "error_occurred", "error_message")
+_TIME_COLUMNS = ("real_time", "cpu_time")
+_CSV_NEEDED = ("name", "real_time", "time_unit")
+_CSV_TEXTS = ("name", "time_unit", "label", "error_occurred", "error_message")
+_CSV_COLUMNS = (*_CSV_TEXTS, *_RATE_UNITS, "iterations", "cpu_time")
 _SCALES = {prefix: 1000.0**power for power, prefix in enumerate("fpnum kMGTPE", start=-5)}
 
 
@@ -46,6 +54,8 @@ class _Row:
     error: str | None = None
     skip: str | None = None
     iterations: float = 0
+    unread: Sequence[str] = ()
+    """The counters that hold no number."""
 
 
 def _split_aggregates(names: Collection[str]) -> dict[str, tuple[str, str | None]]:
@@ -54,7 +64,7 @@ def _split_aggregates(names: Collection[str]) -> dict[str, tuple[str, str | None
     for name in names:
         stem, _, suffix = name.rpartition("_")
         aggregated = f"{stem}_mean" in names and f"{stem}_stddev" in names
-        known = suffix in ("BigO", "RMS") or (suffix in _AGGREGATES and aggregated)
+        known = suffix in _FITS or (suffix in _AGGREGATES and aggregated)
         # The last row of a cut-off table may be a mean whose fellows are lost.
         known |= suffix in ("mean", "median") and stem in names and f"{stem}_mean" in names
         split[name] = (stem, suffix) if known else (name, None)
@@ -66,7 +76,9 @@ def _add_run(rows: list[_Row], found: Findings) -> None:
     names = without_folders(row.name for row in rows)
     groups: dict[str, list[_Row]] = defaultdict(list)
     for row in rows:
-        if row.aggregate in (None, "mean", "median"):
+        if row.aggregate in _FITS:
+            found.note(f"The complexity fitted to {row.name} is no measurement, and was left out.")
+        elif row.aggregate not in _SPREADS:
             groups[names[row.name]].append(row)
     for name, group in groups.items():
         entry = found.entry(name, group[0].place)
@@ -94,22 +106,32 @@ def _duplicate(group: list[_Row]) -> _Row | None:
 
 
 def _add(group: list[_Row], entry: Entry) -> None:
-    by_aggregate = defaultdict(list)
+    by_aggregate: dict[str | None, list[_Row]] = defaultdict(list)
     for row in group:
         if row.error is not None:
             entry.fail(row.error)
         elif row.skip is not None:
             entry.skip(row.skip)
+        elif row.aggregate not in (None, "mean", "median"):
+            if "" in row.values:
+                value, unit = row.values[""]
+                entry.add(row.aggregate or "", unit, [value])
         elif "" not in row.values:
             entry.fail("reported no time")
         else:
             by_aggregate[row.aggregate].append(row)
             # An aggregate has the number of repetitions in this place.
             entry.iterated(0 if row.aggregate else row.iterations)
+    _add_samples(by_aggregate, entry)
+
+
+def _add_samples(by_aggregate: dict[str | None, list[_Row]], entry: Entry) -> None:
     # A launch is reduced to its median, so that is the aggregate that stands in for repetitions.
     for row in by_aggregate[None] or by_aggregate["median"] or by_aggregate["mean"]:
         for label, (value, unit) in row.values.items():
             entry.add(label, unit, [value], headline=not label)
+        for counter in row.unread:
+            entry.found.note(f"Values of the counter {counter} that are no numbers were left out.")
     if by_aggregate["median"] and not by_aggregate[None]:
         for row in by_aggregate["mean"]:
             value, unit = row.values[""]
@@ -162,14 +184,11 @@ def _json_row(row: _JsonRow, index: int, by_suffix: tuple[str, str | None]) -> _
         name, aggregate = row.run_name, row.aggregate_name
     elif row.run_type != "iteration":
         name, aggregate = by_suffix
-    values = {}
-    if row.real_time is not None:
-        values[""] = row.real_time, row.time_unit
-    if row.cpu_time is not None:
-        values["cpu_time"] = row.cpu_time, row.time_unit
-    for key, value in (row.model_extra or {}).items():
-        if key and key not in _NOT_COUNTERS and type(value) in (int, float):
-            values[key] = number(value), _RATE_UNITS.get(key, "")
+    extra = row.model_extra or {}
+    time_unit = "" if extra.get("aggregate_unit") == "percentage" else row.time_unit
+    values, unread = _counter_values({k: v for k, v in extra.items() if k not in _NOT_COUNTERS})
+    times = {"": row.real_time, "cpu_time": row.cpu_time}
+    values = {key: (time, time_unit) for key, time in times.items() if time is not None} | values
     return _Row(
         name,
         aggregate,
@@ -180,44 +199,49 @@ def _json_row(row: _JsonRow, index: int, by_suffix: tuple[str, str | None]) -> _
         error=row.error_message if row.error_occurred else None,
         skip=row.skip_message if row.skipped else None,
         iterations=row.iterations,
+        unread=unread,
     )
 
 
-def read_csv(output: Output, found: Findings) -> None:
-    if not output.mentions(_CSV_HEADING):
-        return
-    rows: list[_Row] = []
-    headings: list[str] = []
-    for line_number, line in enumerate(output.lines, start=1):
-        if line.startswith(_CSV_HEADING):
-            found.recognised = True
-            _add_table(rows, found)
-            rows, headings = [], csv_cells(line)
-        elif headings and line.startswith('"'):
-            cells = csv_cells(line)
-            # A row that did not run has no cells for the counters.
-            not_run = len(cells) == 10 and cells[8] in ("true", "false")
-            if not_run or len(cells) == len(headings):
-                rows.append(_csv_row(dict(zip(headings, cells, strict=False)), line_number))
-            else:
-                found.note_cut(line_number)
-    _add_table(rows, found)
-
-
-def _csv_row(cells: dict[str, str], line_number: int) -> _Row:
-    name, place, message = cells["name"], f"line {line_number}", cells.get("error_message", "")
-    if cells.get("error_occurred") == "true":
-        return _Row(name, place=place, error=message)
-    if cells.get("error_occurred") == "false":
-        return _Row(name, place=place, skip=message)
-    units = _RATE_UNITS | dict.fromkeys(("real_time", "cpu_time"), cells["time_unit"])
+def _counter_values(counters: dict[str, Any]) -> tuple[dict[str, tuple[float, str]], list[str]]:
+    """Return each counter's value and unit, and the names of those that hold something else."""
     values = {
-        "" if key == "real_time" else key: (number(text), units.get(key, ""))
-        for key, text in cells.items()
-        if key and text and key not in _CSV_TEXTS
+        key: (number(value), _RATE_UNITS.get(key, ""))
+        for key, value in counters.items()
+        if key and (type(value) in (int, float) or (type(value) is str and is_number(value)))
     }
-    count = cells["iterations"]
-    return _Row(name, None, values, place, identity=count, iterations=number(count or 0))
+    return values, [key for key in counters if key not in values]
+
+
+def read_csv(output: Output, found: Findings) -> None:
+    rows = csv_rows(output, found, _CSV_NEEDED, _CSV_COLUMNS)
+    rows = with_plain_numbers(rows, lambda column: column not in _CSV_TEXTS)
+    for _, table in groupby(rows, key=lambda row: row.table):
+        _add_table([one for row in table if (one := _csv_row(row, found))], found)
+
+
+def _csv_row(row: TableRow, found: Findings) -> _Row | None:
+    cells, place = {key: text for key, text in row.cells.items() if text}, f"line {row.line}"
+    name, message = cells.get("name", ""), cells.get("error_message", "")
+    # A spreadsheet writes these in capitals, and in its own language.
+    outcome = cells.get("error_occurred", "").casefold()
+    if name and outcome == "false" and "real_time" not in cells:
+        return _Row(name, place=place, skip=message)
+    if name and (outcome == "true" or (outcome and "real_time" not in cells)):
+        return _Row(name, place=place, error=message)
+    # Only a fit, or a statistic that is a ratio, has no unit of time.
+    unit, is_statistic = cells.get("time_unit", ""), name.rpartition("_")[2] in (*_FITS, *_SPREADS)
+    if not (name and is_number(cells.get("real_time", "")) and (unit or is_statistic)):
+        found.note(f"Line {row.line} lacks a name, a time or its unit, and was left out.")
+        return None
+    count = cells.pop("iterations", "0")
+    values, unread = _counter_values({k: text for k, text in cells.items() if k not in _CSV_TEXTS})
+    values = {
+        "" if key == "real_time" else key: (value, unit if key in _TIME_COLUMNS else own)
+        for key, (value, own) in values.items()
+    }
+    iterations = number(count.replace(",", "")) if is_number(count) else 0
+    return _Row(name, None, values, place, identity=count, iterations=iterations, unread=unread)
 
 
 def read_console(output: Output, found: Findings) -> None:
@@ -237,12 +261,19 @@ def read_console(output: Output, found: Findings) -> None:
         elif heading or line.startswith("BM_"):
             row = _console_row(line, f"line {line_number}", columns)
             rows += row
-            if not row and line.startswith("BM_") and output.is_unfinished(line_number):
+            if not row and _is_lost_row(line, output.is_unfinished(line_number)):
                 found.note_cut(line_number)
     _add_table(rows, found, rounded=True)
 
 
+def _is_lost_row(line: str, unfinished: bool) -> bool:
+    """Whether a line that could not be read starts as a benchmark's row does."""
+    return line.startswith("BM_") and (unfinished or bool(_FIRST_TIME.search(line)))
+
+
 def _console_row(line: str, place: str, columns: list[str]) -> list[_Row]:
+    if match := _FIT.match(line):
+        return [_Row(match[1], place=place)]
     if match := _NOT_RUN.search(line):
         name, message = line[: match.start()].strip(), line[match.end() :].removesuffix("'")
         if match[1] == "SKIPPED":
@@ -287,12 +318,12 @@ def _add_table(rows: list[_Row], found: Findings, rounded: bool = False) -> None
         if aggregate:
             last_aggregate = name, row.identity
         elif last_aggregate == (name.rpartition("_")[0], row.identity):
-            continue  # A statistic of the user's own, such as `_p90`.
+            # A statistic of the user's own, such as `_p90`.
+            name, _, aggregate = name.rpartition("_")
         is_time = aggregate in (None, "median") and "" in row.values
-        if rounded and is_time and row.values[""][0] < 0.1:
-            found.note(
-                f"The table gives {name} to under three digits: use --benchmark_format=json."
-            )
+        if rounded and is_time:
+            value, unit = row.values[""]
+            found.entry(name).note_rounding(value, 0.001, unit, "use --benchmark_format=json")
         # Repetitions end in aggregates, and all run the same number of iterations.
         identity = None if name in repeated else row.identity
         kept.append(replace(row, name=name, aggregate=aggregate, identity=identity))

@@ -9,7 +9,7 @@ from pydantic import Field
 from devbench.readers.documents import Record, claim, has
 from devbench.readers.findings import Entry, Findings
 from devbench.readers.names import first_unique, without_folders
-from devbench.readers.numbers import NUMBER, Number, number
+from devbench.readers.numbers import NUMBER, Number, last_place, number
 from devbench.readers.output import Output
 
 _COMMAND = re.compile(r"Benchmark #?(\d++): (.+)")
@@ -165,5 +165,6 @@ def read_console(output: Output, found: Findings) -> None:
         elif time := next(filter(None, map(_TIME.match, lines)), None):
             unit = time[2] if time[2].isascii() else "µs"
             entry.add("", unit, [number(time[1])], headline=True)
+            entry.note_rounding(number(time[1]), last_place(time[1]), unit, "use --export-json")
         else:
             found.note(f"{entry.name} has no time.")

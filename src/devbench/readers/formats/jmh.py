@@ -86,15 +86,15 @@ def _row(line: str, params: list[str], found: Findings) -> _Result | None:
         return None
     name, *values = re.split(r"\s\s++", line[: match.start()].strip())
     if ":" in name:
-        return None  # A secondary result.
+        found.note("The table's secondary results were left out: use -rf json to keep them.")
+        return None
     if not _SCORE.fullmatch(match[2]):
         # Below 0.0005 there is just a power of ten, in characters that many consoles mangle.
         found.note(f"The table gives no score for {name}: use -rf json, or a smaller unit.")
         return None
     # Scores have three decimals, in the JVM's locale, and no thousands separators.
     value = number(match[2].replace(",", "."))
-    if value < 0.1:
-        found.note(f"The table gives {name} to under three digits: use -rf json.")
+    found.entry(name).note_rounding(value, 0.001, match[3], "use -rf json")
     score = {"score": value, "scoreUnit": match[3]}
     given = {key: value for key, value in zip(params, values, strict=False) if value != "N/A"}
     return _Result.parse(

@@ -18,15 +18,22 @@ class _Line(Record):
 
 
 def read(output: Output, found: Findings) -> None:
-    documents = (document for document in output.documents if not is_observed(document))
+    documents = [document for document in output.documents if not is_observed(document)]
     for document in claim(documents, found, _fits, marks=("metric", "value")):
-        for line in map(_Line.parse, records(document.value)):
+        metrics = (r for r in records(document.value) if has(r, "metric") or not has(r, "output"))
+        for line in map(_Line.parse, metrics):
             entry = found.entry(line.metric)
             entry.add("", line.unit or "", [line.value], better=line.better, headline=True)
+    for document in documents if found.recognised else ():
+        if _names_a_metric(document.value) and not _fits(document.value):
+            found.note(
+                f'A JSON line of {document.value["metric"]} has no "value", and was left out.'
+            )
 
 
 def _fits(value: Any) -> bool:
-    return any(
-        has(record, "metric", "value") and isinstance(record["metric"], str)
-        for record in records(value)
-    )
+    return any(_names_a_metric(record) and "value" in record for record in records(value))
+
+
+def _names_a_metric(record: Any) -> bool:
+    return has(record, "metric") and isinstance(record["metric"], str)

@@ -1,8 +1,11 @@
-"""llama.cpp's `llama-bench`: JSON, JSON lines, CSV and Markdown, all under the same names."""
+"""llama.cpp's `llama-bench`: JSON, JSON lines, CSV and Markdown, all under the same names.
+
+MNN's `llm_bench` prints the same Markdown table, with two speeds in a cell where it times both.
+"""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from devbench.readers.documents import Record, claim, has, records
@@ -11,7 +14,13 @@ from devbench.readers.names import distinct_names, first_unique
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 from devbench.readers.reading import UnusableOutputError
-from devbench.readers.tables import csv_cells, markdown_rows
+from devbench.readers.tables import (
+    TableRow,
+    column_key,
+    csv_rows,
+    markdown_rows,
+    with_plain_numbers,
+)
 
 # Parameters are named as in the Markdown table.
 _SHORT_NAMES = {
@@ -30,6 +39,12 @@ _SHORT_NAMES = {
 }
 _NOT_PARAMETERS = ("build_", "model_", "test_time", "avg_", "stddev_", "samples_")
 _SPEED = re.compile(rf"({NUMBER})(?:\s.*|±.*)?")
+_CSV_NEEDED = ("n_prompt", "n_gen", "avg_ts")
+_THOUSANDS = re.compile(r"\d{1,3}(?:[.,\s']\d{3})++")
+_SPEED_COLUMNS = ("t/s", "speed(tok/s)")
+_TEST_COLUMNS = ("test", "llm_demo")
+_LOAD_COLUMN = "loadingTime(s)"
+_WORK = ("threads", "backend", "ngl", "precision", "params")
 
 
 class _Test(Record):
@@ -59,6 +74,11 @@ class _Row:
     run: int
     """The line on which its list or table starts."""
     place: str | None = None
+    printed: str | None = None
+    """The speed as a table gives it."""
+    loads: Sequence[float] = ()
+    work: dict[str, object] = field(default_factory=dict)
+    """Facts that are no part of its name."""
 
 
 def read_json(output: Output, found: Findings) -> None:
@@ -71,24 +91,22 @@ def _fits(value: Any) -> bool:
 
 
 def read_csv(output: Output, found: Findings) -> None:
-    if not output.mentions("avg_ts"):
-        return
-    table: list[tuple[int, Any]] = []
-    headings: list[str] = []
-    start, delimiter = 0, ","
-    for line_number, line in enumerate(output.lines, start=1):
-        if "avg_ts" in line:
-            delimiter = max(",;\t", key=line.count)
-            cells = csv_cells(line, delimiter)
-            if _fits(dict.fromkeys(cells)):
-                found.recognised = True
-                headings, start = cells, line_number
-        elif headings and line.strip(delimiter):
-            cells = csv_cells(line, delimiter)
-            if len(cells) == len(headings):
-                table.append((start, dict(zip(headings, cells, strict=True))))
-            elif line.startswith('"') or len(cells) > len(headings) / 2:
-                found.note_cut(line_number)
+    rows = [
+        TableRow({column_key(key): text for key, text in row.cells.items()}, row.line, row.table)
+        for row in csv_rows(output, found, _CSV_NEEDED)
+    ]
+    table = []
+    for row in with_plain_numbers(rows, lambda column: column.startswith(("avg_", "stddev_"))):
+        # The counts are whole, so any mark in them groups thousands.
+        cells = row.cells | {
+            key: re.sub(r"[.,\s']", "", text) if _THOUSANDS.fullmatch(text) else text
+            for key, text in row.cells.items()
+            if key.startswith(("n_", "model_n_"))
+        }
+        if cells["n_prompt"].isdecimal() and cells["n_gen"].isdecimal() and cells["avg_ts"]:
+            table.append((row.table, {key: text for key, text in cells.items() if text}))
+        else:
+            found.note(f"Line {row.line} lacks a test or its speed, and was left out.")
     _add(_rows(table), found)
 
 
@@ -108,7 +126,8 @@ def _rows(table: list[tuple[int, Any]]) -> list[_Row]:
             if not key.startswith(_NOT_PARAMETERS):
                 params[_SHORT_NAMES.get(key, key)] = int(value) if type(value) is bool else value
         times = test.samples_ns or ([] if test.avg_ns is None else [test.avg_ns])
-        rows.append(_Row(test.name, params, test.samples_ts or [test.avg_ts], times, run))
+        speeds, work = test.samples_ts or [test.avg_ts], {"params": record.get("model_n_params")}
+        rows.append(_Row(test.name, params, speeds, times, run, work=work))
     return rows
 
 
@@ -118,19 +137,36 @@ def _endings(path: str) -> list[str]:
 
 
 def read_markdown(output: Output, found: Findings) -> None:
-    if not output.mentions("t/s"):
-        return
-    rows = []
-    for row in markdown_rows(output, found, lambda cells: {"test", "t/s"} <= set(cells)):
-        params: dict[str, object] = dict(row.cells)
-        del params["test"], params["t/s"]
-        test = re.sub(r"\b(pp|tg|pg) ", r"\1", row.cells["test"])
-        if speed := _SPEED.fullmatch(row.cells["t/s"]):
-            # The table names a model only by its type, so two equal rows may be of two files.
-            rows.append(_Row(test, params, [number(speed[1])], [], row.table, f"line {row.line}"))
-        else:
-            found.note_cut(row.line)
-    _add(rows, found)
+    if output.mentions(*_SPEED_COLUMNS):
+        rows = markdown_rows(output, found, _is_heading)
+        _add([one for row in rows for one in _markdown_rows(row, found)], found)
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return not any(set(cells).isdisjoint(names) for names in (_TEST_COLUMNS, _SPEED_COLUMNS))
+
+
+def _markdown_rows(row: TableRow, found: Findings) -> list[_Row]:
+    test, cell = (
+        next(row.cells[name] for name in names if name in row.cells)
+        for names in (_TEST_COLUMNS, _SPEED_COLUMNS)
+    )
+    test = re.sub(r"\b(pp|tg|pg) ", r"\1", test)
+    test = re.sub(r"prompt=(\d++)<br>decode=", r"pp\1+tg", test)
+    texts = [speed[1] for part in cell.split("<br>") if (speed := _SPEED.fullmatch(part.strip()))]
+    names = [f"{test} prefill", f"{test} decode"] if "<br>" in cell else [test]
+    if len(texts) != len(names):
+        found.note_cut(row.line)
+        return []
+    figures = (*_TEST_COLUMNS, *_SPEED_COLUMNS, _LOAD_COLUMN)
+    params: dict[str, object] = {key: text for key, text in row.cells.items() if key not in figures}
+    load = _SPEED.fullmatch(row.cells.get(_LOAD_COLUMN, ""))
+    loads = [number(load[1])] if load else []
+    # The table names a model only by its type, so two equal rows may be of two files.
+    return [
+        _Row(name, params, [number(text)], [], row.table, f"line {row.line}", text, loads)
+        for name, text in zip(names, texts, strict=True)
+    ]
 
 
 def _add(rows: list[_Row], found: Findings) -> None:
@@ -142,6 +178,13 @@ def _add(rows: list[_Row], found: Findings) -> None:
         entry = found.entry(name, row.place)
         if 0 in row.speeds or 0 in row.times:
             entry.fail("no tokens were timed")
+            continue
+        if row.printed:
+            entry.add_rounded(row.printed, "t/s", "print JSON, or time a smaller model")
         else:
             entry.add("", "t/s", row.speeds, headline=True)
-            entry.add("time", "ns", row.times)
+        entry.add("time", "ns", row.times)
+        entry.add("load", "s", row.loads)
+        for fact, value in (row.params | row.work).items():
+            if fact in _WORK and value is not None:
+                found.did(fact, str(value))

@@ -14,6 +14,7 @@ from devbench.readers.output import Output
 
 _LINE = re.compile(rf"([A-Z][\w ]{{1,50}}?)(?::| is) ?({NUMBER}) ?(ms|sec|s|bytes|)")
 _PERCENTILE = re.compile(r"(Min|Max|P\d++) Latency")
+_REQUESTS = re.compile(r"Total (?:inference requests|iterations): ?(\d{1,15})")
 _NAMES = {
     "Average inference time cost": "inference",
     "Average inference time cost total": "inference",
@@ -48,14 +49,20 @@ def read(output: Output, found: Findings) -> None:
                 runs.append({})
             runs[-1][name] = number(match[2]), unit
     for run in runs:
-        found.new_run()
-        if "inference" not in run:
-            found.note("A run of onnxruntime_perf_test stops before its average time.")
-        elif not run["inference"][0] > 0:
-            found.fail("inference", "no inference was timed")
-        else:
-            for name, (value, unit) in run.items():
-                found.entry(name).add("", unit, [value], headline=name == "inference")
+        _add_run(run, found)
+    for count in _REQUESTS.findall(output.text):
+        found.entry("inference").iterated(int(count))
+
+
+def _add_run(run: dict[str, tuple[float, str]], found: Findings) -> None:
+    found.new_run()
+    if "inference" not in run:
+        found.note("A run of onnxruntime_perf_test stops before its average time.")
+    elif not run["inference"][0] > 0:
+        found.fail("inference", "no inference was timed")
+    else:
+        for name, (value, unit) in run.items():
+            found.entry(name).add("", unit, [value], headline=name == "inference")
 
 
 class _Arguments(Record):
@@ -84,6 +91,9 @@ def read_profile(output: Output, found: Findings) -> None:
         if not runs:
             found.note("ONNX Runtime's profile holds no run of the model.")
             continue
+        found.is_nameless = True
+        shortest = min(run.dur for run in runs)
+        found.entry(_RUN).note_rounding(shortest, 1, "us", "time a larger input")
         for event in session:
             if event.name.startswith((_RUN, "model_loading", "session_initialization")):
                 found.entry(event.name).add("", "us", [event.dur], headline=event.name == _RUN)
@@ -102,7 +112,7 @@ def _add_operators(kernels: list[_Event], runs: list[_Event], found: Findings) -
     times: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     for kernel in kernels:
         index = bisect_right(starts, kernel.ts) - 1
-        # A profile that was cut off, or reached its limit of events, lacks the end of its last run.
+        # A profile that reached its limit of events lacks the end of its last run.
         if index >= 0 and kernel.ts <= starts[index] + runs[index].dur:
             times[kernel.args.op_name or kernel.name][index] += kernel.dur
     for operator, by_run in times.items():

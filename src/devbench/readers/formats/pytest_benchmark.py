@@ -102,5 +102,6 @@ def _row(
         return None
     compared = _COMPARED.search(name[-100:])
     if compared and compared[1] != "NOW":
-        return None  # A saved run, shown by --benchmark-compare.
+        found.note("The rows of saved runs, which --benchmark-compare shows, were left out.")
+        return None
     return name.removesuffix(" (NOW)"), number(cells[columns.index(column)])

@@ -8,6 +8,7 @@ from devbench.readers.findings import Findings
 from devbench.readers.names import distinct_names, stated_direction, tidy, unit_in_name
 from devbench.readers.numbers import Number
 from devbench.readers.output import Output
+from devbench.results.units import direction
 
 _SIDE_STATISTIC = re.compile(
     r"(?<![a-z0-9])(?:p(?!50)\d+|min|max|std|stddev|stdev|trimmean)(?![a-z0-9])", re.IGNORECASE
@@ -38,27 +39,27 @@ class _Row(Record):
 
 
 def read(output: Output, found: Findings) -> None:
-    rows = [
-        (document.line, index, _Row.parse(record))
-        for document in claim(output.documents, found, _fits, marks=("benchmark_values",))
-        for index, record in enumerate(records(document.value), start=1)
-        if has(record, "metric")
-    ]
-    if found.recognised and not rows:
-        found.note("No record has a metric.")
+    rows = []
+    for document in claim(output.documents, found, _fits, marks=("benchmark_values",)):
+        for index, record in enumerate(records(document.value), start=1):
+            if has(record, "metric"):
+                rows.append((document.line, index, _Row.parse(record)))
+            else:
+                found.note("A record that has no metric was left out.")
+    guessed: dict[str, None] = {}
     names = distinct_names([_identity(row) for _, _, row in rows])
     for (line, index, row), name in zip(rows, names, strict=True):
         if index == 1:
             found.new_run()
         metric = row.metric
         stated_unit = (metric.extra_info or {}).get("unit")
-        found.entry(name, f"record {index} from line {line}").add(
-            "",
-            stated_unit if isinstance(stated_unit, str) else unit_in_name(metric.name),
-            metric.benchmark_values,
-            better=stated_direction(metric.name),
-            headline=not _SIDE_STATISTIC.search(metric.name),
-        )
+        unit = stated_unit if isinstance(stated_unit, str) else unit_in_name(metric.name)
+        better, headline = stated_direction(metric.name), not _SIDE_STATISTIC.search(metric.name)
+        entry = found.entry(name, f"record {index} from line {line}")
+        entry.add("", unit, metric.benchmark_values, better=better, headline=headline)
+        if headline and not better and direction(unit):
+            guessed[metric.name] = None
+    found.note_guessed_directions(guessed)
 
 
 def _fits(value: Any) -> bool:

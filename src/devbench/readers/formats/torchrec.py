@@ -9,7 +9,7 @@ from typing import Any
 
 from devbench.readers.documents import Record, claim, has, records
 from devbench.readers.findings import Entry, Findings
-from devbench.readers.names import with_params
+from devbench.readers.names import unit_in_name, with_params
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
 from devbench.readers.tables import markdown_rows
@@ -59,6 +59,8 @@ def read_dumps(output: Output, found: Findings) -> None:
                 if match := _DUMP_KEY.fullmatch(key[:100]):
                     unit = "qps" if match[1] == "qps" else (match[3] or "").replace("mb", "MB")
                     values[f"{match[1].replace('_', ' ')} {match[2]}"] = number(value), unit
+                elif type(value) in (int, float):
+                    values[key.replace("_", " ")] = number(value), unit_in_name(key)
             name, rank = f"{dump.short_name} {dump.test_name or ''}", dump.rank
             _add(found.entry(name, f"record {index}", rank if rank >= 0 else None), values)
 

@@ -16,8 +16,9 @@ _TEST = re.compile(
 _MEASURED = re.compile(r" \[([^\]]+), ([^\],]*+)\] average: [^\[]*+\[([^\]]*+)\]")
 _NEW_RUN = re.compile(r"Test [Ss]uite '(?:All|Selected) tests' started")
 _UNITS = {"kC": "kilocycles", "kI": "kiloinstructions", "ms per s": "ms/s"}
-_CLOCKS = ("Time", "Clock Monotonic Time", "Duration (", "Hitch Time Ratio")
-_PEAKS = ("Memory Peak Physical", "High Water Mark For Heap Allocations")
+_CLOCKS = ("Time", "Clock Monotonic Time", "Duration (")
+_ALWAYS = ("Hitch Time Ratio", "Memory Peak Physical", "High Water Mark For Heap Allocations")
+"""These gate beside the time. A scroll lasts as long as its gesture, however badly it stutters."""
 
 _Key = tuple[int, str]
 """A run, and a test's name."""
@@ -95,12 +96,13 @@ def _measurement(text: str) -> _Measurement | None:
 
 
 def _add(measurements: list[_Measurement], entry: Entry) -> None:
-    """One time gates, the clock's before the CPU's; so do peak memory and a test's own metrics."""
+    """One time gates, the clock's before the CPU's; so do `_ALWAYS` and a test's own metrics."""
     # XCTest prints a test's metrics in no fixed order.
     metrics = sorted(one.metric for one in measurements)
     clocks = [metric for clock in _CLOCKS for metric in metrics if metric.startswith(clock)]
     times = sorted(one.metric for one in measurements if parse_unit(one.unit).kind == "time")
-    others = [one.metric for one in measurements if one.metric.startswith(_PEAKS) or one.custom]
+    others = [one.metric for one in measurements if one.metric.startswith(_ALWAYS) or one.custom]
+    times = [metric for metric in times if not metric.startswith("Hitches Total")]
     headlines = {*(clocks or times)[:1], *others} or {metrics[0]}
     for one in measurements:
         processes = [[value] for value in one.values] if one.launches else [one.values]

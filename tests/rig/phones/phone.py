@@ -8,6 +8,7 @@ import subprocess
 import uuid
 from contextlib import ExitStack
 
+from tests.rig import needs
 from tests.rig.phones import ports, sandbox
 from tests.rig.phones.locked import Unauthorized
 
@@ -96,6 +97,10 @@ class Phone(ExitStack):
         self._properties |= properties
         lines = (f"[{name}]: [{value}]\n" for name, value in sorted(self._properties.items()))
         self.write("rig/properties", "".join(lines))
+
+    def let_sample(self):
+        """Give its simpleperf the real `perf`, without which it cannot record."""
+        shutil.copytree(needs.rig("perf") / "perf", self.state / "perf", symlinks=True)
 
     @property
     def fixed_performance(self):

@@ -133,6 +133,8 @@ class StagedBinary:
     def launch(self, command: Command) -> list[Exit]:
         log.hide_secrets(command.env)
         session = self._session
+        if command.profile:
+            command = replace(command, counters=frozenset())  # They would count the profiler.
         session.storage.use(self._folder)
         pin = Pin.to(command.cpus, session.cores, self._adb.name)
         since = session.now() if command.logcat else None
@@ -152,17 +154,19 @@ class StagedBinary:
         self._tidy(launches, changes)
         if command.echo:
             session.storage.keep(self._folder)
+        if command.profile and not any(launch.failure for launch in launches):
+            recordings = map(session.profiler.read, range(len(launches)))
+            return [replace(a, recording=b) for a, b in zip(launches, recordings, strict=True)]
         return launches
 
     def _run(
         self, command: Command, ranks: list[Rank], pin: Pin
     ) -> tuple[list[Exit], FolderChanges]:
         """Run every rank, and kill all that they leave."""
-        wrapper = self._session.counters.wrapper(command.counters)
         with ExitStack() as connections:
             shells = []
             for number, rank in enumerate(ranks):
-                start = self._start(command, number)
+                start, wrapper = self._start(command, number), self._wrapper(command, number)
                 if command.echo:
                     by_hand = words(f"cd {self.folder}; {pin.script}{start}")
                     command.echo(f"adb -s {words(self._adb.address)} shell {by_hand}")
@@ -192,6 +196,11 @@ class StagedBinary:
             if stopped != "bystander" and any(map(_status, ranks, shells)):
                 timeout, stopped = Timeout(self._adb, _LAST_WORDS_SECONDS), "bystander"
         return stopped
+
+    def _wrapper(self, command: Command, rank: int) -> str:
+        if command.profile:
+            return self._session.profiler.wrapper(command.profile, rank)
+        return self._session.counters.wrapper(command.counters)
 
     def _start(self, command: Command, rank: int) -> str:
         folder, env = self._folder.path, dict(command.env)

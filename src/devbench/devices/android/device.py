@@ -132,6 +132,7 @@ def _probe(server: Server, address: str, state: str) -> tuple[Attached, str | No
         state=state,
         connect=lambda: Phone(Adb(server, address, info.label)),
         problem=error.problem if error else None,
+        can_profile=True,
     )
     return attached, boot_id
 

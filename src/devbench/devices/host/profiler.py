@@ -22,7 +22,8 @@ _READING_SECONDS = 300.0
 # Unwinding by DWARF needs no frame pointers. With no build ids, nothing is left in ~/.debug.
 _RECORD = (
     *("record", "--event", "cpu-clock:u", "--call-graph", "dwarf", "--max-size", f"{_MOST_BYTES}B"),
-    *("--no-buildid", "--no-buildid-cache", "--no-bpf-event"),
+    # A recent kernel refuses a user the whole event, if it asks for the kernel's frames too.
+    *("--user-callchains", "--no-buildid", "--no-buildid-cache", "--no-bpf-event"),
 )
 _SCRIPT = (
     *("script", "--fields", "time,period,ip,sym,dso"),

@@ -5,6 +5,7 @@ once, no uninstall touches them, and no launch has a gigabyte being written out 
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from devbench import log
@@ -111,7 +112,8 @@ class StagedApp:
         timed_from = self._session.now()
         if not launch.failure:
             with self._session.running_program():
-                launch = job.measure()
+                with self._sampling(command.profile):
+                    launch = job.measure()
                 self._stop()
         phone_log = self._session.logcat(began)
         crash = find_crash(phone_log, self._packages)
@@ -123,7 +125,12 @@ class StagedApp:
             return replace(launch, logcat=clues)
         files, failure = results.pull()
         logcat = self._session.logcat(timed_from) if command.logcat else clues
+        if command.profile and not failure:
+            launch = replace(launch, recording=self._session.profiler.read(0))
         return replace(launch, failure=failure, logcat=logcat, files={**files, **launch.files})
+
+    def _sampling(self, hertz: int | None) -> AbstractContextManager[None]:
+        return self._session.profiler.watching(self._packages[0], hertz) if hertz else nullcontext()
 
     def _stop(self) -> None:
         """Stop the apps. A phone that answers this was there all the while."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, median
 
 from devbench.profiles.stacks import Stack, Stacks
-from devbench.results.profile import Growth
+from devbench.results.profile import Growth, largest
 
 _FALSE_NAMES = 0.01
 """The share of profiles in which sampling alone may name a function."""
@@ -22,8 +22,6 @@ _WITNESS_SAMPLES = 25
 _MOST_WITNESSES = 30
 _ABSENT = 0.02
 """A function with less than this of its time on the other side counts as absent from this one."""
-_LEAST_OF_LARGEST = 0.1
-"""Beside the largest growth, less than this of it is no cause."""
 _MAD_TO_DEVIATION = 1.4826
 
 
@@ -74,14 +72,11 @@ class Difference:
         least = self._expected.least * self._base_weight * self._base.samples.total()
         candidates = sum(max(self._seconds(time)) >= least for time in self._totals.values())
         z = NormalDist().inv_cdf(1 - _FALSE_NAMES / max(1, candidates))
-        found = [
+        return largest(
             self._growth(name)
             for name, time in self._totals.items()
             if self._rise(time) >= least and self._is_beyond_noise(name, z)
-        ]
-        found.sort(key=lambda growth: growth.base - growth.head)
-        floor = _LEAST_OF_LARGEST * (found[0].head - found[0].base) if found else 0
-        return [growth for growth in found if growth.head - growth.base >= floor]
+        )
 
     def most_growth(self) -> float:
         """The most that the whole CPU time can have grown by, in seconds."""

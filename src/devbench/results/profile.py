@@ -1,5 +1,6 @@
 """What is stored of a pair of profiles: small enough for `results.json`, and enough to report."""
 
+from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -9,16 +10,29 @@ from devbench.results.stored import Stored
 
 MOST_BOXES = 1000
 """A flame graph with more is refused: a fork's file must not swell the page."""
+_SLIGHT = 0.05
+_MOST_NAMED = 10
 
 _Seconds = Annotated[float, Field(ge=0, le=1e12)]
 
 
 class Growth(Stored):
-    """A function that took longer in head, with its own CPU time on each side, in seconds."""
+    """A function or operator that took longer in head, with each side's own time in seconds."""
 
     name: str
     base: _Seconds
     head: _Seconds
+
+    @property
+    def rise(self) -> float:
+        return self.head - self.base
+
+
+def largest(grown: Iterable[Growth], beside: float = 0.0) -> list[Growth]:
+    """Sort the largest first, and drop any that is slight beside that one, or beside `beside`."""
+    ranked = sorted(grown, key=lambda growth: -growth.rise)
+    floor = _SLIGHT * max(beside, ranked[0].rise if ranked else 0)
+    return [growth for growth in ranked if growth.rise > floor][:_MOST_NAMED]
 
 
 class FlameGraph(Stored):

@@ -111,7 +111,7 @@ def play(phone, seed, *, stored=None, earlier=None, history=None, **settings):
     ]
     if earlier:
         cases = with_earlier(cases, earlier.parts[0].results, asked=True)
-    settings = Settings(seed=seed, clock=phone, **settings)
+    settings = Settings(seed=seed, clock=phone, profiles=False, **settings)
     results, notes = measure(cases, suite.config, settings, _NO_LOGS, Observer())
     budget, confirm = settings.time(suite.config)
     times = {"budget": budget, "confirm": confirm, "rule": "chase"}

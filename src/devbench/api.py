@@ -84,6 +84,7 @@ class Comparison:
     notes: list[str]
     reason: str | None = None
     cause: str | None = None
+    grew: list[dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)

@@ -34,20 +34,22 @@ function launchChart(row, launches, xaxis) {
   return { traces, layout };
 }
 
+/** Over a run it is one line. Soaks begin anew for each side, so each has its own. */
 function heatTraces(launches) {
   const known = launches.filter(({ temperature }) => temperature != null);
+  const inOrder = known.every(({ x }, i) => !i || x >= known[i - 1].x);
   const color = colour("heat");
-  const trace = {
+  const lines = inOrder ? [known] : Object.keys(SIDES).map((side) => known.filter((one) => one.side === side));
+  return lines.filter((line) => line.length).map((line) => ({
     name: "× throttled",
-    showlegend: known.some(({ throttled }) => throttled),
-    x: known.map(({ x }) => x),
-    y: known.map(({ temperature }) => temperature),
+    showlegend: line.some(({ throttled }) => throttled),
+    x: line.map(({ x }) => x),
+    y: line.map(({ temperature }) => temperature),
     mode: "lines+markers",
-    marker: { color, symbol: known.map(({ throttled }) => (throttled ? "x" : "line-ew")), size: 8 },
-    line: { color, width: 1.5 },
+    marker: { color, symbol: line.map(({ throttled }) => (throttled ? "x" : "line-ew")), size: 8 },
+    line: { color, width: 1.5, dash: inOrder ? "solid" : SIDES[line[0].side].dash },
     hovertemplate: "%{y} °C<extra></extra>",
-  };
-  return known.length ? [trace] : [];
+  }));
 }
 
 function clockTraces(launches) {
@@ -120,6 +122,25 @@ function changeChart(row) {
   return { traces, layout };
 }
 
+function soakFigure(row) {
+  const figure = plot("The last soak of each side", () => launchChart(row, row.soak, axis("minutes")));
+  figure.classList.add("tall");
+  return figure;
+}
+
+function railsChart({ rails }) {
+  const traces = Object.entries(SIDES).map(([side, { tone }]) => ({
+    type: "bar",
+    orientation: "h",
+    name: side,
+    y: rails.map(({ name }) => literal(name)),
+    x: rails.map((rail) => rail[side] ?? null),
+    marker: { color: colour(tone), pattern: { shape: side === "base" ? "/" : "" } },
+    hovertemplate: `${side}, %{y}: %{x} J<extra></extra>`,
+  }));
+  return { traces, layout: { showlegend: true, xaxis: axis("J"), yaxis: axis("", { type: "category", autorange: "reversed" }) } };
+}
+
 function historyFigure(row) {
   if (!row.lines.length) return null;
   const { entries, head } = data.histories[row.history];
@@ -133,7 +154,10 @@ function figuresOf(row) {
     runOrderFigure(row),
     row.estimate[1] !== null && plot("Change against the threshold", () => changeChart(row)),
     historyFigure(row),
+    row.soak && soakFigure(row),
+    row.rails && plot("Energy by rail", () => railsChart(row)),
+    row.flame && flameGraph(row.flame),
   ].filter(Boolean);
 }
 
-liveTable({ charts: figuresOf, numbers: (row) => row.order, usualSort: "-verdict", opensFirst: true });
+liveTable({ charts: figuresOf, numbers: (row) => row.order, usualSort: "-verdict" });

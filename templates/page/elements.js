@@ -26,7 +26,3 @@ function arrange(parent, wanted) {
     else parent.insertBefore(child, next);
   }
 }
-
-function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-}

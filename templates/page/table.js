@@ -1,5 +1,6 @@
 // Filters, sorts and opens what the document already holds. The address holds the whole view, as in
-// `#q=llama&only=regression&sort=-change&tg32-5f0c19ab`, where a bare word is an open row.
+// `#q=llama&only=regression&sort=-change&tg32-5f0c19ab`, where a bare word is an open row. With no
+// address, the first row is open.
 
 const PAGE = 100;
 const NOTHING_OPEN = "metrics";
@@ -10,7 +11,7 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
  * columns are sorted by, and `paint(element, row, settings)` may fill its cells when it is shown.
  * `settings` has the value of each named control.
  */
-function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
+function liveTable({ charts, numbers, paint, usualSort }) {
   const table = document.querySelector("table");
   const controls = [...document.querySelectorAll("main [name]")];
   const usual = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
@@ -19,7 +20,6 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
   const entries = [...document.querySelectorAll(".entry")].map(entryOf);
   const lists = [...document.querySelectorAll(".said")].map(listOf);
   const chips = chipsOf([...document.querySelectorAll("main [data-section]:not(.heading)")]);
-  const usuallyOpen = opensFirst && entries.length ? entries[0].id : NOTHING_OPEN;
   let view, shown;
 
   function entryOf(element, place) {
@@ -31,7 +31,7 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
 
   function listOf(element) {
     const { section } = element.dataset;
-    const items = [...element.querySelectorAll(":scope > ul > li, .rest > ul > li")].map((item) => {
+    const items = [...element.querySelectorAll(":scope > ul > li, :scope > .rest > ul > li")].map((item) => {
       const words = `${section} ${item.dataset.words ?? ""} ${item.textContent}`.toLowerCase();
       return { element: item, section, words };
     });
@@ -55,7 +55,7 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
   }
 
   function readAddress() {
-    const words = new URLSearchParams(location.hash.slice(1) || usuallyOpen);
+    const words = new URLSearchParams(location.hash.slice(1));
     const sort = words.get("sort") ?? "";
     const bare = [...words].flatMap(([word, value]) => (value || word in usual ? [] : [word]));
     for (const control of controls) {
@@ -69,10 +69,11 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
     };
     const named = entries.filter(({ id }) => view.open.has(id));
     document.getElementById("stray").hidden = named.length === view.open.size;
-    view.open = new Set(named.map(({ id }) => id));
-    shown = Math.max(PAGE, table ? matching().findLastIndex(({ id }) => view.open.has(id)) + 1 : 0);
+    const found = table ? matching() : [];
+    view.open = new Set((location.hash ? named : found.slice(0, 1)).map(({ id }) => id));
+    shown = Math.max(PAGE, found.findLastIndex(({ id }) => view.open.has(id)) + 1);
     draw();
-    if (location.hash) named[0]?.element.scrollIntoView({ block: "nearest" });
+    named[0]?.element.scrollIntoView({ block: "nearest" });
   }
 
   function writeAddress(how) {
@@ -105,7 +106,7 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
   /** The rows that the filter lets through, in order. Those with nothing to sort by come last. */
   function matching() {
     const [, minus, key] = view.sort.match(/^(-?)(.*)/);
-    const numeric = "numeric" in headers.find((header) => header.dataset.sort === key).dataset;
+    const numeric = headers.find((header) => header.dataset.sort === key).dataset.order === "number";
     const now = settings();
     const keyed = entries.filter(filter()).map((entry) => {
       const value = numeric ? { verdict: -entry.place, ...numbers(entry.row, now) }[key] : entry.text(key);
@@ -124,7 +125,7 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
 
   function drawList({ element, items, usuallyOpen }) {
     const found = items.filter(filter()).map((item) => item.element);
-    const [first, rest] = element.querySelectorAll(":scope > ul, .rest > ul");
+    const [first, rest] = element.querySelectorAll(":scope > ul, :scope > .rest > ul");
     arrange(first, found.slice(0, first.dataset.few));
     arrange(rest, found.slice(first.dataset.few));
     rest.parentElement.hidden = rest.children.length === 0;
@@ -159,13 +160,13 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
     entry.button ??= makeOpenable(entry);
     entry.button.ariaExpanded = open;
     element.classList.toggle("open", open);
+    paint?.(element, row, settings());
     if (open && !entry.charts) {
       entry.charts = html("div", { class: "charts" }, ...charts(row, settings));
-      if (!element.rows[1]) element.append(html("tr", { class: "detail" }, html("td", { colspan: headers.length })));
+      if (!element.rows[1]) element.append(html("tr", { class: "detail" }, html("td", { colspan: element.rows[0].cells.length })));
       const link = html("p", { class: "permalink" }, html("a", { href: `#${id}` }, "Link to this metric"));
       element.rows[1].cells[0].append(entry.charts, link);
     }
-    paint?.(element, row, settings());
   }
 
   function makeOpenable(entry) {
@@ -190,8 +191,8 @@ function liveTable({ charts, numbers, paint, usualSort, opensFirst }) {
     control.addEventListener("input", () => navigate(isTyping() && control.value ? "replaceState" : "pushState"));
   }
   for (const header of headers) {
-    const { sort, numeric } = header.dataset;
-    const [first, second] = numeric === undefined ? [sort, `-${sort}`] : [`-${sort}`, sort];
+    const { sort, order } = header.dataset;
+    const [first, second] = order === "name" ? [sort, `-${sort}`] : [`-${sort}`, sort];
     const button = html("button", {}, ...header.childNodes);
     header.append(button);
     button.addEventListener("click", () => {

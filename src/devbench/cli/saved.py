@@ -76,22 +76,31 @@ def compare(
 
 class HistoryFormat(StrEnum):
     TERMINAL = "terminal"
+    HTML = "html"
     CSV = "csv"
     V3 = "v3"
 
 
 def history(
-    bundle: Annotated[
-        Path, typer.Argument(metavar="BUNDLE", help="A bundle, or its results.json.")
+    bundles: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="BUNDLE...", help="A bundle or its results.json; or one for each part."
+        ),
     ],
     format: Annotated[
         HistoryFormat,
-        typer.Option(help="Trends, CSV, or records for PyTorch's benchmark database."),
+        typer.Option(help="Trends, the dashboard, CSV, or records for PyTorch's database."),
     ] = HistoryFormat.TERMINAL,
 ) -> None:
     """Print the history of recent baselines that a bundle carries."""
     from devbench.cli.screen import show
-    from devbench.jobs.history import open_history
+    from devbench.jobs.dashboard import render_dashboard
+    from devbench.jobs.history import history_of, open_recorded
     from devbench.report import render_history
 
-    show(render_history(open_history(bundle), format.value))
+    parts = open_recorded(bundles)
+    if format.value == "html":
+        show(render_dashboard(parts, Path.cwd()))
+    else:
+        show(render_history(history_of(parts), format.value))

@@ -72,7 +72,7 @@ class Archive:
         if manifest is None:
             raise _refused(self._name, f"it has no {MANIFEST}")
         (folder / BLOBS).mkdir(parents=True, exist_ok=True)
-        files = (file for built in manifest.payloads for file in built.payload.files.values())
+        files = (file for built in manifest.payloads for file in built.blobs)
         for sha256, size in {file.sha256: file.size for file in files}.items():
             member = f"{BLOBS}/{sha256}"
             if member in self._sizes and (

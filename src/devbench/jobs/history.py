@@ -5,20 +5,41 @@ from pathlib import Path
 
 from devbench.errors import DevbenchError
 from devbench.judge import Comparison, judge
-from devbench.results.bundle import open_bundle
-from devbench.results.history import Entry, History, Line, merge
+from devbench.results.bundle import RESULTS, open_bundle
+from devbench.results.history import Entry, History, Line, merge, side_by_side
 from devbench.results.model import Results
 from devbench.results.verdict import Evidence, Verdict
 
+_DOWNLOADED = f"devbench-results-*/{RESULTS}"
+"""As `gh run download` lays artifacts out."""
 
-def open_history(path: Path) -> History:
-    results = open_bundle(path).results
-    if results is None or results.history is None or not results.history.entries:
+
+def open_recorded(paths: Sequence[Path]) -> list[Results]:
+    """The results that carry a history, oldest first: one bundle's, or those of a suite's parts."""
+    parts = []
+    for path in paths:
+        downloaded = [] if (path / RESULTS).exists() else sorted(path.glob(_DOWNLOADED))
+        found = (open_bundle(each).results for each in downloaded or [path])
+        recorded = [part for part in found if part and part.history and part.history.entries]
+        if not recorded:
+            raise DevbenchError(
+                f"{path} has no history. The action records it on each push: "
+                "download a run's devbench-results artifact, and give that folder."
+            )
+        parts += recorded
+    suites = sorted({part.suite for part in parts if part.suite})
+    if len(suites) > 1:
         raise DevbenchError(
-            f"{path} has no history. The action records it on each push: "
-            "download a run's devbench-results artifact, and give that folder."
+            f"These results are of several suites ({', '.join(suites)}), each with its own "
+            "history. Give the folders of one."
         )
-    return results.history
+    return sorted(parts, key=lambda part: part.created.timestamp() if part.created else 0)
+
+
+def history_of(parts: Sequence[Results]) -> History:
+    """Where two have the same line, the later one's counts."""
+    histories = [part.history for part in parts if part.history]
+    return histories[0] if len(histories) == 1 else side_by_side(histories)
 
 
 def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
@@ -29,6 +50,7 @@ def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
         commit=results.commit,
         time=results.created,
         base=results.baseline.commit if results.baseline else None,
+        parent=results.baseline.parent if results.baseline else None,
     )
     rows = judge(results).comparisons
     own = History(entries=[entry], lines=[line for r in rows if (line := _line(r, entry.commit))])
@@ -64,6 +86,7 @@ def _line(row: Comparison, commit: str) -> Line | None:
         metric=row.metric.name,
         unit=row.metric.unit,
         better=row.metric.better,
+        gates=row.gates,
         levels=[row.head],
         changes=[change],
         widths=[None if change is None else width],

@@ -1,13 +1,16 @@
 """Finding an earlier attempt's launches for a run, and saying what became of them."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from devbench.errors import DevbenchError
 from devbench.jobs.request import Resumption
 from devbench.judge import judge
 from devbench.measure.case import Case
 from devbench.measure.resuming import with_earlier
-from devbench.results.bundle import open_bundle
+from devbench.results.bundle import PROFILES, open_bundle
 from devbench.results.model import Results
 from devbench.results.reasons import Code, Reason
 
@@ -31,6 +34,17 @@ def resumed(
     # A fresh start stays on record, so that it cannot be hidden by one more re-run.
     restarts = [one for one in earlier.reasons if one.code is Code.STARTED_AFRESH]
     return going_on, [*restarts, Code.RESUMED(launches=launches, asked=resumption.asked)]
+
+
+def keep_profiles(cases: Sequence[Case], resumption: Resumption | None, out: Path) -> None:
+    """Copy the files of the earlier attempt's profiles, which its results still name."""
+    profiles = (one for case in cases for result in case.earlier for one in result.profiles)
+    for name in (name for profile in profiles for name in profile.files):
+        parts = PurePosixPath(name).parts
+        if resumption and parts[:1] == (PROFILES,) and ".." not in parts:
+            with suppress(OSError):
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(resumption.folder / name, out / name)
 
 
 def _open(resumption: Resumption) -> Results | None:

@@ -14,7 +14,7 @@ from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.history import with_own_entry
 from devbench.jobs.request import Base, Request
-from devbench.jobs.resuming import resumed
+from devbench.jobs.resuming import keep_profiles, resumed
 from devbench.judge import Judgement, budget_outlook
 from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
@@ -92,6 +92,7 @@ def measure_noise(request: Request, observer: Observer) -> Results:
     if request.settings.launches is None:
         settings = replace(request.settings, launches=CALIBRATION_PAIRS, budget_cuts_launches=True)
         request = replace(request, settings=settings)
+    request = replace(request, settings=replace(request.settings, profiles=False))
     with tempfile.TemporaryDirectory(prefix="devbench-calibrate-") as folder:
         return run_suite(request, Base(itself=True), Path(folder), observer, None)
 
@@ -153,6 +154,7 @@ class _Run:
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
         request, created = self._request, datetime.now(UTC)
         config = request.suite.config
+        keep_profiles(self._cases, request.resumption, out)
         measured, notes = measure(self._cases, config, request.settings, out / LOGS, observer)
         results = self._results(measured, notes, created)
         bundles.write_results(results, out)

@@ -60,6 +60,8 @@ class Settings:
     """If there are any, no metric of another name is chased."""
     until_known: bool = False
     """Go on until the size of each change is known, and not only its verdict."""
+    profiles: bool = True
+    """Whether a slowdown is followed by launches under a profiler."""
     seed: int = field(default_factory=lambda: secrets.randbits(48))
     clock: Clock = field(default_factory=Clock)
 

@@ -52,7 +52,10 @@ def measure(
         warnings += soaking.too_long([run.case for run in queue], alphas[device], seconds)
     for warning in warnings:
         observer.warn(warning)
-    runs = [DeviceRun(q[0].case.target, q, config, settings, observer) for q in queues.values()]
+    runs = [
+        DeviceRun(q[0].case.target, q, config, settings, observer, logs.parent)
+        for q in queues.values()
+    ]
     _run_together(runs)
     results = [r for slot in slots for r in (slot.finish() if isinstance(slot, CaseRun) else slot)]
     bound_samples(results)

@@ -32,7 +32,8 @@ class Launcher:
             self.symbols["base"] = Symbols(case.base.local)
         self._reader = Reader(case.variant, self.symbols, log.name, _bound_readers(case))
         patterns = [case.variant.fill(f) for f in case.variant.benchmark.results]
-        self._files = (*(f for f in patterns if f not in _STREAMS), *self._reader.output_files)
+        self.files = (*(f for f in patterns if f not in _STREAMS), *self._reader.output_files)
+        """Patterns of those that a launch writes to be read."""
 
     @property
     def is_staged(self) -> bool:
@@ -61,7 +62,8 @@ class Launcher:
                 head = head if base.originals is not None else replace(head, originals=None)
                 self._note(*case.base.reasons)
                 self._note(*(case.base.blind_spots if case.sees_workspace else ()))
-        self._guard = Guard(head, base, case.sees_workspace, self._files, self._log.folder)
+        written = (*self.files, *map(case.variant.fill, case.variant.benchmark.keep))
+        self._guard = Guard(head, base, case.sees_workspace, written, self._log.folder)
         try:
             staged = device.stage(head)
         except DevbenchError as error:
@@ -114,7 +116,7 @@ class Launcher:
             ranks=benchmark.ranks,
             cpus=benchmark.cpus,
             counters=benchmark.counters,
-            files=self._files,
+            files=self.files,
             logcat="logcat" in benchmark.results,
             app=AppOptions(
                 activity=benchmark.activity,

@@ -203,7 +203,8 @@ class CaseLog:
     def __init__(self, folder: Path, number: int, label: str) -> None:
         slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", label)[:80]
         self.folder = folder
-        self._path = folder / f"case-{number}-{slug}.log"
+        self.stem = f"case-{number}-{slug}"
+        self._path = folder / f"{self.stem}.log"
         self.name = f"{folder.name}/{self._path.name}"
         self._entries: Counter[bool] = Counter()
 

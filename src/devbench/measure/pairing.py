@@ -45,6 +45,7 @@ class CaseRun:
     ) -> None:
         benchmark = case.variant.benchmark
         self.case = case
+        self.name = log.stem
         self.state: State | None = None
         """None until it has ended."""
         self.seconds = max((one.seconds or 0.0 for one in case.earlier), default=0.0)
@@ -63,9 +64,11 @@ class CaseRun:
         again = f" {attempts}" if case.earlier else ""
         self._coin = random.Random(f"{settings.seed} {case.variant.label} {case.device.id}{again}")
         self._fixed = 1 if settings.debug else settings.launches
-        self._filters = False
+        self.filters = False
+        """Whether its entries can be launched apart."""
         self._filter_failed = any(Code.FILTER_FAILED() in one.reasons for one in case.earlier)
         self._own_failures = 0
+        self._has_ended = False
         self._convicted: set[Side] = set()
         self._notes: list[Reason] = [case.unpaired] if case.unpaired else []
         if case.earlier:
@@ -109,7 +112,7 @@ class CaseRun:
         cheap = FEWEST_PAIRS * sides * self.pace.whole <= _CHEAP_SHARE * share
         options = Options(
             launches=sides,
-            filter=self._filters and self.paired and not (cheap and launches < FEWEST_PAIRS),
+            filter=self.filters and self.paired and not (cheap and launches < FEWEST_PAIRS),
             single=self.paired and not self.blame.any_failed,
         )
         best = self._best(options, budget, confirm)
@@ -165,7 +168,7 @@ class CaseRun:
         if own:
             self._record_own(outcomes["base"])
         elif entries and any(outcome.failure for outcome in outcomes.values()):
-            self._filters, self._filter_failed = False, True
+            self.filters, self._filter_failed = False, True
         else:
             if isinstance(plan, Step) and not lost:
                 self._record(plan, launches, outcomes)
@@ -177,21 +180,26 @@ class CaseRun:
         if not self.state and ((fault and fault.code is Code.BUG) or self.wants_more):
             self.state = State.unavailable(fault) if fault else State(ending="budget")
         self.state = self.state or State(ending="launches" if self._fixed else "decided")
+        # What a profiled launch does later must not change a verdict.
+        self._notes += [] if self._has_ended else self.launcher.reasons
+        self._has_ended = True
+
+    def write_bets(self) -> None:
+        self._book.close()
 
     def finish(self) -> list[Result]:
-        self._book.close()
+        self.write_bets()
         results = self._recorder.at_least_one()
         self._recorder.excuse_flaky_entries(self.blame)
         self._recorder.add_sizes()
-        notes = [*self._notes, *self.launcher.reasons]
-        notes += [Code.FILTER_FAILED()] if self._filter_failed else []
+        notes = [*self._notes, *([Code.FILTER_FAILED()] if self._filter_failed else [])]
         for result in results:
             # Where one rank failed, it alone holds the failure.
             result.state = result.state if result.failure else self.state or State()
             result.seconds = self.seconds
             note(result, *(one for one in notes if result is results[0] or one.code.effect))
             note(result, *review(result, self.case.variant))
-            for metric in () if self._filters else result.metrics:
+            for metric in () if self.filters else result.metrics:
                 metric.entry = None
         results[0].flaky += self.blame.flaky(self._convicted)
         return results
@@ -232,7 +240,7 @@ class CaseRun:
         """Launch failed entries alone if that can be done, with a sound one to give a number."""
         sound = [one.entry for one in self.results[0].metrics if one.entry not in (None, *failed)]
         entries = tuple(dict.fromkeys(filter(None, (*failed, *sound[:1]))))
-        if self._filters and all(failed) and sound and self.launcher.can_narrow_to(entries):
+        if self.filters and all(failed) and sound and self.launcher.can_narrow_to(entries):
             return Step(entries)
         return Step()
 
@@ -296,7 +304,7 @@ class CaseRun:
         possible = len(entries) > 1 and not (
             self._filter_failed or self.case.variant.benchmark.soak
         )
-        self._filters = possible and any(self.launcher.can_narrow_to([one]) for one in entries)
+        self.filters = possible and any(self.launcher.can_narrow_to([one]) for one in entries)
 
     def _assign_blame(self, outcomes: dict[Side, Outcome], entries: tuple[str, ...]) -> None:
         for side, outcome in outcomes.items():

@@ -3,10 +3,12 @@
 import math
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation
 from devbench.devices.selection import Target
 from devbench.errors import DevbenchError, bug
+from devbench.measure import profiling
 from devbench.measure.case import Observer, Settings, device_fault
 from devbench.measure.cooling import Cooler
 from devbench.measure.pairing import CaseRun, Plan
@@ -27,7 +29,9 @@ class DeviceRun:
         config: Config,
         settings: Settings,
         observer: Observer,
+        bundle: Path,
     ) -> None:
+        self._bundle = bundle
         self.name = target.info.label
         self.notes: list[Reason] = []
         self._target = target
@@ -80,6 +84,10 @@ class DeviceRun:
             self._advance(*chosen)
         for case in self._cases:
             case.end()
+        if self._settings.profiles and not self._settings.debug:
+            left = self._cooler.seconds_left if limited else 0.0
+            time = self._settings.clock, max(left, 0.0) + profiling.BUDGET_SHARE * self._budget
+            profiling.profile(self._cases, self._device, self._bundle, time, self._say)
 
     def _end(self, fault: Reason | None) -> None:
         for case in self._cases:

@@ -7,6 +7,7 @@ programs look there: for back ends beside the binary, for weights beside the mod
 import glob
 import os
 import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -108,7 +109,9 @@ class Collector:
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise variant.error(problem=f"{problem}. Mend or remove it") from None
-        local = LocalPayload(payload, sources, self.checkout.root, originals)
+        local = LocalPayload(
+            payload, sources, self.checkout.root, originals, self._symbols(variant)
+        )
         return replace(
             local, foreign={top: originals[top] for top in self._foreign(variant, local, code)}
         )
@@ -158,18 +161,32 @@ class Collector:
         return key, path
 
     def _libraries(self, variant: Variant) -> list[Path]:
-        libraries = []
-        for pattern in map(variant.fill, variant.benchmark.libraries):
+        return self._matching(variant, "libraries", variant.benchmark.libraries, Path.is_file)
+
+    def _symbols(self, variant: Variant) -> tuple[Path, ...]:
+        """Base can be launched without its own, and then only has no names."""
+        try:
+            return tuple(self._matching(variant, "symbols", variant.benchmark.symbols, Path.exists))
+        except DevbenchError:
+            if self.checkout.head_root:
+                return ()
+            raise
+
+    def _matching(
+        self, variant: Variant, key: str, patterns: Sequence[str], fits: Callable[[Path], bool]
+    ) -> list[Path]:
+        paths = []
+        for pattern in map(variant.fill, patterns):
             exact = self.checkout.locate(pattern)
             root = self.checkout.root
             relative = str(exact.relative_to(root) if exact.is_relative_to(root) else exact)
             found = glob.glob(relative, root_dir=root, recursive=True)  # noqa: PTH207
-            files = [path for path in [exact, *sorted(root / p for p in found)] if path.is_file()]
+            files = [path for path in [exact, *sorted(root / p for p in found)] if fits(path)]
             if not files:
                 problem = f"no file matches {exact}. Build it first, or correct the pattern"
-                raise variant.error("libraries", problem=problem)
-            libraries += files
-        return libraries
+                raise variant.error(key, problem=problem)
+            paths += files
+        return paths
 
     def _resource(self, variant: Variant, name: str, resource: Resource) -> tuple[Path, str]:
         """Where it lies, and its file name."""

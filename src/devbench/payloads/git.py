@@ -15,6 +15,12 @@ _LOGGER = logging.getLogger(__name__)
 _QUESTION_SECONDS = 10
 _WORK_SECONDS = 3600
 _REPOSITORY_VARIABLE = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
+_REMOTE = re.compile(
+    r"(?:(?P<web>https?://)(?:[^/]*@)?(?P<site>[\w.:-]+)/"
+    r"|(?:ssh|git)://(?:[^/]*@)?(?P<ssh>[\w.-]+)(?::\d+)?/"
+    r"|(?:[\w.-]+@)?(?P<scp>[\w.-]{2,}):)"
+    r"(?P<path>[\w.~-]+(?:/[\w.~-]+?)+?)(?:\.git)?/?"
+)
 
 
 class GitError(DevbenchError):
@@ -48,6 +54,15 @@ def remote_url(folder: Path) -> str | None:
     remotes = (ask(folder, "remote") or "").split()
     name = "origin" if "origin" in remotes else next(iter(remotes), None)
     return name and ask(folder, "config", f"remote.{name}.url")
+
+
+def web_address(folder: Path) -> str | None:
+    """Where a browser finds the remote, without any credential that its URL holds."""
+    remote = _REMOTE.fullmatch(remote_url(folder) or "")
+    if remote is None:
+        return None
+    site = remote["web"] and remote["web"] + remote["site"]
+    return f"{site or 'https://' + (remote['ssh'] or remote['scp'])}/{remote['path']}"
 
 
 def common_folder(folder: Path) -> Path:

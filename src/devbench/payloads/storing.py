@@ -1,5 +1,6 @@
 """Writing a build, which makes head's payloads the base of a later run."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.definitions import invocation_of, policies_of
+from devbench.profiles.symbols import Symbols
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Build, Built, Manifest
-from devbench.results.payload import LocalPayload
+from devbench.results.payload import LocalPayload, PayloadFile
 from devbench.suite import Variant
 
 MAX_STORED_RESOURCE_BYTES = 50 * 10**6
@@ -35,6 +37,7 @@ def write_build(
     build = Build(folder, Manifest(commit=commit, payloads=[_built(*item) for item in payloads]))
     try:
         _write_blobs(build, held)
+        _write_symbols(build, [local for _, local in payloads])
         cache.keep({sha256: cached[sha256] for sha256 in cached.keys() - held.keys()})
     except OSError as error:
         raise DevbenchError(
@@ -82,3 +85,16 @@ def _write_blobs(build: Build, sources: dict[str, Path]) -> None:
         partial = build.blob(sha256).with_suffix(".partial")
         cache.copy_checked(source, partial, sha256)
         partial.replace(build.blob(sha256))
+
+
+def _write_symbols(build: Build, payloads: Sequence[LocalPayload]) -> None:
+    """Base's checkout is gone when it is profiled. Its tables are far smaller than its copies."""
+    known: dict[tuple[str, tuple[Path, ...]], list[PayloadFile]] = {}
+    for built, local in zip(build.manifest.payloads, payloads, strict=True):
+        key = local.payload.digest, local.symbols
+        if key not in known:
+            tables = {hashlib.sha256(table).hexdigest(): table for table in Symbols(local).packed()}
+            for sha256, table in tables.items():
+                build.blob(sha256).write_bytes(table)
+            known[key] = [PayloadFile(sha256=name, size=len(it)) for name, it in tables.items()]
+        built.symbols = known[key]

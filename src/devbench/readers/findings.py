@@ -207,6 +207,10 @@ class Entry:
         if 0 < count < 2**63:
             self.found.iterations[self.name] += int(count)
 
+    def ran_for_a_time(self) -> None:
+        """Say that the tool chose the number of executions by the clock, and did not print it."""
+        self.found.iterations[self.name] += 0
+
     def fail(self, message: str) -> None:
         self.found.fail(self.name, message)
 

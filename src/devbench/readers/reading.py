@@ -56,7 +56,8 @@ class Reading:
     fallback: str | None = None
     """The accelerator that was asked for and not used."""
     iterations: dict[str, float] = field(default_factory=dict)
-    """By headline metric, how often a tool that runs for a fixed time did the work, in all."""
+    """By headline metric, how often a tool that runs for a fixed time did the work, in all; or
+    0 if it does not say."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """The numbers that the pages' scripts draw, in the units that they show and to five digits."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
 
-from devbench.judge import Comparison, Judgement, launch_value
+from devbench.judge import Comparison, Judgement, observations
 from devbench.report import numbers
 from devbench.report.context import Context
 from devbench.report.escape import one_line
+from devbench.report.flame import flame_graph
 from devbench.report.history import Trend, day, novelty, regressed_places
 from devbench.report.names import commit
 from devbench.report.numbers import counted
@@ -18,6 +20,7 @@ from devbench.results.model import Launch, Results
 from devbench.results.units import factor, parse_unit
 from devbench.results.verdict import Evidence
 
+_MOST_RAILS = 16
 _HUGE = 1e9
 """Stands for infinity, which JSON lacks."""
 _BESIDE = {1: (0,), 2: (-0.15, 0.15)}
@@ -75,6 +78,9 @@ def _row(row: Row, trend: Trend | None) -> Json:
         "ends": ends and ends[:: row.sign],
         "lines": lines(trend.history, trend.lines, metric.unit, divisor) if trend else [],
         **_launches(row, divisor),
+        **_soaks(source, divisor),
+        **_rails(source),
+        "flame": flame_graph(source),
     }
 
 
@@ -101,31 +107,47 @@ def _launches(row: Row, divisor: float) -> Json:
 
 def _steps(row: Comparison) -> list[list[tuple[str, float, int | None]]]:
     """The launches in run order, each alone or with the other of its pair."""
-    steps: list[list[tuple[str, float, int | None]]] = []
-    for side, value, place in _observations(row):
-        second = place and row.result.launches[place].turn == "second"
-        if place and second and steps and steps[-1][0][2] == place - 1 and steps[-1][0][0] != side:
-            steps[-1].append((side, value, place))
-        else:
-            steps.append([(side, value, place)])
-    return steps
+    places = {id(launch): place for place, launch in enumerate(row.result.launches)}
+    seen = [] if row.evidence is Evidence.IDENTICAL else observations(row)
+    steps: dict[tuple[str, int], list[tuple[str, float, int | None]]] = {}
+    for number, (side, value, launch, pair) in enumerate(seen):
+        key = ("launch", number) if pair is None else ("pair", pair)
+        steps.setdefault(key, []).append((side, value, places.get(id(launch))))
+    return list(steps.values())
 
 
-def _observations(row: Comparison) -> list[tuple[str, float, int | None]]:
-    metric = row.metric
-    if metric is None or row.evidence is Evidence.IDENTICAL:
-        return []
-    sides = {"base": row.base_metric, "head": None if metric is row.base_metric else metric}
-    found = []
-    for side, own in sides.items():
-        if own is None:
-            continue
-        places = [n for n, launch in enumerate(row.result.launches) if launch.side == side]
-        for n, samples in enumerate(own.launches[: row.pairs or None]):
-            value = launch_value(samples, own.unit, factor(own.unit, metric.unit) or math.nan)
-            if value is not None:
-                found.append((side, value, places[n] if n < len(places) else None))
-    return sorted(found, key=lambda one: -1 if one[2] is None else one[2])
+def _soaks(row: Comparison, divisor: float) -> Json:
+    """Each side's last soak, as launches whose `x` is the minutes since it began."""
+    name = row.metric.name if row.metric else ""
+    last = {launch.side: launch.soak for launch in row.result.launches if launch.soak}
+    moments = [
+        {"side": side, "x": rounded([moment.seconds], 1 / 60)[0], "temperature": moment.temperature}
+        | {"value": rounded([moment.values.get(name)], 1 / divisor)[0]}
+        | _clocks(moment.clocks, f"{side} ")
+        for side, soak in sorted(last.items())
+        for moment in soak
+    ]
+    return {"soak": moments} if moments else {}
+
+
+def _rails(row: Comparison) -> Json:
+    """For the metric `energy`: each side's median joules by power rail, the largest first."""
+    joules: dict[str, dict[str, list[float]]] = {}
+    for launch in row.result.launches if row.metric and row.metric.name == "energy" else ():
+        for rail, used in () if launch.filtered else launch.rails.items():
+            joules.setdefault(rail, {}).setdefault(launch.side, []).append(used)
+    rails = [
+        {"name": one_line(rail, 40)} | {side: rounded([median(it)])[0] for side, it in used.items()}
+        for rail, used in sorted(joules.items(), key=lambda it: -max(map(median, it[1].values())))
+    ]
+    return {"rails": rails[:_MOST_RAILS]} if rails else {}
+
+
+def _clocks(hertz: Mapping[str, float], prefix: str = "") -> Json:
+    clusters = (prefix + one_line(cluster, 40) for cluster in hertz)
+    return (
+        {"clocks": dict(zip(clusters, rounded(hertz.values(), 1e-9), strict=True))} if hertz else {}
+    )
 
 
 def _state(launch: Launch) -> Json:
@@ -134,10 +156,7 @@ def _state(launch: Launch) -> Json:
     if condition := launch.condition:
         state["temperature"] = rounded([condition.temperature])[0]
         state["throttled"] = (condition.thermal_status or 0) > 0
-    if launch.clocks:
-        clusters = (one_line(cluster, 40) for cluster in launch.clocks)
-        state["clocks"] = dict(zip(clusters, rounded(launch.clocks.values(), 1e-9), strict=True))
-    return state
+    return state | _clocks(launch.clocks)
 
 
 def _history(part: Results, context: Context) -> Json:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from devbench.judge import Comparison, Judgement
+from devbench.report.causes import Causes
 from devbench.report.context import Context
 from devbench.report.wording import cause_and_remedy, failure_sentence, phrase, sentence
 from devbench.results.model import Failure, Measured, Result, Results
@@ -22,7 +23,9 @@ _BULK: _Json = {"results": _SAMPLES, "baseline": {"results": _SAMPLES}, "history
 
 def document(judgement: Judgement, context: Context) -> str:
     """One comparison a line, so that it can be read and searched as text too."""
-    rows = ",\n".join(f"  {json.dumps(_comparison(row))}" for row in judgement.comparisons)
+    causes = Causes(judgement)
+    written = (_comparison(row) | {"grew": causes.grew(row)} for row in judgement.comparisons)
+    rows = ",\n".join(f"  {json.dumps(row)}" for row in written)
     return f'{{"conclusion": "{judgement.conclusion}",\n "comparisons": [\n{rows}\n]}}\n'
 
 

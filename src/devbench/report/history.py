@@ -65,12 +65,10 @@ class Trends:
             return None
         history, subjects = self._histories[id(result)]
         lines = subjects.get((result.key, row.metric.name), [])
-        own = [line for line in lines if line.device == result.device.id]
-        setting = result.device.os, result.definition
-        current = next((line for line in own[::-1] if (line.os, line.definition) == setting), None)
-        if own and (before := predecessor(own[0], lines)):
-            own.insert(0, before)
-        return Trend(history, current, own) if own else None
+        own = lineage(lines, result.device.id)
+        setting = result.device.id, result.device.os, result.definition
+        alike = (line for line in own[::-1] if (line.device, line.os, line.definition) == setting)
+        return Trend(history, next(alike, None), own) if own else None
 
 
 def by_subject(history: History) -> dict[Subject, list[Line]]:
@@ -80,6 +78,13 @@ def by_subject(history: History) -> dict[Subject, list[Line]]:
         case = line.benchmark, tuple(sorted(line.params.items())), line.rank
         subjects[case, line.metric].append(line)
     return subjects
+
+
+def lineage(kin: Sequence[Line], device: str) -> list[Line]:
+    """One device's lines among those of a subject, after any that the first took over from."""
+    own = [line for line in kin if line.device == device]
+    before = predecessor(own[0], kin) if own else None
+    return [before, *own] if before else own
 
 
 def began(line: Line) -> int | None:
@@ -152,10 +157,10 @@ def _points(history: History) -> Iterator[tuple[Entry, Line, float, float | None
 
 def _terminal(history: History) -> str:
     lines = [(line, kin) for kin in by_subject(history).values() for line in kin]
-    names = Names(_result(line).device for line, _ in lines)
+    names = Names(result_of(line).device for line, _ in lines)
     cases = defaultdict(list)
     for line, kin in lines:
-        cases[names.case(_result(line))].append((line, kin))
+        cases[names.case(result_of(line))].append((line, kin))
     ordered = [line for members in cases.values() for line, _ in members]
     header, *rows = aligned(
         [one_line(line.metric, NAME_LIMIT) for line in ordered],
@@ -172,7 +177,8 @@ def _terminal(history: History) -> str:
     return "\n".join(text) + "\n"
 
 
-def _result(line: Line) -> Result:
+def result_of(line: Line) -> Result:
+    """A result with no numbers, by which a line gets the names that a report would give it."""
     device = DeviceInfo(id=line.device, model=line.model)
     return Result(benchmark=line.benchmark, params=line.params, rank=line.rank, device=device)
 
@@ -195,11 +201,8 @@ def _marks(line: Line, kin: list[Line], history: History) -> Iterator[str]:
     start = began(line) or 0
     if (what := novelty(line, kin)) and start < len(history.entries):
         yield f"{what} from {_short(history.entries[start].commit)}"
-    changes = dict(zip((entry.commit for entry in history.entries), line.changes, strict=False))
-    for sha in line.regressed:
-        change = changes.get(sha)
-        size = "" if change is None else f" ({numbers.percent(change, signed=True)}%)"
-        yield f"regressed at {_short(sha)}{size}"
+    for found in regressions(history, [line], Context()):
+        yield f"regressed at {found.commit.name}" + (found.size and f" ({found.size})")
 
 
 def _short(sha: str) -> str:

@@ -15,7 +15,7 @@ from devbench.report.view import View, view
 from devbench.report.wording import sentence
 from devbench.results.verdict import Finding, Verdict
 
-_SCRIPTS = ("charts.js",)
+_SCRIPTS = ("flame.js", "charts.js")
 _TONES = {"❌": "worse", "⚠️": "doubt", "🚀": "better"}
 """A row has the colour of its section's mark, so that what the comment excuses is not red here."""
 _MARKS = {Finding.WORSE: "!", Finding.UNCLEAR: "?", Finding.BETTER: "★", Finding.SAME: "✓"}

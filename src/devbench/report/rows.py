@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from devbench.judge import Comparison
 from devbench.report import numbers
+from devbench.report.causes import Breakdown, Causes
 from devbench.report.escape import one_line
 from devbench.report.history import Trends
 from devbench.report.names import NAME_LIMIT, Names, heat
@@ -35,13 +36,14 @@ class Row:
     sparkline: str
     notes: tuple[str, ...]
     """What its cells leave unsaid."""
+    breakdown: Breakdown | None = None
 
     @property
     def case(self) -> str:
         return f"{self.benchmark} on {self.device}" if self.device else self.benchmark
 
 
-def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
+def write_row(row: Comparison, names: Names, trends: Trends, causes: Causes) -> Row:
     base, head = numbers.quantities(row.base, row.head, unit_of(row))
     change, interval, sign = _change(row)
     paired = row.evidence is Evidence.PAIRED
@@ -59,6 +61,7 @@ def write_row(row: Comparison, names: Names, trends: Trends) -> Row:
         heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
         sparkline=_sparkline(row, trends),
         notes=tuple(dict.fromkeys(map(sentence, row.notes))),
+        breakdown=causes.breakdown(row),
     )
 
 

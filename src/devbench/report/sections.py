@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from devbench.judge import Comparison, Judgement
 from devbench.report import commands, items, title
+from devbench.report.causes import Breakdown, Causes, with_subjects
 from devbench.report.context import Context
 from devbench.report.history import Trends
 from devbench.report.items import Item
@@ -32,6 +33,7 @@ _SUMMARIES = {
     "SECONDARY": "{metrics} beside the main results, for information",
 }
 """What follows each heading. Any other is followed by its count of metrics."""
+_MOST_BREAKDOWNS = 4
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -52,6 +54,15 @@ class Section:
     """Shell commands that reproduce it."""
     bisect: str = ""
     """The shell command that finds the commit behind it."""
+
+    @property
+    def breakdowns(self) -> list[tuple[str, Breakdown]]:
+        """Where the time of its first rows went, each under the name of what it explains."""
+        named = (
+            (f"{row.metric} of {row.case}" if len(self.rows) > 1 else "", row.breakdown)
+            for row in self.rows
+        )
+        return with_subjects(named)[:_MOST_BREAKDOWNS]
 
     def __len__(self) -> int:
         return len(self.rows) + len(self.items)
@@ -112,7 +123,7 @@ class _Writer:
         self, judgement: Judgement, context: Context, names: Names, trends: Trends, base: str
     ) -> None:
         self.judgement, self.context, self.base = judgement, context, base
-        self.names, self.trends = names, trends
+        self.names, self.trends, self.causes = names, trends, Causes(judgement)
         self.blind = not judgement.compared
         """A folded section opens if it may explain why there is no verdict."""
         self.groups: dict[str, list[Comparison]] = defaultdict(list)
@@ -206,7 +217,9 @@ class _Writer:
         )
 
     def _table(self, heading: str) -> Section:
-        rows = [write_row(row, self.names, self.trends) for row in self.groups[heading]]
+        rows = [
+            write_row(row, self.names, self.trends, self.causes) for row in self.groups[heading]
+        ]
         return Section(heading, self._summary(heading), rows)
 
     def _summary(self, heading: str) -> str:

@@ -59,6 +59,15 @@ def _section(section: Section, width: int) -> Iterator[_Line]:
         yield from _item(item, width)
     if section.rows:
         yield from _table(section, width, colour)
+    for subject, breakdown in section.breakdowns:
+        if breakdown.lines:
+            heading = f"What grew{subject and ' in '}{subject} ({breakdown.measure}):"
+            yield from _wrapped(heading, width, indent=2, style="bold")
+        for name, times in breakdown.lines:
+            yield from _wrapped(f"{name}: {times}", width, indent=4)
+        said = " ".join(breakdown.notes)
+        named = f"{subject}: {said}" if said and subject and not breakdown.lines else said
+        yield from _wrapped(named, width, indent=2, style="dim")
     yield from _wrapped(section.advice, width, indent=2)
     yield from _script("To find the commit:", section.bisect)
     yield from _script("To reproduce:", section.commands)

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from devbench.results import stored
 from devbench.results.invocation import Invocation
-from devbench.results.payload import Payload, Sha256
+from devbench.results.payload import Payload, PayloadFile, Sha256
 from devbench.results.stored import FORMAT, Stored, if_unknown
 from devbench.results.units import Better
 
@@ -56,6 +56,12 @@ class Built(Stored):
     """Null in format 1, and where it holds a secret."""
     policies: Policies | None = None
     """Null in format 1."""
+    symbols: list[PayloadFile] = Field(default_factory=list)
+    """The names of its functions, as `profiles.symbols` packs them from the config's `symbols`."""
+
+    @property
+    def blobs(self) -> list[PayloadFile]:
+        return [*self.payload.files.values(), *self.symbols]
 
 
 class Manifest(Stored):
@@ -81,7 +87,7 @@ class Build:
 
     def drop_unused_blobs(self) -> None:
         """Remove what earlier builds in this folder held, and this one does not name."""
-        used = {f.sha256 for built in self.manifest.payloads for f in built.payload.files.values()}
+        used = {f.sha256 for built in self.manifest.payloads for f in built.blobs}
         for blob in (self.folder / BLOBS).glob("*"):
             if re.fullmatch(r"[0-9a-f]{64}(\.partial)?", blob.name) and blob.name not in used:
                 blob.unlink()

@@ -19,6 +19,8 @@ class Entry(Stored):
     time: datetime | None = None
     base: str | None = None
     """The commit that it was paired with."""
+    parent: bool | None = None
+    """Whether that is its first parent, so that it alone made any change. Null is unknown."""
 
 
 class Line(Stored):
@@ -35,6 +37,7 @@ class Line(Stored):
     metric: str
     unit: str = ""
     better: Annotated[Better | None, if_unknown(None)] = None
+    gates: bool = True
     levels: list[float | None]
     """For each entry of the history, the median launch; null where it was not measured."""
     changes: list[float | None]
@@ -81,6 +84,15 @@ def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
         entries=[entries[commit] for commit in commits],
         lines=[line for line in lines.values() if any(v is not None for v in line.levels)],
     )
+
+
+def side_by_side(shards: Sequence[History]) -> History:
+    """One history from those of several shards. `merge` alone keeps one run's lines a commit."""
+    entries = merge(shards).entries
+    order = [entry.commit for entry in entries]
+    aligned = (merge([shard, History(entries=entries)], order) for shard in shards)
+    lines = {line.key: line for shard in aligned for line in shard.lines}
+    return History(entries=entries, lines=[*lines.values()])
 
 
 def _in_order(histories: Sequence[History], recent: Sequence[str]) -> list[str]:

@@ -117,5 +117,6 @@ def _add(results: list[_Result], found: Findings) -> None:
             entry.add(
                 "", "min" if result.unit == "m" else result.unit, [result.time], headline=True
             )
+            entry.ran_for_a_time()
         else:
             entry.fail(result.error)

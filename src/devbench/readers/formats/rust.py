@@ -34,6 +34,7 @@ def read_criterion(output: Output, found: Findings) -> None:
                 seen.clear()
             seen.add(name)
             found.entry(name).add("", match[4], [number(match[3])], headline=True)
+            found.entry(name).ran_for_a_time()
         elif match and name:
             found.entry(name).add("throughput", match[4], [number(match[3])], better="higher")
         elif seen and "time:   [" in line and "%" not in line:
@@ -58,6 +59,7 @@ def read_libtest(output: Output, found: Findings) -> None:
             # Its commas are always those of thousands.
             entry, time = found.entry(name), match[1].replace(",", "") or "0"
             entry.add_rounded(time, match[2], "give it more work, through `black_box`")
+            entry.ran_for_a_time()
             if match[3]:
                 entry.add("throughput", "MB/s", [number(match[3])])
         elif outcome.startswith("FAILED"):

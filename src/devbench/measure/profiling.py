@@ -1,0 +1,271 @@
+"""After measuring: launching each side of what got slower under a profiler, to say why.
+
+Nothing here is timed, changes a verdict or fails a run.
+"""
+
+import math
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from devbench.devices.exits import ResultPatterns
+from devbench.devices.protocol import Device, DeviceError, Exit
+from devbench.errors import DevbenchError
+from devbench.judge import Comparison, is_timed, judge, launch_value
+from devbench.measure.case import Clock
+from devbench.measure.outcome import Outcome
+from devbench.measure.pairing import CaseRun
+from devbench.payloads.guarding import FileChangedError
+from devbench.profiles.difference import Difference, Expectation
+from devbench.profiles.flame import flame_graph
+from devbench.profiles.recording import ProfilerError, Recording
+from devbench.profiles.stacks import Loop, Stacks, is_nameless
+from devbench.results.bundle import PROFILES
+from devbench.results.model import Baseline, Result, Results, Side
+from devbench.results.profile import Profile
+from devbench.results.reasons import Code, Reason
+from devbench.results.units import factor
+from devbench.results.verdict import Finding
+
+BUDGET_SHARE = 0.2
+"""How far profiling may pass the budget. The worst slowdown has its two launches in any case."""
+_MOST_SUBJECTS = 3
+_SAMPLES = 4000
+"""What one side's profile aims at."""
+_HERTZ = 25, 4000
+_MOST_ROUNDS = 10
+"""A short program is launched again until it has samples enough."""
+_MUCH_IS_NAMELESS = 0.1
+_SIDES: tuple[Side, Side] = "base", "head"
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """What one pair of profiles explains: rows of one rank, which one entry or all of them give."""
+
+    case: CaseRun
+    entry: str | None
+    rows: list[Comparison]
+
+    @property
+    def result(self) -> Result:
+        return self.rows[0].result
+
+    @property
+    def is_slower(self) -> bool:
+        return self.rows[0].verdict.finding is Finding.WORSE
+
+    @property
+    def seconds(self) -> float:
+        return self.case.pace.of(1) if self.entry else self.case.pace.whole
+
+    def explain(self, profile: Profile) -> None:
+        profile.metrics = [row.metric.name for row in self.rows if row.metric]
+        self.result.profiles.append(profile)
+
+
+class _NoProfileError(Exception):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+def profile(
+    cases: Sequence[CaseRun],
+    device: Device,
+    bundle: Path,
+    time: tuple[Clock, float],
+    say: Callable[[str], None],
+) -> None:
+    """Profile the worst few slowdowns, within so many seconds; and whatever asks for it always."""
+    clock, seconds = time
+    deadline = clock.now() + seconds
+    for place, subject in enumerate(_subjects(cases)):
+        fits = place < _MOST_SUBJECTS and clock.now() + 2 * subject.seconds <= deadline
+        if place and not fits and subject.case.case.variant.benchmark.profile != "always":
+            subject.explain(Profile(metrics=[], reasons=[Code.NO_TURN_TO_PROFILE()]))
+            continue
+        say(f"{subject.case.case.variant.label}: profiling")
+        subject.explain(_Session(subject, bundle).run(device, lambda: deadline - clock.now()))
+
+
+def _subjects(cases: Sequence[CaseRun]) -> list[_Subject]:
+    """The worst first."""
+    wanted = [
+        case for case in cases if case.paired and case.case.variant.benchmark.profile != "never"
+    ]
+    for case in wanted:
+        case.write_bets()
+    owners = {id(result): case for case in wanted for result in case.results}
+    part = Results(
+        results=[result for case in wanted for result in case.results],
+        baseline=Baseline(results=[result for case in wanted for result in case.case.stored]),
+        rule="chase",
+    )
+    rows = [row for row in judge(part).comparisons if id(row.result) in owners and row.gates]
+    subjects: dict[tuple[int, str | None], _Subject] = {}
+    for row in sorted(rows, key=lambda row: (row.verdict.order, -row.loss)):
+        case, metric = owners[id(row.result)], row.metric
+        if not (
+            metric and row.pairs and (is_timed(metric) or metric.unit in ("J", "instructions"))
+        ):
+            continue
+        slower = row.verdict.finding is Finding.WORSE
+        explained = any(metric.name in one.metrics for one in row.result.profiles)
+        if explained or not (slower or case.case.variant.benchmark.profile == "always"):
+            continue
+        alone = slower and case.filters and Code.ONLY_IN_WHOLE_LAUNCHES() not in row.notes
+        entry = metric.entry if alone else None
+        subject = subjects.setdefault((id(row.result), entry), _Subject(case, entry, []))
+        if not subject.rows or subject.is_slower == slower:
+            subject.rows.append(row)
+    return list(subjects.values())
+
+
+class _Session:
+    """The profiled launches of one subject."""
+
+    def __init__(self, subject: _Subject, bundle: Path) -> None:
+        self._subject, self._launcher = subject, subject.case.launcher
+        self._case = case = subject.case.case
+        self._keep = tuple(map(case.variant.fill, case.variant.benchmark.keep))
+        self._bundle = bundle
+        rank = "" if subject.result.rank is None else f"-rank-{subject.result.rank}"
+        self._stem = f"{PROFILES}/{subject.case.name}{rank}-{len(subject.result.profiles) + 1}"
+        self._stacks = {side: Stacks(self._launcher.symbols[side]) for side in _SIDES}
+        self._profile = Profile(metrics=[])
+        self._is_mixed = False
+        self._has_kept = False
+
+    def run(self, device: Device, seconds_left: Callable[[], float]) -> Profile:
+        profile = self._profile
+        try:
+            if not self._launcher.is_staged:
+                self._launcher.stage(device, paired=True)
+            if self._launcher.has("base") and self._launcher.is_staged:
+                self._sample(seconds_left)
+                self._compare()
+        except _NoProfileError as error:
+            profile.reasons.append(error.reason)
+        except DeviceError as error:
+            problem = error.problem
+            profile.reasons.append(Code.PROFILER_FAILED(cause=problem.cause, remedy=problem.remedy))
+        except (DevbenchError, FileChangedError) as error:
+            profile.reasons.append(Code.PROFILER_FAILED(cause=str(error), remedy=""))
+        if self._keep and not self._has_kept:
+            profile.reasons.append(Code.NOTHING_KEPT(patterns=list(self._keep)))
+        return profile
+
+    def _sample(self, seconds_left: Callable[[], float]) -> None:
+        seconds, attached = self._subject.seconds, self._case.target.attached
+        hertz = round(min(max(_SAMPLES / max(seconds, 1e-3), _HERTZ[0]), _HERTZ[1]))
+        try:
+            if not (attached and attached.can_profile):
+                raise _NoProfileError(Code.NO_PROFILER())
+            for _ in range(_MOST_ROUNDS):
+                for side in _SIDES:
+                    self._launch(side, hertz)
+                enough = all(one.samples.total() >= _SAMPLES / 2 for one in self._stacks.values())
+                if enough or seconds_left() < 2 * seconds:
+                    return
+        except ProfilerError as error:
+            raise _NoProfileError(
+                Code.PROFILER_FAILED(cause=error.cause, remedy=error.remedy)
+            ) from None
+        finally:
+            # A runtime's own trace needs no profiler.
+            if self._keep and not self._stacks["head"].launches:
+                with suppress(_NoProfileError):
+                    for side in _SIDES:
+                        self._launch(side, None)
+
+    def _launch(self, side: Side, hertz: int | None) -> None:
+        entry, launcher = self._subject.entry, self._launcher
+        files = (*launcher.files, *self._keep)
+        exits = launcher.launch(side, [entry] if entry else [], profile=hertz, files=files)
+        exits = [self._without_kept(side, rank, one) for rank, one in enumerate(exits)]
+        outcome = launcher.read({side: exits}, paired=True)[side]
+        if outcome.failure:
+            failed = Code.PROFILED_LAUNCH_FAILED(side=side, failure=outcome.failure.reason)
+            raise _NoProfileError(failed)
+        process = outcome.processes.get(self._subject.result.rank, exits[0])
+        if process.recording:
+            self._stacks[side].add(process.recording, self._loop(outcome, process.recording))
+
+    def _without_kept(self, side: Side, rank: int, process: Exit) -> Exit:
+        """Put what `keep` matched in the bundle, and leave the rest to be read as results."""
+        kept = set(ResultPatterns(self._keep, rank).among(process.files))
+        for name in sorted(kept):
+            self._has_kept = True
+            self._write(
+                f"{side}/" + re.sub(r"[^\w.=-]+|^\.", "_", name)[-100:], process.files[name]
+            )
+        unread = kept - set(ResultPatterns(self._launcher.files, rank).among(kept))
+        return replace(process, files={n: d for n, d in process.files.items() if n not in unread})
+
+    def _loop(self, outcome: Outcome, recording: Recording) -> Loop | None:
+        """How much work a tool did that runs for a fixed time, and so does less when slower."""
+        reading = outcome.readings.get(self._subject.result.rank)
+        if not (reading and reading.iterations):
+            return None
+        self._is_mixed |= len(reading.iterations) > 1
+        name, count = next(iter(reading.iterations.items()))
+        series = next(one for one in reading.series if one.name == name)
+        scale = factor(series.unit, "s") or factor(series.unit, "s/op")
+        samples = [sample for process in series.processes for sample in process]
+        each = launch_value(samples, series.unit, scale) if scale else None
+        if self._is_mixed or not (count or each):
+            return None
+        self._profile.per_iteration = True
+        if each and not count:
+            return Loop(sum(sample.seconds for sample in recording.samples) / each or 1.0)
+        return Loop(count, count * each if each else None)
+
+    def _compare(self) -> None:
+        profile, (base, head) = self._profile, self._stacks.values()
+        subject, row = self._subject, self._subject.rows[0]
+        profile.flame_graph = flame_graph(base, head)
+        for side, stacks in self._stacks.items():
+            if stacks.samples:
+                title = f"{subject.result.label}, {side}"
+                self._write(f"{side}.speedscope.json", stacks.speedscope(title).encode())
+        if self._is_mixed:
+            profile.reasons.append(Code.PROFILE_OF_ALL_ENTRIES())
+            return
+        if not (base.launches and head.launches):
+            raise _NoProfileError(Code.NO_PROFILER())
+        assert row.metric is not None
+        # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
+        deviation = ((row.high or 0.0) - (row.low or 0.0)) / 4 * math.sqrt(row.pairs / 2)
+        expected = Expectation(deviation, subject.is_slower, row.metric.policy.threshold / 2)
+        difference = Difference(base, head, expected)
+        profile.grew = difference.grew()
+        if not profile.grew:
+            off_cpu = difference.most_growth() <= row.loss * base.seconds / base.work / 2
+            placed = Code.GROWTH_NOT_PLACED(samples=base.samples.total() + head.samples.total())
+            slower = Code.NOT_ON_CPU() if off_cpu else placed
+            profile.reasons.append(slower if subject.is_slower else Code.NOTHING_GREW())
+        profile.reasons += self._missing_symbols()
+
+    def _missing_symbols(self) -> Iterator[Reason]:
+        assert self._case.base is not None
+        blamed = any(is_nameless(growth.name) for growth in self._profile.grew)
+        payloads = self._case.base.local, self._case.head
+        for (side, stacks), local in zip(self._stacks.items(), payloads, strict=True):
+            much = 0 if blamed else _MUCH_IS_NAMELESS * stacks.samples.total()
+            own = {posixpath.basename(path) for path in local.payload.files}
+            names = (posixpath.basename(file) for file, n in stacks.nameless.items() if n > much)
+            files = sorted(name for name in names if name in own or local.payload.kind == "apk")
+            if files and local.symbols:
+                yield Code.SYMBOLS_DO_NOT_MATCH(side=side, files=files[:5])
+            elif files:
+                yield Code.NO_SYMBOLS(side=side, files=files[:5])
+
+    def _write(self, name: str, data: bytes) -> None:
+        path = f"{self._stem}/{name}"
+        with suppress(OSError):
+            (self._bundle / path).parent.mkdir(parents=True, exist_ok=True)
+            (self._bundle / path).write_bytes(data)
+            self._profile.files = list(dict.fromkeys([*self._profile.files, path]))

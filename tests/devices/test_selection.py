@@ -81,6 +81,20 @@ def test_a_phone_that_base_had_and_is_gone_is_named(project, phones, monkeypatch
     assert "also measured on Pixel 8 (PIXEL8)" in project.results()["notes"][0]
 
 
+def test_a_phone_that_dropped_off_the_bus_is_unavailable_until_base_lacks_it(project, phones, lab):  # noqa: F811
+    project.store_baseline("./bench")
+    phones[0].unplug()
+    project.program(reports(100.2))
+    ran = project.against_baseline("--out", "next", "./bench")
+    rows = {row["device_id"]: row for row in ran.report["comparisons"] if row["gates"]}
+    assert (rows["PIXEL8"]["verdict"], rows["R5CT1"]["verdict"]) == ("unavailable", "unchanged")
+    assert "Pixel 8 (PIXEL8) measured base, but is not attached" in rows["PIXEL8"]["cause"]
+    assert used(project, "--baseline", "next", "./bench") == {"R5CT1": "unchanged"}
+    phones[1].unplug()
+    lab.phone(serial="ELSEWHERE")
+    assert used(project, "--baseline", "base", "--launches", "4", "./bench").keys() == {"ELSEWHERE"}
+
+
 def test_devices_lists_each_with_its_state(project, phones):
     listed = json.loads(project.devbench("devices", "--json").out)
     assert [(one["kind"], one["state"]) for one in listed] == [

@@ -76,19 +76,26 @@ class Selector:
         self._aliases = aliases
         self._optional = set(optional)
 
-    def choose(self, selectors: Sequence[str], payload: PayloadKind) -> list[Target]:
-        """The devices meant that can run this kind of payload; with no selectors, every phone."""
+    def choose(
+        self, selectors: Sequence[str], payload: PayloadKind, expected: Sequence[DeviceInfo] = ()
+    ) -> list[Target]:
+        """The devices meant that can run this kind of payload; with no selectors, every phone.
+
+        A whole kind also means those of the `expected` phones that have dropped off the bus.
+        """
         kinds = RUNS_ON[payload]
         chosen: dict[str, Target] = {}
         for selector in selectors or [kind for kind in kinds if kind in PHONES]:
-            for one in self._resolve(selector, kinds):
+            for one in self._resolve(selector, kinds, expected):
                 # A phone on both USB and Wi-Fi is one phone.
                 chosen.setdefault(one.info.id, one)
         return list(chosen.values())
 
-    def _resolve(self, selector: str, kinds: Sequence[DeviceKind]) -> list[Target]:
+    def _resolve(
+        self, selector: str, kinds: Sequence[DeviceKind], expected: Sequence[DeviceInfo] = ()
+    ) -> list[Target]:
         if selector not in self._aliases and (kind := _kind_named(selector)):
-            return self._all_of(kind) if kind in kinds else []
+            return self._all_of(kind, expected) if kind in kinds else []
         pattern = self._aliases.get(selector, selector)
         phones = [kind for kind in kinds if kind in PHONES]
         if found := self._matching(pattern, phones):
@@ -97,13 +104,33 @@ class Selector:
             return []  # It is meant for another benchmark of the suite.
         return [self._absent(selector, pattern, phones[0])]
 
-    def _all_of(self, kind: DeviceKind) -> list[Target]:
+    def _all_of(self, kind: DeviceKind, expected: Sequence[DeviceInfo]) -> list[Target]:
         if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
             return [] if _kind_named(serial) else self._resolve(serial, [kind])
         if attached := self._inventory.attached(kind):
-            return [self._target(one) for one in attached]
+            gone = self._dropped(attached, [info for info in expected if info.kind == kind])
+            return [*map(self._target, attached), *gone]
         problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
         return [Target(DeviceInfo(id=kind, kind=kind), problem=problem)]
+
+    def _dropped(self, attached: Sequence[Attached], expected: list[DeviceInfo]) -> list[Target]:
+        """With none of them here, this is another runner, or its phones were replaced."""
+        here = {name for one in attached for name in (one.info.id, one.address)}
+        if here.isdisjoint(info.id for info in expected):
+            return []
+        remedy = (
+            "Check its cable, and that it is switched on. If it is retired, the next baseline "
+            "will not expect it."
+        )
+        return [
+            Target(
+                info,
+                problem=Problem(f"{info.label} measured base, but is not attached now.", remedy),
+                optional=info.alias in self._optional,
+            )
+            for info in expected
+            if info.id not in here
+        ]
 
     def _matching(self, pattern: str, kinds: Sequence[DeviceKind]) -> list[Attached]:
         return [

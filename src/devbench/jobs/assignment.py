@@ -1,11 +1,12 @@
 """Which devices each benchmark runs on."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from devbench.devices.selection import Inventory, Selector, Target
 from devbench.errors import DevbenchError
-from devbench.results.model import Result, State
+from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload, PayloadKind
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Only, Suite, Variant
@@ -30,8 +31,12 @@ def assign(
     devices: Sequence[str],
     payloads: Sequence[tuple[Variant, LocalPayload]],
     only: Sequence[str] = (),
+    stored: Sequence[Result] = (),
 ) -> tuple[list[Assignment], list[Reason]]:
-    """Find each variant's devices, and note the benchmarks that the run's own `devices` omit."""
+    """Find each variant's devices, and note the benchmarks that the run's own `devices` omit.
+
+    `stored` are base's results, whose phones are expected.
+    """
     aliases = suite.config.aliases
     selector = Selector(
         Inventory(suite.config.ios_tool),
@@ -41,9 +46,14 @@ def assign(
     assignments: list[Assignment] = []
     left_out: list[DevbenchError] = []
     notes = []
+    expected: defaultdict[str, dict[str, DeviceInfo]] = defaultdict(dict)
+    for result in stored:
+        if result.metrics:
+            expected[result.benchmark][result.device.id] = result.device
     for variant, local in payloads:
         selectors = devices or variant.benchmark.devices or suite.config.devices
-        if targets := selector.choose(selectors, local.payload.kind):
+        phones = list(expected[variant.name].values())
+        if targets := selector.choose(selectors, local.payload.kind, phones):
             assignments.append(Assignment(variant, local, targets))
             continue
         problem = f"cannot run on {', '.join(selectors) or 'a phone'}: {_NEEDS[local.payload.kind]}"

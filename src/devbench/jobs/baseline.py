@@ -77,7 +77,7 @@ def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Ite
 
 
 def missing_phones(baseline: Baseline, head: list[Result]) -> list[Reason]:
-    """Under `devices: android`, a phone that has dropped off the bus leaves no other trace."""
+    """Name base's phones that this run did not ask for, as on another runner."""
     used = {result.device.id for result in head}
     cases = {result.key[:2] for result in head}
     phones = (r.device for r in baseline.results if r.metrics and r.key[:2] in cases)

@@ -137,11 +137,11 @@ class _Run:
         self._source = base_source(self._base, request.suite, pins)
         self.payloads = _payloads(request, pins)
         devices = request.selection.devices
+        stored = self._earlier.results if self._earlier else []
         self._assignments, self._left_out = assign(
-            request.suite, devices, self.payloads, request.selection.only
+            request.suite, devices, self.payloads, request.selection.only, stored
         )
         count = sum(len(assignment.devices) for assignment in self._assignments)
-        stored = self._earlier.results if self._earlier else []
         planner = Planner(self._source, stored, ALPHA / request.provenance.parts / max(1, count))
         cases = [
             case

@@ -54,6 +54,8 @@ _MISSING_LIBRARY = re.compile(
 
 LIMIT = 64 * 2**20
 """Bytes, for one stream or one result file. More is a failure: a part would give wrong numbers."""
+SPARE = 2**20
+"""With fewer bytes than this free, a disk is full."""
 _GLOB = glob.GLOBSTAR | glob.FOLLOW | glob.FORCEUNIX
 
 
@@ -69,6 +71,10 @@ def exited(
     if name := signals.get(status - 128):
         return f"was killed by {name}" + (f" ({_HINTS[name]})" if name in _HINTS else "")
     return f"exited with status {status}"
+
+
+def says_no_space(launch: Exit) -> bool:
+    return b"No space left on device" in launch.stderr[-4096:]
 
 
 def stopped(launch: Exit, why: Stop, timeout: float) -> Exit:

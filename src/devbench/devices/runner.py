@@ -16,6 +16,7 @@ from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload
 
 _POLL_SECONDS = 0.1
+_KEPT = "kept"
 
 
 @contextmanager
@@ -31,12 +32,19 @@ def session_folder() -> Iterator[Path]:
     try:
         yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        if not (folder / _KEPT).exists():
+            shutil.rmtree(folder, ignore_errors=True)
         in_use.release()
 
 
+def keep_folder(folder: Path) -> None:
+    """Have a session's folder outlast it, until the next `sweep`."""
+    with local_disk():
+        (folder / _KEPT).touch()
+
+
 def sweep() -> None:
-    """Remove the folders of sessions that were killed."""
+    """Remove the folders of sessions that were killed, or kept."""
     with suppress(OSError), filelock.FileLock(_sessions().with_suffix(".lock")):
         for folder in _sessions().iterdir():
             with suppress(OSError), _in_use(folder).acquire(blocking=False):

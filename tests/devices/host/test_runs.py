@@ -8,7 +8,9 @@ import sys
 import pytest
 
 import devbench
+from devbench.results.cache import cache_dir
 from tests.devices.payloads import compile_c, processes_with, write
+from tests.rig import needs
 
 LOOP = "int main(void) { for (volatile long i = 0; i < STEPS; i++) {} }"
 # Rank 0 sends a number for each round, and rank 1 sends back its double. Rank 1 times its work;
@@ -100,3 +102,34 @@ def test_a_rank_that_dies_is_named_and_leaves_no_process_behind(tmp_path):
     assert [result.rank for result in results if "SIGSEGV" in (result.error or "")] == [1]
     assert not any(result.metrics for result in results)
     assert not processes_with("ranks 987654321")
+
+
+@pytest.mark.parametrize("stderr", ["", "2> /dev/null"])
+def test_a_full_disk_is_not_the_authors_fault(project, stderr):
+    needs.isolation()
+    disk = project.root / "disk"
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], check=True)
+    try:
+        project.config(name="disk/devbench.yml")
+        project.program(f"head -c 2000000 /dev/zero > scratch {stderr}", name="disk/bench")
+        (disk / "somebody else's").write_bytes(bytes(3 << 20))
+        ran = project.devbench("run", "--config", "disk/devbench.yml", "--format", "json")
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
+    assert (ran.status, ran.report["comparisons"][0]["verdict"]) == (3, "unavailable")
+    assert f"The host is full: the benchmark ran out of space in {disk}" in ran.err
+
+
+def test_debug_prints_commands_that_work_until_the_next_run(project):
+    project.config("args: ['{payload}/data', two words]", "resources: {data: data}")
+    project.program('cat "$1"; echo "$2"')
+    project.write("data", "old\n")
+    project.store_baseline()
+    project.write("data", "new\n")
+    ran = project.devbench("run", "--baseline", "base", "--mode", "debug")
+    commands = [line for line in ran.err.splitlines() if line.startswith("cd ")]
+    pasted = [subprocess.run(line, shell=True, capture_output=True).stdout for line in commands]
+    assert sorted(pasted) == [b"new\ntwo words\n", b"old\ntwo words\n"]
+    project.store_baseline()
+    assert not list((cache_dir() / "sessions").iterdir())

@@ -10,7 +10,7 @@ from devbench import log
 from devbench.devices import exits
 from devbench.devices.android import cleanup, deadlines, faults, meters
 from devbench.devices.android.adb import Timeout
-from devbench.devices.android.cache import SPARE, read_disk
+from devbench.devices.android.cache import read_disk
 from devbench.devices.android.cleanup import EXPENDABLE, TAG
 from devbench.devices.android.crashes import read_crashes
 from devbench.devices.android.pinning import Pin
@@ -272,9 +272,9 @@ class StagedBinary:
     def _ran_out_of_space(self, launches: list[Exit], changes: FolderChanges) -> bool:
         """Many a program exits with 0 although it could write only a part of its result."""
         failed = [launch for launch in launches if launch.failure]
-        if any(b"No space left on device" in launch.stderr[-4096:] for launch in failed):
+        if any(map(exits.says_no_space, failed)):
             return True
-        return bool(failed or changes.written) and read_disk(self._adb).free < SPARE
+        return bool(failed or changes.written) and read_disk(self._adb).free < exits.SPARE
 
 
 def _status(rank: Rank, shell: Shell) -> int | None:

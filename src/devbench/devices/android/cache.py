@@ -19,6 +19,7 @@ from functools import partial
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.shell import words
+from devbench.devices.exits import SPARE
 from devbench.devices.runner import lies_in
 from devbench.errors import DevbenchError
 from devbench.results.payload import LocalPayload, Payload
@@ -36,8 +37,6 @@ _CHUNK = 2**20
 
 CACHE = f"{HOME}/cache"
 MODE = 0o555
-SPARE = 2**20
-"""With less than this free, a phone is full."""
 
 
 @dataclass(frozen=True)

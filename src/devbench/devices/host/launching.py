@@ -9,7 +9,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,12 +17,12 @@ from devbench import log
 from devbench.devices import exits
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
-from devbench.devices.host import processes
+from devbench.devices.host import energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
 from devbench.devices.host.profiler import Profiler
-from devbench.devices.protocol import Command, Counter, Exit
-from devbench.devices.runner import lay_out, lies_in, local_disk
+from devbench.devices.protocol import Command, Counter, DeviceError, Exit
+from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
@@ -122,16 +122,23 @@ class StagedOnHost:
         with counts:
             folders = [Path(counts.name, str(rank)) for rank in ranks]
             orders = [self._order(program, command, rank, folders[rank]) for rank in ranks]
-            results = processes.run(
-                orders, workdir, command.timeout, command.echo, self.cancellation
-            )
-            return [
+            wants_energy = "energy" in command.counters and not command.profile
+            with energy.metering() if wants_energy else nullcontext() as meter:
+                results = processes.run(
+                    orders, workdir, command.timeout, command.echo, self.cancellation
+                )
+            launches = [
                 exits.with_files(
                     self._exit(program, command, results[rank], folders[rank]),
                     files[rank].written(),
                 )
                 for rank in ranks
             ]
+        _require_room(launches, workdir)
+        # Under Callgrind there is no time, and the energy would be the simulation's.
+        if meter and launches[0].seconds:
+            launches[0] = meter.add_to(launches[0])
+        return launches
 
     def _find_program(self, command: Command) -> Path | None:
         program, workdir = self.paths.program, self.paths.workdir
@@ -160,8 +167,9 @@ class StagedOnHost:
         elif counter := self._counter(command):
             order = counter.wrap(order, counts)
         if command.echo:
+            keep_folder(self.scratch)
             words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
-            line = " ".join([*words, shlex.join(order.argv)])
+            line = " ".join([*words, shlex.join([str(program), *command.args])])
             command.echo(f"cd {shlex.quote(str(self.paths.workdir))} && {line}")
         return order
 
@@ -190,6 +198,22 @@ class StagedOnHost:
             notes.append("`cpus` was ignored: only a Linux host can pin, to cores by number.")
         seconds = None if simulated else result.seconds
         return replace(launch, seconds=seconds, counters=counters, notes=tuple(notes))
+
+
+def _require_room(launches: list[Exit], workdir: Path) -> None:
+    """Raise if a launch had no room. Many a program exits with 0 having written only a part."""
+    failed = [launch for launch in launches if launch.failure]
+    written_to = [workdir] if failed or any(launch.files for launch in launches) else []
+    full = None
+    for folder in written_to + [Path(tempfile.gettempdir())] * bool(failed):
+        with suppress(OSError):
+            if shutil.disk_usage(folder).free < exits.SPARE and os.access(folder, os.W_OK):
+                full = full or folder
+    if full or any(map(exits.says_no_space, failed)):
+        raise DeviceError(
+            "The host is full: the benchmark ran out of space" + (f" in {full}." if full else "."),
+            "Free some of its disk.",
+        )
 
 
 def _failure(program: Path, command: Command, result: ProcessResult) -> str | None:

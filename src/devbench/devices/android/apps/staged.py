@@ -18,7 +18,7 @@ from devbench.devices.android.apps.apk import read_apks
 from devbench.devices.android.apps.compiling import Compilation, compile_app
 from devbench.devices.android.apps.crashes import find_crash, mentions
 from devbench.devices.android.apps.installer import Installer, RefusedError, sdk
-from devbench.devices.android.cache import LIST, SPARE, FileStat, parse_listing, read_disk
+from devbench.devices.android.cache import LIST, FileStat, parse_listing, read_disk
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.protocol import Command, CompileMode, DeviceError, Exit
@@ -61,7 +61,7 @@ class StagedApp:
         launch = self._run(job, command, compilation)
         if launch.failure or a_test_failed(launch):
             self._blame_the_phone(job, before)
-        if read_disk(self._adb).free < SPARE:
+        if read_disk(self._adb).free < exits.SPARE:
             freed = self._session.storage.free_all()
             raise faults.full(self._adb.name, "the app ran out of space", transient=freed)
         app = self._apks[0]

@@ -22,6 +22,7 @@ _STUDIES = {
     "promise-of-a": (budgets.promise_of_a, None, 400),
     "stresses": (budgets.stresses, ("Pixel",), 400),
     "ample": (budgets.ample, None, 360),
+    "bisect": (budgets.bisection, _PHONES, 400),
     "crashes": (troubles.crashes, ("Pixel",), 400),
     "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 216),
     "now-and-then": (troubles.now_and_then, (*_PHONES, "M1"), 360),

@@ -3,6 +3,7 @@
 Each plays pull requests through the product's own scheduler, judge and title.
 """
 
+import math
 from functools import partial
 
 from benchmarks.accuracy import requests
@@ -10,6 +11,7 @@ from benchmarks.accuracy.phone import AMPLE, SUITES, Shape, gating
 from benchmarks.accuracy.tally import Tally
 from devbench.report.title import passes
 from devbench.results.verdict import Verdict
+from devbench.stats.bisection import Bisection, Change, Span
 
 TWENTY = Shape(20, 1, 1)
 """Twenty benchmarks with one metric each."""
@@ -109,3 +111,38 @@ def ample(runs):
         "`inconclusive` rows": unchanged.percent("unclear"),
         "✅ when unchanged": unchanged.percent("green", 0),
     }
+
+
+def _bisected(draw, *, slowdown, seconds):
+    """Search 64 commits, of which one made the one metric slower, with 20 minutes for each step."""
+    request = draw(Shape(1, 1, seconds))
+    culprit = int(request.rng.integers(1, 65))
+
+    def compare(good, bad, _keys, _confirming):
+        request.losses[0] = math.log1p(slowdown) * (good < culprit <= bad)
+        row = gating(request.play())["0"]
+        return {"0": Change(row.verdict is Verdict.REGRESSED, row.verdict.cleared, row.loss)}
+
+    ends = compare(0, 64, None, False)["0"]
+    spans = Bisection(compare).search(Span(0, 64, {"0": ends.loss})) if ends.proved else []
+    named = {span.bad for span in spans if span.why == "confirmed"}
+    return {
+        "wrong": bool(named - {culprit}),
+        "right": culprit in named,
+        "range": bool(spans) and not named,
+        "minutes": request.phone.time / 60,
+    }
+
+
+def bisection(runs):
+    """`bisect` over 64 commits, with launches of 10 s"""
+    for size in (0.1, 0.3):
+        tally = runs.of(partial(_bisected, slowdown=size, seconds=10))
+        yield {
+            "data": runs.name,
+            "slowdown": f"{size:.0%}",
+            "a wrong commit": tally.percent("wrong", 2),
+            "the right one": tally.percent("right"),
+            "only a range": tally.percent("range"),
+            "phone minutes": tally.mean("minutes"),
+        }

@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from devbench import log
-from devbench.cli import ci, measuring, options, saved, setup
+from devbench.cli import ci, measuring, options, questions, saved, setup
 from devbench.errors import BugError, DevbenchError
 from devbench.report import plain
 
@@ -28,6 +28,8 @@ app.command()(measuring.demo)
 app.command()(setup.devices)
 app.command()(setup.init)
 app.command()(measuring.run)
+app.command()(questions.ab)
+app.command()(questions.bisect)
 app.command()(saved.read)
 app.command()(saved.compare)
 app.command()(measuring.calibrate)

@@ -1,5 +1,6 @@
 """The commands that launch benchmarks."""
 
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from devbench.cli import options
+from devbench.errors import DevbenchError
 
 
 class Mode(StrEnum):
@@ -27,9 +29,14 @@ def run(
     base_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Pair with this built checkout of base.")
     ] = None,
-    launches: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Fix the number of launches, or pairs.")
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="REVISION", help="Pair the working tree with this git revision."),
     ] = None,
+    build: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="With --against: what builds a checkout.")
+    ] = None,
+    launches: options.Launches = None,
     mode: Annotated[
         Mode, typer.Option(help="debug launches each case once, and shows its command and output.")
     ] = Mode.CI,
@@ -49,6 +56,7 @@ def run(
 ) -> None:
     """Measure and write a bundle; given a base, pair with it."""
     from devbench.cli.screen import print_report, say, watching
+    from devbench.jobs import revisions
     from devbench.jobs.bundles import NotStoredError
     from devbench.jobs.request import (
         Provenance,
@@ -77,8 +85,17 @@ def run(
     resumption = Resumption(resume, asked=True) if resume else None
     request = Request(suite, selection, settings, origin, resumption)
     try:
-        with watching(debug=settings.debug) as observer:
-            results = run_and_store(request, local_base(baseline, base_dir), out, observer)
+        with ExitStack() as stack:
+            base = local_base(baseline, base_dir)
+            if against or build:
+                if base or not against:
+                    raise DevbenchError(
+                        "--against and --build go together, and with no other base."
+                    )
+                builder = revisions.Builder(suite.root, build or "", say)
+                request, base = stack.enter_context(revisions.against(request, against, builder))
+            observer = stack.enter_context(watching(debug=settings.debug))
+            results = run_and_store(request, base, out, observer)
     except NotStoredError as error:
         print_report(judge(error.results), format.value, Context())
         raise

@@ -70,6 +70,9 @@ Library = Annotated[
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
 ]
+Launches = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Fix the number of launches, or pairs.")
+]
 Confirm = Annotated[
     str | None,
     typer.Option(metavar="DURATION", help="More time, spent only on what looks slower."),
@@ -112,18 +115,21 @@ def suite_of(
     program: list[str] | None,
     resources: list[str] | None,
     libraries: list[str] | None,
+    varied: tuple[str, tuple[str, ...]] | None = None,
 ) -> Suite:
     from devbench.suite import inline_suite, load_suite
 
     if program and config:
         raise DevbenchError("Give either --config or a binary, not both.")
     if program:
-        return inline_suite(program[0], program[1:], resources or (), libraries or ())
+        return inline_suite(
+            program[0], program[1:], resources or (), libraries or (), varied=varied
+        )
     if resources or libraries:
         raise DevbenchError(
             "--resource and --library go with a binary, after `--`. A config lists its own."
         )
-    return load_suite(config or Path("devbench.yml"))
+    return load_suite(config or Path("devbench.yml"), varied)
 
 
 def verdicts_of(fail_on: list[str] | None) -> frozenset[Verdict]:

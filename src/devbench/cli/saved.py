@@ -100,7 +100,8 @@ def history(
     from devbench.report import render_history
 
     parts = open_recorded(bundles)
-    if format.value == "html":
-        show(render_dashboard(parts, Path.cwd()))
-    else:
-        show(render_history(history_of(parts), format.value))
+    match format:
+        case HistoryFormat.HTML:
+            show(render_dashboard(parts, Path.cwd()))
+        case _:
+            show(render_history(history_of(parts), format.value))

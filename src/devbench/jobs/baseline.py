@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from devbench.devices.selection import PHONES
 from devbench.errors import DevbenchError
 from devbench.jobs.request import Base, Request
-from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself
+from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself, OtherValue
+from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.pinning import Pins
 from devbench.results.model import Baseline, DeviceInfo, Result
 from devbench.results.reasons import Code, Reason
@@ -18,6 +19,9 @@ def base_source(base: Base | None, suite: Suite, pins: Pins | None = None) -> Ba
         return None
     if base.itself:
         return Itself()
+    if base.varied:
+        collector = Collector(Checkout(suite.root), pins)
+        return OtherValue(base.varied.name, base.varied.first, collector)
     if base.checkout:
         return FromCheckout(base.checkout, suite, pins)
     # Artifacts are found by their commit, and two runners may each have built it differently.

@@ -68,13 +68,17 @@ def _is_ours(path: Path) -> bool:
         return bool(re.match(rb'\s*\{\s*"format"\s*:\s*\d', file.read(100)))
 
 
-def write_without_build(results: Results, out: Path) -> None:
+def require_no_build(out: Path) -> None:
     require_no_strangers(out)
     if (out / BUILD / MANIFEST).exists():
         raise DevbenchError(
             f"{out} holds a build, which these results would be taken to describe. "
             "Choose another folder with --out."
         )
+
+
+def write_without_build(results: Results, out: Path) -> None:
+    require_no_build(out)
     with replacing(out) as draft:
         write_results(results, draft)
         write_page(results, draft)

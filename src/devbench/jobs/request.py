@@ -7,7 +7,7 @@ from devbench.errors import DevbenchError
 from devbench.measure.case import Settings
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
-from devbench.results.model import Baseline, Results
+from devbench.results.model import Baseline, Results, Varied
 from devbench.results.reasons import Reason
 from devbench.suite import Shard, Suite
 
@@ -66,6 +66,8 @@ class Request:
     settings: Settings = field(default_factory=Settings)
     provenance: Provenance = field(default_factory=Provenance)
     resumption: Resumption | None = None
+    checkout: Path | None = None
+    """Where head was built, if not in the suite's own folder."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Base:
     """Where the user keeps that bundle."""
     checkout: Path | None = None
     itself: bool = False
+    varied: Varied | None = None
+    """Base is head's own build, with this matrix value."""
 
     @property
     def results(self) -> Results | None:

@@ -28,7 +28,7 @@ from devbench.readers import reader_names
 from devbench.report import Context, sentence
 from devbench.results.build import Build
 from devbench.results.bundle import BUILD, LOGS
-from devbench.results.model import ALPHA, Result, Results
+from devbench.results.model import ALPHA, Result, Results, Varied
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Verdict
@@ -37,6 +37,7 @@ from devbench.suite.policies import unused_settings
 
 __all__ = [
     "Observer",
+    "compare_values",
     "exit_status",
     "measure_noise",
     "require_a_measurement",
@@ -97,6 +98,16 @@ def measure_noise(request: Request, observer: Observer) -> Results:
         return run_suite(request, Base(itself=True), Path(folder), observer, None)
 
 
+def compare_values(
+    request: Request, name: str, first: str, out: Path, observer: Observer
+) -> Results:
+    """Pair each other value of the matrix's `name` with the `first`, until each gap is known."""
+    request = replace(request, settings=replace(request.settings, until_known=True, profiles=False))
+    bundles.require_no_build(out)
+    with bundles.replacing(out) as draft:
+        return run_suite(request, Base(varied=Varied(name=name, first=first)), draft, observer)
+
+
 def exit_status(judgement: Judgement, fail_on: Collection[Verdict]) -> int:
     return 1 if judgement.count(fail_on) else 0
 
@@ -136,6 +147,11 @@ class _Run:
         self._earlier = self._base.results if self._base else None
         self._source = base_source(self._base, request.suite, pins)
         self.payloads = _payloads(request, pins)
+        self._varied = varied = self._base.varied if self._base else None
+        if varied:
+            self.payloads = [
+                it for it in self.payloads if it[0].params[varied.name] != varied.first
+            ]
         devices = request.selection.devices
         stored = self._earlier.results if self._earlier else []
         self._assignments, self._left_out = assign(
@@ -194,6 +210,7 @@ class _Run:
             rule="chase",
             results=measured,
             baseline=baseline,
+            varied=self._varied,
             no_baseline=self._no_baseline,
             history=origin.history or (self._earlier.history if self._earlier else None),
             reasons=list(dict.fromkeys(reasons)),
@@ -212,5 +229,6 @@ def _payloads(request: Request, pins: Pins | None = None) -> list[tuple[Variant,
             hint = suggestion(benchmark.reader, readers, "readers")
             problem = f"there is no reader named {benchmark.reader!r}. {hint}"
             raise suite.error(("benchmarks", name, "reader"), problem)
-    collector = Collector(Checkout(suite.root), pins)
+    elsewhere = request.checkout and Checkout(request.checkout, head_root=suite.root)
+    collector = Collector(elsewhere or Checkout(suite.root), pins)
     return [(v, collector.collect(v)) for v in expand(suite, selection.only, selection.shard)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
-from devbench.results.model import Metric, Result, Results
+from devbench.results.model import Metric, Result, Results, Varied
 from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import fraction, log_ratio
@@ -123,6 +123,11 @@ class Judgement:
             for row in self.comparisons
             if row.metric is None or not row.metric.is_payload_size
         )
+
+    @property
+    def varied(self) -> Varied | None:
+        """Set where the sides are settings of one build, which makes it a question and no gate."""
+        return next((part.varied for part in self.parts if part.varied), None)
 
     @property
     def doubts(self) -> list[Reason]:

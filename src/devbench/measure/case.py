@@ -99,6 +99,11 @@ class Case:
         """Whether its program can reach files that it did not declare."""
         return bool(self.target.attached and self.target.attached.sees_workspace)
 
+    @property
+    def compares_settings(self) -> bool:
+        """Whether the sides are one build with two settings, whose work and outputs may differ."""
+        return bool(self.base and self.base.variant)
+
     def new_result(self, rank: int | None = None) -> Result:
         return Result(
             benchmark=self.variant.name,

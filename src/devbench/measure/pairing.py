@@ -198,7 +198,9 @@ class CaseRun:
             result.state = result.state if result.failure else self.state or State()
             result.seconds = self.seconds
             note(result, *(one for one in notes if result is results[0] or one.code.effect))
-            note(result, *review(result, self.case.variant))
+            note(
+                result, *(() if self.case.compares_settings else review(result, self.case.variant))
+            )
             for metric in () if self.filters else result.metrics:
                 metric.entry = None
         results[0].flaky += self.blame.flaky(self._convicted)
@@ -287,7 +289,7 @@ class CaseRun:
             self._book.hear(self.results, step.entries)
         if not step.entries:
             self._count_entries()
-            if not step.single:
+            if not (step.single or self.case.compares_settings):
                 self._outputs.add(outcomes, self.results)
 
     def _record_own(self, outcome: Outcome) -> None:

@@ -69,6 +69,23 @@ class Itself:
         return None
 
 
+class OtherValue:
+    """Head's own build with the first of some values as its base, to compare the others with."""
+
+    def __init__(self, name: str, first: str, collector: Collector) -> None:
+        self._name, self._first, self._collector = name, first, collector
+
+    def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload:
+        first = replace(variant, params={**variant.params, self._name: self._first})
+        return BasePayload(self._collector.collect(first), first.benchmark.version, variant=first)
+
+    def variants(self) -> list[tuple[str, dict[str, str]]]:
+        return []
+
+    def as_judged(self, variant: Variant) -> None:
+        return None
+
+
 class FromBuild:
     def __init__(self, build: Build) -> None:
         self._build = build

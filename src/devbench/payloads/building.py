@@ -26,11 +26,21 @@ from typing import Literal
 
 from devbench import log
 from devbench.errors import DevbenchError
-from devbench.payloads import checkouts, git
+from devbench.payloads import checkouts, edits, git
 from devbench.payloads.checkouts import Credential
 from devbench.results.cache import cache_dir
+from devbench.results.stored import write_text
 
-__all__ = ["BuildError", "BuiltTree", "Credential", "Recipe", "built", "fetch", "run_command"]
+__all__ = [
+    "BuildError",
+    "BuiltTree",
+    "Credential",
+    "Recipe",
+    "built",
+    "built_with_edits",
+    "fetch",
+    "run_command",
+]
 
 MAX_BYTES = 20 * 10**9
 MAX_IDLE_SECONDS = 30 * 24 * 3600
@@ -97,7 +107,9 @@ def fetch(recipe: Recipe, credential: Credential | None = None) -> None:
 
 
 @contextmanager
-def built(recipe: Recipe, echo: Echo = lambda text: None) -> Iterator[BuiltTree]:
+def built(
+    recipe: Recipe, echo: Echo = lambda text: None, on_start: Callable[[], None] = lambda: None
+) -> Iterator[BuiltTree]:
     """Yield the built checkout, which is not removed meanwhile. `echo` gets the build's output.
 
     If another job is building the same, wait for it.
@@ -114,8 +126,41 @@ def built(recipe: Recipe, echo: Echo = lambda text: None) -> Iterator[BuiltTree]
         with _own_disk(), _locked(entries[-1], fcntl.LOCK_EX) as ours:
             if ours and not _is_built(entries[-1], name):
                 reused = False
+                on_start()
                 _build(recipe, entries[-1], echo)
                 continue
+        time.sleep(_POLL_SECONDS)
+
+
+@contextmanager
+def built_with_edits(recipe: Recipe, on_start: Callable[[], None]) -> Iterator[BuiltTree]:
+    """As `built`, with the working tree's edits laid over the commit, which must be its HEAD.
+
+    That checkout is kept too, so that the next build redoes only what was edited since.
+    """
+    top = _top(recipe)
+    if not (edited := edits.edited_paths(top)):
+        with built(recipe, on_start=on_start) as tree:
+            yield tree
+        return
+    plain = _entries(recipe)[-1]
+    entry = plain.with_name(f"{plain.name}-edited")
+    checkout, record = entry / "tree" / top.name, entry / "edits"
+    while True:
+        with _locked(entry, fcntl.LOCK_EX) as ours:
+            if ours:
+                on_start()
+                with _own_disk():
+                    if not (record.exists() and (entry / "fetched").exists()):
+                        _fresh_checkout(recipe, entry, None)
+                        record.write_text("[]")
+                    entry.touch()
+                    touched = sorted({*json.loads(record.read_text()), *edited})
+                    write_text(json.dumps(touched), record)
+                    edits.lay_over(top, checkout, touched)
+                    _run_in(recipe, entry, lambda text: None)
+                yield BuiltTree(checkout, reused=False)
+                return
         time.sleep(_POLL_SECONDS)
 
 
@@ -193,10 +238,14 @@ def _builds() -> Path:
 
 
 def _build(recipe: Recipe, entry: Path, echo: Echo) -> None:
-    top = _top(recipe)
-    tree = entry / "tree" / top.name
     (entry / "built").unlink(missing_ok=True)
     _fresh_checkout(recipe, entry, None)
+    _run_in(recipe, entry, echo)
+
+
+def _run_in(recipe: Recipe, entry: Path, echo: Echo) -> None:
+    top = _top(recipe)
+    tree = entry / "tree" / top.name
     # A command that names the workspace must not build head again, nor write there.
     command = re.sub(rf"{re.escape(str(top))}(?![\w.-])", lambda _: str(tree), recipe.command)
     moved = {"GITHUB_WORKSPACE": str(tree), "GITHUB_SHA": recipe.commit}

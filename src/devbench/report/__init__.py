@@ -97,7 +97,7 @@ def render_history(record: History, format: HistoryFormat) -> str:
 
 
 def headline(judgement: Judgement, context: Context = _LOCAL) -> str:
-    """The title, such as "❌ 1 Regression". It holds no text from a benchmark."""
+    """The title, such as "❌ 1 Regression". It holds no text that a benchmark printed."""
     from devbench.report import title
 
     return title.headline(judgement, context)

@@ -88,7 +88,7 @@ def _cut(sections: Sequence[Section], entries: int) -> Iterator[tuple[Section, i
         yield cut, len(section) - shown
 
 
-def _table(rows: Sequence[Row], section: Section, head_column: str, page: str | None) -> str:
+def _table(rows: Sequence[Row], section: Section, sides: tuple[str, str], page: str | None) -> str:
     """Rows, then their notes. A column that no row fills is left out.
 
     The change comes first, so that no name can push it out of view on a narrow screen.
@@ -99,8 +99,8 @@ def _table(rows: Sequence[Row], section: Section, head_column: str, page: str | 
         [f"Change{interval}", _RIGHT, *(_change(row, bold=bool(section.icon)) for row in rows)],
         ["Metric", _LEFT, *(_name(row, page) for row in rows)],
         ["Verdict", _LEFT, *(row.source.verdict.value if section.mixed else "" for row in rows)],
-        ["Base", _RIGHT, *(_unbroken(_cell(row.base)) for row in rows)],
-        [head_column, _RIGHT, *(_unbroken(_cell(row.head)) for row in rows)],
+        [_cell(sides[0]), _RIGHT, *(_unbroken(_cell(row.base)) for row in rows)],
+        [_cell(sides[1]), _RIGHT, *(_unbroken(_cell(row.head)) for row in rows)],
         ["Evidence", _LEFT, *map(_evidence, rows, marks)],
         ["History", _LEFT, *(row.sparkline and f"<sub>{row.sparkline}</sub>" for row in rows)],
     ]

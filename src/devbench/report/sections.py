@@ -186,6 +186,9 @@ class _Writer:
             open=verdict.withholds or verdict.is_news or (self.blind and not verdict.compared),
             mixed=mixed,
         )
+        if self.judgement.varied and verdict in title.ANSWERS:
+            heading, summary = title.ANSWERS[verdict].upper(), counted(len(rows), "metric")
+            return replace(section, heading=heading, summary=summary, icon="", open=True)
         return self._with_particulars(section, verdict, rows)
 
     def _with_particulars(

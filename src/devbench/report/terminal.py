@@ -44,7 +44,7 @@ def _lines(report: View, width: int) -> list[_Line]:
     for notice in report.notices:
         lines += _wrapped(notice, width)
     for section in report.sections:
-        lines += [("", ""), *_section(section, width)]
+        lines += [("", ""), *_section(section, report.columns, width)]
     if report.footer:
         lines += [("", ""), *_wrapped(report.footer, width, style="dim")]
     if len(lines) > _SCREENFUL:
@@ -52,13 +52,13 @@ def _lines(report: View, width: int) -> list[_Line]:
     return lines
 
 
-def _section(section: Section, width: int) -> Iterator[_Line]:
+def _section(section: Section, sides: tuple[str, str], width: int) -> Iterator[_Line]:
     colour = _COLOURS.get(section.icon, "")
     yield from _wrapped(f"{section.heading}: {section.summary}", width, style=f"bold {colour}")
     for item in section.items:
         yield from _item(item, width)
     if section.rows:
-        yield from _table(section, width, colour)
+        yield from _table(section, sides, width, colour)
     for subject, breakdown in section.breakdowns:
         if breakdown.lines:
             heading = f"What grew{subject and ' in '}{subject} ({breakdown.measure}):"
@@ -86,7 +86,7 @@ def _item(item: Item, width: int) -> Iterator[_Line]:
         yield from ((f"    │ {line}".rstrip(), "dim") for line in item.log.split("\n"))
 
 
-def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
+def _table(section: Section, sides: tuple[str, str], width: int, colour: str) -> Iterator[_Line]:
     """Rows stand under the name of their case, which leaves the width to the numbers."""
     cases: dict[str, list[int]] = {}
     for index, row in enumerate(section.rows):
@@ -95,11 +95,12 @@ def _table(section: Section, width: int, colour: str) -> Iterator[_Line]:
     marks, notes = footnotes(rows)
     evidence = [row.evidence for row in rows]
     shared = evidence[0] if len(set(evidence)) == 1 else ""
+    base, head = ("base", "head") if sides[0] == "Base" else sides
     header, *lines = aligned(
         [row.metric for row in rows],
         {
-            "base": [row.base for row in rows],
-            "head": [row.head for row in rows],
+            base: [row.base for row in rows],
+            head: [row.head for row in rows],
             "change": [row.change for row in rows],
             "95% interval": [row.interval for row in rows],
             "verdict": [row.source.verdict.value for row in rows] if section.mixed else [],

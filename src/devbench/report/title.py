@@ -4,6 +4,7 @@ from collections import Counter
 
 from devbench.judge import Comparison, Judgement
 from devbench.report.context import Context
+from devbench.report.escape import one_line
 from devbench.report.numbers import counted, rough_percent
 from devbench.report.wording import is_bug
 from devbench.results.reasons import Code, Effect, Reason
@@ -17,12 +18,22 @@ _DOUBTS = {
     Code.WORK_DIFFERS: "Different Work",
     Code.TAIL_MOVED: "Slower Tail",
 }
+ANSWERS = {
+    Verdict.REGRESSED: "worse",
+    Verdict.SUSPECT: "likely worse",
+    Verdict.IMPROVED: "better",
+    Verdict.INCONCLUSIVE: "unclear",
+    Verdict.UNCHANGED: "no worse",
+}
+"""What each verdict is called where two settings are compared."""
 _NOT_THE_DEVICES = (Code.NO_TURN_AFTER_HANG, Code.FILE_CHANGED)
 _HIDES_ANYTHING = 9.0
 """A bound beyond this fraction says nothing."""
 
 
 def headline(judgement: Judgement, context: Context) -> str:
+    if judgement.varied and judgement.compared:
+        return _answer(judgement)
     verdicts = Counter(row.verdict for row in judgement.comparisons if row.gates)
     alarms = [verdict for verdict in Verdict if verdict.withholds and verdicts[verdict]]
     aside = Counter(verdict.finding for verdict in verdicts.elements() if not verdict.withholds)
@@ -113,6 +124,21 @@ def _could_hide_a_slowdown(row: Comparison) -> bool:
     code = row.reason.code if row.reason else None
     unmatched = row.verdict is Verdict.INCOMPARABLE and code is not Code.VERSION_CHANGED
     return unmatched or code is Code.NAME_VARIES
+
+
+def sides(judgement: Judgement) -> tuple[str, str] | None:
+    """What base and head are, such as `threads=4` and `threads=8`, if they are two settings."""
+    if not (varied := judgement.varied):
+        return None
+    values = {row.result.params.get(varied.name) for row in judgement.comparisons}
+    other = f"{varied.name}={values.pop()}" if len(values) == 1 else f"other {varied.name}"
+    return one_line(f"{varied.name}={varied.first}", 40), one_line(other, 40)
+
+
+def _answer(judgement: Judgement) -> str:
+    base, head = sides(judgement) or ("", "")
+    found = Counter(ANSWERS.get(row.verdict, "not measured") for row in _timed(judgement))
+    return f"{head} against {base}: " + ", ".join(f"{n:,} {word}" for word, n in found.items())
 
 
 def _calm_title(judgement: Judgement) -> str:

@@ -38,7 +38,8 @@ class View:
     base: Commit | None
     base_role: str
     """What `base` is to head, such as "merge base"."""
-    head_column: str
+    columns: tuple[str, str]
+    """What base and head are called above their values."""
     differences: str
     """Which files, args and env differ between the sides."""
     notices: list[str]
@@ -61,6 +62,7 @@ def view(judgement: Judgement, context: Context) -> View:
     if len(notices) > _MOST_NOTICES:
         left_out = counted(len(notices) - _MOST_NOTICES, "more note")
         notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
+    head = "This PR" if context.occasion == "pull request" else "Head"
     return View(
         title=title.headline(judgement, context),
         outcome=_outcome(judgement, context),
@@ -68,7 +70,7 @@ def view(judgement: Judgement, context: Context) -> View:
         head=commit(context.commit or next((p.commit for p in parts if p.commit), None), context),
         base=commit(nearest.commit, context),
         base_role=role,
-        head_column="This PR" if context.occasion == "pull request" else "Head",
+        columns=title.sides(judgement) or ("Base", head),
         differences=one_line(items.differences(parts), 600),
         notices=[one_line(notice, 900) for notice in notices],
         sections=sections(

@@ -355,6 +355,13 @@ class Baseline(Stored):
     """Its stored numbers and policies; none if only its build was uploaded."""
 
 
+class Varied(Stored):
+    """The matrix value that stood for base, where the sides are settings of one build."""
+
+    name: str
+    first: str
+
+
 class Results(Stored):
     """One part of one suite, measured at one commit."""
 
@@ -377,6 +384,7 @@ class Results(Stored):
     """How its pairs were chosen, and so how they are judged; see docs/statistics.md."""
     results: list[Result]
     baseline: Baseline | None = None
+    varied: Varied | None = None
     no_baseline: Reason | None = None
     """Why there is no baseline, where one was looked for."""
     history: History | None = None

@@ -5,6 +5,7 @@ from devbench.suite.loading import (
     inline_suite,
     load_suite,
     parse_resources,
+    parse_varied,
     program_key,
     suite_from,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "inline_suite",
     "load_suite",
     "parse_resources",
+    "parse_varied",
     "program_key",
     "suite_from",
 ]

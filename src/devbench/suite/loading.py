@@ -54,6 +54,8 @@ _ONLY_WITH = {
     "app": ("done_file", "log_file"),
 }
 
+Varying = tuple[str, tuple[str, ...]]
+"""A placeholder's name, and the values that it is to take."""
 Problems = Iterator[tuple[Keys, str]]
 
 
@@ -70,14 +72,19 @@ class Suite:
         return DevbenchError(self.origin.describe(keys, problem))
 
 
-def load_suite(path: Path) -> Suite:
+def load_suite(path: Path, varied: Varying | None = None) -> Suite:
     """Read and check a config file."""
     document, origin = read_document(path)
-    return suite_from(document, path.absolute().parent, origin)
+    return suite_from(document, path.absolute().parent, origin, varied)
 
 
-def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite:
-    """Check a mapping that has the keys of `devbench.yml`."""
+def suite_from(
+    document: Any, root: Path, origin: Origin | None = None, varied: Varying | None = None
+) -> Suite:
+    """Check a mapping that has the keys of `devbench.yml`.
+
+    With `varied`, only the benchmarks that use that name are kept, and it joins their matrices.
+    """
     origin = origin or Origin()
     try:
         config = Config.model_validate(document)
@@ -86,6 +93,7 @@ def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite
         errors = sorted(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
         found = [_explain(details) for details in errors[:_EXPLAINED]]
     else:
+        config = _varying(config, *varied) if varied else config
         found = list(_conflicts(config))
         if not found:
             return Suite(config, root.resolve(), origin)
@@ -93,6 +101,30 @@ def suite_from(document: Any, root: Path, origin: Origin | None = None) -> Suite
     least = "at least " if len(found) >= _EXPLAINED else ""
     more = [f"And {least}{len(lines) - _SHOWN} more."] if len(lines) > _SHOWN else []
     raise DevbenchError("\n".join(lines[:_SHOWN] + more))
+
+
+def parse_varied(text: str) -> Varying:
+    name, _, listed = (part.strip() for part in text.partition("="))
+    values = tuple(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))
+    if not re.fullmatch(NAME, name) or len(values) < 2:
+        raise DevbenchError(
+            f"--vary: {text!r} is not a name with two or more different values, as in threads=4,8."
+        )
+    return name, values
+
+
+def _varying(config: Config, name: str, values: tuple[str, ...]) -> Config:
+    benchmarks = {
+        key: benchmark.model_copy(update={"matrix": {**benchmark.matrix, name: values}})
+        for key, benchmark in config.benchmarks.items()
+        if name in names_in(repr(benchmark))
+    }
+    if not benchmarks:
+        raise DevbenchError(
+            f"--vary: no benchmark uses {{{name}}}, so every value would run the same. "
+            f"Put {{{name}}} in the args, the env or a path."
+        )
+    return config.model_copy(update={"benchmarks": benchmarks})
 
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
@@ -128,6 +160,7 @@ def inline_suite(
     resources: Iterable[str] = (),
     libraries: Iterable[str] = (),
     root: Path = Path(),
+    varied: Varying | None = None,
 ) -> Suite:
     """Make a suite of one benchmark, named after its binary. `resources` are `[NAME=]PATH`."""
     benchmark = {
@@ -137,7 +170,8 @@ def inline_suite(
         "libraries": [library.strip() for library in libraries if library.strip()],
     }
     given = {key: value for key, value in benchmark.items() if value}
-    return suite_from({"benchmarks": {PurePath(binary).name or "benchmark": given}}, root)
+    document = {"benchmarks": {PurePath(binary).name or "benchmark": given}}
+    return suite_from(document, root, varied=varied)
 
 
 def program_key(path: str) -> str:

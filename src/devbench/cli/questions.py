@@ -1,0 +1,112 @@
+"""The commands that answer a question at the desk, and gate nothing."""
+
+import tempfile
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from devbench.cli import options
+
+
+def ab(
+    vary: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME=A,B[,C…]", help="The values that {NAME} takes. The first is base."
+        ),
+    ],
+    program: options.Program = None,
+    config: options.Config = None,
+    only: options.Only = None,
+    device: options.Device = None,
+    resource: options.Resource = None,
+    library: options.Library = None,
+    launches: options.Launches = None,
+    budget: options.Budget = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the results and the page here.")
+    ] = None,
+    format: options.FormatOption = options.Format.TERMINAL,
+    threshold: options.Threshold = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Compare settings of one build, such as thread counts or models, in pairs."""
+    from devbench.cli.screen import print_report, say, watching
+    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.run import compare_values, exit_status, require_a_measurement
+    from devbench.judge import judge
+    from devbench.report import Context
+    from devbench.suite import parse_varied
+
+    name, values = parse_varied(vary)
+    suite = options.suite_of(config, program, resource, library, varied=(name, values))
+    settings = Settings(
+        threshold=options.threshold_of(threshold),
+        budget=options.budget_of(budget),
+        launches=launches,
+    )
+    request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
+    with tempfile.TemporaryDirectory(prefix="devbench-ab-") as scratch, watching() as observer:
+        results = compare_values(request, name, values[0], out or Path(scratch), observer)
+    if not results.cancelled:
+        require_a_measurement(results)
+    judgement = judge(results)
+    print_report(judgement, format.value, Context())
+    if results.cancelled:
+        say("Cancelled.")
+        raise typer.Exit(130)
+    raise typer.Exit(exit_status(judgement, options.verdicts_of(["failed,broken"])))
+
+
+class BisectFormat(StrEnum):
+    TERMINAL = "terminal"
+    JSON = "json"
+
+
+def bisect(
+    good: Annotated[str, typer.Argument(metavar="GOOD", help="A revision that is fast.")],
+    bad: Annotated[str, typer.Argument(metavar="BAD", help="A later one that is slow.")],
+    build: Annotated[str, typer.Option(metavar="COMMAND", help="What builds a checkout.")],
+    program: options.Program = None,
+    config: options.Config = None,
+    only: options.Only = None,
+    device: options.Device = None,
+    resource: options.Resource = None,
+    library: options.Library = None,
+    budget: options.Budget = None,
+    confirm: options.Confirm = None,
+    threshold: options.Threshold = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Forget the launches of earlier searches.")
+    ] = False,
+    format: Annotated[
+        BisectFormat, typer.Option(help="How to print what was found.")
+    ] = BisectFormat.TERMINAL,
+    verbose: options.Verbose = False,
+) -> None:
+    """Find the commit that made it slower. The same command goes on from where it stopped."""
+    from devbench.cli.screen import say, show, watching
+    from devbench.jobs.bisect import Bisect
+    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.revisions import Builder
+    from devbench.report import bisection
+
+    suite = options.suite_of(config, program, resource, library)
+    settings = Settings(
+        threshold=options.threshold_of(threshold),
+        budget=options.budget_of(budget),
+        confirm=options.confirm_of(confirm),
+    )
+    request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
+    search = Bisect(request, Builder(suite.root, build, say), say, watching)
+    if afresh:
+        search.forget()
+    try:
+        found = search.run(good, bad)
+    except KeyboardInterrupt:
+        say("Stopped. The same command goes on from here.")
+        raise typer.Exit(130) from None
+    show(bisection.document(found) if format is BisectFormat.JSON else bisection.text(found))
+    raise typer.Exit(0 if found.findings else 1)

@@ -26,6 +26,7 @@ app = typer.Typer(
 )
 app.command()(measuring.demo)
 app.command()(setup.devices)
+app.command()(setup.doctor)
 app.command()(setup.init)
 app.command()(measuring.run)
 app.command()(questions.ab)

@@ -1,5 +1,6 @@
 """The commands for setting up."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -72,3 +73,26 @@ def devices(
             print(plain(f"\n{one.problem.cause} {one.problem.remedy}"))
     if all(one.info.kind == "host" for one in attached):
         say("No phone is attached. On Android, allow USB debugging; on an iPhone, trust this Mac.")
+
+
+def doctor(
+    device: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SELECTOR",
+            help="host, android, ios, a serial or a model pattern. Repeatable. [default: all]",
+        ),
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="Where to write the transcript.")
+    ] = Path("devbench-doctor.json"),
+    replay: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Read a transcript again, and touch no device."),
+    ] = None,
+    verbose: options.Verbose = False,
+) -> None:
+    """Try on each device all that a run will ask of it."""
+    from devbench.cli import checkup
+
+    raise typer.Exit(checkup.replay(replay) if replay else checkup.examine(device or (), out))

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from devbench import log
+from devbench.devices import transcript
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import DeviceError
 
@@ -30,7 +31,7 @@ class Commands:
 
     def __init__(self, device: str) -> None:
         self.cancellation = Cancellation()
-        self._device = device
+        self.device = device
 
     def run(
         self,
@@ -38,14 +39,19 @@ class Commands:
         seconds: float = SECONDS,
         env: Mapping[str, str] | None = None,
         label: str | None = None,
+        *,
+        is_private: bool = False,
     ) -> CommandResult:
-        """Run a command to its end. `label` stands for it in the log and in errors."""
+        """Run a command to its end. `label` stands for it in the log and in errors.
+
+        One that `is_private` is left out of a transcript.
+        """
         self.cancellation.check()
         label = label or for_the_log(argv)
         deadline = time.monotonic() + seconds
         # Files, since what it leaves running, such as idb's companion, would hold a pipe open.
         with (
-            log.call(_LOGGER, self._device, label) as call,
+            log.call(_LOGGER, self.device, label) as call,
             tempfile.TemporaryFile() as stdout,
             tempfile.TemporaryFile() as stderr,
         ):
@@ -70,8 +76,11 @@ class Commands:
                 call.status = process.wait()
             stdout.seek(0)
             stderr.seek(0)
-            texts = (stream.read().decode(errors="replace") for stream in (stdout, stderr))
-            return CommandResult(process.returncode == 0, *texts)
+            printed = stdout.read(), stderr.read()
+        if not is_private:
+            transcript.add(self.device, label, process.returncode, *printed)
+        texts = (data.decode(errors="replace") for data in printed)
+        return CommandResult(process.returncode == 0, *texts)
 
     def _wait(self, process: subprocess.Popen[bytes], label: str, deadline: float) -> None:
         while process.poll() is None:

@@ -50,6 +50,11 @@ class Inventory:
         self.problems: dict[DeviceKind, Problem] = {}
         """Why a kind could not be looked for."""
 
+    @property
+    def seen(self) -> list[Attached]:
+        """The devices of the kinds that have been looked for."""
+        return [one for found in self._attached.values() for one in found]
+
     def attached(self, kind: DeviceKind) -> list[Attached]:
         if kind not in self._attached:
             discover: Callable[..., list[Attached]] = import_module(

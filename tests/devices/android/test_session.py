@@ -1,4 +1,6 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -46,6 +48,20 @@ def test_a_lease_holds_between_machines(phone, tmp_path, monkeypatch):
     waiting.join()
     assert entered.is_set()
     assert waits == ["Waiting for another job to finish with Pixel 8 (PIXEL8)."]
+
+
+def test_a_job_that_waited_still_keeps_others_out_if_the_folder_was_deleted(phone, tmp_path):
+    first, second, third = (Bench(phone, tmp_path) for _ in range(3))
+    waiting = threading.Event()
+    with ThreadPoolExecutor() as pool, ExitStack() as later:
+        with first.session():
+            session = second.session(on_wait=lambda reason: waiting.set())
+            entering = pool.submit(later.enter_context, session)
+            assert waiting.wait(60)
+            phone.shell("rm -r /data/local/tmp/devbench")
+        entering.result()
+        with pytest.raises(BusyError), third.session(lease_seconds=0):
+            pass
 
 
 def test_a_lease_ends_when_its_runner_falls_silent(phone, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from devbench import log
+from devbench.devices import transcript
 from devbench.devices.android import deadlines, faults
 from devbench.devices.android.server import Server, Wire, WireError
 from devbench.devices.android.shell import Shell, Sink, abridged, discard
@@ -57,8 +58,8 @@ class Adb:
 
     def run_in_new_shell(self, script: str, seconds: float, label: str = "") -> ScriptResult:
         """Run a script that may be slow, or leave processes behind."""
-        with self._using(self._new_shell(), label or script) as shell:
-            return self._finish(shell, f"exec < /dev/null\n{script}", seconds)
+        with self._using(self._new_shell(), label or script) as (shell, heard):
+            return self._finish(shell, heard, f"exec < /dev/null\n{script}", seconds)
 
     def output(self, script: str) -> str:
         """Return what a quick script prints, whether or not it succeeds."""
@@ -76,9 +77,9 @@ class Adb:
     @contextmanager
     def shell(self, script: str, stdout: Sink, stderr: Sink, label: str = "") -> Iterator[Shell]:
         """Start a script. Call `receive` until it has a status, or leave to hang up on it."""
-        with self._using(self._new_shell(), label or script) as shell:
+        with self._using(self._new_shell(), label or script) as (shell, heard):
             with self._diagnosing():
-                shell.start(script, stdout, stderr)
+                shell.start(script, *heard.tee(stdout, stderr))
             yield shell
 
     def answered(self, asked_at: float) -> None:
@@ -111,9 +112,10 @@ class Adb:
         adbutils' own push sends 4 KiB at a time, ignores short writes and drops adbd's reason for
         a failure, so the few packets of the sync protocol are written here.
         """
+        heard = transcript.begin(self.address, f"adb push {path}")
         with (
             self._diagnosing(),
-            log.call(_LOGGER, self.address, f"adb push {path}"),
+            log.call(_LOGGER, self.address, heard.command),
             self._open() as wire,
         ):
             wire.request("sync:")
@@ -133,6 +135,7 @@ class Adb:
             wire.write(_SYNC.pack(b"QUIT", 0))
             with suppress(WireError):
                 wire.read(1)
+        heard.status = 0
 
     def fault(self, *, timed_out: bool = False) -> DeviceError:
         """Find out why a call failed."""
@@ -151,17 +154,19 @@ class Adb:
     def _run_shared(self, script: str, seconds: float, label: str = "") -> ScriptResult:
         """Run a script in the shell that is kept open: starting one costs more than most take."""
         shell, self._idle = self._idle or self._new_shell(), None
-        with self._using(shell, label or script, keep=True):
-            finished = self._finish(shell, f"(:; {script}\n) < /dev/null", seconds)
+        with self._using(shell, label or script, keep=True) as (_, heard):
+            finished = self._finish(shell, heard, f"(:; {script}\n) < /dev/null", seconds)
         if finished.status is None:
             raise self.fault(timed_out=True)
         return finished
 
-    def _finish(self, shell: Shell, script: str, seconds: float) -> ScriptResult:
+    def _finish(
+        self, shell: Shell, heard: transcript.Heard, script: str, seconds: float
+    ) -> ScriptResult:
         stdout, stderr = Output(), Output()
         deadline = time.monotonic() + seconds
         with self._diagnosing():
-            shell.start(script, stdout.add, stderr.add)
+            shell.start(script, *heard.tee(stdout.add, stderr.add))
         while shell.status is None and time.monotonic() < deadline:
             self.receive([shell])
         return ScriptResult(shell.status, stdout.finish(), stderr.finish())
@@ -177,12 +182,17 @@ class Adb:
         return shell
 
     @contextmanager
-    def _using(self, shell: Shell, label: str, *, keep: bool = False) -> Iterator[Shell]:
+    def _using(
+        self, shell: Shell, label: str, *, keep: bool = False
+    ) -> Iterator[tuple[Shell, transcript.Heard]]:
+        command = f"adb shell {abridged(label)}"
+        heard = transcript.begin(self.address, command)
         try:
-            with log.call(_LOGGER, self.address, f"adb shell {abridged(label)}") as call:
-                yield shell
+            with log.call(_LOGGER, self.address, command) as call:
+                yield shell, heard
                 call.status = "hung up" if shell.status is None else shell.status
         finally:
+            heard.status = shell.status
             if shell.status is None:
                 self.abandoned.add(shell.pid)
             if keep and shell.status is not None and not shell.has_exited:

@@ -54,7 +54,7 @@ class Changes:
         """Prepare the phone as the config asks, and return notes for the report."""
         notes = []
         self.will_undo(*preparation.teardown)
-        took_it = preparation.fixed_performance and self._fix_performance()
+        took_it = preparation.fixed_performance and self.fix_performance()
         for command in preparation.setup:
             if failure := self._run(command):
                 raise DeviceError(
@@ -88,7 +88,8 @@ class Changes:
         self._undo = []
         return [f"The teardown command {failure}." for failure in failures]
 
-    def _fix_performance(self) -> bool:
+    def fix_performance(self) -> bool:
+        """Turn fixed-performance mode on, and tell whether the phone took that."""
         self.will_undo(f"{_FIXED_PERFORMANCE} false || true")
         answer = self._adb.run_in_new_shell(f"{_FIXED_PERFORMANCE} true", deadlines.COMMAND)
         # Before Android 11, some releases complain and still exit with 0.
@@ -99,7 +100,7 @@ class Changes:
         self._adb.checked_output(
             "note what to restore",
             f"mkdir -p {HOME} && print -r -- {text} | cat > {_JOURNAL}.new && "
-            f"mv -f {_JOURNAL}.new {_JOURNAL}",
+            f"mv -f {_JOURNAL}.new {_JOURNAL} || ! rm -f {_JOURNAL}.new",
             label=f"write {_JOURNAL}",
         )
 

@@ -30,14 +30,19 @@ from devbench.results.payload import LocalPayload
 
 class Phone:
     def __init__(self, adb: Adb) -> None:
-        self._adb = adb
+        self.adb = adb
         self._session: Session | None = None
         self._installer: Installer | None = None
 
+    @property
+    def current(self) -> Session:
+        assert self._session, "outside a session"
+        return self._session
+
     @contextmanager
     def session(self, preparation: Preparation) -> Iterator[list[str]]:
-        self._adb.cancellation.check()
-        session = self._session = Session(self._adb, preparation)
+        self.adb.cancellation.check()
+        session = self._session = Session(self.adb, preparation)
         self._installer = Installer(session)
         try:
             session.open()
@@ -47,44 +52,42 @@ class Phone:
             raise
         finally:
             self._session = None
-            with self._adb.cancellation.tidying():
+            with self.adb.cancellation.tidying():
                 session.close()
 
     def stage(self, payload: LocalPayload) -> Staged:
-        self._adb.cancellation.check()
-        assert self._session, "outside a session"
+        self.adb.cancellation.check()
         assert self._installer
         program = payload.payload.program
         if payload.payload.kind == "command":
             raise DevbenchError(
-                f"{program} is a command of this machine, which cannot run on {self._adb.name}. "
+                f"{program} is a command of this machine, which cannot run on {self.adb.name}. "
                 "Give the path of a program built for Android, or use `devices: host`."
             )
         if payload.payload.kind == "apk":
-            return StagedApp(self._session, self._installer, payload)
+            return StagedApp(self.current, self._installer, payload)
         if payload.payload.kind == "app":
             raise DevbenchError(
-                f"{program} is an app for an iPhone, which cannot run on {self._adb.name}. "
+                f"{program} is an app for an iPhone, which cannot run on {self.adb.name}. "
                 "Give a program built for Android, or choose another device with `devices`."
             )
-        return StagedBinary(self._session, payload)
+        return StagedBinary(self.current, payload)
 
     def condition(self) -> Condition:
-        return read_condition(self._adb)
+        return read_condition(self.adb)
 
     def recover(self) -> None:
-        self._adb.cancellation.check()
-        assert self._session, "outside a session"
+        self.adb.cancellation.check()
         assert self._installer
         self._installer.forget()
-        self._session.reopen()
+        self.current.reopen()
 
     def cancel(self) -> None:
-        self._adb.cancellation.cancel()
+        self.adb.cancellation.cancel()
 
     def restore(self) -> None:
         with suppress(BusyError):
-            Session(self._adb, Preparation()).restore()
+            Session(self.adb, Preparation()).restore()
 
 
 def attached_phones() -> list[Attached]:

@@ -70,10 +70,10 @@ def tracing(adb: Adb, longest: float) -> Iterator[Trace]:
         yield Trace(adb, shell, printed)
 
 
-def has_rails(adb: Adb) -> bool:
+def rail_names(adb: Adb) -> list[str]:
     """Try a trace: before Android 12 nothing else tells, and the tracing service may be off."""
     with tracing(adb, deadlines.COMMAND) as trace:
-        return bool(trace.stop())
+        return list(trace.stop())
 
 
 def parse_trace(data: bytes) -> Readings:

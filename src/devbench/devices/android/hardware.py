@@ -151,7 +151,10 @@ class _Sensor:
 
 
 def read_condition(adb: Adb) -> Condition:
-    said = adb.output(f"dumpsys thermalservice; echo {_DIVIDER}; dumpsys battery")
+    return parse_dumps(adb.output(f"dumpsys thermalservice; echo {_DIVIDER}; dumpsys battery"))
+
+
+def parse_dumps(said: str) -> Condition:
     thermal, _, battery = said.partition(_DIVIDER)
     return parse_condition(thermal, battery)
 

@@ -103,4 +103,4 @@ class Meters:
 
     @cached_property
     def _has_rails(self) -> bool:
-        return energy.has_rails(self._adb)
+        return bool(energy.rail_names(self._adb))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import astuple
 
 from devbench.devices.android import deadlines, faults, hardware
-from devbench.devices.android.adb import Adb
+from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.cleanup import Changes, kill_leftovers, residents
 from devbench.devices.android.counters import Counters
 from devbench.devices.android.lease import Lease
@@ -21,6 +21,9 @@ from devbench.devices.protocol import (
 )
 
 _RETRY_SECONDS = 0.3
+_REMOVE_EMPTY_HOME = (
+    f'cd {HOME} && rmdir cache; [ "$(echo {HOME}/*)" = {HOME}/lease ] && rm -r {HOME}'
+)
 
 
 class Session:
@@ -39,6 +42,8 @@ class Session:
         self.profiler = Profiler(adb, self.changes)
         self.cores: dict[int, hardware.Core] = {}
         self.meters = Meters(adb, self.cores)
+        self.leaves_no_empty_home = False
+        """Whether devbench's folder is deleted at the end, if it holds nothing but the lease."""
         self._preparation = preparation
         self._lease: Lease | None = None
         self._has_rebooted = False
@@ -78,6 +83,8 @@ class Session:
                 self._take_lease(0)
             if self._lease:
                 self._put_back()
+                if self.leaves_no_empty_home:
+                    self.adb.output(_REMOVE_EMPTY_HOME)
         finally:
             self._release()
 

@@ -70,7 +70,7 @@ class IPhone:
     def __init__(self, udid: str, backend: Callable[[Commands], Backend]) -> None:
         self._udid = udid
         commands = Commands(udid)
-        self._cancellation, self._backend = commands.cancellation, backend(commands)
+        self._cancellation, self.backend = commands.cancellation, backend(commands)
         self._session: _Session | None = None
         name = hashlib.sha256(udid.encode()).hexdigest()[:16]
         self._running = cache_dir() / "iphones" / f"{name}.json"
@@ -118,7 +118,7 @@ class IPhone:
         deadline = time.monotonic() + RECOVERY_SECONDS
         while True:
             try:
-                self._backend.check()
+                self.backend.check()
                 break
             except DeviceError as error:
                 if not error.transient or time.monotonic() > deadline:
@@ -146,15 +146,15 @@ class IPhone:
         try:
             app = self._unpack(session, payload)
             app.touch()
-            installed = self._backend.install(app)
+            installed = self.backend.install(app)
         except BadAppError as error:
             return [Exit(exit_status=None, failure=str(error))]
         container = session.containers.setdefault(
-            app.bundle_id, Container(self._backend, app.bundle_id, session.folder)
+            app.bundle_id, Container(self.backend, app.bundle_id, session.folder)
         )
         container.supply(payload, self._cancellation)
         stored.save(installed, self._running)
-        launch = Launcher(self._backend, self._cancellation, container, app, installed).launch(
+        launch = Launcher(self.backend, self._cancellation, container, app, installed).launch(
             command
         )
         self._running.unlink(missing_ok=True)
@@ -171,7 +171,7 @@ class IPhone:
     def _stop_app(self) -> None:
         if self._running.exists():
             with self._cancellation.tidying(), suppress(DevbenchError):
-                self._backend.terminate(stored.load(Installation, self._running), None)
+                self.backend.terminate(stored.load(Installation, self._running), None)
                 self._running.unlink(missing_ok=True)
 
 

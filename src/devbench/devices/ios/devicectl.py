@@ -4,11 +4,13 @@ import json
 import shlex
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from devbench.devices import transcript
 from devbench.devices.commands import SECONDS, Commands, for_the_log
 from devbench.devices.ios import backend
 from devbench.devices.ios.app import App
@@ -42,10 +44,17 @@ def list_phones() -> list[ListedPhone] | None:
             f"`xcrun devicectl list devices` failed: {backend.gist(str(failure))}.",
             "Run it by hand, and open Xcode once to finish its set-up.",
         ) from None
-    return [phone for device in result.get("devices", []) if (phone := _listed_phone(device))]
+    return list(map(_with_lock, filter(None, map(parse_phone, result.get("devices", [])))))
 
 
-def _listed_phone(device: dict[str, Any]) -> ListedPhone | None:
+def _with_lock(phone: ListedPhone) -> ListedPhone:
+    udid = phone.info.id
+    if phone.problem or (state := Devicectl(udid, Commands(udid)).state()) == "ready":
+        return phone
+    return replace(phone, state=state, problem=backend.in_state(state, udid).problem)
+
+
+def parse_phone(device: dict[str, Any]) -> ListedPhone | None:
     """Read one entry; None for a watch, a simulator, or a paired phone that is not here."""
     hardware, properties, connection = _sections(device)
     # Of a phone before iOS 17 it tells next to nothing: no UDID, and no version.
@@ -70,8 +79,7 @@ def _listed_phone(device: dict[str, Any]) -> ListedPhone | None:
         "offline": connection.get("tunnelState") == "unavailable",
         "no developer mode": "disabled" in (properties.get("developerModeStatus") or ""),
     }
-    state = next((state for state, found in faults.items() if found), None)
-    state = state or Devicectl(udid, Commands(udid)).state()
+    state = next((state for state, found in faults.items() if found), "ready")
     problem = None if state == "ready" else backend.in_state(state, udid).problem
     return ListedPhone(info, partial(Devicectl, udid), state, problem)
 
@@ -158,18 +166,18 @@ class Devicectl:
         return pid
 
     def has_ended(self, app: App, pid: int | None) -> bool:
-        return pid is not None and pid not in self._processes()
+        return pid is not None and pid not in self.processes()
 
     def terminate(self, installed: Installation, pid: int | None) -> None:
-        for running, executable in self._processes().items():
+        for running, executable in self.processes().items():
             if running == pid or (installed.location and executable.startswith(installed.location)):
                 try:
                     self._run(self._words("process terminate", "--pid", str(running), "--kill"))
                 except DeviceError:
-                    if running in self._processes():
+                    if running in self.processes():
                         raise
 
-    def _processes(self) -> dict[int, str]:
+    def processes(self) -> dict[int, str]:
         listed = self._list("runningProcesses", self._words("info processes"))
         return {entry["processIdentifier"]: entry.get("executable", "") for entry in listed}
 
@@ -207,11 +215,19 @@ def _devicectl(commands: Commands, words: list[str], seconds: float = SECONDS) -
         argv = ["xcrun", "devicectl", *words[:end], "--json-output", str(output), *words[end:]]
         # JSON would disguise a secret from the log's mask, so the variables are left out.
         shown = ["..." if key == _VARIABLES else word for key, word in pairwise(["", *words])]
-        answer = commands.run(argv, seconds, label=for_the_log(["xcrun", "devicectl", *shown]))
+        label = for_the_log(["xcrun", "devicectl", *shown])
+        answer = commands.run(argv, seconds, label=label, is_private=True)
         try:
             document = json.loads(output.read_bytes())
         except (OSError, ValueError):
-            raise _FailedError(answer.stderr or "it wrote no JSON") from None
+            document = None
+    # Its table has the names that its JSON has, but not as fields. The processes are the owner's.
+    heard = "" if document is None or "processes" in words else json.dumps(document)
+    transcript.add(
+        commands.device, label, int(not answer.ok), heard.encode(), answer.stderr.encode()
+    )
+    if document is None:
+        raise _FailedError(answer.stderr or "it wrote no JSON")
     if not answer.ok or "error" in document:
         raise _FailedError(answer.stderr or json.dumps(document.get("error")))
     result: dict[str, Any] = document.get("result") or {}

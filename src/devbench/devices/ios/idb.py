@@ -35,10 +35,14 @@ def list_phones() -> list[ListedPhone]:
             f"`idb list-targets` failed: {backend.gist(answer.stderr)}.",
             "Run it by hand, and check that idb_companion is installed.",
         )
+    return parse_phones(answer.stdout, simulators=bool(companion))
+
+
+def parse_phones(printed: str, *, simulators: bool) -> list[ListedPhone]:
     phones = {}
-    for target in _objects(answer):
+    for target in _objects(printed):
         simulator = target.get("target_type", target.get("type")) != "device"
-        if companion or not simulator:
+        if simulators or not simulator:
             info = DeviceInfo(
                 id=target["udid"],
                 model=target.get("model") or target.get("device") or target.get("name") or "iPhone",
@@ -62,7 +66,7 @@ class Idb:
         self._udid, self._commands = udid, commands
 
     def check(self) -> None:
-        self._run("describe")
+        self._run("describe", "--json")
 
     def install(self, app: App) -> Installation:
         self._run("install", str(app.folder), seconds=transfer_seconds(app.folder))
@@ -72,7 +76,7 @@ class Idb:
         answer = self._try("file ls", "--json", "--bundle-id", bundle_id, "--", folder or ".")
         if not answer.ok and any(symptom in answer.stderr for symptom in _NO_SUCH_FOLDER):
             return []
-        listed = _objects(self._checked(answer, "file ls"))
+        listed = _objects(self._checked(answer, "file ls").stdout)
         return sorted(PurePosixPath(entry["path"]).name for entry in listed)
 
     def push(self, bundle_id: str, sources: Sequence[Path], folder: str) -> None:
@@ -117,7 +121,7 @@ class Idb:
             return False
         return not any(
             entry.get("bundle_id") == app.bundle_id and entry.get("process_state") == "Running"
-            for entry in _objects(self._run("list-apps", "--json"))
+            for entry in _objects(self._run("list-apps", "--json").stdout)
         )
 
     def terminate(self, installed: Installation, pid: int | None) -> None:
@@ -151,10 +155,10 @@ def _idb(
     return commands.run(["idb", *options, *words], seconds, env | dict(variables or {}))
 
 
-def _objects(answer: CommandResult) -> list[dict[str, Any]]:
+def _objects(printed: str) -> list[dict[str, Any]]:
     """idb prints a JSON object on each line, or one list of them."""
     objects = []
-    for line in answer.stdout.splitlines():
+    for line in printed.splitlines():
         try:
             value = json.loads(line)
         except ValueError:

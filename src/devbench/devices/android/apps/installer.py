@@ -31,17 +31,17 @@ _SKIPS_VERIFICATION_FROM = 30
 _FAILURE = re.compile(r"Failure \[((INSTALL_\w+).*)\]", re.DOTALL)
 _NO_SPACE = re.compile(r"INSUFFICIENT_STORAGE|not enough space|Failed to allocate|No space left")
 
-_ASKS_FIRST = (
+ASKS_FIRST = (
     'In its developer options, turn off "Verify apps over USB", and turn on "Install via USB" '
     "if it has that."
 )
 _RESTART = "Restart it, and see that `adb install` works."
 _PHONES_OWN = {
-    "INSTALL_FAILED_ABORTED": _ASKS_FIRST,
-    "INSTALL_FAILED_USER_RESTRICTED": _ASKS_FIRST,
-    "INSTALL_FAILED_VERIFICATION_FAILURE": _ASKS_FIRST,
-    "INSTALL_FAILED_VERIFICATION_TIMEOUT": _ASKS_FIRST,
-    "INSTALL_CANCELED_BY_USER": _ASKS_FIRST,
+    "INSTALL_FAILED_ABORTED": ASKS_FIRST,
+    "INSTALL_FAILED_USER_RESTRICTED": ASKS_FIRST,
+    "INSTALL_FAILED_VERIFICATION_FAILURE": ASKS_FIRST,
+    "INSTALL_FAILED_VERIFICATION_TIMEOUT": ASKS_FIRST,
+    "INSTALL_CANCELED_BY_USER": ASKS_FIRST,
     "INSTALL_FAILED_CONTAINER_ERROR": _RESTART,
     "INSTALL_FAILED_INTERNAL_ERROR": _RESTART,
     "INSTALL_FAILED_MEDIA_UNAVAILABLE": _RESTART,
@@ -265,7 +265,7 @@ def _blame(phone: str, apk: str, said: str) -> RefusedError | DeviceError:
         return DeviceError(
             f"{phone} would not install {apk}: {reason}.",
             _PHONES_OWN.get(code, _RESTART),
-            transient=_PHONES_OWN.get(code) != _ASKS_FIRST,
+            transient=_PHONES_OWN.get(code) != ASKS_FIRST,
         )
     hint = f" ({_HINTS[code]})" if code in _HINTS else ""
     return RefusedError(f"could not be installed from {apk}: {reason}{hint}")
@@ -274,5 +274,5 @@ def _blame(phone: str, apk: str, said: str) -> RefusedError | DeviceError:
 def _unanswered(phone: str, apk: str, seconds: float) -> DeviceError:
     return DeviceError(
         f"{phone} had not installed {apk} after {seconds:g} s: it may be asking on its screen.",
-        _ASKS_FIRST,
+        ASKS_FIRST,
     )

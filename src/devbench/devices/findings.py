@@ -1,0 +1,59 @@
+"""What `devbench doctor` finds out about a device: one line for each thing that it tries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from devbench.devices.protocol import Problem
+
+Health = Literal["fine", "absent", "broken"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    health: Health
+    detail: str
+    advice: str = ""
+    """What is lost without something absent, or the remedy for something broken."""
+    fails: bool = False
+    """It is broken, and every run needs it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a run waits for, unless its config says otherwise."""
+
+    max_temperature: float
+    min_battery: int
+
+
+class Findings:
+    """Takes one device's findings, each on the topic that was last begun."""
+
+    def __init__(self, tell: Callable[[Finding], None]) -> None:
+        self.found: list[Finding] = []
+        self._tell = tell
+        self._topic, self._is_vital = "connection", True
+
+    def begin(self, topic: str, *, vital: bool = True) -> None:
+        """What only apps, counters, profiles or one key need is not `vital`."""
+        self._topic, self._is_vital = topic, vital
+
+    def fine(self, detail: str) -> None:
+        self._add(Finding(self._topic, "fine", detail))
+
+    def absent(self, detail: str, loss: str) -> None:
+        self._add(Finding(self._topic, "absent", detail, loss))
+
+    def broken(self, cause: str, remedy: str) -> None:
+        self._add(Finding(self._topic, "broken", cause, remedy, fails=self._is_vital))
+
+    def ended_by(self, problem: Problem, *, vital: bool = True) -> None:
+        """Take a fault after which nothing more can be tried."""
+        self._is_vital = vital
+        self.broken(problem.cause, problem.remedy)
+
+    def _add(self, finding: Finding) -> None:
+        self.found.append(finding)
+        self._tell(finding)

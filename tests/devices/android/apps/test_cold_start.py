@@ -160,3 +160,14 @@ def test_a_makers_restriction_is_the_phones_fault_where_it_matters(stage, androi
     android.quirk("asleep")
     with pytest.raises(DeviceError, match=f"is off.*{setting}"):
         once(plain)
+
+
+def test_a_cap_on_the_clocks_during_the_starts_is_seen(stage, phone):
+    big = phone.clusters[-1]
+    big.set("stats/time_in_state", f"1000000 0\n{big.states[-1]} 0")
+    ticks = f"/{big.policy}/stats/time_in_state"
+    held_down = f"echo 1000000 > /{big.policy}/scaling_max_freq; read _ n < {ticks}"
+    spends = f"printf '1000000 %s\\n{big.states[-1]} 0\\n' $((n + 40)) > {ticks}"
+    launch = once(stage(App(code=f"{held_down}; {spends}")))
+    assert list(launch.clocks.values()) == [1e9]
+    assert launch.capped

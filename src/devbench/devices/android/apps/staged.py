@@ -66,7 +66,8 @@ class StagedApp:
             raise faults.full(self._adb.name, "the app ran out of space", transient=freed)
         app = self._apks[0]
         note = f"{app.name} is debuggable, so Android runs it slower than a release build."
-        return [replace(launch, notes=(note,) * app.manifest.debuggable + compilation.notes)]
+        notes = (note,) * app.manifest.debuggable + compilation.notes
+        return [replace(launch, notes=(*launch.notes, *notes))]
 
     def _job(self, command: Command, mode: CompileMode) -> ColdStart | Instrumentation:
         last = self._apks[-1]
@@ -111,10 +112,7 @@ class StagedApp:
             self._installer.keep_granting(self._apks[0])
         timed_from = self._session.now()
         if not launch.failure:
-            with self._session.running_program():
-                with self._sampling(command.profile):
-                    launch = job.measure()
-                self._stop()
+            launch = self._measure(job, command)
         phone_log = self._session.logcat(began)
         crash = find_crash(phone_log, self._packages)
         # Where the app crashes under a test, that test fails, and the others keep their numbers.
@@ -128,6 +126,17 @@ class StagedApp:
         if command.profile and not failure:
             launch = replace(launch, recording=self._session.profiler.read(0))
         return replace(launch, failure=failure, logcat=logcat, files={**files, **launch.files})
+
+    def _measure(self, job: ColdStart | Instrumentation, command: Command) -> Exit:
+        meters = self._session.meters
+        with meters.around(self.folder, command) as metering:
+            metering.add(meters.snapshot())
+            with self._session.running_program():
+                with self._sampling(command.profile):
+                    launch = job.measure()
+                metering.add(meters.snapshot())
+                self._stop()
+        return meters.read(metering, launch)
 
     def _sampling(self, hertz: int | None) -> AbstractContextManager[None]:
         return self._session.profiler.watching(self._packages[0], hertz) if hertz else nullcontext()

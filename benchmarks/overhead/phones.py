@@ -79,7 +79,10 @@ def launches(lab, folder):
     ours, bare = in_turns(
         lambda: timed(lambda: devbench_run(folder, LAUNCHES, [phone])), lambda: timed(bare_loop)
     )
-    yield f"{LAUNCHES} launches: {ours:.1f} s, adb shell {bare:.1f} s", ours / bare, 1.3
+    (result,) = json.loads((folder / "devbench-out/results.json").read_text())["results"]
+    if not all(launch.get("capped") is False for launch in result["launches"]):
+        sys.exit("The clocks were not read around every launch.")
+    yield f"{LAUNCHES} launches: {ours:.1f} s, adb shell {bare:.1f} s", ours / bare, 1.15
 
 
 class StagingClock(Observer):

@@ -89,9 +89,10 @@ def test_children_with_sessions_of_their_own_do_not_outlive_the_run(project, pho
     assert not sleepers(phone)
 
 
-def test_a_native_crash_shows_its_backtrace(project, phone):
-    configure(project)
-    compile_c(project.root / "bench", CRASHES, DEBUGGERD, "-rdynamic")
+def test_a_native_crash_shows_its_backtrace_with_the_names_in_symbols(project, phone):
+    configure(project, symbols="unstripped")
+    compile_c(project.root / "unstripped/bench", CRASHES, DEBUGGERD, "-g")
+    subprocess.run(["strip", "unstripped/bench", "-o", "bench"], check=True)
     assert project.devbench("run").status == 1
     said = comment(project)
     assert "SIGSEGV" in said

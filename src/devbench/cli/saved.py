@@ -2,10 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
+from devbench import report
 from devbench.cli import options
 from devbench.errors import DevbenchError
 
@@ -100,8 +101,7 @@ def history(
     from devbench.report import render_history
 
     parts = open_recorded(bundles)
-    match format:
-        case HistoryFormat.HTML:
-            show(render_dashboard(parts, Path.cwd()))
-        case _:
-            show(render_history(history_of(parts), format.value))
+    if format is HistoryFormat.HTML:
+        show(render_dashboard(parts, Path.cwd()))
+    else:
+        show(render_history(history_of(parts), cast("report.HistoryFormat", format.value)))

@@ -38,6 +38,8 @@ _SAMPLES = 4000
 _HERTZ = 25, 4000
 _MOST_ROUNDS = 10
 """A short program is launched again until it has samples enough."""
+_HOPELESS = 30
+"""With fewer samples than this in a launch, more launches would not make enough."""
 _MUCH_IS_NAMELESS = 0.1
 _SIDES: tuple[Side, Side] = "base", "head"
 
@@ -167,8 +169,9 @@ class _Session:
             for _ in range(_MOST_ROUNDS):
                 for side in _SIDES:
                     self._launch(side, hertz)
-                enough = all(one.samples.total() >= _SAMPLES / 2 for one in self._stacks.values())
-                if enough or seconds_left() < 2 * seconds:
+                counts = [one.samples.total() for one in self._stacks.values()]
+                is_settled = min(counts) >= _SAMPLES / 2 or max(counts) < _HOPELESS
+                if is_settled or seconds_left() < 2 * seconds:
                     return
         except ProfilerError as error:
             raise _NoProfileError(

@@ -283,7 +283,7 @@ def test_an_unknown_reader_is_named_with_its_line(project):
     assert "Did you mean 'wall-time'?" in error
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_cancelled_run_keeps_what_it_measured(project, number):
     project.program("[ -e once ] && touch twice && sleep 100", "touch once", reports(1))
     project.config()

@@ -68,8 +68,10 @@ def test_a_function_in_a_library_is_named_on_a_phone(builds, lab):  # noqa: F811
 
 
 def test_google_benchmark_is_profiled_for_its_slow_entry_and_by_the_iteration(builds, project):
-    ran = builds("slower", program="google", args=GOOGLE, metrics={"*": {"threshold": "2%"}})
-    assert named(ran, "BM_infer")[0] == "engine::normalize"
+    # A busy machine disturbs the CPU time less than the real time.
+    gates = {"*": {"gate": False}, "BM_infer cpu_time": {"gate": True}}
+    ran = builds("slower", program="google", args=GOOGLE, metrics=gates)
+    assert named(ran, "BM_infer cpu_time")[0] == "engine::normalize"
     assert "own CPU time in an iteration" in comment(project)
 
 

@@ -34,12 +34,15 @@ BUDGET_SHARE = 0.2
 """How far profiling may pass the budget. The worst slowdown has its two launches in any case."""
 _MOST_SUBJECTS = 3
 _SAMPLES = 4000
-"""What one side's profile aims at."""
+"""What one launch aims at."""
 _HERTZ = 25, 4000
-_MOST_ROUNDS = 10
-"""A short program is launched again until it has samples enough."""
+_LOOKS = 1500, 3000, 6000
+"""A short program is launched again until it has so many samples; while nothing is named, more."""
+_MOST_ROUNDS = 25
 _HOPELESS = 30
 """With fewer samples than this in a launch, more launches would not make enough."""
+_SLIGHT = 0.1, 0.05
+"""A growth is no cause if under both: this share of the slowdown, and this of the CPU time."""
 _MUCH_IS_NAMELESS = 0.1
 _SIDES: tuple[Side, Side] = "base", "head"
 
@@ -166,12 +169,16 @@ class _Session:
         try:
             if not (attached and attached.can_profile):
                 raise _NoProfileError(Code.NO_PROFILER())
+            looks = list(_LOOKS if self._subject.is_slower else _LOOKS[:1])
             for _ in range(_MOST_ROUNDS):
                 for side in _SIDES:
                     self._launch(side, hertz)
                 counts = [one.samples.total() for one in self._stacks.values()]
-                is_settled = min(counts) >= _SAMPLES / 2 or max(counts) < _HOPELESS
-                if is_settled or seconds_left() < 2 * seconds:
+                if min(counts) >= looks[0]:
+                    looks = [look for look in looks if look > min(counts)]
+                    if self._is_mixed or not looks or self._difference().grew():
+                        return
+                if max(counts) < _HOPELESS or seconds_left() < 2 * seconds:
                     return
         except ProfilerError as error:
             raise _NoProfileError(
@@ -226,6 +233,15 @@ class _Session:
             return Loop(sum(sample.seconds for sample in recording.samples) / each or 1.0)
         return Loop(count, count * each if each else None)
 
+    def _difference(self) -> Difference:
+        row = self._subject.rows[0]
+        assert row.metric is not None
+        # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
+        deviation = ((row.high or 0.0) - (row.low or 0.0)) / 4 * math.sqrt(row.pairs / 2)
+        least = max(row.metric.policy.threshold / 2, min(_SLIGHT[0] * row.loss, _SLIGHT[1]))
+        base, head = self._stacks.values()
+        return Difference(base, head, Expectation(deviation, self._subject.is_slower, least))
+
     def _compare(self) -> None:
         profile, (base, head) = self._profile, self._stacks.values()
         subject, row = self._subject, self._subject.rows[0]
@@ -239,11 +255,7 @@ class _Session:
             return
         if not (base.launches and head.launches):
             raise _NoProfileError(Code.NO_PROFILER())
-        assert row.metric is not None
-        # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
-        deviation = ((row.high or 0.0) - (row.low or 0.0)) / 4 * math.sqrt(row.pairs / 2)
-        expected = Expectation(deviation, subject.is_slower, row.metric.policy.threshold / 2)
-        difference = Difference(base, head, expected)
+        difference = self._difference()
         profile.grew = difference.grew()
         if not profile.grew:
             off_cpu = difference.most_growth() <= row.loss * base.seconds / base.work / 2

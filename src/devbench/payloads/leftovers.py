@@ -7,6 +7,7 @@ This machine remembers each such file, since it is still there, unwritten, in th
 import hashlib
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -25,7 +26,7 @@ _UNLISTED = {".git", "node_modules", "site-packages", "__pycache__"}
 
 
 class Leftovers:
-    """Watches the first launch of a case, and the next that is not of the same side."""
+    """Watches each side's first launch of a case; and its second, if any of those left a file."""
 
     def __init__(self, workdir: Path, results: Sequence[str], logs: Path | None) -> None:
         self._workdir = workdir
@@ -34,40 +35,38 @@ class Leftovers:
         name = hashlib.sha256(os.fsencode(workdir)).hexdigest()
         self._record = cache_dir() / "leftovers" / name
         self._listing: set[str] | None = None
-        self._first: Side | None = None
-        self._left: Mapping[str, str | None] | None = None
-        """What the first launch made, with each file's stamp."""
-        self._is_watching = self._is_done = False
+        self._watched: Counter[Side | None] = Counter()
+        self._made: list[dict[str, str | None]] = []
+        """What each watched launch made, with each file's stamp."""
+        self._is_watching = False
 
     def before(self, side: Side | None) -> None:
         """`side` is None where there is only one."""
+        self._is_watching = self._watched[side] < 1 + any(self._made)
+        self._watched[side] += self._is_watching
         if self._listing is None:
-            self._listing, self._first = self._list(), side
-        is_again = self._left is not None and side is not None and side == self._first
-        self._is_watching = not self._is_done and not is_again
+            self._listing = self._list()
 
     def after(self) -> None:
         if not self._is_watching or self._listing is None:
             return
         listing = self._list()
-        made = {path: self._stamp(path) for path in sorted(listing - self._listing)}
+        self._made.append({path: self._stamp(path) for path in sorted(listing - self._listing)})
         self._listing = listing
-        if self._left is None:
-            self._left, self._is_done = made, not made
-            return
-        # Where the second launch made a file of its own, they are logs with a time in their names.
-        own = {Path(path).parent for path in made}
-        kept = self._unchanged({p: s for p, s in self._left.items() if Path(p).parent not in own})
-        if kept:
+        # A file is remembered once a later launch of its own side could have written it again.
+        if min(self._watched.values()) > 1 and (kept := self._left_once()):
             with suppress(DevbenchError):
                 write_text(json.dumps(self._remembered() | kept), self._record)
-        self._left, self._is_done = kept, True
 
     def found(self) -> list[str]:
         """List the files that were left once, in this run or an earlier, and not written since."""
-        return list(
-            self._remembered() | (self._unchanged(self._left or {}) if self._is_done else {})
-        )
+        return list(self._remembered() | (self._left_once() if len(self._made) > 1 else {}))
+
+    def _left_once(self) -> dict[str, str]:
+        """Where several launches each made a file, they are logs with a time in their names."""
+        makers = Counter(folder for made in self._made for folder in {Path(p).parent for p in made})
+        stamps = {path: stamp for made in self._made for path, stamp in made.items()}
+        return self._unchanged({p: s for p, s in stamps.items() if makers[Path(p).parent] == 1})
 
     def _remembered(self) -> dict[str, str]:
         with suppress(OSError, ValueError, AttributeError):

@@ -93,7 +93,8 @@ class Difference:
         if len(others) >= 3:
             typical = median(others)
             # More than a launch can drift is a change, though every function shares it.
-            drift = min(max(typical, 0), 3 * self._drift)
+            least = -3 * self._drift if self._expected.is_slower else 0.0
+            drift = min(max(typical, least), 3 * self._drift)
             scatter = _MAD_TO_DEVIATION * median(abs(ratio - typical) for ratio in others)
             scatter = min(scatter, self._drift)
         else:

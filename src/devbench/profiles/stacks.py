@@ -2,9 +2,11 @@
 
 import json
 import posixpath
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import dropwhile
 
 from devbench.profiles.names import short_name
 from devbench.profiles.recording import UNKNOWN, Frame, Recording
@@ -13,6 +15,9 @@ from devbench.profiles.symbols import Symbols
 Stack = tuple[str, ...]
 """Names of functions, the outermost first."""
 
+_START_UP = re.compile(
+    r"_start(_main)?|__libc_(start|init)\w*|_*clone3?|_*(start_thread|pthread_start)"
+)
 _LOOP_KEPT = 0.9
 """Of a loop at a launch's end. The rest may be the program's tidying up."""
 
@@ -56,7 +61,7 @@ class Stacks:
         for stack, count in Counter(sample.stack for sample in samples).items():
             callers = (frame for frame in reversed(stack[1:]) if frame != UNKNOWN)
             names = (*map(name, callers), name(stack[0]))
-            self.samples[_without_repeats(names)] += count
+            self.samples[_without_repeats(_from_main(names))] += count
             if is_nameless(names[-1]):
                 self.nameless[stack[0].file] += count
         with_lost = 1 + recording.lost / max(1, len(recording.samples))
@@ -102,6 +107,11 @@ class Stacks:
 def is_nameless(name: str) -> bool:
     """Whether it stands for all of a file's code that has no symbols, as `[libz.so]` does."""
     return name.startswith("[") and name.endswith("]")
+
+
+def _from_main(names: Stack) -> Stack:
+    """An unwinder reaches the C library's outermost frames only at times, which splits the tree."""
+    return (*dropwhile(_START_UP.fullmatch, names[:-1]), names[-1])
 
 
 def _without_repeats(names: Stack) -> Stack:

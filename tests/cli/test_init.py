@@ -29,7 +29,8 @@ def test_what_it_writes_runs_on_the_attached_phone(project, lab):  # noqa: F811
     assert written(project)["benchmarks"]["bench"]["binary"] == "build/bench"
     workflow = written(project, ".github/workflows/devbench.yml")
     assert workflow["on"]["push"]["branches"] == ["trunk"]
-    assert workflow["jobs"]["bench"]["steps"][1]["run"] == "make -j # all"
+    assert workflow["jobs"]["bench"]["steps"][1]["with"] == {"build": "make -j # all"}
+    assert written(project)["confirm"] == "20m"
 
 
 def test_it_lists_the_libraries_that_the_binary_needs(project, lab):  # noqa: F811
@@ -62,3 +63,31 @@ def test_it_replaces_nothing_unless_forced(project, there):
     assert mine.read_text() == "mine"
     assert project.devbench("init", "--device", "host", "--force", "bench").status == 0
     assert "devbench" in mine.read_text()
+
+
+def test_a_file_that_the_args_name_reaches_the_phone(project, lab):  # noqa: F811
+    lab.phone(model="Pixel 8")
+    project.program(reports('$(cat "${1#--size=}")'), name="build/bench")
+    project.write("data/size.txt", "41")
+    ran = project.devbench("init", "--", "build/bench", "--size=data/size.txt")
+    assert "data/size.txt, so it is the resource {size}" in ran.err
+    assert project.devbench("run", "--launches", "1", "--format", "json").row()["head"] == 41
+
+
+@pytest.mark.parametrize(
+    ("args", "rewritten", "resources"),
+    [
+        ("-m a/m.bin -d a/m.bin", "-m {m} -d {m}", {"m": "a/m.bin"}),
+        ("-m a/m.bin,b/m.bin", "-m {m},{m_}", {"m": "a/m.bin", "m_": "b/m.bin"}),
+        ("--dir a b/", "--dir {a} {b}", {"a": "a", "b": "b/"}),
+        ("b -C . --in build -t 4 x= /dev/null --scratch /tmp", None, None),
+        ("-o a/m.bin --benchmark_out=b/m.bin", None, None),
+    ],
+)
+def test_only_inputs_become_resources(project, args, rewritten, resources):
+    project.program(name="build/bench")
+    project.write("a/m.bin", "a")
+    project.write("b/m.bin", "b")
+    project.devbench("init", "--device", "host", "--", "build/bench", *args.split())
+    benchmark = written(project)["benchmarks"]["bench"]
+    assert (benchmark["args"], benchmark.get("resources")) == (rewritten or args, resources)

@@ -4,7 +4,7 @@ import io
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from devbench.devices.executable import Executable, examine
 from devbench.devices.selection import Inventory
 from devbench.errors import DevbenchError
+from devbench.jobs.arguments import with_placeholders
 from devbench.payloads import git
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.libraries import libraries_near
@@ -22,6 +23,7 @@ from devbench.suite import expand, parse_resources, program_key, suite_from
 CONFIG = Path("devbench.yml")
 WORKFLOW = Path(".github/workflows/devbench.yml")
 SCHEMA = "https://raw.githubusercontent.com/org/devbench-action/v1/schemas/config.json"
+CONFIRM = "20m"
 
 _WORKFLOW = """\
 name: devbench
@@ -29,6 +31,7 @@ on:
   push:
     branches: [{branch}]
   pull_request:
+  merge_group:
 
 permissions: {{}}
 
@@ -43,8 +46,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-{build}      - uses: org/devbench-action@v1
-"""
+      - uses: org/devbench-action@v1
+{inputs}"""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def init(answers: Answers) -> list[str]:
     for path in (CONFIG, WORKFLOW):
         if path.exists() and not answers.force:
             raise DevbenchError(f"{path} is already there. To replace it, add --force.")
+    answers, declared = _with_named_files(answers)
     name, benchmark = _benchmark(answers, root)
     suite = suite_from({"benchmarks": {name: benchmark}}, root)
     (variant,) = expand(suite)
@@ -82,7 +86,7 @@ def init(answers: Answers) -> list[str]:
         if not answers.libraries and (libraries := libraries_near(binary)):
             benchmark["libraries"] = [_relative(str(path), root) for path in libraries]
     devices, notes = _devices(answers, local.payload.kind, program)
-    config = _yaml({"devices": devices, "benchmarks": {name: benchmark}})
+    config = _yaml({"devices": devices, "confirm": CONFIRM, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
     write_text(_workflow(answers.build, root), WORKFLOW)
 
@@ -94,13 +98,27 @@ def init(answers: Answers) -> list[str]:
     if untracked and not answers.build:
         notes.append(
             f"A job's checkout will lack {', '.join(untracked)}, which git does not track. Commit "
-            f"them, or add a step that builds or fetches them to {WORKFLOW} (--build writes one)."
+            f"them, or give the command that builds or fetches them as the action's `build` in "
+            f"{WORKFLOW} (--build writes it)."
         )
     return [
         f"Wrote {CONFIG} and {WORKFLOW}.",
+        *declared,
         *notes,
         "Try it with `devbench run`. A push to the default branch then stores the first baseline.",
     ]
+
+
+def _with_named_files(answers: Answers) -> tuple[Answers, list[str]]:
+    """Make resources of the files in the args. A command on PATH finds them in the checkout."""
+    program, *args = answers.program
+    if not Path(program).exists():
+        return answers, []
+    resources = parse_resources(answers.resources)
+    args, found = with_placeholders(args, resources, Path(program))
+    entries = [f"{name}={path}" for name, path in (resources | found).items()]
+    notes = [f"The args name {path}, so it is the resource {{{n}}}." for n, path in found.items()]
+    return replace(answers, program=[program, *args], resources=entries), notes
 
 
 def _benchmark(answers: Answers, root: Path) -> tuple[str, dict[str, Any]]:
@@ -155,8 +173,8 @@ def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[A
 
 
 def _workflow(build: str | None, root: Path) -> str:
-    step = f"      - name: Build\n        run: {json.dumps(build)}\n" if build else ""
-    return _WORKFLOW.format(branch=json.dumps(git.default_branch(root)), build=step)
+    inputs = f"        with:\n          build: {json.dumps(build)}\n" if build else ""
+    return _WORKFLOW.format(branch=json.dumps(git.default_branch(root)), inputs=inputs)
 
 
 def _yaml(document: object) -> str:

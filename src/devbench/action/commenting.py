@@ -24,7 +24,7 @@ class Commenter:
         self.api, self._inputs, self._event = api, inputs, api.event
         self._warns = warns
         self.suite = slug(inputs.suite_name)
-        self.refused = False
+        self._refused = False
         """Whether GitHub has said that the token may not do what was tried."""
 
     @cached_property
@@ -62,6 +62,14 @@ class Commenter:
                 if self.pull and not self._event.runs_fork:
                     return Record()
         return None
+
+    @property
+    def nothing_records(self) -> bool:
+        """Whether the token may not comment, and no relay has done so in its place."""
+        if not (self._refused and self.pull):
+            return False
+        record = self.record(self.pull.number)
+        return not (record and record.relayed)
 
     def sole_suite(self) -> str | None:
         """The suite of our only comment, if we have just one."""
@@ -157,7 +165,7 @@ class Commenter:
         try:
             yield
         except ApiError as error:
-            self.refused |= isinstance(error, RefusedError) and error.status == 403
+            self._refused |= isinstance(error, RefusedError) and error.status == 403
             hint = f" {_READ_ONLY}" if error.status == 403 and self._event.runs_fork else ""
             if self._warns:
                 workflow.annotate("warning", f"{error}{hint} The report is in the job's summary.")

@@ -95,7 +95,7 @@ def _publish(plan: Plan, findings: Findings, commenter: Commenter) -> Ruling:
     decision = Decision(findings, plan.inputs, event, lost)
     url = _comment(decision, findings, commenter)
     labelled = [number for number, one in findings.consents.items() if one.accepted is not None]
-    if commenter.refused and not url and commenter.pull and labelled:
+    if labelled and commenter.pull and not url and commenter.nothing_records:
         # No comment can record what was shown, so the label cannot be held to that.
         findings.consents[commenter.pull.number] = Consent(accepted=EVERYTHING)
         decision = Decision(findings, plan.inputs, event, lost)

@@ -1,0 +1,156 @@
+"""With `build`, base is the very commit that is wanted, whether or not it has an artifact."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from devbench.results.cache import cache_dir
+from tests.action.project import program, results_of
+
+BUILD = '#!/bin/sh\nset -e\necho "$(git rev-parse HEAD)" >> {log}\ncp source bench\n'
+GATE = {"build": "./build", "fail_on": "failed, regressed"}
+
+
+def source(milliseconds):
+    return {"source": program(milliseconds)}
+
+
+@pytest.fixture
+def built(project, tmp_path):
+    """The commits that were built, in order. Main's only commit has had no run."""
+    log = tmp_path / "built"
+    script = BUILD.format(log=log)
+    project.commit(files=source(100) | {"build": script, ".gitignore": "bench"})
+    return lambda: log.read_text().split()
+
+
+def propose(project, milliseconds, branch="topic", **how):
+    return project.propose(branch=branch, files=source(milliseconds), **how)
+
+
+def test_the_artifact_comes_first_and_a_base_without_one_is_built_once(project, github, built):
+    stored = project.push(**GATE).run.sha
+    assert project.job(propose(project, 130, "a"), **GATE).play().status == 1
+    assert built().count(stored) == 1
+
+    skipped = project.commit(files=source(200))
+    innocent = project.job(project.propose(branch="b", files={"x": ""}), **GATE).play()
+    slow = project.job(propose(project, 260, "c"), **GATE).play()
+    assert (innocent.status, slow.status, slow.outputs["conclusion"]) == (0, 1, "regressed")
+    assert "✅" in innocent.summary
+    assert results_of(slow).baseline.commit == skipped
+    assert built().count(skipped) == 1
+
+
+def test_without_build_an_older_baseline_is_no_pass_and_names_the_remedy(project):
+    project.push(100)
+    project.commit(100)
+    project.pull_request(100)
+    assert "Gate Not Armed" in project.comment
+    assert "`build`" in project.comment
+
+
+def test_a_base_that_does_not_build_gives_its_log_and_yields_to_an_older(project, github, built):
+    older = project.push(**GATE).run.sha
+    project.git.git("rm", "source")
+    broken = project.commit()
+    job = project.job(propose(project, 100), **GATE).play()
+    assert (job.status, results_of(job).baseline.commit) == (0, older)
+    for text in ("Gate Not Armed", f"`{broken[:7]}`, does not build", "cannot stat"):
+        assert text in project.comment
+    assert b"cannot stat" in github.stored("results")[-1].files()["logs/base-build.log"]
+
+
+def test_a_head_that_does_not_build_is_no_pass(project, built):
+    run = project.propose(files={"build": "#!/bin/sh\necho no such header; exit 3"})
+    job = project.job(run, **GATE).play()
+    assert (job.status, job.outputs["conclusion"]) == (2, "error")
+    assert "Head does not build" in project.comment
+    assert "no such header" in project.comment
+
+
+def test_a_changed_command_is_told_of(project, built):
+    def workflow(command):
+        step = f"{{uses: org/devbench-action@v1, with: {{build: {command}}}}}"
+        return {".github/workflows/a.yml": f"jobs: {{a: {{steps: [{step}]}}}}"}
+
+    project.push(files=workflow("./build"), **GATE)
+    project.pull_request(files=workflow("./build -O0"), build="./build -O0")
+    assert "Each side was built with its own" in project.comment
+    project.commit()
+    project.pull_request(build="./build -O0")
+    assert "base was built with the new one too" in project.comment
+
+
+def test_a_shallow_checkout_fetches_base_and_leaves_the_token_nowhere(project, github, tmp_path):
+    script = f"#!/bin/sh\nenv >> {tmp_path}/seen\ncp source bench\n"
+    project.commit(files=source(100) | {"build": script})
+    run = propose(project, 130)
+    project.git.git("branch", "merged", run.sha)
+    github.server_url, workspace = github.url, tmp_path / "shallow"
+    clone = ["git", "clone", "-q", "--depth=1", "-b", "merged", project.git.folder.as_uri()]
+    subprocess.run([*clone, workspace], check=True)
+    origin = ["git", "remote", "set-url", "origin", f"{github.url}/org/repo"]
+    subprocess.run(origin, cwd=workspace, check=True)
+    job = project.job(run, **GATE)
+    job.workspace, job.environment = workspace, {"GITHUB_TOKEN": run.token}
+    assert job.play().status == 1
+    assert any(request.host == "git" for request in github.requests)
+    kept = [path for top in (cache_dir(), job.temp) for path in top.rglob("*") if path.is_file()]
+    for path in (tmp_path / "seen", *kept):
+        assert run.token.encode() not in path.read_bytes()
+        assert b"extraheader" not in path.read_bytes()
+
+
+def test_no_run_takes_a_build_from_one_that_is_trusted_less(project, github, built):
+    base = project.git.resolve("main")
+    project.job(propose(project, 130, "alice/a", fork="alice/repo"), **GATE).play()
+    assert not list(cache_dir().glob("builds/*/*"))
+    project.job(propose(project, 130), **GATE).play()
+    project.push(**GATE)
+    assert built().count(base) == 3
+
+
+def test_an_expired_release_is_built(project, github, built):
+    project.git.git("tag", "v1.4", project.push(**GATE).run.sha)
+    for artifact in github.artifacts:
+        artifact.expired = True
+    project.commit(files=source(130))
+    job = project.pull_request(baseline="v1.4", **GATE)
+    assert (job.status, results_of(job).baseline.pinned) == (1, "v1.4")
+
+
+def test_enterprise_server_needs_no_artifact(project, github, built):
+    job = project.job(propose(project, 130), **GATE)
+    job.environment = {"GITHUB_API_URL": f"{github.url}/api/v3"}
+    assert job.play().status == 1
+    assert "❌ 1 Regression" in project.comment
+    assert not github.artifacts
+
+
+def test_a_team_that_stores_no_builds_keeps_the_gate_and_the_history(project, github, built):
+    inputs = GATE | {"store_build": "false"}
+    pushes = [project.push(files=source(time), **inputs) for time in (100, 101)]
+    assert project.job(propose(project, 130), **inputs).play().status == 1
+    assert not github.stored("build")
+    entries = results_of(pushes[-1]).history.entries
+    assert [entry.commit for entry in entries] == [push.run.sha for push in pushes]
+    assert "Set `build` too" in project.push(100, store_build="false").log
+
+
+@pytest.mark.parametrize("inputs", [GATE, {}])
+def test_a_nightly_run_finds_the_last_one_25_commits_back(project, github, built, inputs):
+    def nightly():
+        job = project.job(github.add_run("schedule"), **inputs)
+        Path(job.workspace, "bench").write_text(Path(job.workspace, "source").read_text())
+        Path(job.workspace, "bench").chmod(0o755)
+        return job.play()
+
+    first = nightly()
+    for number in range(25):
+        project.commit(files=source(130) if number == 3 else None)
+    second = nightly()
+    assert second.outputs["conclusion"] == "regressed"
+    entries = results_of(second).history.entries
+    assert [entry.commit for entry in entries] == [first.run.sha, second.run.sha]

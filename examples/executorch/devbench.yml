@@ -1,5 +1,6 @@
 devices: android
 budget: 30m
+confirm: 30m # more time, spent only on what looks slower
 
 benchmarks:
   llama:

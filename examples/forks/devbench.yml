@@ -1,3 +1,5 @@
+confirm: 20m # more time, spent only on what looks slower
+
 benchmarks:
   bench:
     binary: build/bench

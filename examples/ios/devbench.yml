@@ -1,5 +1,6 @@
 devices: ios
 cooldown: 10s # An iPhone tells no temperature, so devbench pauses between pairs.
+confirm: 30m # more time, spent only on what looks slower
 
 benchmarks:
   decode:

@@ -1,5 +1,6 @@
 devices: android
 budget: 45m
+confirm: 30m # more time, spent only on what looks slower
 
 # benchmarkRelease is the variant that the Baseline Profile Gradle plugin makes. Without that
 # plugin, use the `benchmark` build type here and in the workflow.

@@ -1,3 +1,5 @@
+confirm: 20m # more time, spent only on what looks slower
+
 aliases:
   pixel: Pixel 8
   galaxy: SM-S911*

@@ -12,6 +12,8 @@ def title(body):
 def row(body, device):
     """The text of the row for the workload's time on `device`, with no markup; or None."""
     text = re.sub(r"</?sub>|<wbr>|\*\*|\\", "", re.sub("<br>|\N{NO-BREAK SPACE}", " ", body))
-    rows = [line for line in text.splitlines() if METRIC in line and f" on {device} |" in line]
+    rows = [
+        line for line in text.splitlines() if f"[{METRIC}]" in line and f" on {device} |" in line
+    ]
     assert len(rows) <= 1
     return rows[0] if rows else None

@@ -10,6 +10,22 @@ from tests.act.comments import title
 from tests.project import workflows
 
 BUILD = "#!/bin/sh\nmkdir -p build && cp source build/llama-bench\n"
+FIRST_RELEASE = """\
+on: {push: {branches: [main]}, pull_request: {}}
+permissions: {actions: read, contents: read, pull-requests: write}
+jobs:
+  bench:
+    runs-on: self-hosted
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with: {persist-credentials: false}
+      - run: scripts/build-android
+      - uses: org/devbench-action@v1
+        with:
+          binary: build/llama-bench
+          args: -m {model} -t 4 -o json
+          resources: model=models/tiny.gguf
+"""
 
 
 def llama_bench(tokens_a_second):
@@ -26,8 +42,12 @@ def by_copying(repository):
 
 def by_init(repository):
     subprocess.run(["scripts/build-android"], cwd=repository.folder, check=True)
-    init = ["init", "--build", "scripts/build-android", "--resource", "model=models/tiny.gguf"]
-    program = ["--", "build/llama-bench", "-m", "{model}"]
+    init = [
+        "init",
+        "--build",
+        "scripts/build-android",
+    ]
+    program = ["--", "build/llama-bench", "-m", "models/tiny.gguf"]
     subprocess.run(
         [sys.executable, "-m", "devbench", *init, *program], cwd=repository.folder, check=True
     )
@@ -35,7 +55,11 @@ def by_init(repository):
     return {name: (repository.folder / name).read_text() for name in written}
 
 
-@pytest.mark.parametrize("adopt", [by_copying, by_init])
+def for_the_first_release(repository):
+    return {".github/workflows/devbench.yml": FIRST_RELEASE}
+
+
+@pytest.mark.parametrize("adopt", [by_init, for_the_first_release])
 def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     lab.phone(model="Pixel 8")
     repository = github.repository

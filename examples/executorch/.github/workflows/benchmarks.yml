@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
 concurrency:
@@ -26,22 +27,20 @@ jobs:
           submodules: recursive
           path: executorch # its build insists on this folder name
       # The runner's `python` has ExecuTorch's build requirements (./install_requirements.sh).
-      - name: Build llama_main
-        working-directory: executorch
-        run: |
-          android=(
-            -DCMAKE_TOOLCHAIN_FILE="$ANDROID_NDK/build/cmake/android.toolchain.cmake"
-            -DANDROID_ABI=arm64-v8a
-            -DCMAKE_INSTALL_PREFIX=cmake-out-android
-            -DCMAKE_BUILD_TYPE=Release
-          )
-          cmake --preset llm "${android[@]}" -DXNNPACK_ENABLE_ARM_BF16=OFF -B cmake-out-android
-          cmake --build cmake-out-android --target install --parallel 8
-
-          runner=examples/models/llama
-          cmake "${android[@]}" -DBUILD_TESTING=OFF -DSUPPORT_REGEX_LOOKAHEAD=ON \
-            -S "$runner" -B "cmake-out-android/$runner"
-          cmake --build "cmake-out-android/$runner" --parallel 8
       - uses: org/devbench-action@v1
         with:
           config: executorch/devbench.yml
+          build: | # at the top of the checkout, here executorch/
+            android=(
+              -DCMAKE_TOOLCHAIN_FILE="$ANDROID_NDK/build/cmake/android.toolchain.cmake"
+              -DANDROID_ABI=arm64-v8a
+              -DCMAKE_INSTALL_PREFIX=cmake-out-android
+              -DCMAKE_BUILD_TYPE=Release
+            )
+            cmake --preset llm "${android[@]}" -DXNNPACK_ENABLE_ARM_BF16=OFF -B cmake-out-android
+            cmake --build cmake-out-android --target install --parallel 8
+
+            runner=examples/models/llama
+            cmake "${android[@]}" -DBUILD_TESTING=OFF -DSUPPORT_REGEX_LOOKAHEAD=ON \
+              -S "$runner" -B "cmake-out-android/$runner"
+            cmake --build "cmake-out-android/$runner" --parallel 8

@@ -4,7 +4,7 @@ name: Benchmark comment
 
 on: # zizmor: ignore[dangerous-triggers] It reads only validated samples from the run.
   workflow_run:
-    workflows: [Benchmarks]
+    workflows: [Benchmarks] # the `name` in benchmarks.yml
     types: [completed]
 
 permissions: {}

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
 concurrency:
@@ -23,9 +24,10 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: scripts/build-android # yours; it leaves the program and its libraries in build/
       - uses: org/devbench-action@v1
         with:
+          build: scripts/build-android # yours; it leaves the program and its libraries in build/
+          confirm: 20m # more time, spent only on what looks slower
           binary: build/bench
           libraries: build/*.so*
           args: "{model} --benchmark_format=json"

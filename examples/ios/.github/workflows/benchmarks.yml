@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
 concurrency:
@@ -24,7 +25,8 @@ jobs:
         with:
           persist-credentials: false
       # Needs Xcode on the runner, and a development certificate in an unlocked keychain.
-      - run: >-
-          xcodebuild build -scheme Bench -configuration Release
-          -destination generic/platform=iOS -derivedDataPath build
       - uses: org/devbench-action@v1
+        with:
+          build: >-
+            xcodebuild build -scheme Bench -configuration Release
+            -destination generic/platform=iOS -derivedDataPath build

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
 concurrency:
@@ -24,5 +25,6 @@ jobs:
         with:
           persist-credentials: false
       # Needs a JDK and the Android SDK (ANDROID_HOME) on the runner.
-      - run: ./gradlew --no-daemon :app:assembleBenchmarkRelease :macrobenchmark:assembleBenchmarkRelease
       - uses: org/devbench-action@v1
+        with:
+          build: ./gradlew --no-daemon :app:assembleBenchmarkRelease :macrobenchmark:assembleBenchmarkRelease

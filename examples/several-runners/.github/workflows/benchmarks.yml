@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
 concurrency:
@@ -54,6 +55,8 @@ jobs:
       - uses: org/devbench-action@v1
         with:
           role: measure
+          # Head's was downloaded. Base is built here, and only if it has no artifact.
+          build: test -e build/bench || scripts/build-android
           devices: ${{ matrix.phone }}
           part: ${{ matrix.phone }}
           parts: ${{ env.PARTS }}

@@ -55,6 +55,7 @@ class Adb:
         self.stalled_until = 0.0
         """When the phone was last slow to answer, by `time.monotonic`."""
         self._idle: Shell | None = None
+        self._ordered: Wire | None = None
 
     def run_in_new_shell(self, script: str, seconds: float, label: str = "") -> ScriptResult:
         """Run a script that may be slow, or leave processes behind."""
@@ -82,16 +83,26 @@ class Adb:
                 shell.start(script, *heard.tee(stdout, stderr))
             yield shell
 
+    def order_shell(self) -> None:
+        """Have the next new shell start now, while other work goes on."""
+        if not self._ordered:
+            with self._diagnosing(), ExitStack() as on_failure:
+                Shell.order(wire := on_failure.enter_context(self._open()))
+                on_failure.pop_all()
+            self._ordered = wire
+
     def answered(self, asked_at: float) -> None:
         """Take note, from any thread, that the phone has just given a sign of life."""
         if (now := time.monotonic()) > asked_at + deadlines.STALL:
             self.stalled_until = now
 
     def hang_up(self) -> None:
-        """Close the shared shell and forget process ids, which a reboot gives to others."""
+        """Close the waiting shells and forget process ids, which a reboot gives to others."""
         if self._idle:
             self._idle.wire.close()
-        self._idle = None
+        if self._ordered:
+            self._ordered.close()
+        self._idle = self._ordered = None
         self.abandoned.clear()
 
     def send(self, shell: Shell, data: bytes) -> None:
@@ -177,7 +188,10 @@ class Adb:
             log.call(_LOGGER, self.address, "adb shell"),
             ExitStack() as on_failure,
         ):
-            shell = Shell(on_failure.enter_context(self._open()))
+            self.order_shell()
+            wire, self._ordered = self._ordered, None
+            assert wire
+            shell = Shell(on_failure.enter_context(wire))
             on_failure.pop_all()
         return shell
 
@@ -220,6 +234,7 @@ class Adb:
         with suppress(WireError), log.call(_LOGGER, self.address, f"adb shell {PRINT_BOOT_ID}"):
             printed = bytearray()
             with self.server.transport(self.address, self.cancellation.check) as wire:
+                Shell.order(wire)
                 shell = Shell(wire)
                 shell.start(PRINT_BOOT_ID, printed.extend, discard)
                 while shell.status is None:

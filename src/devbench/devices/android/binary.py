@@ -183,6 +183,7 @@ class StagedBinary:
                 changes = self._folder.inspect(
                     cleanup.kill_script(self._adb, groups, self._session.residents)
                 )
+        self._adb.order_shell()  # For the next launch.
         ended = zip(ranks, shells, strict=True)
         return [self._exit(*each, stopped, command.timeout) for each in ended], changes
 

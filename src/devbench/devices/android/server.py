@@ -66,6 +66,9 @@ class Wire(AdbConnection):  # type: ignore[misc]
     def request(self, service: str) -> None:
         """Ask for one of adb's services, and see that it is granted."""
         self.send_command(service)
+        self.await_grant()
+
+    def await_grant(self) -> None:
         with _wire_errors():
             self.check_okay()
 

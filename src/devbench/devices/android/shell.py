@@ -89,7 +89,13 @@ class StreamSplitter:
 class Shell:
     """Runs one script after another. It leads a process group of its own, whose id is `pid`."""
 
+    @staticmethod
+    def order(wire: Wire) -> None:
+        """Have the phone start a shell on this connection, and do not wait for it."""
+        wire.send_command(_SERVICE)
+
     def __init__(self, wire: Wire) -> None:
+        """Wait for the shell that was ordered on this connection."""
         self.wire = wire
         self.status: int | None = None
         """The last script's; None while it runs."""
@@ -98,7 +104,7 @@ class Shell:
         pid, self._trailer = bytearray(), bytearray()
         self._stdout = StreamSplitter(b"\n", pid.extend, discard)
         self._stderr = StreamSplitter(b"\n", discard, discard)
-        wire.request(_SERVICE)
+        wire.await_grant()
         while not self._stdout.passed:
             self.receive()
         self.pid = _number(pid)

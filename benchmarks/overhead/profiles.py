@@ -1,0 +1,59 @@
+"""What a profile of 100,000 samples a side adds to a report, in time and in size.
+
+.venv/bin/python benchmarks/overhead/profiles.py
+"""
+
+import random
+import time
+from pathlib import Path
+
+from devbench.judge import judge
+from devbench.profiles.difference import Difference, Expectation
+from devbench.profiles.flame import flame_graph
+from devbench.profiles.recording import Frame, Recording, Sample
+from devbench.profiles.stacks import Stacks
+from devbench.profiles.symbols import Symbols
+from devbench.report import render, results_json
+from devbench.results.model import DeviceInfo, Measured, Metric, Result, Results
+from devbench.results.payload import LocalPayload, Payload
+from devbench.results.profile import Profile
+
+SAMPLES, FUNCTIONS, STACKS, DEPTH = 100_000, 5_000, 20_000, 20
+
+
+def recordings() -> list[Recording]:
+    rng = random.Random(0)
+    names = (f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m" for n in range(FUNCTIONS))
+    frames = [Frame("/data/bench", 64 * n, name) for n, name in enumerate(names)]
+    stacks = [(frames[0],)]
+    while len(stacks) < STACKS:
+        stacks.append((rng.choice(frames), *rng.choice(stacks)[1 - DEPTH :]))
+    weights = [1 / place for place in range(1, STACKS + 1)]
+    sides = (rng.choices(stacks, weights, k=SAMPLES) for _ in range(2))
+    return [Recording([Sample(n / 1e3, 1e-3, it) for n, it in enumerate(side)]) for side in sides]
+
+
+def report_size(profiles: list[Profile]) -> tuple[int, int]:
+    base, head = (Metric(name="t", unit="s", better="lower", launches=[[v]] * 9) for v in (1, 2))
+    result = Result(benchmark="b", device=DeviceInfo(id="phone"), metrics=[head], profiles=profiles)
+    result.base = Measured(metrics=[base])
+    results = Results(results=[result])
+    return len(render(judge(results), "html")), len(results_json(results))
+
+
+def main() -> None:
+    recorded, without = recordings(), report_size([])
+    started = time.process_time()
+    base, head = (Stacks(Symbols(LocalPayload(Payload(program="b"), {}, Path()))) for _ in range(2))
+    for stacks, recording in zip((base, head), recorded, strict=True):
+        stacks.add(recording)
+        stacks.speedscope("side")
+    grew = Difference(base, head, Expectation(0.01, True, 0.015)).grew()
+    sizes = report_size([Profile(metrics=["t"], grew=grew, flame_graph=flame_graph(base, head))])
+    page, results = ((size - other) / 1000 for size, other in zip(sizes, without, strict=True))
+    seconds = time.process_time() - started
+    print(f"{seconds:.1f} s of CPU; {page:.0f} kB more page, {results:.0f} kB more results.json")
+
+
+if __name__ == "__main__":
+    main()

@@ -9,6 +9,7 @@ The real data sets are in noise/data, in the folder that DEVBENCH_SAMPLES names 
 """
 
 import argparse
+import gc
 from pathlib import Path
 
 from benchmarks.accuracy import budgets, datasets, history, troubles
@@ -71,4 +72,5 @@ def main(argv=None):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # As the command line does.
     main()

@@ -180,3 +180,13 @@ def test_a_pattern_that_backtracks_is_stopped(monkeypatch):
     monkeypatch.setattr("devbench.readers.patterns._SECONDS", 0.05)
     with pytest.raises(UnusableOutputError, match="as it backtracks"):
         read("1" * 60 + "!", patterns=[Pattern("t", r"^((?:\d|\d\d)+)$")])
+
+
+def test_saved_outputs_show_their_work_and_other_work_is_not_praised(project):
+    project.write("old.txt", OUTPUTS["litert-lm.txt"] * 3)
+    short = OUTPUTS["litert-lm.txt"].replace("40 tokens", "2 tokens").replace("20.00", "30.00")
+    project.write("new.txt", short * 3)
+    (result,) = project.devbench("read", "new.txt").report["results"]
+    assert result["launches"][0]["work"] == {"prefill tokens": 64, "decode tokens": 2}
+    ran = project.devbench("compare", "old.txt", "new.txt")
+    assert (ran.out.startswith("⚠️ Different Work"), "IMPROVED" in ran.out) == (True, False)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from devbench.errors import DevbenchError, suggestion
 from devbench.judge import Judgement, judge
+from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
+from devbench.measure.review import compare_work
 from devbench.readers import (
     MAX_BYTES,
     Reading,
@@ -17,7 +19,7 @@ from devbench.readers import (
 )
 from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
-from devbench.results.model import Baseline, DeviceInfo, Metric, Result, Results
+from devbench.results.model import Baseline, DeviceInfo, Launch, Metric, Result, Results
 from devbench.results.reasons import Code
 from devbench.textfile import decode_file
 
@@ -85,6 +87,10 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
         first = ranks[reading.series[0].rank]
         first.errors.update(reading.errors)
         note(first, *(Code.READER_NOTE(text=remark) for remark in reading.notes))
+        if work := work_of(reading):
+            first.launches.append(Launch(side="head", work=work))
+    for result in ranks.values():
+        note(result, *compare_work(result, None))
     return Results(results=list(ranks.values()))
 
 
@@ -146,6 +152,9 @@ def against(base: Results, head: Results) -> Results:
         its_base = result.payload if result.identical else result.base and result.base.payload
         if (result.key, its_base) not in payloads:
             result = result.alone()
+            stored = next((one for one in base.results if one.key == result.key), None)
+            result.reasons = [one for one in result.reasons if one.code is not Code.BOTH_FELL_BACK]
+            note(result, *compare_work(result, stored))
         results.append(result)
     baseline = Baseline(commit=base.commit, results=[result.alone() for result in base.results])
     history = base.history or head.history

@@ -71,9 +71,8 @@ class Outcome:
         """`launch`, with what this one says of itself beside its samples."""
         reading, process = self.readings.get(rank), self.processes.get(rank)
         facts: dict[str, object] = {}
-        if reading and (reading.work or reading.fallback):
-            unused = {FALLBACK: reading.fallback} if reading.fallback else {}
-            facts["work"] = {**reading.work, **unused}
+        if reading:
+            facts["work"] = work_of(reading)
         if process := process or self.processes.get(None):
             facts |= {"clocks": dict(process.clocks), "rails": dict(process.rails)}
             facts["capped"] = process.capped
@@ -162,6 +161,10 @@ class Reader:
         tail = "\n".join(filter(None, [*backtrace, excerpt(process, self._log)]))
         failure = Failure(reason=reason, exit_status=process.exit_status, log_tail=tail, side=side)
         return Outcome(failure=failure, failed_rank=rank)
+
+
+def work_of(reading: Reading) -> dict[str, str | float]:
+    return {**reading.work, **({FALLBACK: reading.fallback} if reading.fallback else {})}
 
 
 def _unread(texts: Sequence[str], outputs: Mapping[str, Value]) -> list[Reason]:

@@ -198,9 +198,8 @@ class CaseRun:
             result.state = result.state if result.failure else self.state or State()
             result.seconds = self.seconds
             note(result, *(one for one in notes if result is results[0] or one.code.effect))
-            note(
-                result, *(() if self.case.compares_settings else review(result, self.case.variant))
-            )
+            if not self.case.compares_settings:
+                note(result, *review(result, self.case.variant, self.case.stored))
             for metric in () if self.filters else result.metrics:
                 metric.entry = None
         results[0].flaky += self.blame.flaky(self._convicted)

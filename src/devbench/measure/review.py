@@ -1,10 +1,10 @@
 """What a result's launches show beside their medians: other work, a moved tail, capped clocks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from devbench.measure.outcome import FALLBACK
-from devbench.results.model import Launch, Metric, Result, Side
+from devbench.results.model import Metric, Result, Side
 from devbench.results.reasons import Code, Reason
 from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
 from devbench.stats.losses import FEWEST_PAIRS
@@ -23,9 +23,9 @@ _MOST_VALUES = 3
 _WIDE_GAP = 2
 
 
-def review(result: Result, variant: Variant) -> Iterator[Reason]:
-    whole = [launch for launch in result.launches if not launch.filtered]
-    yield from _work(whole)
+def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterator[Reason]:
+    """`stored` has the baseline's results of the case, which stand in where base was not launched."""
+    yield from compare_work(result, next((one for one in stored if one.rank == result.rank), None))
     bases = {metric.name: metric for metric in result.base.reported} if result.base else {}
     tails = (
         _moved_tail(bases[head.name], head)
@@ -38,14 +38,22 @@ def review(result: Result, variant: Variant) -> Iterator[Reason]:
         yield Code.CLOCKS_CAPPED(launches=capped, of=len(result.launches))
 
 
-def _work(launches: list[Launch]) -> Iterator[Reason]:
+def compare_work(result: Result, stored: Result | None) -> Iterator[Reason]:
+    """Hold head's work against that of the base that was launched, or else of the stored one."""
+    whole = [launch for launch in result.launches if not launch.filtered]
+    launches = {side: [one for one in whole if one.side == side] for side in ("base", "head")}
+    if not launches["base"] and stored and stored.version == result.version:
+        launches["base"] = [
+            one for one in stored.launches if one.side == "head" and not one.filtered
+        ]
+
     def seen(side: Side, fact: str) -> list[str | float]:
         unsaid = "none" if fact == FALLBACK else None
-        values = (one.work.get(fact, unsaid) for one in launches if one.side == side)
+        values = (one.work.get(fact, unsaid) for one in launches[side])
         return [value for value in dict.fromkeys(values) if value is not None]
 
-    steady = sum(launch.side == "base" for launch in launches) >= FEWEST_PAIRS
-    for fact in dict.fromkeys(fact for launch in launches for fact in launch.work):
+    steady = len(launches["base"]) >= FEWEST_PAIRS
+    for fact in dict.fromkeys(fact for one in launches["base"] + whole for fact in one.work):
         base, head = seen("base", fact), seen("head", fact)
         if base and head and _are_apart(base, head, steady=steady):
             yield Code.WORK_DIFFERS(what=fact, base=_listed(base), head=_listed(head))

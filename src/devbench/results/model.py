@@ -181,7 +181,7 @@ class Launch(Stored):
     """The device's state before it. The second of a pair has none of its own."""
     soak: list[Moment] = Field(default_factory=list)
     """How its own side heated the device first; then itself."""
-    work: dict[str, str | float] = Field(default_factory=dict)
+    work: dict[str, str | int | float] = Field(default_factory=dict)
     """How much it did and by what means, such as tokens and threads, in the tool's own words."""
     clocks: dict[str, float] = Field(default_factory=dict)
     """The mean frequency of each cluster of cores while it ran, in Hz."""

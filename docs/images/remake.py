@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 from devbench.judge import judge
 from devbench.report import Context, render, render_comment
-from devbench.results import history, model
+from devbench.results import history, model, profile
 
 HERE = Path(__file__).resolve().parent
 BROWSER = HERE.parents[1] / ".rig/browser/chromium"
@@ -28,6 +28,9 @@ CONTEXT = Context(
     run_url="https://github.com/org/repo/actions/runs/42",
     occasion="pull request",
     download="gh run download 41 --name devbench-build-llm --dir baseline",
+    fail_on="failed, regressed",
+    fails=True,
+    label_helps=True,
 )
 # For each number of threads and metric: base's tokens a second, and head's share of that.
 SPEEDS = {
@@ -35,6 +38,9 @@ SPEEDS = {
     2: {"pp512": (181.0, 1.0), "tg32": (35.1, 1.0)},
     4: {"pp512": (312.0, 1.0), "tg32": (52.7, 0.945)},
 }
+GREW = profile.Profile(
+    metrics=["tg32"], grew=[profile.Growth(name="ggml_vec_dot_q4_0_q8_0", base=1.52, head=1.66)]
+)
 PAIRS, BASELINES = 16, 40
 rng = random.Random(1)
 
@@ -60,6 +66,7 @@ def result(threads, speeds):
         base=model.Measured(metrics=[speed(name, level) for name, (level, _) in speeds.items()]),
         launches=list(launches()),
         seconds=14.0 * PAIRS,
+        profiles=[GREW] if threads == 4 else [],
     )
 
 

@@ -105,6 +105,9 @@ function changeChart(row) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
   const margin = (most - least) / 8;
   const band = { type: "rect", x0: row.band[0], x1: row.band[1], fillcolor: colour("panel"), layer: "below" };
+  const line = upright(0, "solid", `threshold ${row.threshold}`);
+  const across = -least / (most - least);
+  line.label.xanchor = across < 0.2 ? "left" : across > 0.8 ? "right" : "center";
   const layout = {
     xaxis: axis(row.ends ? `← ${row.ends[0]}    head against base    ${row.ends[1]} →` : "head against base", {
       range: [least - margin, most + margin],
@@ -117,7 +120,7 @@ function changeChart(row) {
       ticktext: [...(pairs.length ? ["pairs"] : []), interval ? "95%<br>interval" : "change"],
       showgrid: false,
     }),
-    shapes: [upright(0, "dash", "", band), upright(0, "solid", `threshold ${row.threshold}`)],
+    shapes: [upright(0, "dash", "", band), line],
   };
   return { traces, layout };
 }

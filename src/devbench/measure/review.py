@@ -24,7 +24,7 @@ _WIDE_GAP = 2
 
 
 def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterator[Reason]:
-    """`stored` has the baseline's results of the case, which stand in where base was not launched."""
+    """`stored` has the baseline's results of the case, for where base was not launched."""
     yield from compare_work(result, next((one for one in stored if one.rank == result.rank), None))
     bases = {metric.name: metric for metric in result.base.reported} if result.base else {}
     tails = (

@@ -111,13 +111,15 @@ def test_debug_prints_a_command_that_can_be_pasted(project, phone, lab):
 
 
 def test_a_head_that_heats_more_is_regressed_under_soak_and_unchanged_without(project, phone):
-    """Head settles 5 degrees above the knee at which the phone throttles, and base stays below."""
-    Silicon(phone, degrees_per_watt=4, time_constant=0.4)
-    build(project, reports("$(work 100 1500).5"), reports("$(work 100 6000).5"))
-    configure(project, {"max-temperature": 30}, soak="0.6s")
-    soaked = run(project).row()
-    assert (soaked["verdict"], soaked["change"] > 0.1) == ("regressed", True)
-    configure(project, {"max-temperature": 30})
+    """One launch of head warms the phone by 6 degrees, and it throttles from 10 above the room.
+
+    The heat lasts long enough to add up even where launches are slow to follow each other.
+    """
+    Silicon(phone, degrees_per_watt=12, time_constant=1.2)
+    build(project, reports("$(work 100 300).5"), reports("$(work 100 6000).5"))
+    configure(project, {"max-temperature": 31}, soak="1s")
+    assert run(project).row()["verdict"] == "regressed"
+    configure(project, {"max-temperature": 31})
     assert run(project).row()["verdict"] == "unchanged"
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+from devbench.devices.protocol import Exit
+from devbench.jobs.history import with_own_entry
 from devbench.judge import budget_outlook
 from devbench.report import headline, sentence
 from tests.measure.scripted import (
@@ -188,3 +190,32 @@ def test_a_baseline_run_says_what_the_budget_can_prove_and_its_advice_works(tmp_
     assert "Set `confirm: 50m`" in sentence(short)
     phone = ScriptedPhone(program("b", 1.1), seconds=dict.fromkeys(FOUR, 120))
     assert measured(phone, tmp_path, FOUR, confirm=short.facts["confirm"]).conclusion == "regressed"
+
+
+def test_a_pattern_whose_entry_a_filter_left_out_has_not_failed(tmp_path):
+    def program(call):
+        slow = call.side == "head"
+        lines = (
+            f"{name}={130 if slow and name == 'e1' else 100}" for name in call.entries or names
+        )
+        return Exit(0, stdout="\n".join(lines).encode())
+
+    names = ENTRIES[:9]
+    metrics = {name: {"regex": rf"{name}=(\d+)", "unit": "ms"} for name in names}
+    phone = ScriptedPhone(program, seconds={"a": lambda call: 5 * len(call.entries or names)})
+    judgement = measured(phone, tmp_path, {"a": FILTERED["a"] | {"metrics": metrics}})
+    assert ["e1"] in [call.entries for call in phone.calls]
+    assert (judgement.conclusion, only_result(judgement).flaky) == ("regressed", [])
+
+
+def test_history_takes_no_level_from_filtered_launches(tmp_path):
+    phone = with_entries(lambda call: True)
+    whole = phone.program
+    phone.program = lambda call: (
+        printed(**dict.fromkeys(call.entries, 65 if call.side == "head" else 50))
+        if call.entries
+        else whole(call)
+    )
+    (part,) = measured(phone, tmp_path, FILTERED, budget=240).parts
+    lines = with_own_entry(part.model_copy(update={"commit": "c0ffee"}), []).lines
+    assert {line.metric: line.levels for line in lines}["e7"] == [pytest.approx(130, rel=0.02)]

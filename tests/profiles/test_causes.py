@@ -12,7 +12,7 @@ from tests.rig import needs
 from tests.rig.phones import lab  # noqa: F401
 from tests.user import reports
 
-ROUNDS = "500"
+ROUNDS = "2000"
 GOOGLE = ["--benchmark_min_time=0.05", "--benchmark_format=json"]
 
 
@@ -34,7 +34,7 @@ def builds(project, monkeypatch):
         stored = "--config", "old/devbench.yml", "--launches", "1"
         assert project.devbench("run", *stored, "--out", "base").status == 0
         shutil.rmtree(project.root / "old")
-        return project.against_baseline(*args)
+        return project.against_baseline("--budget", "1m", *args)
 
     return paired
 

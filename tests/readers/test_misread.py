@@ -190,3 +190,14 @@ def test_saved_outputs_show_their_work_and_other_work_is_not_praised(project):
     assert result["launches"][0]["work"] == {"prefill tokens": 64, "decode tokens": 2}
     ran = project.devbench("compare", "old.txt", "new.txt")
     assert (ran.out.startswith("⚠️ Different Work"), "IMPROVED" in ran.out) == (True, False)
+
+
+def test_an_error_message_of_several_lines_is_still_that_entrys_error():
+    text = OUTPUTS["google-benchmark.csv"].replace("no model", "no model\nat all")
+    assert read(text).errors == {"BM_Load": "no model at all"}
+
+
+def test_catch2_that_ends_at_its_heading_is_refused():
+    cut = OUTPUTS["catch2.console.txt"].partition("\nfib 10")[0]
+    with pytest.raises(UnusableOutputError):
+        read(cut)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from devbench.errors import DevbenchError
+from devbench.errors import BugError, DevbenchError
 from devbench.jobs.request import Base, Request, Resumption
 from devbench.jobs.revisions import Builder, Say
 from devbench.jobs.run import Observer, require_a_measurement, run_suite
@@ -124,7 +124,7 @@ class Bisect:
                 with self._watching() as observer:
                     results = run_suite(request, paired, out, observer, None)
         except DevbenchError as error:
-            if purpose == "ends":
+            if purpose == "ends" or isinstance(error, BugError):
                 raise
             cause = error.problem if isinstance(error, BuildError) else str(error)
             raise _UnusableError(cause) from None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.errors import DevbenchError
-from devbench.judge import Comparison, judge
+from devbench.judge import Comparison, judge, typical
 from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.history import Entry, History, Line, merge, side_by_side
 from devbench.results.model import Results
@@ -87,7 +87,8 @@ def _line(row: Comparison, commit: str) -> Line | None:
         unit=row.metric.unit,
         better=row.metric.better,
         gates=row.gates,
-        levels=[row.head],
+        # An entry may run at another speed when it is launched alone.
+        levels=[typical(row.metric) if row.metric.filtered else row.head],
         changes=[change],
         widths=[None if change is None else width],
         regressed=[commit] if row.verdict == Verdict.REGRESSED else [],

@@ -19,6 +19,7 @@ from devbench.judge import Judgement, budget_outlook
 from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
 from devbench.measure.outcome import WALL_TIME
+from devbench.measure.recording import bound_samples
 from devbench.measure.resuming import with_questions
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.differences import what_differs
@@ -186,6 +187,7 @@ class _Run:
         baseline = None
         if self._base:
             baseline = describe_baseline(self._base, self._source, request, measured)
+            bound_samples(baseline.results)
             notes += [] if request.selection.devices else missing_phones(baseline, measured)
         measured, optional = without_optional_faults(measured, self._assignments)
         unused = [

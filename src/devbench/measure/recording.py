@@ -133,7 +133,9 @@ class Recorder:
                 for entry in list(side.errors):
                     if reason := blame.excuse_of_entry(result.rank, name, entry):
                         message = side.errors.pop(entry)
-                        result.flaky.append(Failure(reason=reason, log_tail=message, side=name))
+                        # Under a filter, an entry that was left out may be missed, at no fault.
+                        if reason.facts["failures"]:
+                            result.flaky.append(Failure(reason=reason, log_tail=message, side=name))
 
     def add_sizes(self) -> None:
         """Once for the case, on its first result. A command has no payload of its own."""

@@ -12,6 +12,9 @@ from devbench.readers.reading import UnusableOutputError
 
 _DELIMITERS = ",;\t|"
 _WORD_BREAK = re.compile(r"[\s_-]+")
+_OPEN_CELL = re.compile(r'(?:[^"]*+"[^"]*+")*+[^"]*[,;\t]"[^"]*+')
+_CLOSES_CELL = re.compile(r'[^"]++"(?:[,;\t]|$)')
+_MOST_LINES = 20
 _MIN_CELLS = 3
 """A line with fewer is a title or a message."""
 
@@ -43,8 +46,7 @@ def csv_rows(
     rows = []
     headings: list[str] = []
     table, delimiter = 0, ","
-    # Not the stripped lines: a tab at either end stands for an empty cell.
-    for line_number, line in enumerate(output.text.split("\n"), start=1):
+    for line_number, line in _records(output):
         if sign.search(line) and (heading := _heading(line, needed, known)):
             found.recognised = True
             (delimiter, headings), table = heading, line_number
@@ -60,6 +62,20 @@ def csv_rows(
             elif line.count(delimiter) >= _MIN_CELLS - 1 or line.lstrip().startswith('"'):
                 found.note_cut(line_number)
     return rows
+
+
+def _records(output: Output) -> Iterator[tuple[int, str]]:
+    """The lines, with those joined that a quoted cell spans. A tab at either end is a cell too."""
+    lines, taken = output.text.split("\n"), 0
+    for index, line in enumerate(lines):
+        if index < taken:
+            continue
+        following = lines[index + 1 : index + _MOST_LINES] if _OPEN_CELL.fullmatch(line) else []
+        ends = (n for n, later in enumerate(following) if '"' in later)
+        end = next(ends, None)
+        if end is not None and _CLOSES_CELL.match(following[end]):
+            taken, line = index + end + 2, " ".join([line, *following[: end + 1]])
+        yield index + 1, line
 
 
 def with_plain_numbers(rows: list[TableRow], is_numeric: Callable[[str], bool]) -> list[TableRow]:

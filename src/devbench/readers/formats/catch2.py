@@ -90,7 +90,7 @@ def _table(
     """A long name wraps, and has its figures beside its last line. The mean is then below."""
     found.recognised = True
     words: list[str] = []
-    for (line_number, line), (_, below) in zip(lines, [*lines[1:], (0, "")], strict=True):
+    for (line_number, line), (_, below) in zip(lines, [*lines[1:], (0, "")], strict=False):
         failed, row = _FAILED.fullmatch(line), _ROW.fullmatch(line)
         if match := failed or row:
             name, words = (*path, " ".join([*words, match[1]])), []

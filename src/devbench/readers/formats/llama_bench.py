@@ -99,7 +99,7 @@ def read_csv(output: Output, found: Findings) -> None:
     for row in with_plain_numbers(rows, lambda column: column.startswith(("avg_", "stddev_"))):
         # The counts are whole, so any mark in them groups thousands.
         cells = row.cells | {
-            key: re.sub(r"[.,\s']", "", text) if _THOUSANDS.fullmatch(text) else text
+            key: re.sub(r"[.,\s']", "", text) if _THOUSANDS.fullmatch(text) else _whole(text)
             for key, text in row.cells.items()
             if key.startswith(("n_", "model_n_"))
         }
@@ -108,6 +108,11 @@ def read_csv(output: Output, found: Findings) -> None:
         else:
             found.note(f"Line {row.line} lacks a test or its speed, and was left out.")
     _add(_rows(table), found)
+
+
+def _whole(text: str) -> str:
+    """A spreadsheet may write a count as `32.0`."""
+    return re.sub(r"[.,]0{1,2}$", "", text)
 
 
 def _rows(table: list[tuple[int, Any]]) -> list[_Row]:

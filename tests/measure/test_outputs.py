@@ -112,3 +112,11 @@ def test_an_exact_gating_metric_with_no_direction_must_not_move(tmp_path):
 def test_output_that_nobody_read_is_said_to_be_so(tmp_path, keys, said):
     phone = ScriptedPhone(lambda call: Exit(0, stdout=b" 1#Lorem : 204.3 MB/s\n", seconds=1))
     assert codes(only_result(measured(phone, tmp_path, {"a": keys}))) == said
+
+
+def test_outputs_and_metrics_together_have_no_more_than_alpha(tmp_path):
+    """A metric that loses every bet ends owing all that the bank had left."""
+    rng = random.Random(0)
+    phone = answering(lambda call: "Paris", lambda call: rng.lognormvariate(4, 0.2))
+    result = only_result(measured(phone, tmp_path, ANSWER, launches=150))
+    assert 0.007 < result.metrics[0].bets_on_worse.debt <= 0.0075 * (1 + 1e-9)

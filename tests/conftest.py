@@ -17,9 +17,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def no_perf(tmp_path_factory):
+    """A folder with a `perf` that cannot record. The tests of profiles put the rig's before it."""
+    folder = tmp_path_factory.mktemp("no-perf")
+    (folder / "perf").write_text("#!/bin/sh\necho 'perf is not installed' >&2\nexit 1\n")
+    (folder / "perf").chmod(0o755)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def _own_machine(monkeypatch, tmp_path_factory):
-    """No test sees the developer's cache, phones or workflow run."""
+def _own_machine(monkeypatch, tmp_path_factory, no_perf):
+    """No test sees the developer's cache, profiler, phones or workflow run."""
+    monkeypatch.setenv("PATH", f"{no_perf}{os.pathsep}{os.environ['PATH']}")
     for name in list(os.environ):
         if name.startswith(("GITHUB_", "RUNNER_", "ANDROID_", "ADB_", "IDB_", "FORCE_COLOR")):
             monkeypatch.delenv(name)

@@ -18,7 +18,7 @@ def config(name):
 def test_unicode_is_read_exactly(encoding, caplog):
     for text in ["", *OUTPUTS.values(), *map(config, ["5µs", "Größe", "задержка", "解码", "🚀"])]:
         assert decode_file(text.encode(encoding)) == text
-    assert bool(caplog.records) == (encoding in ("utf-16-le", "utf-16-be"))
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(

@@ -24,12 +24,12 @@ _STUDIES = {
     "stresses": (budgets.stresses, ("Pixel",), 400),
     "ample": (budgets.ample, None, 360),
     "bisect": (budgets.bisection, _PHONES, 400),
-    "crashes": (troubles.crashes, ("Pixel",), 400),
-    "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 216),
-    "now-and-then": (troubles.now_and_then, (*_PHONES, "M1"), 360),
+    "crashes": (troubles.crashes, ("Pixel",), 200),
+    "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 108),
+    "now-and-then": (troubles.now_and_then, ("Pixel", "M1"), 216),
     "stored": (history.stored, ("Pixel", "OnePlus", "M1", "M1, hot"), 4000),
-    "build-noise": (history.build_noise, ("M1", "Xeon"), 200),
-    "history-cost": (history.history_cost, ("Pixel",), 200),
+    "build-noise": (history.build_noise, ("M1", "Xeon"), 80),
+    "history-cost": (history.history_cost, ("Pixel",), 72),
 }
 
 

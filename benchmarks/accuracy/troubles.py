@@ -45,7 +45,9 @@ def crashes(runs):
             "both sides crash": f"{shared:.0%}",
             "one head crashes": f"{alone:.0%}" if alone else "",
             "false `failed`": tally.percent("false", 2),
-            "that head `failed`, if it was seen to crash": tally.percent("caught") if alone else "",
+            "that head `failed`, if it was seen to crash": tally.percent("caught")
+            if tally["caught"]
+            else "",
             "extra launches": tally.mean("extra"),
         }
 

@@ -1,8 +1,12 @@
+import os
 import subprocess
 import sys
 
+from tests.rig import needs
 
-def test_the_demo_finds_its_slowdown_and_writes_the_comment_and_the_page(project):
+
+def test_the_demo_finds_its_slowdown_and_writes_the_comment_and_the_page(project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{needs.rig('perf') / 'bin'}{os.pathsep}{os.environ['PATH']}")
     ran = project.devbench("demo")
     comment = (project.root / "devbench-demo/comment.md").read_text()
     assert ran.status == 0
@@ -11,6 +15,7 @@ def test_the_demo_finds_its_slowdown_and_writes_the_comment_and_the_page(project
     assert "<html" in (project.root / "devbench-demo/report.html").read_text()
     row = project.devbench("compare", "devbench-demo", "--format", "json").row("count")
     assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
+    assert "What grew" in comment
 
 
 def test_help_imports_nothing_heavy():

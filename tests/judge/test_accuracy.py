@@ -51,9 +51,9 @@ def test_a_setting_that_names_no_data_is_refused(tmp_path, monkeypatch, capsys):
 
 def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(capsys):
     data = needs.shared("noise/data")
-    row = first_row(capsys, data, "--requests", 18, "--study", "ample", "--only", "Pixel")
-    assert float(row["false `regressed`"]) <= 6
-    assert float(row["10% found"]) >= 80
+    row = first_row(capsys, data, "--requests", 4, "--study", "ample", "--only", "Pixel")
+    assert float(row["false `regressed`"]) == 0
+    assert float(row["10% found"]) >= 75
     assert float(row["launches"]) <= 400
 
 

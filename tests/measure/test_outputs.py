@@ -115,8 +115,12 @@ def test_output_that_nobody_read_is_said_to_be_so(tmp_path, keys, said):
 
 
 def test_outputs_and_metrics_together_have_no_more_than_alpha(tmp_path):
-    """A metric that loses every bet ends owing all that the bank had left."""
-    rng = random.Random(0)
-    phone = answering(lambda call: "Paris", lambda call: rng.lognormvariate(4, 0.2))
-    result = only_result(measured(phone, tmp_path, ANSWER, launches=150))
-    assert 0.007 < result.metrics[0].bets_on_worse.debt <= 0.0075 * (1 + 1e-9)
+    """A plain slowdown is lent all that the bank has, and each pair nearly doubles it."""
+
+    def wealth(keys):
+        phone = answering(lambda call: "Paris", lambda call: 200 if call.side == "head" else 100)
+        return (
+            only_result(measured(phone, tmp_path, keys, launches=5)).metrics[0].bets_on_worse.peak
+        )
+
+    assert wealth(ANSWER) == pytest.approx(0.75 * wealth({"a": {}}))

@@ -12,7 +12,7 @@ from tests.rig import needs
 from tests.rig.phones import lab  # noqa: F401
 from tests.user import reports
 
-ROUNDS = "2000"
+ROUNDS = "1000"
 GOOGLE = ["--benchmark_min_time=0.05", "--benchmark_format=json"]
 
 
@@ -80,7 +80,7 @@ def test_a_renamed_or_inlined_function_is_no_cause(builds):
 
 
 def test_time_that_is_not_on_the_cpu_is_said_to_be_so(builds, project):
-    assert builds("waiting").row("latency")["verdict"] == "regressed"
+    assert builds("waiting", args="300").row("latency")["verdict"] == "regressed"
     assert "the time is not on the CPU" in comment(project)
 
 

@@ -24,6 +24,8 @@ _MOST_SCRIPT_BYTES = 64 << 10
 
 def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Iterator[Reason]:
     checkout = Checkout(head.workdir)
+    if base.payload.kind not in ("binary", "command"):
+        return
     if base.originals is not None and base.workdir == head.workdir:
         yield Code.SAME_CHECKOUT()
         return
@@ -42,7 +44,8 @@ def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Ite
     named = [
         path
         for path in _named([*given, _script(base)], head.workdir)
-        if checkout.holds(path) and path != program
+        # A link out of the checkout, as a virtual environment's does, is not head's code.
+        if checkout.holds(path.resolve()) and path != program
     ]
     if scripts := [path for path in named if _is_code(path)]:
         yield Code.BASE_RAN_HEADS_SCRIPT(path=os.path.relpath(scripts[0], head.workdir))

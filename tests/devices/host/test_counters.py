@@ -6,6 +6,7 @@ import pytest
 
 from devbench.devices.protocol import Command
 from tests.devices.payloads import compile_c, payload_of, write
+from tests.rig import needs
 
 BOTH = frozenset({"memory", "instructions"})
 WORK = """
@@ -62,7 +63,7 @@ def test_callgrind_counts_the_work_once_and_leaves_out_time_and_memory(work, too
 
 def test_perf_counts_the_program_and_hides_no_crash(work, sh, tools, tmp_path):
     """Few test machines have counters, so the real perf counts page faults in their place."""
-    perf = shutil.which("perf") or pytest.skip("needs perf")
+    perf = needs.rig("perf") / "bin/perf"
     if subprocess.run([perf, "stat", "-e", "faults:u", "true"], capture_output=True).returncode:
         pytest.skip("perf is not allowed to count")
     swap = 'for a; do shift; [ "$a" = instructions:u ] && a=faults:u; set -- "$@" "$a"; done'

@@ -34,7 +34,7 @@ SAVED = {
 def test_the_way_of_saving_makes_no_difference(how):
     for name, text in OUTPUTS.items():
         if how in ("Windows-1252", "UTF-16 with no BOM"):
-            # The one cannot draw boxes. The other is told by its first sign, if that is ASCII.
+            # The one has no signs to draw boxes with, and in the other they hide the byte order.
             text = re.sub("[\u2500-\u257f]", lambda box: "|" if box[0] == "│" else "-", text)
         clean, saved = read(text), read(decode_file(SAVED[how](text)))
         assert (saved.series, saved.errors) == (clean.series, clean.errors), name

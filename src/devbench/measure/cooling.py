@@ -16,8 +16,6 @@ from devbench.suite.config import Config
 MAX_WAIT_SECONDS = 180.0
 """A phone that is no better after this long is measured as it is from then on."""
 BUDGET_SHARE = 0.5
-_FRESH_SECONDS = 0.5
-"""A phone that was fit this lately is not asked again: that costs a short launch a tenth more."""
 
 
 class Cooler:
@@ -43,8 +41,6 @@ class Cooler:
         self.began, self._deadline = self._now(), math.inf
         self._cooldown = attached.cooldown if config.cooldown is None else config.cooldown
         self._first = True
-        self._fit: tuple[float, Condition] | None = None
-        """When it was last found fit to measure on, and how."""
         self.gave_up_on: Reason | None = None
         """What was wrong when a pair first had to go ahead all the same."""
 
@@ -66,8 +62,6 @@ class Cooler:
             self._pause(self._cooldown, "cooling down")
         self._first = False
         started = self._now()
-        if self._fit and started - self._fit[0] < _FRESH_SECONDS:
-            return self._fit[1]
         spare = 0.0 if self._debug else self.seconds_left + self._confirm - needed
         deadline = started + min(MAX_WAIT_SECONDS, self._allowance, spare)
         condition = self._device.condition()
@@ -80,7 +74,6 @@ class Cooler:
             self._pause(min(0.5 + (now - started) / 10, deadline - now), f"waiting to {goal}")
             self._allowance -= self._now() - now
             condition = self._device.condition()
-        self._fit = self._now(), condition
         return condition
 
     def _trouble(self, condition: Condition) -> Reason | None:

@@ -1,6 +1,4 @@
-import compileall
 import json
-import py_compile
 import re
 import subprocess
 import sys
@@ -38,9 +36,6 @@ class Machine:
         needs.isolation()
         self.rig = needs.rig("act")
         self.action = copy_action(folder / "action")
-        # act copies the action for each job, which would compile all of it again.
-        checked = py_compile.PycInvalidationMode.CHECKED_HASH
-        compileall.compile_dir(self.action / "src", quiet=1, invalidation_mode=checked)
         self.stand_ins = {name: self._stand_in(folder / name) for name in ARTIFACT_INPUTS}
         self.tool_cache = folder / "tool-cache"
         self.tool_cache.mkdir()

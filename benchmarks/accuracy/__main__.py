@@ -24,7 +24,7 @@ _STUDIES = {
     "stresses": (budgets.stresses, ("Pixel",), 400),
     "ample": (budgets.ample, None, 360),
     "bisect": (budgets.bisection, _PHONES, 400),
-    "crashes": (troubles.crashes, ("Pixel",), 200),
+    "crashes": (troubles.crashes, ("Pixel",), 400),
     "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 108),
     "now-and-then": (troubles.now_and_then, ("Pixel", "M1"), 216),
     "stored": (history.stored, ("Pixel", "OnePlus", "M1", "M1, hot"), 4000),

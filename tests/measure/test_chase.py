@@ -219,3 +219,8 @@ def test_history_takes_no_level_from_filtered_launches(tmp_path):
     (part,) = measured(phone, tmp_path, FILTERED, budget=240).parts
     lines = with_own_entry(part.model_copy(update={"commit": "c0ffee"}), []).lines
     assert {line.metric: line.levels for line in lines}["e7"] == [pytest.approx(130, rel=0.02)]
+
+
+def test_a_lone_noisy_metric_is_not_given_up_sooner_than_one_of_many(tmp_path):
+    phones = (ScriptedPhone(program("a", 1.15, noise=0.1, seed=seed)) for seed in range(20))
+    assert sum(measured(phone, tmp_path).conclusion == "regressed" for phone in phones) >= 18

@@ -33,7 +33,7 @@ _PRIOR_OF_OPPOSITE = 0.1
 """How much less weight the other direction has, when asking about one."""
 _STORED_WEIGHT = 0.6
 """What a difference between two of base's stored launches counts for, in pairs."""
-_FEWEST_METRICS = 8
+FEWEST_METRICS = 8
 """A suite with fewer is no likelier to have each of them changed."""
 _LEAST_LOG = -60.0
 
@@ -56,7 +56,7 @@ class Outlook(NamedTuple):
 
     def chance(self, metrics: int) -> float:
         """That the change is large, where this metric is one of so many."""
-        return self.large / (self.large + self.small + self.none * max(metrics, _FEWEST_METRICS))
+        return self.large / (self.large + self.small + self.none * max(metrics, FEWEST_METRICS))
 
     @property
     def information(self) -> float:

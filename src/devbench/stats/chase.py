@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from devbench.stats.bank import LARGEST_STAKE, Account
-from devbench.stats.belief import Belief, Outlook
+from devbench.stats.belief import FEWEST_METRICS, Belief, Outlook
 from devbench.stats.losses import (
     FEWEST_PAIRS,
     MOST_PAIRS,
@@ -140,7 +140,7 @@ class Chase:
         chance = self.chance(1, aims)
         # The nats that a proof still needs, against those that it needs from the start.
         to_go = max(math.log(self.worse.wealth + aims.alpha) / math.log(aims.alpha), 0.2)
-        worth = chance * aims.metrics * self._outlook(1).information / to_go
+        worth = chance * max(aims.metrics, FEWEST_METRICS) * self._outlook(1).information / to_go
         if worth < _LEAST_WORTH / aims.attempts**2 or (self.worse.peak >= 1 and not patient):
             worth = 0.0
         if pairs < FEWEST_PAIRS or self._vanished:

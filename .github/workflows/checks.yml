@@ -27,6 +27,7 @@ jobs:
       - name: Allow the user namespaces that the test rig runs in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: DEVBENCH_NO_SKIPS=1 scripts/test --numprocesses 4 -m thorough
 
   # The rig needs x86-64 Linux. On the other kinds of runner, see that the action starts and measures.
   bootstrap:

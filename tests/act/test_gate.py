@@ -34,8 +34,18 @@ def change(percent, greeting=""):
     return {"change.h": f'#define PERCENT {percent}\n#define GREETING "{greeting}"\n'}
 
 
-@pytest.mark.timeout(900)
-def test_a_slowdown_fails_and_an_innocent_change_passes_on_any_base(act, github, lab, tmp_path):
+@pytest.mark.parametrize(
+    "day",
+    [
+        "stack",
+        pytest.param("no run", marks=pytest.mark.thorough),
+        pytest.param("expired", marks=pytest.mark.thorough),
+        pytest.param("queue", marks=pytest.mark.thorough),
+    ],
+)
+def test_a_slowdown_fails_and_an_innocent_change_passes_on_any_base(
+    act, github, lab, tmp_path, day
+):
     lab.phone(model="Pixel 8")
     git, log = github.repository, tmp_path / "built"
     path = f"{act.machine.rig / 'conda/bin'}:{os.environ['PATH']}"
@@ -61,19 +71,19 @@ def test_a_slowdown_fails_and_an_innocent_change_passes_on_any_base(act, github,
         git.checkout("main")
         return log.read_text().split().count(base)
 
-    without_a_run = git.commit({"trunk.h": "#define TRUNK 2\n"})
-    assert holds(without_a_run, "main", github.pull_request) == 1
-
-    expired = git.commit({"trunk.h": "#define TRUNK 4\n"})
-    run = github.push()
-    github.upload(run, github.artifacts[0].name[:-40] + expired, b"").expired = True
-    assert holds(expired, "main", github.pull_request) == 1
-
+    base = git.commit({"trunk.h": "#define TRUNK 2\n"})
+    if day == "expired":
+        github.upload(github.push(), github.artifacts[0].name[:-40] + base, b"").expired = True
+    if day in ("no run", "expired"):
+        assert holds(base, "main", github.pull_request) == 1
+        return
     git.branch("lower")
     git.commit({"lower.h": "#define LOWER 2\n"})
     lower = github.open_pull("lower")
-    below = github.pull_request(lower)
-    assert holds(below.sha, "lower", lambda pull: github.pull_request(pull, above=below)) == 1
-    git.commit({"trunk.h": "#define TRUNK 5\n"})
-    ahead = github.merge_group(lower)
-    assert holds(ahead.sha, "main", lambda pull: github.merge_group(pull, behind=ahead)) == 1
+    if day == "stack":
+        below = github.pull_request(lower)
+        assert holds(below.sha, "lower", lambda pull: github.pull_request(pull, above=below)) == 1
+    else:
+        git.checkout("main")
+        ahead = github.merge_group(lower)
+        assert holds(ahead.sha, "main", lambda pull: github.merge_group(pull, behind=ahead)) == 1

@@ -59,7 +59,9 @@ def for_the_first_release(repository):
     return {".github/workflows/devbench.yml": FIRST_RELEASE}
 
 
-@pytest.mark.parametrize("adopt", [by_init, for_the_first_release])
+@pytest.mark.parametrize(
+    "adopt", [pytest.param(by_init, marks=pytest.mark.thorough), for_the_first_release]
+)
 def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     lab.phone(model="Pixel 8")
     repository = github.repository

@@ -8,6 +8,7 @@ WORKFLOW = ".github/workflows/benchmarks.yml"
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.thorough
 def test_three_jobs_give_one_comment_which_names_a_job_that_died(act, github, lab, project):
     """The build comes through an artifact too, and so without its executable bit."""
     for model in MODELS.values():

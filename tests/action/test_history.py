@@ -11,6 +11,7 @@ def recorded(job):
     return [entry.commit for entry in results_of(job).history.entries]
 
 
+@pytest.mark.thorough
 def test_sixty_pushes_pin_the_step_name_the_creep_and_lose_nothing(project, github):
     milliseconds, jobs = 100.0, []
     for number in range(60):

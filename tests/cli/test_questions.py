@@ -122,7 +122,7 @@ def test_bad_input_to_ab_is_named(project, vary, said):
     assert (ran.status, said in ran.err) == (2, True)
 
 
-@pytest.mark.parametrize("device", ["host", "android"])
+@pytest.mark.parametrize("device", ["host", pytest.param("android", marks=pytest.mark.thorough)])
 def test_bisect_finds_one_of_64_commits_past_one_that_does_not_build(
     project, history, request, device
 ):
@@ -137,6 +137,7 @@ def test_bisect_finds_one_of_64_commits_past_one_that_does_not_build(
     assert snapshot(project.root) == before
 
 
+@pytest.mark.thorough
 def test_bisect_says_when_two_commits_share_the_blame(project, history):
     commits = history.make(8, {2: 1.1, 7: 1.2})
     text = bisect(project, commits[0]).out
@@ -157,6 +158,7 @@ def test_bisect_first_proves_that_the_ends_differ(project, history):
     assert "not an ancestor" in project.devbench("bisect", "main", commits[0], "--build", "x").err
 
 
+@pytest.mark.thorough
 def test_a_killed_bisect_leaves_the_checkout_alone_and_goes_on(project, history):
     commits = history.make(8, {3: 1.2})
     before = snapshot(project.root)

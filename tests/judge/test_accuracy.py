@@ -57,6 +57,7 @@ def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(caps
     assert float(row["launches"]) <= 400
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("study", sorted(set(_STUDIES) - {"ample"}))
 def test_each_study_fills_its_table(capsys, study):
     options = "--synthetic", "--requests", 1, "--study", study, "--only", "Synthetic, quiet"

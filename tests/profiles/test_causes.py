@@ -84,7 +84,7 @@ def test_time_that_is_not_on_the_cpu_is_said_to_be_so(builds, project):
     assert "the time is not on the CPU" in comment(project)
 
 
-@pytest.mark.parametrize("symbols", [[], ["unstripped"]])
+@pytest.mark.parametrize("symbols", [pytest.param([], marks=pytest.mark.thorough), ["unstripped"]])
 def test_symbols_name_a_stripped_program_for_base_too(builds, project, symbols):
     ran = builds("slower", strip=True, symbols=symbols)
     assert named(ran)[:1] == ["engine::normalize" if symbols else "[work]"]
@@ -158,6 +158,7 @@ def test_onnx_runtime_with_a_heavier_operator_names_it_and_its_last_bits_pass(pr
     assert (named(ran, "model_run")[0], ran.row("y")["verdict"]) == ("op Softmax", "unchanged")
 
 
+@pytest.mark.thorough
 def test_onnx_runtime_with_a_dropped_layer_is_regressed_and_not_praised(project):
     ran = onnx_runtime(project, "--launches", "8", layers=1)
     assert ran.row("y")["verdict"] == "regressed"

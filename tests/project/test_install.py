@@ -44,7 +44,9 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("requirement", [built_wheel, git_url])
+@pytest.mark.parametrize(
+    "requirement", [built_wheel, pytest.param(git_url, marks=pytest.mark.thorough)]
+)
 def test_the_demo_runs_once_installed(requirement, source, tmp_path):
     home = tmp_path / "home"
     run(UV, "venv", "--python", sys.executable, home / ".venv", cwd=tmp_path)

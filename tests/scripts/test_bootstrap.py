@@ -216,7 +216,7 @@ def test_a_tool_cache_that_cannot_be_written_is_named(runner):
     assert "RUNNER_TOOL_CACHE" in runner.error()
 
 
-@pytest.mark.parametrize("installer", ["uv", "pip"])
+@pytest.mark.parametrize("installer", ["uv", pytest.param("pip", marks=pytest.mark.thorough)])
 def test_the_real_lock_installs_where_adbutils_has_no_wheel(runner, installer):
     """As on Apple silicon and Linux on Arm."""
     if installer == "pip":

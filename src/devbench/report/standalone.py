@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from devbench.report.context import template_environment, template_folder
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 Json = dict[str, Any]
 _PLOTLY = "plotly/package_data/plotly.min.js"
@@ -34,8 +37,13 @@ class Scripts:
 
 def render(template: str, scripts: Scripts | None, **values: object) -> str:
     """Without `scripts` the page has all its text, but no filter and no charts."""
-    page = template_environment(autoescape=True).get_template(f"page/{template}")
+    page = _environment().get_template(f"page/{template}")
     return page.render(scripts=scripts, style=_asset("page.css"), **values)
+
+
+@cache
+def _environment() -> "Environment":
+    return template_environment(autoescape=True)
 
 
 def scripts(own: Sequence[str], data: Json) -> Scripts:

@@ -19,7 +19,9 @@ apt=(apt-get -qq -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)"
 fetch() {
   "${apt[@]}" install --download-only --reinstall --no-install-recommends --yes "$@"
 }
-fetch linux-perf libbenchmark-dev || fetch linux-tools-generic libbenchmark-dev ||
+# The library is named too: apt fetches no dependency that the machine has.
+google=(libbenchmark-dev "$(apt-cache "${apt[@]:2}" depends libbenchmark-dev | grep -om1 'libbenchmark[0-9][^ ]*')")
+fetch linux-perf "${google[@]}" || fetch linux-tools-generic "${google[@]}" ||
   give_up "apt could not fetch perf and Google Benchmark"
 for package in apt/cache/archives/*.deb; do
   dpkg --extract "$package" root

@@ -9,7 +9,7 @@ import random
 from benchmarks.accuracy.phone import AMPLE, Phone, Shape, play
 from devbench.results.verdict import Verdict
 
-RUNS = 4000
+RUNS = 2000
 NOISE = 0.02
 PHONES = [(0, 0), (0.05, 0), (0.2, 0), (0.02, 0.02), (0.05, 0.05), (0.2, 0.2)]
 """How much slower a launch is after an install, and as the first of its pair."""

@@ -54,7 +54,7 @@ class Profiler:
             if shell.status is not None:
                 raise _refusal(package, said.decode(errors="replace"))
             yield
-            self._adb.output(f"kill -INT {shell.pid}")
+            self._adb.output(f"kill -TERM {shell.pid}")
             self._receive(shell, deadlines.FILES)
 
     def read(self, rank: int) -> Recording:

@@ -2,12 +2,14 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from devbench.devices.host import profiler
 from tests.rig import needs
 from tests.rig.phones import lab  # noqa: F401
 from tests.user import reports
@@ -163,3 +165,11 @@ def test_onnx_runtime_with_a_dropped_layer_is_regressed_and_not_praised(project)
     ran = onnx_runtime(project, "--launches", "8", layers=1)
     assert ran.row("y")["verdict"] == "regressed"
     assert ran.row("model_run")["verdict"] != "improved"
+
+
+@pytest.mark.parametrize("cores", [1, 2, 4, 8])
+def test_the_buffers_and_their_header_pages_fit_in_what_may_be_locked(monkeypatch, cores):
+    limit = 8 * 2**20
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (limit, limit))
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    assert limit / 4 < cores * (profiler._buffer_bytes() + resource.getpagesize()) <= limit

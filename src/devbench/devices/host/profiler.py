@@ -124,10 +124,14 @@ def _find_perf() -> str:
 
 
 def _buffer_bytes() -> int:
-    """Each core's buffer: as large as may be locked in memory, so that few samples are lost."""
+    """Each core's buffer: as large as may be locked in memory, so that few samples are lost.
+
+    Its header page counts too: the kernel's small extra allowance is shared by all of a user's
+    processes, and another profiler may hold it.
+    """
     lockable, _ = resource.getrlimit(resource.RLIMIT_MEMLOCK)
     share = lockable // (os.cpu_count() or 1) if lockable >= 0 else sys.maxsize
-    return next((size for size in (2**22, 2**21, 2**20) if size <= share), 2**19)
+    return next((size for size in (2**22, 2**21, 2**20) if size < share), 2**19)
 
 
 def _gist(stderr: str) -> str:

@@ -121,6 +121,11 @@ def _after_pushes(draw, *, steps, rebuilt, slowdown):
     (part,) = request.play(budget=AMPLE).parts
     before = judge(part).conclusion
     part.history = _history([[None] * len(row) for row in changes], changes, widths)
+    rows = gating(judge(part))
+    for line in part.history.lines:
+        # A line counts only for the case and definition that it was recorded under.
+        result = rows[line.metric].result
+        line.benchmark, line.definition = result.benchmark, result.definition
     after = judge(part)
     return {
         "before": before is Verdict.REGRESSED,

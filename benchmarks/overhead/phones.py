@@ -5,6 +5,9 @@
 
 The two sides of each ratio take turns, and their medians are compared. It takes about five
 minutes and 4 GB of memory for the phones' disks. Exits with 1 if a target is missed.
+
+devbench starts from bytecode, as it does once pip has installed it. A first run, which is not
+counted, compiles that; a shell that forbids bytecode would add a second to every start.
 """
 
 import json
@@ -71,6 +74,7 @@ def launches(lab, folder):
     phone = lab.phone()
     write_suite(folder, "exec sleep 0.1")
     shutil.copy(folder / "bench", phone.tmp)
+    devbench_run(folder, 1, [phone])
 
     def bare_loop():
         for _ in range(LAUNCHES):
@@ -146,6 +150,7 @@ def staging(lab, folder):
 def phones(lab, folder):
     four = [lab.phone() for _ in range(4)]
     write_suite(folder, "exec sleep 0.5")
+    devbench_run(folder, 1, four)
     many, one = in_turns(
         lambda: timed(lambda: devbench_run(folder, 20, four)),
         lambda: timed(lambda: devbench_run(folder, 20, four[:1])),
@@ -160,7 +165,12 @@ def main():
         with tempfile.TemporaryDirectory() as scratch, Lab(ROOT / ".rig/phones", scratch) as lab:
             folder = Path(scratch, "project")
             folder.mkdir()
-            os.environ.update(lab.env, DEVBENCH_CACHE_DIR=f"{scratch}/cache")
+            os.environ.update(
+                lab.env,
+                DEVBENCH_CACHE_DIR=f"{scratch}/cache",
+                PYTHONPYCACHEPREFIX=f"{scratch}/bytecode",
+                PYTHONDONTWRITEBYTECODE="",
+            )
             for what, figure, target in parts[name](lab, folder):
                 missed |= figure > target
                 verdict = "MISSED" if figure > target else "holds"

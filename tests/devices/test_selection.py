@@ -72,6 +72,10 @@ def test_an_identical_payload_is_not_launched_on_a_phone_that_passed(project, ph
     assert [log.name for log in (project.root / "devbench-out/logs").glob("*PIXEL8*")] == []
     edited = project.against_baseline("--device", "PIXEL8", "./bench", "another-argument")
     assert edited.row()["evidence"] == "paired"
+    keys = {"binary": "bench", "metrics": {"decode": {"statistic": "max"}}}
+    project.write("devbench.yml", json.dumps({"benchmarks": {"bench": keys}}))
+    asked = project.against_baseline("--device", "PIXEL8")
+    assert asked.row("decode max")["evidence"] == "paired"
 
 
 def test_a_phone_that_base_had_and_is_gone_is_named(project, phones, monkeypatch):

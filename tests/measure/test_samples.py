@@ -7,7 +7,8 @@ from statistics import median
 import pytest
 
 from devbench.devices.protocol import Exit
-from devbench.measure import recording
+from devbench.measure import outcome, recording
+from devbench.readers import Reading, Series
 from devbench.report import headline, sentence
 from tests.measure.scripted import ScriptedPhone, codes, measured, only_result, verdicts
 
@@ -48,6 +49,48 @@ def test_too_few_samples_for_a_percentile_is_said_and_not_guessed(tmp_path, coun
     judgement = measured(sampling(0, count=count), tmp_path, asking("median", "p99"))
     assert len(verdicts(judgement)) == rows
     assert codes(only_result(judgement)) == ["too-few-samples"] * (rows == 1)
+    assert headline(judgement) == ("⚠️ Too Few Samples", "✅ No Regressions")[rows - 1]
+
+
+def giving(base, head, unit="ms"):
+    """Each side's samples of latency, in every launch."""
+
+    def program(call):
+        samples = head if call.side == "head" else base
+        lines = (json.dumps({"metric": "latency", "value": v, "unit": unit}) for v in samples)
+        return Exit(0, stdout="\n".join(lines).encode())
+
+    return ScriptedPhone(program)
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "unit", "asked", "said"),
+    [
+        ([10] * 9 + [30], [5] * 9 + [30], "ms", [], None),
+        ([10] * 9 + [30], [20] * 9 + [60], "ms", [], None),
+        ([10] * 9 + [30], [20] * 9 + [300], "ms", [], "p90 of latency looks 900% worse"),
+        ([0] + [10] * 9, [0] + [10] * 8 + [30], "ms", [], "p90 of latency looks 200% worse"),
+        ([10] * 10, [10] * 9 + [2], "fps", ["max"], "p10 of latency looks 80% worse"),
+        ([10] * 10, [10] * 9 + [2], "fps", ["p10"], None),
+    ],
+)
+def test_the_hint_is_of_a_slow_tail_that_itself_got_worse(tmp_path, base, head, unit, asked, said):
+    judgement = measured(giving(base, head, unit), tmp_path, asking("median", *asked), launches=3)
+    hints = [sentence(reason) for reason in judgement.doubts]
+    assert [said in hint for hint in hints] == [True] * bool(said)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_statistic_that_the_tool_prints_itself_gates(tmp_path, monkeypatch, order):
+    def read_output(texts, *_):
+        tail = Series("latency p99", "ms", "lower", [[float(texts[0])]], headline=False)
+        return Reading("json", [Series("latency", "ms", "lower", [[1.5]]), tail][::order])
+
+    monkeypatch.setattr(outcome, "read_output", read_output)
+    phone = ScriptedPhone(lambda call: Exit(0, stdout=b"9" if call.side == "head" else b"3"))
+    judgement = measured(phone, tmp_path, asking("p99"))
+    assert verdicts(judgement) == {("a", "latency p99"): "regressed"}
+    assert not judgement.doubts
 
 
 def test_a_tail_that_moved_unasked_is_said_in_the_open_with_its_setting(tmp_path):

@@ -9,7 +9,7 @@ from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.parts import judge
 from devbench.judge.referee import Book, Referee
 from devbench.judge.unpaired import launches_to_store
-from devbench.judge.values import is_timed, launch_value, readings, typical
+from devbench.judge.values import is_timed, launch_value, readings, typical, worse_sign
 from devbench.stats.losses import FEWEST_PAIRS, MOST_PAIRS
 
 __all__ = [
@@ -31,4 +31,5 @@ __all__ = [
     "observations",
     "readings",
     "typical",
+    "worse_sign",
 ]

@@ -14,7 +14,7 @@ from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
 from devbench.suite.config import Config
-from devbench.suite.policies import apply_policy
+from devbench.suite.policies import apply_policy, statistics_beside
 
 
 class Clock:
@@ -186,7 +186,18 @@ def _is_the_same(case: Case, stored: Result) -> bool:
         stored.payload == case.head.payload.digest
         and case.defines(stored)
         and stored.device.os == case.device.os
+        and _has_the_statistics(case.variant, stored)
     )
+
+
+def _has_the_statistics(variant: Variant, stored: Result) -> bool:
+    """They are no part of the definition, as asking for one changes no other number."""
+    asked = {
+        f"{metric.name} {statistic}"
+        for metric in stored.metrics
+        for statistic in statistics_beside(variant, metric)
+    }
+    return asked == {metric.name for metric in stored.metrics if metric.statistic}
 
 
 def _passed(stored: Result) -> bool:

@@ -16,7 +16,7 @@ from devbench.results.payload import Payload
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.stats.samples import samples_needed, statistic_of, thinned
-from devbench.suite.policies import apply_policy, statistics_of
+from devbench.suite.policies import apply_policy, statistics_beside
 
 PAYLOAD_SIZE = "payload size"
 MOST_SAMPLES = 1001
@@ -176,7 +176,7 @@ class Recorder:
             side.definition = self._case.definition(reading.definition)
         if side is result:
             note(result, *(Code.READER_NOTE(text=text) for text in reading.notes))
-        printed = {series.name for series in reading.series}
+        printed = {series.name: series for series in reading.series}
         for series in reading.series:
             metric = self._metric(result, side, series)
             processes = in_unit_of(metric, series)
@@ -189,8 +189,10 @@ class Recorder:
             for statistic in self._statistics_beside(metric):
                 name, valid = f"{metric.name} {statistic}", readings(samples, metric.unit)
                 if name in printed:
-                    continue
-                if (value := statistic_of(valid, statistic)) is not None:
+                    # The tool's own figure stands for it, and gates as it would have.
+                    of_it = replace(printed[name], headline=series.headline)
+                    self._metric(result, side, of_it, (statistic, metric))
+                elif (value := statistic_of(valid, statistic)) is not None:
                     of_it = replace(series, name=name, unit=metric.unit)
                     yield self._metric(result, side, of_it, (statistic, metric)), [value]
                 elif not any(one.code is Code.TOO_FEW_SAMPLES for one in result.reasons):
@@ -198,8 +200,7 @@ class Recorder:
 
     def _statistics_beside(self, metric: Metric) -> Sequence[str]:
         if metric.name not in self._statistics:
-            asked = statistics_of(self._case.variant, metric)
-            self._statistics[metric.name] = [one for one in asked if one != "median"]
+            self._statistics[metric.name] = statistics_beside(self._case.variant, metric)
         return self._statistics[metric.name]
 
     def _metric(
@@ -209,13 +210,16 @@ class Recorder:
         if id(side) not in self._by_name:
             self._by_name[id(side)] = {metric.name: metric for metric in side.metrics}
         metrics = self._by_name[id(side)]
-        if series.name not in metrics:
-            metric = metrics[series.name] = new_metric(series)
+        if is_new := series.name not in metrics:
+            metrics[series.name] = new_metric(series)
+            side.metrics.append(metrics[series.name])
+        metric = metrics[series.name]
+        if is_new or (of and not metric.statistic):
             if of:
                 metric.statistic, metric.aliases = of[0], [of[1].name]
+                metric.headline = series.headline
             note(result, *apply_policy(self._case.variant, metric, self._settings.threshold))
-            side.metrics.append(metric)
-        return metrics[series.name]
+        return metric
 
 
 def note(result: Result, *reasons: Reason) -> None:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from devbench.judge import readings, worse_sign
 from devbench.measure.outcome import FALLBACK
 from devbench.results.model import Metric, Result, Side
 from devbench.results.reasons import Code, Reason
 from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
 from devbench.stats.losses import FEWEST_PAIRS
-from devbench.stats.samples import statistic_of
+from devbench.stats.samples import share_below, statistic_of
 from devbench.suite import Variant
 from devbench.suite.policies import statistics_of
 
@@ -30,7 +32,7 @@ def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterat
     tails = (
         _moved_tail(bases[head.name], head)
         for head in result.reported
-        if head.gates and head.name in bases and statistics_of(variant, head) == ("median",)
+        if head.gates and head.name in bases and not _tail_is_tested(variant, head)
     )
     yield from sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
     capped = sum(bool(launch.capped) for launch in result.launches)
@@ -77,22 +79,39 @@ def _listed(values: list[str | float]) -> str:
     return " or ".join(texts[:_MOST_VALUES])
 
 
+def _tail_is_tested(variant: Variant, metric: Metric) -> bool:
+    """A rate's `p99` is of its best samples, and so is a time's `min`."""
+    shares = (share_below(statistic) for statistic in statistics_of(variant, metric))
+    return any(share is None or worse_sign(metric) * (share - 0.5) > 0 for share in shares)
+
+
 def _moved_tail(base: Metric, head: Metric) -> Reason | None:
-    sign = -1 if head.better == "higher" else 1
+    """The tail must be worse, and not by the median's doing: a faster median leaves it behind."""
+    sign = worse_sign(head)
     for statistic in _TAILS.get(head.better or "", ()):
-        spreads = [_spreads(metric, statistic) for metric in (base, head)]
-        losses = sorted(sign * (new - old) for old, new in zip(*spreads, strict=False))
-        if len(losses) >= FEWEST_PAIRS:
-            loss = trimmed_mean(losses)
-            if loss.mean > _PLAIN_TAIL and loss.exceeds(0, _TAIL_ALPHA):
-                change = fraction(loss.mean)
-                return Code.TAIL_MOVED(metric=head.name, statistic=statistic, change=change)
+        moves = [
+            (sign * log_ratio(old.tail, new.tail), sign * log_ratio(old.median, new.median))
+            for old, new in zip(_shapes(base, statistic), _shapes(head, statistic), strict=False)
+        ]
+        if len(moves) < FEWEST_PAIRS:
+            continue
+        own = trimmed_mean(sorted(tail for tail, _ in moves))
+        beyond = trimmed_mean(sorted(tail - middle for tail, middle in moves))
+        if min(own.mean, beyond.mean) > _PLAIN_TAIL and beyond.exceeds(0, _TAIL_ALPHA):
+            change = abs(fraction(sign * own.mean))
+            return Code.TAIL_MOVED(metric=head.name, statistic=statistic, change=change)
     return None
 
 
-def _spreads(metric: Metric, statistic: str) -> Iterator[float]:
-    """How far each launch's tail lies from its own median, as a log ratio."""
-    for samples in metric.launches:
-        tail = statistic_of(samples, statistic)
-        if tail is not None and min(samples) > 0:
-            yield log_ratio(statistic_of(samples, "median") or 0.0, tail)
+class _Shape(NamedTuple):
+    median: float
+    tail: float
+
+
+def _shapes(metric: Metric, statistic: str) -> Iterator[_Shape]:
+    """Of each launch in which both are above zero."""
+    for launch in metric.launches:
+        samples = readings(launch, metric.unit)
+        shape = _Shape(*(statistic_of(samples, one) or 0.0 for one in ("median", statistic)))
+        if min(shape) > 0:
+            yield shape

@@ -17,6 +17,7 @@ _DOUBTS = {
     Code.BASE_NOT_BUILT: "Gate Not Armed",
     Code.WORK_DIFFERS: "Different Work",
     Code.TAIL_MOVED: "Slower Tail",
+    Code.TOO_FEW_SAMPLES: "Too Few Samples",
 }
 ANSWERS = {
     Verdict.REGRESSED: "worse",

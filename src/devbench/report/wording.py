@@ -333,12 +333,12 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "Give a metric a `regex`, or set `reader: wall-time` if that is what you want.",
     ),
     Code.TAIL_MOVED: (
-        "The {statistic} of {metric} looks {change:percent} worse, though its median does not.",
+        "The {statistic} of {metric} looks {change:percent} worse, far more than its median.",
         "To test that, give the metric `statistic: [median, {statistic}]`.",
     ),
     Code.TOO_FEW_SAMPLES: (
         "The {statistic} of {metric} needs {needed} samples in a launch, and had {samples}.",
-        "Make the program report more, or ask for a lower percentile.",
+        "Make the program report more, or give that metric a `statistic` that needs fewer.",
     ),
     Code.SOAK_TOO_LONG: (
         "On {device}, each launch first soaks, so no slowdown can be proved in {seconds:minutes}.",

@@ -145,7 +145,7 @@ class Code(StrEnum):
     TOO_FEW_SAMPLES = (
         "too-few-samples",
         {"metric": str, "statistic": str, "samples": int, "needed": int},
-        Effect.NOTICE,
+        _DOUBT,
     )
     SOAK_TOO_LONG = (
         "soak-too-long",

@@ -6,6 +6,12 @@ from collections.abc import Sequence
 from devbench.stats.estimate import ROUNDING, median
 
 
+def share_below(statistic: str) -> float | None:
+    """Where it lies among the samples, from 0 to 1; None for the mean, which all of them move."""
+    named = {"mean": None, "min": 0.0, "median": 0.5, "max": 1.0}
+    return named[statistic] if statistic in named else float(statistic[1:]) / 100
+
+
 def samples_needed(statistic: str) -> int:
     """A percentile needs one sample beyond it: 100 for `p99` and for `p1`."""
     if not statistic.startswith("p"):
@@ -15,7 +21,7 @@ def samples_needed(statistic: str) -> int:
 
 
 def statistic_of(samples: Sequence[float], statistic: str) -> float | None:
-    """The `median`, `mean`, `min` or a percentile such as `p99`; None with too few samples."""
+    """The `median`, `mean`, `min`, `max` or a percentile, as `p99`; None with too few samples."""
     if len(samples) < samples_needed(statistic):
         return None
     if statistic == "median":
@@ -24,6 +30,8 @@ def statistic_of(samples: Sequence[float], statistic: str) -> float | None:
         return math.fsum(sample / len(samples) for sample in samples)
     if statistic == "min":
         return min(samples)
+    if statistic == "max":
+        return max(samples)
     # The sample at which the tail begins, so that a tail of just that share moves it.
     ordered, share = sorted(samples), float(statistic[1:]) / 100
     in_tail = int(min(share, 1 - share) * len(ordered) * (1 + ROUNDING))

@@ -71,7 +71,7 @@ class MetricSettings(Section):
     at_least: f.Floor | None = None
     """A change smaller than this, such as `1ms`, never counts."""
     statistic: f.Statistics | None = None
-    """What stands for a launch: `median` (the default), `mean`, `min`, `p99`; or a list of them."""
+    """What stands for a launch: `median` (the default), `mean`, `min`, `max`, `p99`; or a list."""
     regex: f.MetricRegex | None = None
     """Defines a metric of your own: each match's first group, or `value`, is a sample."""
     unit: str | None = None

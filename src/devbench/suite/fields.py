@@ -118,9 +118,12 @@ def _statistic(value: object) -> str:
     if percentile := re.fullmatch(r"p([0-9]{1,2}(?:\.[0-9]{1,3})?)", name):
         if float(percentile[1]):
             return f"p{float(percentile[1]):g}"
-    elif name in ("median", "mean", "min"):
+    elif name in ("median", "mean", "min", "max"):
         return name
-    raise ValueError(f"{value!r} is not median, mean, min or a percentile such as p99")
+    raise ValueError(
+        f"{value!r} is not median, mean, min, max or a percentile such as p99. "
+        "Write several as a list: [median, p99]"
+    )
 
 
 def _statistics(value: object) -> tuple[str, ...]:

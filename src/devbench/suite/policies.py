@@ -54,6 +54,12 @@ def statistics_of(variant: Variant, metric: Metric) -> tuple[str, ...]:
     return asked[-1] if asked else ("median",)
 
 
+def statistics_beside(variant: Variant, metric: Metric) -> list[str]:
+    """Those that are metrics of their own. A statistic has none in turn."""
+    asked = () if metric.statistic else statistics_of(variant, metric)
+    return [one for one in asked if one != "median"]
+
+
 def unused_settings(variant: Variant, results: list[Result]) -> list[Reason]:
     """Notes on entries that matched no metric of the benchmark: a typo gates nothing."""
     metrics = [metric for result in results for metric in result.metrics]

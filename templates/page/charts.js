@@ -7,7 +7,7 @@ const SIDES = {
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 
 /** Each side's launches, above strips of the device's temperature and clocks at the same `x`. */
-function launchChart(row, launches, xaxis) {
+function launchChart(row, launches, xaxis, bySide = false) {
   const traces = Object.entries(SIDES).flatMap(([side, { symbol, dash, tone }]) => {
     const own = launches.filter((launch) => launch.side === side && launch.value !== null);
     const color = colour(tone);
@@ -22,7 +22,7 @@ function launchChart(row, launches, xaxis) {
     };
     return own.length ? [trace] : [];
   });
-  const strips = [["°C", heatTraces(launches)], ["GHz", clockTraces(launches)]].filter(([, it]) => it.length);
+  const strips = [["°C", heatTraces(launches, bySide)], ["GHz", clockTraces(launches, bySide)]].filter(([, it]) => it.length);
   const height = strips.length > 1 ? 0.24 : 0.28;
   const layout = { showlegend: true, xaxis, yaxis: valueAxis(row, { domain: [strips.length * height, 1] }) };
   strips.forEach(([unit, strip], i) => {
@@ -35,11 +35,10 @@ function launchChart(row, launches, xaxis) {
 }
 
 /** Over a run it is one line. Soaks begin anew for each side, so each has its own. */
-function heatTraces(launches) {
+function heatTraces(launches, bySide) {
   const known = launches.filter(({ temperature }) => temperature != null);
-  const inOrder = known.every(({ x }, i) => !i || x >= known[i - 1].x);
   const color = colour("heat");
-  const lines = inOrder ? [known] : Object.keys(SIDES).map((side) => known.filter((one) => one.side === side));
+  const lines = bySide ? Object.keys(SIDES).map((side) => known.filter((one) => one.side === side)) : [known];
   return lines.filter((line) => line.length).map((line) => ({
     name: "× throttled",
     showlegend: line.some(({ throttled }) => throttled),
@@ -47,25 +46,27 @@ function heatTraces(launches) {
     y: line.map(({ temperature }) => temperature),
     mode: "lines+markers",
     marker: { color, symbol: line.map(({ throttled }) => (throttled ? "x" : "line-ew")), size: 8 },
-    line: { color, width: 1.5, dash: inOrder ? "solid" : SIDES[line[0].side].dash },
+    line: { color, width: 1.5, dash: bySide ? SIDES[line[0].side].dash : "solid" },
     hovertemplate: "%{y} °C<extra></extra>",
   }));
 }
 
-function clockTraces(launches) {
-  const clusters = new Set(launches.flatMap(({ clocks }) => Object.keys(clocks ?? {})));
-  return [...clusters].map((cluster, i) => {
-    const known = launches.filter(({ clocks }) => clocks && Object.hasOwn(clocks, cluster));
+/** A dash stands for a cluster. With `bySide`, each side has its own lines, in its colour. */
+function clockTraces(launches, bySide) {
+  const clusters = [...new Set(launches.flatMap(({ clocks }) => Object.keys(clocks ?? {})))];
+  return (bySide ? Object.keys(SIDES) : [null]).flatMap((own) => clusters.map((cluster, i) => {
+    const known = launches.filter(({ side, clocks }) => (!own || side === own) && clocks && Object.hasOwn(clocks, cluster));
     return {
       name: literal(cluster),
+      showlegend: own !== "base",
       x: known.map(({ x }) => x),
       y: known.map(({ clocks }) => clocks[cluster]),
       text: known.map(({ side }) => `${side}, ${literal(cluster)}`),
       mode: known.length > 1 ? "lines" : "markers",
-      line: { color: colour("clock"), width: 1.5, dash: DASHES[i % DASHES.length] },
+      line: { color: colour(own ? SIDES[own].tone : "clock"), width: 1.5, dash: DASHES[i % DASHES.length] },
       hovertemplate: "%{text}: %{y} GHz<extra></extra>",
     };
-  });
+  }));
 }
 
 function runOrderFigure(row) {
@@ -126,7 +127,7 @@ function changeChart(row) {
 }
 
 function soakFigure(row) {
-  const figure = plot("The last soak of each side", () => launchChart(row, row.soak, axis("minutes")));
+  const figure = plot("The last soak of each side", () => launchChart(row, row.soak, axis("minutes"), true));
   figure.classList.add("tall");
   return figure;
 }

@@ -22,7 +22,12 @@ def judgement():
         slow = launch.side == "head"
         launch.rails = {"CPU big": 60 + 30 * slow, HOSTILE: 40}
         launch.soak = [
-            Moment(seconds=60 * n, values={"energy": 100 + 10 * n * slow}, temperature=30 + n)
+            Moment(
+                seconds=60 * n,
+                values={"energy": 100 + 10 * n * slow},
+                temperature=30 + n,
+                clocks=dict.fromkeys(("cpu0-3", "cpu4-7", "cpu8"), 2e9),
+            )
             for n in range(4)
         ]
     graph = FlameGraph(
@@ -54,7 +59,9 @@ def test_the_flame_graph_searches_and_zooms_and_its_names_stay_text(visit, judge
 
 def test_a_soak_is_plotted_over_time_and_energy_by_rail(visit, judgement):
     page = visit(judgement)
-    base, head, *heat = traces(page, "The last soak")
+    base, head, *strips = traces(page, "The last soak")
+    heat, clocks = strips[:2], strips[2:]
+    assert len({(line["line"]["color"], line["line"]["dash"]) for line in clocks}) == 6
     assert (head["x"], head["y"], base["y"]) == ([0, 1, 2, 3], [100, 110, 120, 130], [100] * 4)
     assert [line["y"] for line in heat] == [[30, 31, 32, 33]] * 2
     assert [bars["x"] for bars in traces(page, "Energy by rail")] == [[60, 40], [90, 40]]

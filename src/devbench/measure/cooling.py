@@ -14,7 +14,7 @@ from devbench.results.reasons import Code, Reason
 from devbench.suite.config import Config
 
 MAX_WAIT_SECONDS = 180.0
-"""A phone that is no better after this long is measured as it is from then on."""
+"""A phone that is no better after this long, or the longest soak, is used as it is from then on."""
 BUDGET_SHARE = 0.5
 
 
@@ -29,15 +29,18 @@ class Cooler:
         config: Config,
         settings: Settings,
         pause: Callable[[float, str], None],
+        go_on: Callable[[], None],
     ) -> None:
+        """`go_on` is called when the pauses of a wait are over."""
         self._device = device
         self._config = config
-        self._pause = pause
+        self._pause, self._go_on = pause, go_on
         self._now = settings.clock.now
         self._name = name
         self._debug = settings.debug
         budget, self._confirm = settings.time(config)
         self._allowance = (budget + self._confirm) * BUDGET_SHARE
+        self._patience = max(MAX_WAIT_SECONDS, *(one.soak for one in config.benchmarks.values()))
         self.began, self._deadline = self._now(), math.inf
         self._cooldown = attached.cooldown if config.cooldown is None else config.cooldown
         self._first = True
@@ -63,7 +66,7 @@ class Cooler:
         self._first = False
         started = self._now()
         spare = 0.0 if self._debug else self.seconds_left + self._confirm - needed
-        deadline = started + min(MAX_WAIT_SECONDS, self._allowance, spare)
+        deadline = started + min(self._patience, self._allowance, spare)
         condition = self._device.condition()
         while not self.gave_up_on and (trouble := self._trouble(condition)):
             now = self._now()
@@ -74,6 +77,7 @@ class Cooler:
             self._pause(min(0.5 + (now - started) / 10, deadline - now), f"waiting to {goal}")
             self._allowance -= self._now() - now
             condition = self._device.condition()
+        self._go_on()
         return condition
 
     def _trouble(self, condition: Condition) -> Reason | None:

@@ -265,8 +265,8 @@ class CaseRun:
             launch.condition = None if launch.turn == "second" else condition
         started = clock.now()
         if soak:
-            heating = Soak(self.launcher, cooler, clock)
-            exits = heating.run(side, soak, own=own, paired=self.paired)
+            heating = Soak(self.case.variant, self.launcher, cooler, clock)
+            exits = heating.run(side, own=own, paired=self.paired)
             launch.soak = heating.moments
         else:
             exits = self.launcher.launch(side, entries, own=own)

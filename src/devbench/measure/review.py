@@ -14,7 +14,13 @@ from devbench.stats.samples import share_below, statistic_of
 from devbench.suite import Variant
 from devbench.suite.policies import statistics_of
 
-FINDINGS = (Code.WORK_DIFFERS, Code.BOTH_FELL_BACK, Code.TAIL_MOVED, Code.CLOCKS_CAPPED)
+FINDINGS = (
+    Code.WORK_DIFFERS,
+    Code.BOTH_FELL_BACK,
+    Code.TAIL_MOVED,
+    Code.CLOCKS_CAPPED,
+    Code.SOAKED,
+)
 """What `review` can say. It says it anew when there are more launches."""
 _TAILS = {"lower": ("p99", "p90"), "higher": ("p1", "p10")}
 _PLAIN_TAIL = math.log(1.5)
@@ -35,8 +41,9 @@ def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterat
         if head.gates and head.name in bases and not _tail_is_tested(variant, head)
     )
     yield from sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
-    capped = sum(bool(launch.capped) for launch in result.launches)
-    if capped and not variant.benchmark.soak:
+    if any(launch.soak for launch in result.launches):
+        yield Code.SOAKED(seconds=variant.benchmark.soak)
+    elif capped := sum(bool(launch.capped) for launch in result.launches):
         yield Code.CLOCKS_CAPPED(launches=capped, of=len(result.launches))
 
 

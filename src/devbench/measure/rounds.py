@@ -43,11 +43,13 @@ class DeviceRun:
         assert target.attached is not None
         self._device = target.attached.connect()
         self._cooler = Cooler(
-            self._device, target.attached, self.name, config, settings, self._pause
+            self._device, target.attached, self.name, config, settings, self._pause, self._go_on
         )
         self._cancelled = threading.Event()
         self._recoveries = 0
         self._done = 0
+        self._activity = ""
+        self._paused = False
 
     def run(self) -> None:
         """Whatever happens, even a bug of ours, every case ends and keeps what it measured."""
@@ -150,7 +152,8 @@ class DeviceRun:
     def _take(self, case: CaseRun, plan: Plan) -> DeviceError | None:
         started = self._settings.clock.now()
         try:
-            self._say(case.activity(plan))
+            self._activity = case.activity(plan)
+            self._say(self._activity)
             return case.take(plan, self._cooler)
         finally:
             case.seconds += self._settings.clock.now() - started
@@ -172,9 +175,15 @@ class DeviceRun:
 
     def _pause(self, seconds: float, reason: str) -> None:
         self._say(reason)
+        self._paused = True
         self._settings.clock.sleep(seconds, self._cancelled)
         if self._cancelled.is_set():
             raise CancelledError
+
+    def _go_on(self) -> None:
+        if self._paused:
+            self._say(self._activity)
+        self._paused = False
 
     def _say(self, activity: str) -> None:
         self._observer.progress(self.name, self._done, len(self._cases), activity)

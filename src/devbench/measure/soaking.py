@@ -4,65 +4,99 @@ Pairs taken back to back would share their heat, and hide a build that makes mor
 side starts from a cooled device, heats it with its own launches, and is measured by the next one.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from devbench.devices.protocol import Exit
-from devbench.judge import launch_value
+from devbench.judge import readings
 from devbench.measure.case import Case, Clock
-from devbench.measure.cooling import Cooler
+from devbench.measure.cooling import BUDGET_SHARE, Cooler
 from devbench.measure.launching import Launcher
 from devbench.measure.outcome import Outcome
-from devbench.results.model import Moment, Side
+from devbench.measure.recording import new_metric
+from devbench.readers import Series
+from devbench.results.model import Moment, Result, Side
 from devbench.results.reasons import Code, Reason
+from devbench.stats.estimate import median
 from devbench.stats.power import fewest_launches
+from devbench.stats.samples import statistic_of
+from devbench.suite import Variant
+from devbench.suite.policies import statistics_of
 
 _MOST_MOMENTS = 60
-_PLOTTED_METRICS = 3
-_HEADROOM = 1.5
-"""For the measured launches themselves, for cooling, and for some noise."""
+_PLOTTED_METRICS = 8
 
 
 class Soak:
     """The launches of one side, up to the one that counts."""
 
-    def __init__(self, launcher: Launcher, cooler: Cooler, clock: Clock) -> None:
-        self._launcher, self._cooler, self._clock = launcher, cooler, clock
+    def __init__(self, variant: Variant, launcher: Launcher, cooler: Cooler, clock: Clock) -> None:
+        self._variant, self._launcher, self._cooler, self._clock = variant, launcher, cooler, clock
         self.moments: list[Moment] = []
 
-    def run(self, side: Side, seconds: float, *, own: bool, paired: bool) -> list[Exit]:
-        """Return the first launch that began after so many seconds, or one that failed."""
-        began, due = self._clock.now(), 0.0
+    def run(self, side: Side, *, own: bool, paired: bool) -> list[Exit]:
+        """Return the first launch that began after the soak's time, or one that failed."""
+        benchmark = self._variant.benchmark
+        began, due, done = self._clock.now(), 0.0, 0
         while True:
-            counts = self._clock.now() - began >= seconds
-            exits = self._launcher.launch(side, own=own)
+            counts = self._clock.now() - began >= benchmark.soak
+            # A trace of the rails leaves the phone idle before and after, and so lets it cool.
+            counters = benchmark.counters if counts else benchmark.counters - {"energy"}
+            exits = self._launcher.launch(side, own=own, counters=counters)
+            done += 1
             if any(process.failure for process in exits):
-                return exits
+                return [_in_a_soak(process, done) for process in exits]
             elapsed = self._clock.now() - began
             if counts or elapsed >= due:
                 outcome = self._launcher.read({side: exits}, paired=paired)[side]
                 self.moments.append(self._moment(elapsed, outcome, exits[0]))
-                due = elapsed + seconds / _MOST_MOMENTS
+                due = elapsed + benchmark.soak / _MOST_MOMENTS
             if counts:
                 return exits
 
     def _moment(self, elapsed: float, outcome: Outcome, process: Exit) -> Moment:
         series = [one for reading in outcome.readings.values() for one in reading.series]
-        values = {
-            one.name: value
-            for one in [one for one in series if one.headline][:_PLOTTED_METRICS]
-            if (value := launch_value([s for each in one.processes for s in each], one.unit))
-        }
-        temperature = self._cooler.condition().temperature
+        plotted = [one for one in series if one.headline][:_PLOTTED_METRICS]
         return Moment(
-            seconds=elapsed, values=values, temperature=temperature, clocks=dict(process.clocks)
+            seconds=elapsed,
+            values=dict(value for one in plotted for value in self._values(one)),
+            temperature=self._cooler.condition().temperature,
+            clocks=dict(process.clocks),
         )
+
+    def _values(self, series: Series) -> Iterator[tuple[str, float]]:
+        """Its median and each statistic that is asked for, by the names of their rows."""
+        samples = readings([one for each in series.processes for one in each], series.unit)
+        for statistic in ("median", *statistics_of(self._variant, new_metric(series))):
+            value = statistic_of(samples, statistic)
+            if value is not None and math.isfinite(value):
+                yield series.name if statistic == "median" else f"{series.name} {statistic}", value
+
+
+def _in_a_soak(process: Exit, number: int) -> Exit:
+    """Whoever tries it once on a cool device must know that it took more."""
+    if not process.failure or number == 1:
+        return process
+    return replace(process, failure=f"{process.failure}, in launch {number:,} of a soak")
 
 
 def too_long(cases: Sequence[Case], alpha: float, seconds: float) -> list[Reason]:
     """Say, before anything is launched, if one device's soaks leave no room for a proof."""
-    soaks = [case.variant.benchmark.soak for case in cases if case.base]
-    needed = 2 * sum(soaks) + fewest_launches(alpha) * max(soaks, default=0.0)
-    if needed <= seconds:
+    soaked = [case for case in cases if case.base and case.variant.benchmark.soak]
+    first_pairs = sum(2 * (1 + case.variant.benchmark.warmup) * _cost(case) for case in soaked)
+    needed = first_pairs + fewest_launches(alpha) * max(map(_cost, soaked), default=0.0)
+    if needed - sum(sum(_times(case, case.earlier)) for case in soaked) <= seconds:
         return []
-    device = cases[0].device.label
-    return [Code.SOAK_TOO_LONG(device=device, seconds=seconds, needed=_HEADROOM * needed)]
+    with_cooling = needed / (1 - BUDGET_SHARE)
+    return [Code.SOAK_TOO_LONG(device=cases[0].device.label, seconds=seconds, needed=with_cooling)]
+
+
+def _cost(case: Case) -> float:
+    """Of one soak and the launch that counts. Only earlier runs know how long a launch is."""
+    return median(_times(case, case.earlier or case.stored) or [case.variant.benchmark.soak])
+
+
+def _times(case: Case, ranks: Sequence[Result]) -> list[float]:
+    launches = ranks[0].launches if ranks and case.defines(ranks[0]) else []
+    return [launch.seconds for launch in launches if launch.seconds]

@@ -123,7 +123,7 @@ def _soaks(row: Comparison, divisor: float) -> Json:
     moments = [
         {"side": side, "x": rounded([moment.seconds], 1 / 60)[0], "temperature": moment.temperature}
         | {"value": rounded([moment.values.get(name)], 1 / divisor)[0]}
-        | _clocks(moment.clocks, f"{side} ")
+        | _clocks(moment.clocks)
         for side, soak in sorted(last.items())
         for moment in soak
     ]
@@ -143,8 +143,8 @@ def _rails(row: Comparison) -> Json:
     return {"rails": rails[:_MOST_RAILS]} if rails else {}
 
 
-def _clocks(hertz: Mapping[str, float], prefix: str = "") -> Json:
-    clusters = (prefix + one_line(cluster, 40) for cluster in hertz)
+def _clocks(hertz: Mapping[str, float]) -> Json:
+    clusters = (one_line(cluster, 40) for cluster in hertz)
     return (
         {"clocks": dict(zip(clusters, rounded(hertz.values(), 1e-9), strict=True))} if hertz else {}
     )

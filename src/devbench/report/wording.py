@@ -65,6 +65,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "percent": numbers.rough_percent,
     "setting": numbers.setting,
     "minutes": numbers.minutes,
+    "duration": numbers.duration,
     "findable": _findable,
     "goal": lambda change: (
         "A proof" if change is None else f"Proving {numbers.rough_percent(change)}"
@@ -340,8 +341,10 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "The {statistic} of {metric} needs {needed} samples in a launch, and had {samples}.",
         "Make the program report more, or give that metric a `statistic` that needs fewer.",
     ),
+    Code.SOAKED: "Each launch was measured hot, after its own side had run for {seconds:duration} "
+    "(`soak`). The temperatures are from before that.",
     Code.SOAK_TOO_LONG: (
-        "On {device}, each launch first soaks, so no slowdown can be proved in {seconds:minutes}.",
+        "On {device}, no slowdown under `soak` can be proved in {seconds:minutes}.",
         "Set `budget: {needed:minutes}`, or make up the difference with `confirm`.",
     ),
     Code.UNIT_VARIED: "{metric} was also reported in another kind of unit, which was left out.",

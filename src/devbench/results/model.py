@@ -156,7 +156,7 @@ class Moment(Stored):
     seconds: float
     """Since the soak began."""
     values: dict[str, float] = Field(default_factory=dict)
-    """The median of each of its first few headline metrics."""
+    """The median of each of its first few headline metrics, and their other statistics."""
     temperature: float | None = None
     clocks: dict[str, float] = Field(default_factory=dict)
 

@@ -147,6 +147,7 @@ class Code(StrEnum):
         {"metric": str, "statistic": str, "samples": int, "needed": int},
         _DOUBT,
     )
+    SOAKED = "soaked", {"seconds": float}
     SOAK_TOO_LONG = (
         "soak-too-long",
         {"device": str, "seconds": float, "needed": float},

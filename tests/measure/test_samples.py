@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from statistics import median
 
 import pytest
@@ -10,7 +11,7 @@ from devbench.devices.protocol import Exit
 from devbench.measure import outcome, recording
 from devbench.readers import Reading, Series
 from devbench.report import headline, sentence
-from tests.measure.scripted import ScriptedPhone, codes, measured, only_result, verdicts
+from tests.measure.scripted import ScriptedPhone, codes, measured, only_result, printed, verdicts
 
 
 def sampling(slow_share, factor=20, count=200):
@@ -128,3 +129,17 @@ def test_a_whole_run_keeps_no_more_samples_than_can_be_read(tmp_path, monkeypatc
     result = only_result(measured(sampling(0), tmp_path))
     sides = result.metrics[0], result.base.metrics[0]
     assert 100 < sum(len(launch) for side in sides for launch in side.launches) <= 500
+
+
+@pytest.mark.parametrize(
+    ("missed", "title"), [(1, "✅ No Regressions"), (99, "⚠️ Counter Not Read")]
+)
+def test_energy_that_a_phone_could_tell_but_never_did_is_no_pass(tmp_path, missed, title):
+    def program(call):
+        if call.number < missed:
+            return replace(printed(t=1.5), uncounted={"energy": "It was too short."})
+        return replace(printed(t=1.5), counters={"energy": 2.5})
+
+    judgement = measured(ScriptedPhone(program), tmp_path, {"a": {"counters": "energy"}})
+    assert headline(judgement) == title
+    assert [*map(sentence, only_result(judgement).reasons)] == ["It was too short."]

@@ -46,3 +46,9 @@ def test_units_of_one_kind_convert(source, target, expected):
 )
 def test_a_direction_is_told_only_where_the_unit_tells_it(unit, better):
     assert direction(unit) == better
+
+
+def test_a_batterys_units_are_not_read_as_speeds():
+    units = ("%/h", "°C/min", "uAh", "pJ/op", "tokens/µAh")
+    assert [*map(direction, units)] == [None, None, "lower", "lower", "higher"]
+    assert factor("mAh", "uAh") == pytest.approx(1e3)

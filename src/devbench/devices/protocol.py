@@ -127,6 +127,8 @@ class Exit:
     """Wall time, taken on the device; None where it cannot be, as for an app."""
     counters: Mapping[Counter, float] = field(default_factory=dict)
     """Peak resident bytes; instructions; and the joules that the whole device used meanwhile."""
+    uncounted: Mapping[Counter, str] = field(default_factory=dict)
+    """Why a counter that the device does have gave nothing, in a sentence for the report."""
     rails: Mapping[str, float] = field(default_factory=dict)
     """Those joules, by power rail."""
     clocks: Mapping[str, float] = field(default_factory=dict)
@@ -140,7 +142,7 @@ class Exit:
     inherited: tuple[str, ...] = ()
     """Files in the working directory that another build left there, and that it may have used."""
     notes: tuple[str, ...] = ()
-    """Sentences for the report, such as why a counter is missing."""
+    """Sentences for the report, such as that the device lacks a counter."""
 
 
 class Staged(Protocol):

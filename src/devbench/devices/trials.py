@@ -132,7 +132,7 @@ class Trials:
         if launch.failure:
             self.findings.broken(f"While it was counted, a loop {launch.failure}.", REPORT_IT)
         elif (count := launch.counters.get(name)) is None:
-            self.findings.absent(" ".join(launch.notes), loss)
+            self.findings.absent(" ".join([*launch.notes, *launch.uncounted.values()]), loss)
         else:
             figure = {
                 "memory": f"A loop peaked at {count / 1e6:.1f} MB.",

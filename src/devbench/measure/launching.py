@@ -27,6 +27,8 @@ class Launcher:
         self._staged: dict[Side, Staged] = {}
         self._guard: Guard | None = None
         self._reasons: dict[Reason, None] = {}
+        self._counted: set[tuple[Side, str]] = set()
+        self._uncounted: dict[tuple[Side, str], str] = {}
         self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
         if case.base:
             self.symbols["base"] = Symbols(case.base.local)
@@ -42,7 +44,11 @@ class Launcher:
     @property
     def reasons(self) -> list[Reason]:
         """What the report should say of how it was staged and launched."""
-        return [*self._reasons, *(self._guard.reasons if self._guard else ())]
+        uncounted = (
+            Code.LAUNCH_NOTE(text=text) if which in self._counted else Code.NEVER_COUNTED(text=text)
+            for which, text in self._uncounted.items()
+        )
+        return [*self._reasons, *uncounted, *(self._guard.reasons if self._guard else ())]
 
     def has(self, side: Side) -> bool:
         return side in self._staged
@@ -90,6 +96,8 @@ class Launcher:
             exits = staged.launch(command)
         for process in exits:
             self._note(*(Code.LAUNCH_NOTE(text=text) for text in process.notes))
+            self._counted.update((side, counter) for counter in process.counters)
+            self._uncounted |= {(side, counter): why for counter, why in process.uncounted.items()}
             if self.has("base"):
                 self._note(*(Code.FILE_SHARED_BY_SIDES(path=p) for p in process.inherited[:1]))
         return exits

@@ -18,6 +18,7 @@ _DOUBTS = {
     Code.WORK_DIFFERS: "Different Work",
     Code.TAIL_MOVED: "Slower Tail",
     Code.TOO_FEW_SAMPLES: "Too Few Samples",
+    Code.NEVER_COUNTED: "Counter Not Read",
 }
 ANSWERS = {
     Verdict.REGRESSED: "worse",

@@ -297,6 +297,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     # How a case was measured.
     Code.READER_NOTE: "{text}",
     Code.LAUNCH_NOTE: "{text}",
+    Code.NEVER_COUNTED: "{text}",
     Code.SAME_PAYLOAD: "Base and head have the same payload, so both ran the same code. To compare "
     "a script or program that it starts, list that as a resource, or use base-dir.",
     Code.SAME_CHECKOUT: "base-dir is head's own checkout, so both sides ran the same code.",

@@ -123,6 +123,7 @@ class Code(StrEnum):
     # How a case was measured.
     READER_NOTE = "reader-note", {"text": str}
     LAUNCH_NOTE = "launch-note", {"text": str}
+    NEVER_COUNTED = "never-counted", {"text": str}, _DOUBT
     SAME_PAYLOAD = "same-payload", None, _DOUBT
     SAME_CHECKOUT = "same-checkout", None, _DOUBT
     BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}, _DOUBT

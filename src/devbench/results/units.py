@@ -33,7 +33,7 @@ _BYTES |= {"kb": 1e3, "mb": 1e6, "gb": 1e9} | {
     for power, prefix in enumerate(("kilo", "mega", "giga"), start=1)
     for word in ("byte", "bytes")
 }
-_PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
 _PREFIX_WORDS = {"micro": 1e-6, "milli": 1e-3, "": 1.0, "kilo": 1e3}
 
 
@@ -51,6 +51,7 @@ _KINDS = {
     "size": _BYTES,
     "energy": _prefixed("J", "joule") | _prefixed("Wh", "watt-hour", 3600),
     "power": _prefixed("W", "watt"),
+    "charge": _prefixed("Ah", "amp-hour"),
 }
 _SYNONYMS = {
     **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
@@ -61,16 +62,16 @@ _SYNONYMS = {
 }
 _RATES = {"fps": "frames/s", "qps": "queries/s", "rps": "requests/s", "tps": "tokens/s"}
 _RATES |= {f"{prefix}flops": f"{prefix.upper()}FLOP/s" for prefix in ("m", "g", "t")}
-_DRAINS = ("energy", "power", "mAh")
+_DRAINS = ("energy", "power", "charge")
 _COSTS = ("time", "size", "instructions", "cycles", "allocs", "allocations", *_DRAINS)
-_MISHAP = re.compile(r"err|fail|fault|miss|drop|jank|retr|timeout|stall|alloc", re.I)
-"""More of these a second, or a joule, is not better."""
+_MISHAP = re.compile(r"err|fail|fault|miss|drop|jank|retr|timeout|stall|alloc|%|°", re.I)
+"""More of these a second, or a joule, is not better. Nor is a battery's `%/h`, or `°C/min`."""
 
 
 @dataclass(frozen=True)
 class Unit:
     kind: str
-    """`time`, `size`, `energy`, `power`, an unknown spelling, or a quotient such as `size/time`."""
+    """One of `_KINDS`, such as `time`; an unknown spelling; or a quotient such as `size/time`."""
     scale: float
     """One of this unit in its kind's own: seconds, bytes, joules, watts, and quotients of them."""
 

@@ -96,7 +96,7 @@ def test_a_short_launch_says_so_and_is_not_traced_again(monkeypatch, bench, phon
     for _ in range(2):
         launch = once(staged, counters=ENERGY)
         assert launch.counters == {}
-        assert "cannot tell the energy of a launch under 20 s" in launch.notes[0]
+        assert "cannot tell the energy of a launch under 20 s" in launch.uncounted["energy"]
     assert silicon.traces == 2, "the probe and the first launch"
 
 
@@ -118,5 +118,8 @@ def test_rails_that_were_not_read_all_along_give_no_number():
     assert energy.joules_between({"a": steady}, 0.5, 9.1) is None
     assert energy.joules_between({"a": steady, "reset": steady | {5.0: 0.0}}, 1.1, 9.1) is None
     assert energy.parse_trace(b"\x0a\x7fcut short") == {}
+    seldom = {"a": {float(seconds): 2.0 * seconds for seconds in range(31)}}
+    assert energy.joules_between(seldom, 0.4, 30.4) == {"a": 60.0}
+    assert energy.joules_between(seldom, 0.4, 31.4) is None
     with pytest.raises(energy.TooShortError, match="20 s"):
-        energy.joules_between({"seldom": {float(s): 1.0 * s for s in range(11)}}, 1.1, 9.1)
+        energy.joules_between(seldom, 1.1, 9.1)

@@ -51,7 +51,7 @@ def test_each_joule_counts_once_however_often_a_counter_wraps(powercap, tmp_path
 def test_what_cannot_be_told_is_said(powercap, tmp_path, monkeypatch):
     monkeypatch.setattr(energy, "SHORTEST_SECONDS", 60)
     short, still = launch(tmp_path, draws(powercap, 1)), launch(tmp_path, "true")
-    assert "the energy of a launch under" in short.notes[0]
+    assert "the energy of a launch under" in short.uncounted["energy"]
     assert (short.counters, still.counters, still.notes) == ({}, {}, (energy.NO_RAPL,))
     monkeypatch.setattr(energy, "POWERCAP", tmp_path / "nothing")
     assert launch(tmp_path, "true").notes == (energy.NO_RAPL,)

@@ -96,17 +96,20 @@ def parse_trace(data: bytes) -> Readings:
 
 
 def joules_between(readings: Readings, start: float, end: float) -> dict[str, float] | None:
-    """Return what each rail used, or None unless all were read from before to after."""
+    """Return what each rail used, or None unless all were read from before to about the end."""
     joules = {}
     for name, series in readings.items():
         times, totals = np.array(sorted(series.items())).T
-        if times[0] > start or times[-1] < end or (np.diff(totals) < 0).any() or len(times) < 2:
+        if times[0] > start or (np.diff(totals) < 0).any() or len(times) < 2:
             return None
-        # Some rails are refreshed less often than they are polled.
-        needed = FEWEST_READINGS * max(POLL_SECONDS, round(float(np.median(np.diff(times))), 2))
-        if end - start < needed:
-            raise TooShortError(needed)
+        # Some rails are refreshed less often than they are polled, so the last may not have come.
+        pace = max(POLL_SECONDS, round(float(np.median(np.diff(times))), 2))
+        if end - start < FEWEST_READINGS * pace:
+            raise TooShortError(FEWEST_READINGS * pace)
+        if (unread := max(end - times[-1], 0.0)) > pace:
+            return None
         first, last = np.interp([start, end], times, totals)
+        last += unread * (totals[-1] - totals[-2]) / (times[-1] - times[-2])
         joules[name] = round(float(last - first), 6)
     return joules or None
 

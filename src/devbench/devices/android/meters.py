@@ -12,7 +12,10 @@ from devbench.devices.android.hardware import Core
 from devbench.devices.protocol import Command, Exit
 
 _NO_RAILS = "The phone cannot tell energy: it has no power rails that Perfetto can read."
-_NO_READINGS = "The phone's power rails gave no full readings for some launches."
+_NO_READINGS = (
+    "The phone's power rails were not read all through a launch, so its energy is not known. "
+    "`devbench doctor` tries them."
+)
 PRINT = 'print -r -- "$clocks"'
 """Prints what `Meters.script` has gathered in a shell."""
 
@@ -76,9 +79,11 @@ class Meters:
         )
         if not metering.wants_energy:
             return launch
+        if not self._has_rails:
+            return replace(launch, notes=(*launch.notes, _NO_RAILS))
         rails = self._energy(metering, before.uptime, after.uptime)
         if isinstance(rails, str):
-            return replace(launch, notes=(*launch.notes, rails))
+            return replace(launch, uncounted={"energy": rails})
         joules = round(sum(rails.values()), 6)
         return replace(launch, counters={**launch.counters, "energy": joules}, rails=rails)
 
@@ -87,7 +92,7 @@ class Meters:
     ) -> dict[str, float] | str:
         """Return the joules by rail, or a note."""
         if not metering.trace:
-            return self._hopeless.get(metering.workload, _NO_RAILS)
+            return self._hopeless[metering.workload]
         if start is None or end is None:
             return _NO_READINGS
         try:

@@ -68,8 +68,10 @@ class Meter:
             return launch
         rails = {name: zone.microjoules / 1e6 for name, zone in self.zones.items()}
         fault = self.fault or (None if any(rails.values()) else NO_RAPL)
-        if fault or (launch.seconds or 0) < SHORTEST_SECONDS:
-            return replace(launch, notes=(*launch.notes, fault or _TOO_SHORT))
+        if fault:
+            return replace(launch, notes=(*launch.notes, fault))
+        if (launch.seconds or 0) < SHORTEST_SECONDS:
+            return replace(launch, uncounted={"energy": _TOO_SHORT})
         joules = round(sum(rails.values()), 6)
         return replace(launch, counters={**launch.counters, "energy": joules}, rails=rails)
 

@@ -8,6 +8,7 @@ from statistics import median
 import pytest
 
 from devbench.devices.protocol import Exit
+from devbench.jobs.saved import compare
 from devbench.measure import outcome, recording
 from devbench.readers import Reading, Series
 from devbench.report import headline, sentence
@@ -143,3 +144,14 @@ def test_energy_that_a_phone_could_tell_but_never_did_is_no_pass(tmp_path, misse
     judgement = measured(ScriptedPhone(program), tmp_path, {"a": {"counters": "energy"}})
     assert headline(judgement) == title
     assert [*map(sentence, only_result(judgement).reasons)] == ["It was too short."]
+
+
+def test_two_saved_runs_are_held_to_their_tails_too(tmp_path):
+    def alone(samples, unit="ms", benchmarks=None):
+        return measured(giving([], samples, unit), tmp_path, benchmarks, paired=False).parts[0]
+
+    base = alone([0.01] * 10, "s")
+    (hint,) = compare(base, alone([10] * 9 + [30])).doubts
+    assert "looks 200% worse" in sentence(hint)
+    few = alone([10] * 10, benchmarks=asking("median", "p99"))
+    assert headline(compare(base, few)) == "⚠️ Too Few Samples"

@@ -8,7 +8,7 @@ from devbench.errors import DevbenchError, suggestion
 from devbench.judge import Judgement, judge
 from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
-from devbench.measure.review import compare_work
+from devbench.measure.review import compare_tails, compare_work
 from devbench.readers import (
     MAX_BYTES,
     Reading,
@@ -154,7 +154,7 @@ def against(base: Results, head: Results) -> Results:
             result = result.alone()
             stored = next((one for one in base.results if one.key == result.key), None)
             result.reasons = [one for one in result.reasons if one.code is not Code.BOTH_FELL_BACK]
-            note(result, *compare_work(result, stored))
+            note(result, *compare_work(result, stored), *compare_tails(result, base.results))
         results.append(result)
     baseline = Baseline(commit=base.commit, results=[result.alone() for result in base.results])
     history = base.history or head.history

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from devbench.judge import readings, worse_sign
 from devbench.measure.outcome import FALLBACK
-from devbench.results.model import Metric, Result, Side
+from devbench.results.model import Measured, Metric, Result, Side
 from devbench.results.reasons import Code, Reason
+from devbench.results.units import factor
 from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
 from devbench.stats.losses import FEWEST_PAIRS
 from devbench.stats.samples import share_below, statistic_of
 from devbench.suite import Variant
-from devbench.suite.policies import statistics_of
 
 FINDINGS = (
     Code.WORK_DIFFERS,
@@ -34,13 +34,7 @@ _WIDE_GAP = 2
 def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterator[Reason]:
     """`stored` has the baseline's results of the case, for where base was not launched."""
     yield from compare_work(result, next((one for one in stored if one.rank == result.rank), None))
-    bases = {metric.name: metric for metric in result.base.reported} if result.base else {}
-    tails = (
-        _moved_tail(bases[head.name], head)
-        for head in result.reported
-        if head.gates and head.name in bases and not _tail_is_tested(variant, head)
-    )
-    yield from sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
+    yield from compare_tails(result, stored)
     if any(launch.soak for launch in result.launches):
         yield Code.SOAKED(seconds=variant.benchmark.soak)
     elif capped := sum(bool(launch.capped) for launch in result.launches):
@@ -86,10 +80,29 @@ def _listed(values: list[str | float]) -> str:
     return " or ".join(texts[:_MOST_VALUES])
 
 
-def _tail_is_tested(variant: Variant, metric: Metric) -> bool:
+def compare_tails(result: Result, stored: Sequence[Result]) -> list[Reason]:
+    """Hold head's tails against the launched base's, or else those stored on the same device."""
+    alike = (
+        one
+        for one in stored
+        if (one.key, one.device.id, one.definition)
+        == (result.key, result.device.id, result.definition)
+    )
+    base = result.base if result.base and result.base.reported else next(alike, Measured())
+    bases = {metric.name: metric for metric in base.reported}
+    tested = {name for one in result.reported if _tests_a_tail(one) for name in one.aliases}
+    tails = (
+        _moved_tail(bases[head.name], head)
+        for head in result.reported
+        if head.gates and head.name in bases and head.name not in tested
+    )
+    return sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
+
+
+def _tests_a_tail(metric: Metric) -> bool:
     """A rate's `p99` is of its best samples, and so is a time's `min`."""
-    shares = (share_below(statistic) for statistic in statistics_of(variant, metric))
-    return any(share is None or worse_sign(metric) * (share - 0.5) > 0 for share in shares)
+    share = share_below(metric.statistic or "median")
+    return share is None or worse_sign(metric) * (share - 0.5) > 0
 
 
 def _moved_tail(base: Metric, head: Metric) -> Reason | None:
@@ -98,7 +111,9 @@ def _moved_tail(base: Metric, head: Metric) -> Reason | None:
     for statistic in _TAILS.get(head.better or "", ()):
         moves = [
             (sign * log_ratio(old.tail, new.tail), sign * log_ratio(old.median, new.median))
-            for old, new in zip(_shapes(base, statistic), _shapes(head, statistic), strict=False)
+            for old, new in zip(
+                *(_shapes(one, statistic, head.unit) for one in (base, head)), strict=False
+            )
         ]
         if len(moves) < FEWEST_PAIRS:
             continue
@@ -115,10 +130,11 @@ class _Shape(NamedTuple):
     tail: float
 
 
-def _shapes(metric: Metric, statistic: str) -> Iterator[_Shape]:
+def _shapes(metric: Metric, statistic: str, unit: str) -> Iterator[_Shape]:
     """Of each launch in which both are above zero."""
+    scale = factor(metric.unit, unit) or 0.0
     for launch in metric.launches:
-        samples = readings(launch, metric.unit)
+        samples = [scale * sample for sample in readings(launch, metric.unit)]
         shape = _Shape(*(statistic_of(samples, one) or 0.0 for one in ("median", statistic)))
         if min(shape) > 0:
             yield shape

@@ -345,7 +345,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.SOAKED: "Each launch was measured hot, after its own side had run for {seconds:duration} "
     "(`soak`). The temperatures are from before that.",
     Code.SOAK_TOO_LONG: (
-        "On {device}, no slowdown under `soak` can be proved in {seconds:minutes}.",
+        "On {device}, no slowdown under `soak` can be proved in {seconds:duration}.",
         "Set `budget: {needed:minutes}`, or make up the difference with `confirm`.",
     ),
     Code.UNIT_VARIED: "{metric} was also reported in another kind of unit, which was left out.",

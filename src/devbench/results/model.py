@@ -213,6 +213,8 @@ class OutputCheck(Stored):
     """Those after base's first."""
 
 
+_OWN_DOUBTS = (Code.TOO_FEW_SAMPLES, Code.NEVER_COUNTED)
+"""They hold against any base."""
 _OWN_OUTPUT = {"state": "alone", "difference": None, "launches": 0, "differing": 0}
 
 
@@ -333,7 +335,11 @@ class Result(Measured):
             "outputs": [one.model_copy(update=_OWN_OUTPUT) for one in self.outputs if one.digest],
             "profiles": [],
             "state": State() if self.identical else self.state,
-            "reasons": [one for one in self.reasons if not one.code.effect & ~Effect.NOTICE],
+            "reasons": [
+                one
+                for one in self.reasons
+                if one.code in _OWN_DOUBTS or not one.code.effect & ~Effect.NOTICE
+            ],
         }
         return self.model_copy(update={"base": None, **own})
 

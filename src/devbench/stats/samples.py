@@ -1,6 +1,7 @@
 """The samples of one launch: their statistics, and fewer that stand for many."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from devbench.stats.estimate import ROUNDING, median
@@ -8,8 +9,10 @@ from devbench.stats.estimate import ROUNDING, median
 
 def share_below(statistic: str) -> float | None:
     """Where it lies among the samples, from 0 to 1; None for the mean, which all of them move."""
-    named = {"mean": None, "min": 0.0, "median": 0.5, "max": 1.0}
-    return named[statistic] if statistic in named else float(statistic[1:]) / 100
+    named = {"min": 0.0, "median": 0.5, "max": 1.0}
+    if re.fullmatch(r"p\d+(\.\d+)?", statistic):
+        return float(statistic[1:]) / 100
+    return named.get(statistic)
 
 
 def samples_needed(statistic: str) -> int:

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devbench.devices.protocol import Exit
-from devbench.measure.excerpt import LINES, WIDTH, excerpt
+from devbench.measure.excerpt import LINES, WIDTH, backtrace, excerpt
+from devbench.profiles.recording import Frame
 
 LOG = "logs/case-1-bench.log"
 
@@ -79,3 +80,24 @@ def test_every_line_is_shown_or_counted(written):
     kept = len(shown.split("\n")) - len(cuts)
     assert kept == min(len(written), LINES)
     assert kept + sum(cuts) == len(written)
+
+
+def test_a_sanitizers_report_shows_where_it_happened_and_not_only_its_legend():
+    report = (
+        "==7==ERROR: AddressSanitizer: heap-use-after-free\nWRITE of size 1\n"
+        + lines("    #{0} 0x4f2a in use{0}", 20)
+        + "\nfreed by thread T0 here:\n"
+        + lines("    #{0} 0x4f2a in free{0}", 20)
+        + "Shadow byte legend:\n"
+        + lines("  Redzone {}: fa", 40)
+        + "==7==ABORTING\n"
+    )
+    assert "WRITE of size 1\n" + lines("    #{0} 0x4f2a in use{0}", 6) in of(stderr=report)
+
+
+def test_a_backtrace_has_short_names_folds_recursion_and_marks_its_cut():
+    deep = Frame("/data/bench", 16, "int ns::deep<int>(int, std::vector<int> const&)")
+    callers = [Frame("/data/libx.so", 256 + n) for n in range(20)]
+    shown = backtrace([deep] * 100 + callers).split("\n")
+    assert shown[:2] == ["#00 ns::deep<int> in bench (100 times)", "#100 0x100 in libx.so"]
+    assert shown[-1] == "[5 frames cut]"

@@ -4,11 +4,14 @@ The cause is seldom at the very end. It may be on the quieter stream, or above a
 stream's lines are ranked, and the streams take turns to fill the excerpt.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, groupby, takewhile, zip_longest
 
 from devbench.devices.protocol import Exit
+from devbench.profiles.names import short_name
+from devbench.profiles.recording import Frame
 
 LINES = 30
 """Of output. Headings and the marks of cuts come on top."""
@@ -27,6 +30,8 @@ _NUMBER = re.compile(r"[0-9a-f]*\d[0-9a-fx]*")
 _TOP_FRAMES = 4
 _LAST_LINES = 3
 _ALARMS = 4
+_FRAMES_UNDER_ALARM = 8
+_BACKTRACE_LINES = 16
 
 
 def excerpt(process: Exit, log_name: str) -> str:
@@ -47,6 +52,29 @@ def excerpt(process: Exit, log_name: str) -> str:
     if any(stream.is_cut for stream in streams):
         lines.append(f"[the whole output is in {log_name}]")
     return "\n".join(lines)
+
+
+def backtrace(frames: Sequence[Frame]) -> str:
+    """Return the top of a native crash's stack. A run of equal calls takes one line."""
+    calls = (
+        f"{short_name(frame.function) if frame.function else hex(frame.address)} "
+        f"in {posixpath.basename(frame.file)}"
+        for frame in frames
+    )
+    lines: list[str] = []
+    depth = 0
+    for call, run in groupby(calls):
+        if len(lines) == _BACKTRACE_LINES:
+            lines.append(_cut(len(frames) - depth, "frame"))
+            break
+        times = len(list(run))
+        lines.append(f"#{depth:02} {call}" + (f" ({times} times)" if times > 1 else ""))
+        depth += times
+    return "\n".join(lines)
+
+
+def _cut(count: int, what: str) -> str:
+    return f"[{count:,} {what}{'' if count == 1 else 's'} cut]"
 
 
 class _Stream:
@@ -71,12 +99,15 @@ class _Stream:
         alarms = self._alarms()
         # The last alarm ended the program; the first often led to all the others.
         alarms = [*alarms[-1:], *alarms[:1], *alarms[: -_ALARMS - 1 : -1]]
+        # A sanitizer's report goes on with other stacks, and ends in an indented table.
+        under = next(filter(None, map(self._stack_under, alarms)), ())
         stack = self._top_of_last_stack()
         order = chain(
             alarms[:1],
             stack[:1],
             alarms[1:],
             numbers[: -_LAST_LINES - 1 : -1],
+            under,
             stack[1:],
             (alarm + after for after in (1, 2) for alarm in alarms[:2]),
             numbers[: -LINES - 1 : -1],
@@ -87,7 +118,7 @@ class _Stream:
         expected, end = 0, max(self._lines) + 1
         for number in [*sorted(self.shown), end]:
             if cut := number - expected:
-                yield f"[{cut:,} {'line' if cut == 1 else 'lines'} cut]"
+                yield _cut(cut, "line")
             if number != end:
                 yield _narrowed(self._lines[number])
             expected = number + 1
@@ -100,6 +131,15 @@ class _Stream:
             if _ALARM.search(line) and not _FRAME.match(line)
         }
         return sorted(latest.values())
+
+    def _stack_under(self, alarm: int) -> Sequence[int]:
+        """The first frames of a stack that starts within two lines, after the line above them."""
+        for top in (alarm + 1, alarm + 2):
+            below = range(top, top + _FRAMES_UNDER_ALARM)
+            frames = list(takewhile(lambda n: _FRAME.match(self._lines.get(n, "")), below))
+            if len(frames) > 1:
+                return [top - 1, *frames]
+        return ()
 
     def _top_of_last_stack(self) -> Sequence[int]:
         """The line that heads the last run of frames, whatever it says, and the first frames."""

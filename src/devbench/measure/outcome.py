@@ -10,7 +10,7 @@ from typing import Self
 
 from devbench.devices.protocol import Exit
 from devbench.errors import DevbenchError
-from devbench.measure.excerpt import excerpt
+from devbench.measure.excerpt import backtrace, excerpt
 from devbench.profiles.symbols import Symbols
 from devbench.readers import (
     OutputSource,
@@ -34,7 +34,6 @@ FALLBACK = "accelerator asked for and not used"
 _MAX_LOG_ENTRIES = 12
 """Of launches that passed; and as many again of those that failed."""
 _LOGGED_AT_EACH_END = 128 << 10
-_MOST_FRAMES = 16
 _COUNTERS = {
     "memory": ("peak memory", "B"),
     "instructions": ("instructions", "instructions"),
@@ -153,12 +152,8 @@ class Reader:
         return None
 
     def _failed(self, process: Exit, rank: Rank, side: Side, reason: Reason) -> Outcome:
-        frames = map(self._symbols[side].named, process.backtrace[:_MOST_FRAMES])
-        backtrace = [
-            f"#{number:02} {frame.function or f'{frame.address:#x}'} in {Path(frame.file).name}"
-            for number, frame in enumerate(frames)
-        ]
-        tail = "\n".join(filter(None, [*backtrace, excerpt(process, self._log)]))
+        frames = list(map(self._symbols[side].named, process.backtrace))
+        tail = "\n".join(filter(None, [backtrace(frames), excerpt(process, self._log)]))
         failure = Failure(reason=reason, exit_status=process.exit_status, log_tail=tail, side=side)
         return Outcome(failure=failure, failed_rank=rank)
 

@@ -41,6 +41,8 @@ def test_a_failed_entry_can_be_launched_alone():
 def test_iterations_add_up_over_repetitions():
     assert read(google({"name": "a"}, {"name": "a"})).iterations == {"a": 18}
     assert read(go("BenchmarkA-8", "BenchmarkA-8")).iterations == {"BenchmarkA-8": 200}
+    assert read(google({"name": "a"}, {"name": "a"})).repetitions == {"a": 2}
+    assert read(go("BenchmarkA-8", "BenchmarkA-8")).repetitions == {"BenchmarkA-8": 2}
 
 
 def test_a_json_line_beside_a_tool_is_not_one_of_its_entries():

@@ -89,6 +89,7 @@ class _ReaderResult:
     work: dict[str, str | float] = field(default_factory=dict)
     fallback: str | None = None
     iterations: dict[str, float] = field(default_factory=dict)
+    repetitions: dict[str, int] = field(default_factory=dict)
     matched: set[str] = field(default_factory=set)
 
 
@@ -109,6 +110,7 @@ def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult
             result.work = {fact: _joined(v) for fact, v in found.work.items()} | result.work
             result.fallback = result.fallback or found.fallback
             result.iterations = {**found.iterations, **result.iterations}
+            result.repetitions = {**found.repetitions, **result.repetitions}
             if outranked:
                 continue
             result.notes += found.notes
@@ -178,6 +180,7 @@ def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading
     errors: dict[str, str] = {}
     error_entries: dict[str, str] = {}
     iterations: dict[str, float] = {}
+    repetitions: dict[str, int] = {}
     for reader, result in results.items():
         if not any_numbers or (reader in named and not result.series and not result.errors):
             raise _no_numbers(reader, result)
@@ -197,6 +200,7 @@ def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading
             )
         error_entries |= {} if is_aside else result.error_entries
         iterations |= {renamed[n]: count for n, count in result.iterations.items() if n in renamed}
+        repetitions |= {renamed[n]: k for n, k in result.repetitions.items() if n in renamed}
     check_metrics(len(series))
     return Reading(
         # The JSON line is always read, so it binds only where there is nothing else.
@@ -209,6 +213,7 @@ def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading
         work={fact: value for one in results.values() for fact, value in one.work.items()},
         fallback=next(filter(None, (one.fallback for one in results.values())), None),
         iterations=iterations,
+        repetitions=repetitions,
     )
 
 

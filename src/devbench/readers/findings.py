@@ -43,6 +43,7 @@ class Findings:
         """Each fact of the work done, with the different values that the tool's runs gave it."""
         self.fallback: str | None = None
         self.iterations: Counter[str] = Counter()
+        self.repetitions: Counter[str] = Counter()
         self.selectors: dict[str, str | None] = {}
         """What a filter calls each entry."""
         self._metrics: dict[tuple[str, int | None], _Metric] = {}
@@ -202,10 +203,11 @@ class Entry:
         """Say what a filter calls this entry, if not by its name; None if no filter can."""
         self.found.selectors[self.name] = selector
 
-    def iterated(self, count: float) -> None:
-        """Count executions whose number the tool chose by the clock."""
+    def iterated(self, count: float, repetitions: int = 1) -> None:
+        """Count executions whose number the tool chose by the clock, made in so many loops."""
         if 0 < count < 2**63:
             self.found.iterations[self.name] += int(count)
+            self.found.repetitions[self.name] += repetitions
 
     def ran_for_a_time(self) -> None:
         """Say that the tool chose the number of executions by the clock, and did not print it."""

@@ -58,6 +58,8 @@ class Reading:
     iterations: dict[str, float] = field(default_factory=dict)
     """By headline metric, how often a tool that runs for a fixed time did the work, in all; or
     0 if it does not say."""
+    repetitions: dict[str, int] = field(default_factory=dict)
+    """In how many loops it did so."""
 
 
 @dataclass(frozen=True)

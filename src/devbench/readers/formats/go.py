@@ -147,10 +147,11 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
         found.new_run()
         for note in run.notes:
             found.note(note)
+        repetitions = Counter(name for name, _ in run.results)
         for name, selector in _selectors(run).items():
             entry = found.entry(names[run.package, name])
             entry.select_by(selector)
-            entry.iterated(run.iterations[name])
+            entry.iterated(run.iterations[name], repetitions[name])
         for name, values in run.results:
             entry = found.entry(names[run.package, name])
             for unit, value in values.items():

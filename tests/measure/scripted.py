@@ -46,6 +46,7 @@ class ScriptedPhone:
     """For one launch of each benchmark, or a function of its `Call`. Default: 1."""
     state: object = lambda now: Condition(temperature=30)
     cooldown: float = 0.0
+    can_profile: bool = False
     time: float = 0.0
     calls: list = field(default_factory=list)
     recoveries: int = 0
@@ -110,7 +111,8 @@ def measured(
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
     info = DeviceInfo(id="R5CT1", model="Pixel 8", kind="android")
-    chosen = Target(info, Attached(info, "R5CT1", "ready", lambda: phone, cooldown=phone.cooldown))
+    attached = Attached(info, "R5CT1", "ready", lambda: phone, cooldown=phone.cooldown)
+    chosen = Target(info, replace(attached, can_profile=phone.can_profile))
     cases = [
         Case(
             variant,

@@ -21,8 +21,9 @@ from devbench.measure.pairing import CaseRun
 from devbench.payloads.guarding import FileChangedError
 from devbench.profiles.difference import Difference, Expectation
 from devbench.profiles.flame import flame_graph
+from devbench.profiles.loop import Loop
 from devbench.profiles.recording import ProfilerError, Recording
-from devbench.profiles.stacks import Loop, Stacks, is_nameless
+from devbench.profiles.stacks import Stacks
 from devbench.results.bundle import PROFILES
 from devbench.results.model import Baseline, Result, Results, Side
 from devbench.results.profile import Profile
@@ -37,12 +38,15 @@ _SAMPLES = 4000
 """What one launch aims at."""
 _HERTZ = 25, 4000
 _LOOKS = 1500, 3000, 6000
-"""A short program is launched again until it has so many samples; while nothing is named, more."""
+"""A short program is launched again until it has so many samples; and for more, while what
+is named leaves most of the slowdown unexplained."""
 _MOST_ROUNDS = 25
 _HOPELESS = 30
 """With fewer samples than this in a launch, more launches would not make enough."""
-_SLIGHT = 0.1, 0.05
-"""A growth is no cause if under both: this share of the slowdown, and this of the CPU time."""
+_SLIGHT = 0.1
+"""A growth of less than this share of the slowdown is no cause."""
+_MOST_TIMED = 0.5
+"""A worse rate shows no more growth of a launch's CPU time than this: some of it is not timed."""
 _MUCH_IS_NAMELESS = 0.1
 _SIDES: tuple[Side, Side] = "base", "head"
 
@@ -129,6 +133,10 @@ def _subjects(cases: Sequence[CaseRun]) -> list[_Subject]:
     return list(subjects.values())
 
 
+def _in_seconds(unit: str) -> float | None:
+    return factor(unit, "s") or factor(unit, "s/op")
+
+
 class _Session:
     """The profiled launches of one subject."""
 
@@ -176,7 +184,7 @@ class _Session:
                 counts = [one.samples.total() for one in self._stacks.values()]
                 if min(counts) >= looks[0]:
                     looks = [look for look in looks if look > min(counts)]
-                    if self._is_mixed or not looks or self._difference().grew():
+                    if self._is_mixed or not looks or self._is_explained():
                         return
                 if max(counts) < _HOPELESS or seconds_left() < 2 * seconds:
                     return
@@ -223,7 +231,7 @@ class _Session:
         self._is_mixed |= len(reading.iterations) > 1
         name, count = next(iter(reading.iterations.items()))
         series = next(one for one in reading.series if one.name == name)
-        scale = factor(series.unit, "s") or factor(series.unit, "s/op")
+        scale = _in_seconds(series.unit)
         samples = [sample for process in series.processes for sample in process]
         each = launch_value(samples, series.unit, scale) if scale else None
         if self._is_mixed or not (count or each):
@@ -231,20 +239,35 @@ class _Session:
         self._profile.per_iteration = True
         if each and not count:
             return Loop(sum(sample.seconds for sample in recording.samples) / each or 1.0)
-        return Loop(count, count * each if each else None)
+        return Loop(count, count * each if each else None, reading.repetitions[name])
 
     def _difference(self) -> Difference:
         row = self._subject.rows[0]
         assert row.metric is not None
         # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
         deviation = ((row.high or 0.0) - (row.low or 0.0)) / 4 * math.sqrt(row.pairs / 2)
-        least = max(row.metric.policy.threshold / 2, min(_SLIGHT[0] * row.loss, _SLIGHT[1]))
         base, head = self._stacks.values()
+        slight = _SLIGHT * self._slowdown() * base.work / base.seconds if base.seconds else 0.0
+        least = max(row.metric.policy.threshold / 2, slight)
         return Difference(base, head, Expectation(deviation, self._subject.is_slower, least))
+
+    def _slowdown(self) -> float:
+        """How many seconds more one unit of work takes in head, at the least."""
+        stacks = self._stacks["base"]
+
+        def seconds(row: Comparison) -> float:
+            if row.metric and row.base and row.head and (scale := _in_seconds(row.metric.unit)):
+                return (row.head - row.base) * scale
+            return min(row.loss, _MOST_TIMED) * stacks.seconds / stacks.work
+
+        return max(0.0, min(map(seconds, self._subject.rows)))
+
+    def _is_explained(self) -> bool:
+        return sum(one.rise for one in self._difference().grew()) > self._slowdown() / 2
 
     def _compare(self) -> None:
         profile, (base, head) = self._profile, self._stacks.values()
-        subject, row = self._subject, self._subject.rows[0]
+        subject = self._subject
         profile.flame_graph = flame_graph(base, head)
         for side, stacks in self._stacks.items():
             if stacks.samples:
@@ -258,7 +281,7 @@ class _Session:
         difference = self._difference()
         profile.grew = difference.grew()
         if not profile.grew:
-            off_cpu = difference.most_growth() <= row.loss * base.seconds / base.work / 2
+            off_cpu = difference.most_growth() <= self._slowdown() / 2
             placed = Code.GROWTH_NOT_PLACED(samples=base.samples.total() + head.samples.total())
             slower = Code.NOT_ON_CPU() if off_cpu else placed
             profile.reasons.append(slower if subject.is_slower else Code.NOTHING_GREW())
@@ -266,13 +289,20 @@ class _Session:
 
     def _missing_symbols(self) -> Iterator[Reason]:
         assert self._case.base is not None
-        blamed = any(is_nameless(growth.name) for growth in self._profile.grew)
+        blamed = {growth.name for growth in self._profile.grew}
         payloads = self._case.base.local, self._case.head
         for (side, stacks), local in zip(self._stacks.items(), payloads, strict=True):
-            much = 0 if blamed else _MUCH_IS_NAMELESS * stacks.samples.total()
+            much = _MUCH_IS_NAMELESS * stacks.samples.total()
             own = {posixpath.basename(path) for path in local.payload.files}
-            names = (posixpath.basename(file) for file, n in stacks.nameless.items() if n > much)
-            files = sorted(name for name in names if name in own or local.payload.kind == "apk")
+            # The kernel's `[vdso]`, and code that was made as it ran, lie in no file.
+            real = (file for file in stacks.nameless if re.match(r"/[^/]", file))
+            counts = {posixpath.basename(file): stacks.nameless[file] for file in real}
+            files = sorted(
+                name
+                for name, count in counts.items()
+                if f"[{name}]" in blamed
+                or (count > much and (name in own or local.payload.kind == "apk"))
+            )
             if files and local.symbols:
                 yield Code.SYMBOLS_DO_NOT_MATCH(side=side, files=files[:5])
             elif files:

@@ -2,15 +2,20 @@
 
 Three things make such profiles differ, and a function must outgrow them all:
 
-- sampling: a function's count of samples is about Poisson;
+- sampling: a function's count of samples is about Poisson, or varies by more if its launches show
+  so, as when the sampler falls in step with a loop;
 - drift: one launch runs faster than another as a whole, as the other functions show;
 - scatter: caches and neighbours do not slow all functions alike, as the others show too.
 """
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
 from statistics import NormalDist, median
+from typing import TypeVar
 
 from devbench.profiles.stacks import Stack, Stacks
 from devbench.results.profile import Growth, largest
@@ -22,7 +27,11 @@ _WITNESS_SAMPLES = 25
 _MOST_WITNESSES = 30
 _ABSENT = 0.02
 """A function with less than this of its time on the other side counts as absent from this one."""
+_CALL_SAMPLES = 10
+"""A call with fewer may be absent from the other side by chance."""
 _MAD_TO_DEVIATION = 1.4826
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
@@ -39,10 +48,25 @@ class Expectation:
 
 @dataclass
 class _Time:
-    """A function's own samples on each side."""
+    """A count of samples on each side."""
 
     base: int = 0
     head: int = 0
+
+    def add(self, side: int, count: int) -> None:
+        if side:
+            self.head += count
+        else:
+            self.base += count
+
+
+@dataclass
+class _Group:
+    """A function, with those whose time is counted with its own."""
+
+    members: dict[str, _Time] = field(default_factory=lambda: defaultdict(_Time))
+    total: _Time = field(default_factory=_Time)
+    by_launch: tuple[Counter[int], ...] = field(default_factory=lambda: (Counter(), Counter()))
 
 
 class Difference:
@@ -52,31 +76,46 @@ class Difference:
         self._base, self._head, self._expected = base, head, expected
         self._base_weight = base.weight or head.weight
         self._head_weight = head.weight or base.weight
-        self._drift = expected.deviation * math.sqrt(1 / base.launches + 1 / head.launches)
-        self._groups = self._grouped()
-        self._totals = {
-            name: _Time(sum(t.base for t in group.values()), sum(t.head for t in group.values()))
-            for name, group in self._groups.items()
-        }
-        fewest = {name: min(time.base, time.head) for name, time in self._totals.items()}
-        self._witnesses = {
-            name: math.log(
-                self._seconds(self._totals[name])[1] / self._seconds(self._totals[name])[0]
-            )
-            for name, count in Counter(fewest).most_common(_MOST_WITNESSES)
-            if count >= _WITNESS_SAMPLES
-        }
+        self._sizes = [[launch.total() for launch in side.launches] for side in (base, head)]
+        self._drift = expected.deviation * math.sqrt(sum(1 / len(side) for side in self._sizes))
+        self._least = expected.least * self._base_weight * base.samples.total()
 
     def grew(self) -> list[Growth]:
-        """The functions that grew beyond the noise, largest growth first."""
-        least = self._expected.least * self._base_weight * self._base.samples.total()
-        candidates = sum(max(self._seconds(time)) >= least for time in self._totals.values())
-        z = NormalDist().inv_cdf(1 - _FALSE_NAMES / max(1, candidates))
-        return largest(
-            self._growth(name)
-            for name, time in self._totals.items()
-            if self._rise(time) >= least and self._is_beyond_noise(name, z)
-        )
+        """The functions that grew beyond the noise, largest growth first.
+
+        A function that only one side has is counted with its nearest caller that both have, so the
+        time of one that was renamed, inlined or split off stays within its group. But a compiler
+        inlines call by call. So a growth must also remain when a call that only one side makes is
+        counted with its caller.
+        """
+        shared = {name for name, time in self._inclusive(set).items() if self._is_shared(time)}
+        path = cache(lambda stack: ("", *(name for name in stack if name in shared)))
+        lone = {
+            call
+            for call, time in self._inclusive(lambda stack: set(pairwise(path(stack)))).items()
+            if not self._is_shared(time) and max(time.base, time.head) >= _CALL_SAMPLES
+        }
+
+        def last_shared_callee(stack: Stack) -> str:
+            calls = reversed(list(pairwise(path(stack))))
+            return next((callee for caller, callee in calls if (caller, callee) not in lone), "")
+
+        rises: dict[str, float] = defaultdict(float)
+        for name, group in self._grown(lambda stack: path(stack)[-1]).items():
+            rises[self._named(name, group)] += self._rise(group.total)
+        remaining: dict[str, float] = defaultdict(float)
+        for name, group in self._grown(last_shared_callee).items():
+            risen = (member for member, time in group.members.items() if self._rise(time) > 0)
+            for member in {name, *risen}:
+                remaining[member] += self._rise(group.total)
+        own = self._inclusive(lambda stack: stack[-1:])
+        growths = []
+        for name, rise in rises.items():
+            (base, head), kept = self._seconds(own[name]), min(rise, remaining[name])
+            head = max(head, base + kept)
+            base = 0.0 if math.isclose(head, kept) else head - kept
+            growths.append(Growth(name=name, base=base, head=head))
+        return largest(growths)
 
     def most_growth(self) -> float:
         """The most that the whole CPU time can have grown by, in seconds."""
@@ -85,10 +124,35 @@ class Difference:
         spread = self._sampling_noise(_Time(whole.base, whole.head + 2))
         return self._rise(whole) + 2 * spread
 
-    def _is_beyond_noise(self, name: str, z: float) -> bool:
-        time = self._totals[name]
-        base, head = self._seconds(time)
-        others = [ratio for other, ratio in self._witnesses.items() if other != name]
+    def _grown(self, group_of: Callable[[Stack], str]) -> dict[str, _Group]:
+        """Group the samples, and return the groups that grew beyond the noise."""
+        groups: dict[str, _Group] = defaultdict(_Group)
+        for side, stacks in enumerate((self._base, self._head)):
+            for number, launch in enumerate(stacks.launches):
+                for stack, count in launch.items():
+                    group = groups[group_of(stack)]
+                    group.by_launch[side][number] += count
+                    group.total.add(side, count)
+                    group.members[stack[-1]].add(side, count)
+        seconds = {name: self._seconds(group.total) for name, group in groups.items()}
+        fewest = {name: min(group.total.base, group.total.head) for name, group in groups.items()}
+        witnesses = {
+            name: math.log(seconds[name][1] / seconds[name][0])
+            for name, count in Counter(fewest).most_common(_MOST_WITNESSES)
+            if count >= _WITNESS_SAMPLES
+        }
+        candidates = sum(max(both) >= self._least for both in seconds.values())
+        z = NormalDist().inv_cdf(1 - _FALSE_NAMES / max(1, candidates))
+        return {
+            name: group
+            for name, group in groups.items()
+            if self._rise(group.total) >= self._least
+            and self._is_beyond_noise(group, [r for n, r in witnesses.items() if n != name], z)
+        }
+
+    def _is_beyond_noise(self, group: _Group, others: list[float], z: float) -> bool:
+        """`others` are the logarithms of the other witnesses' ratios of head to base."""
+        base, head = self._seconds(group.total)
         doubt = 1 if self._expected.is_slower else z
         if len(others) >= 3:
             typical = median(others)
@@ -104,39 +168,40 @@ class Difference:
         else:
             doubt = 2 if len(others) >= 3 else 1
         expected = base * math.exp(drift)
-        noise = math.hypot(z * self._sampling_noise(time), doubt * scatter * expected)
-        return head - expected > noise
+        sampling = self._sampling_noise(group.total) * math.sqrt(self._dispersion(group))
+        return head - expected > math.hypot(z * sampling, doubt * scatter * expected)
 
-    def _growth(self, name: str) -> Growth:
+    def _dispersion(self, group: _Group) -> float:
+        """How many times more its share varies between launches than sampling makes it, or 1."""
+        squares, freedom = 0.0, 0
+        for counts, sizes in zip(group.by_launch, self._sizes, strict=True):
+            if counts:
+                share = counts.total() / sum(sizes)
+                due = {number: share * size for number, size in enumerate(sizes) if size}
+                squares += sum((counts[number] - n) ** 2 / n for number, n in due.items())
+                freedom += len(due) - 1
+        return max(1.0, squares / freedom) if freedom else 1.0
+
+    def _named(self, name: str, group: _Group) -> str:
         """Name a group's growth by the member whose own is most like it."""
-        group, rise = self._groups[name], self._rise(self._totals[name])
-        risen = [member for member, time in group.items() if self._rise(time) >= rise / 2]
-        member = min(risen, key=lambda one: abs(self._rise(group[one]) - rise), default=name)
-        head = self._seconds(group[member] if risen else self._totals[name])[1]
-        return Growth(name=member, base=max(0, head - rise), head=head)
+        rise = self._rise(group.total)
+        rises = {member: self._rise(time) for member, time in group.members.items()}
+        risen = [member for member in rises if rises[member] >= rise / 2]
+        otherwise = name or max(rises, key=rises.__getitem__)
+        return min(risen, key=lambda member: abs(rises[member] - rise), default=otherwise)
 
-    def _grouped(self) -> dict[str, dict[str, _Time]]:
-        """Put each function that only one side has with its nearest caller that both have.
+    def _inclusive(self, keys: Callable[[Stack], Iterable[_Key]]) -> dict[_Key, _Time]:
+        """The samples of each key: those of all the stacks that give it."""
+        times: dict[_Key, _Time] = defaultdict(_Time)
+        for side, stacks in enumerate((self._base, self._head)):
+            for stack, count in stacks.samples.items():
+                for key in keys(stack):
+                    times[key].add(side, count)
+        return times
 
-        The time of one that was renamed, inlined or split off then stays within its group.
-        """
-        base = _inclusive(self._base.samples, self._base_weight)
-        head = _inclusive(self._head.samples, self._head_weight)
-        shared = {
-            name
-            for name in base.keys() & head.keys()
-            if min(base[name], head[name]) >= _ABSENT * max(base[name], head[name])
-        }
-        groups: dict[str, dict[str, _Time]] = defaultdict(lambda: defaultdict(_Time))
-
-        def time_of(stack: Stack) -> _Time:
-            return groups[next((name for name in reversed(stack) if name in shared), "")][stack[-1]]
-
-        for stack, count in self._base.samples.items():
-            time_of(stack).base += count
-        for stack, count in self._head.samples.items():
-            time_of(stack).head += count
-        return groups
+    def _is_shared(self, time: _Time) -> bool:
+        seconds = self._seconds(time)
+        return min(seconds) >= _ABSENT * max(seconds)
 
     def _seconds(self, time: _Time) -> tuple[float, float]:
         return time.base * self._base_weight, time.head * self._head_weight
@@ -148,12 +213,3 @@ class Difference:
     def _sampling_noise(self, time: _Time) -> float:
         base, head = self._seconds(time)
         return math.sqrt(base * self._base_weight + head * self._head_weight)
-
-
-def _inclusive(samples: Counter[Stack], weight: float) -> dict[str, float]:
-    """Each function's time, with that of its callees."""
-    seconds: dict[str, float] = defaultdict(float)
-    for stack, count in samples.items():
-        for name in set(stack):
-            seconds[name] += count * weight
-    return seconds

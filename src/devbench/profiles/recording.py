@@ -1,5 +1,6 @@
 """What a sampling profiler saw of one process and its children, whatever the profiler."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,14 @@ class ProfilerError(Exception):
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(f"{cause} {remedy}".strip())
         self.cause, self.remedy = cause, remedy
+
+
+def off_beat(hertz: int) -> int:
+    """Return a slightly lower rate, and another each time.
+
+    At a rate that is in step with a program's loop, the samples fall on the same few places in it.
+    """
+    return round(hertz * random.uniform(0.9, 1))
 
 
 class Frame(NamedTuple):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import dropwhile
 
+from devbench.profiles.loop import Loop, looping
 from devbench.profiles.names import short_name
 from devbench.profiles.recording import UNKNOWN, Frame, Recording
 from devbench.profiles.symbols import Symbols
@@ -18,17 +19,6 @@ Stack = tuple[str, ...]
 _START_UP = re.compile(
     r"_start(_main)?|__libc_(start|init)\w*|_*clone3?|_*(start_thread|pthread_start)"
 )
-_LOOP_KEPT = 0.9
-"""Of a loop at a launch's end. The rest may be the program's tidying up."""
-
-
-@dataclass(frozen=True)
-class Loop:
-    """The work of a tool that repeats it for a fixed time, and so does less of it when slower."""
-
-    iterations: float
-    seconds: float | None = None
-    """How long they took together, where that is known."""
 
 
 @dataclass
@@ -41,33 +31,33 @@ class Stacks:
     """The CPU time that they stand for together."""
     work: float = 0.0
     """The iterations, or else launches, over which they were taken."""
-    launches: int = 0
+    launches: list[Counter[Stack]] = field(default_factory=list)
+    """The same samples, launch by launch."""
     nameless: Counter[str] = field(default_factory=Counter)
     """The samples that fell on code without a name, by its file on the device."""
 
     def add(self, recording: Recording, loop: Loop | None = None) -> None:
-        """Add a launch.
-
-        Loading, warming up and trial runs take as long however many iterations follow, and would
-        seem to grow if they were divided by fewer. So of a loop, only the loop itself is taken.
-        """
-        samples, work = recording.samples, loop.iterations if loop else 1.0
-        if loop and loop.seconds and samples:
-            start = samples[-1].time - loop.seconds
-            end = start + _LOOP_KEPT * loop.seconds
-            samples = [sample for sample in samples if start <= sample.time <= end]
-            work *= _LOOP_KEPT
+        """Add a launch; or of a loop, only the loop itself."""
         name = cache(self._name)
-        for stack, count in Counter(sample.stack for sample in samples).items():
+
+        @cache
+        def named(stack: tuple[Frame, ...]) -> Stack:
             callers = (frame for frame in reversed(stack[1:]) if frame != UNKNOWN)
-            names = (*map(name, callers), name(stack[0]))
-            self.samples[_without_repeats(_from_main(names))] += count
+            return _without_repeats(_from_main((*map(name, callers), name(stack[0]))))
+
+        samples, work = recording.samples, 1.0
+        if loop:
+            samples, work = looping(samples, loop, lambda sample: named(sample.stack))
+        launch: Counter[Stack] = Counter()
+        for stack, count in Counter(sample.stack for sample in samples).items():
+            launch[names := named(stack)] += count
             if is_nameless(names[-1]):
                 self.nameless[stack[0].file] += count
+        self.launches.append(launch)
+        self.samples += launch
         with_lost = 1 + recording.lost / max(1, len(recording.samples))
         self.seconds += with_lost * sum(sample.seconds for sample in samples)
         self.work += work
-        self.launches += 1
 
     @property
     def weight(self) -> float:

@@ -10,7 +10,7 @@ from devbench.devices.android import deadlines
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.cleanup import TAG, Changes
 from devbench.devices.android.shell import Shell, words
-from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample
+from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample, off_beat
 
 _DATA = f"{HOME}/profile"
 _MOST_HERTZ = 2000
@@ -132,7 +132,8 @@ def _frame(fields: tuple[bytes, ...]) -> Frame:
 
 def _record(hertz: int, rank: int) -> str:
     """The event counts nanoseconds, and needs no hardware counters."""
-    return f"simpleperf record -e cpu-clock:u -f {min(hertz, _MOST_HERTZ)} -g -o {_DATA}.{rank}"
+    rate = off_beat(min(hertz, _MOST_HERTZ))
+    return f"simpleperf record -e cpu-clock:u -f {rate} -g -o {_DATA}.{rank}"
 
 
 def _refusal(package: str, said: str) -> ProfilerError:

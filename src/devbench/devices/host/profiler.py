@@ -14,7 +14,7 @@ from devbench.devices.commands import Commands
 from devbench.devices.host.processes import Order
 from devbench.devices.protocol import DeviceError
 from devbench.profiles import elf
-from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample
+from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample, off_beat
 
 _DATA = "perf.data"
 _MOST_BYTES = 2 * 2**30
@@ -44,7 +44,7 @@ class Profiler:
     def wrap(self, order: Order, folder: Path, hertz: int) -> Order:
         if self._refusal:
             raise self._refusal
-        options = ["--freq", str(hertz), "--mmap-pages", f"{_buffer_bytes()}B", "--quiet"]
+        options = ["--freq", str(off_beat(hertz)), "--mmap-pages", f"{_buffer_bytes()}B", "--quiet"]
         watcher = [_find_perf(), *_RECORD, *options, "--output", str(folder / _DATA)]
         return replace(order, hold=True, watcher=watcher)
 

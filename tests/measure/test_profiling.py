@@ -27,7 +27,7 @@ def test_a_cause_is_named_though_loading_takes_most_of_the_launch(tmp_path):
 
 
 def test_a_growth_that_is_slight_beside_a_wait_is_no_cause(tmp_path):
-    base, head = (2000, {"a": 1500, "b": 500}), (6000, {"a": 1500, "b": 700})
+    base, head = (2000, {"a": 1500, "b": 500}), (9000, {"a": 1500, "b": 700})
     assert profiled(tmp_path, base=base, head=head) == ([], [Code.NOT_ON_CPU])
 
 

@@ -43,7 +43,7 @@ is named leaves most of the slowdown unexplained."""
 _MOST_ROUNDS = 25
 _HOPELESS = 30
 """With fewer samples than this in a launch, more launches would not make enough."""
-_SLIGHT = 0.1
+_SLIGHT = 0.05
 """A growth of less than this share of the slowdown is no cause."""
 _MOST_TIMED = 0.5
 """A worse rate shows no more growth of a launch's CPU time than this: some of it is not timed."""

@@ -15,6 +15,7 @@ from tests.rig import needs
 from tests.rig.iphones import desk  # noqa: F401
 from tests.rig.phones import lab  # noqa: F401
 from tests.rig.phones.apps import Android
+from tests.rig.phones.ports import wait_until
 from tests.rig.phones.silicon import Silicon
 
 SERIAL = "39021FDJH00ABC"
@@ -60,11 +61,9 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
     assert (status, those("fine", lines).keys(), len(lines)) == (0, lines.keys(), 19)
     assert "MB/s" in lines["push"][1]
     assert "varies by" in lines["noise"][1]
-    assert (files_of(phone), len(phone.processes()), phone.fixed_performance) == (
-        {},
-        running,
-        False,
-    )
+    assert (files_of(phone), phone.fixed_performance) == ({}, False)
+    # A shell that was hung up on takes a moment to end.
+    wait_until(lambda: len(phone.processes()) == running, "the phone's shells to end", seconds=5)
     assert phone.shell("getprop security.perf_harden") == "1\n"
     assert (phone.state / "quirks/asleep").exists()
     text = TRANSCRIPT.read_text()

@@ -118,9 +118,9 @@ def _bisected(draw, *, slowdown, seconds):
     request = draw(Shape(1, 1, seconds))
     culprit = int(request.rng.integers(1, 65))
 
-    def compare(good, bad, _keys, _confirming):
+    def compare(good, bad, keys, _confirming):
         request.losses[0] = math.log1p(slowdown) * (good < culprit <= bad)
-        row = gating(request.play())["0"]
+        row = gating(request.play(metrics=frozenset(keys or ())))["0"]
         return {"0": Change(row.verdict is Verdict.REGRESSED, row.verdict.cleared, row.loss)}
 
     ends = compare(0, 64, None, False)["0"]

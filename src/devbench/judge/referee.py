@@ -1,16 +1,18 @@
 """Refereeing a device's launches as they arrive: the bets, and which metrics want more."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from devbench.judge.draws import Draw, Draws, toss_of
+from devbench.judge.judgement import LOOSE
 from devbench.judge.values import stored_values, tested, tolerance_of
 from devbench.results.model import Bets, Metric, Result
 from devbench.results.units import factor
 from devbench.stats.bank import Account, Bank
 from devbench.stats.chase import Aims, Chase
 from devbench.stats.schedule import Wish
-from devbench.stats.tosses import Toss
+from devbench.stats.tosses import Toss, is_cleared
 
 
 class Referee:
@@ -37,6 +39,16 @@ class _Followed:
     """Tosses that should have reported it. It must not keep its case running for ever."""
     evades_filter: bool = False
     wish: Wish | None = None
+
+    @property
+    def is_reported(self) -> bool:
+        """Whether another launch is likely to report it."""
+        return self.missed <= self.reported
+
+    @property
+    def entry(self) -> str | None:
+        """The entry that launches it alone, if one does."""
+        return None if self.evades_filter else self.head.entry
 
 
 class Book:
@@ -99,11 +111,25 @@ class Book:
             self._wishes = {}
             for one in self._all():
                 one.wish = one.wish or one.chase.wish(aims)
-                if one.wish.worth and one.missed <= one.reported:
-                    entry = None if one.evades_filter else one.head.entry
-                    other = self._wishes.get(entry)
-                    self._wishes[entry] = other.joined(one.wish) if other else one.wish
+                if one.wish.worth and one.is_reported:
+                    other = self._wishes.get(one.entry)
+                    self._wishes[one.entry] = other.joined(one.wish) if other else one.wish
         return self._wishes
+
+    def pairs_to_pass(self) -> dict[str | None, float]:
+        """By entry, as `wishes`: how many more pairs would keep it from withholding ✅."""
+        needs: dict[str | None, float] = {}
+        for one in self._all():
+            limit = math.log1p(LOOSE * one.head.policy.margin)
+            if pairs := one.chase.losses.pairs_to_bound(limit):
+                pairs = pairs if one.is_reported else math.inf
+                needs[one.entry] = max(pairs, needs.get(one.entry, 0))
+        return needs
+
+    def fewest_pairs_cleared(self) -> float:
+        """The fewest pairs on which any of its metrics was cleared; infinite if none was."""
+        all_losses = (one.chase.losses for one in self._all() if one.is_reported)
+        return min(map(len, filter(is_cleared, all_losses)), default=math.inf)
 
     def close(self) -> None:
         """Write the bets into head's metrics, for `judge` and for a later attempt."""

@@ -65,6 +65,11 @@ class Settings:
     seed: int = field(default_factory=lambda: secrets.randbits(48))
     clock: Clock = field(default_factory=Clock)
 
+    @property
+    def seeks_a_pass(self) -> bool:
+        """Whether the stopping rule decides, and the question is the whole suite's verdict."""
+        return not (self.launches or self.debug or self.metrics or self.until_known)
+
     def time(self, config: Config) -> tuple[float, float]:
         """The budget, and the time to confirm a lead beyond it."""
         return (

@@ -120,6 +120,22 @@ class CaseRun:
             best = self._best(options._replace(filter=False), budget, confirm)
         return (best.rate, best.step) if best else None
 
+    def need_to_pass(self) -> tuple[float, Step] | None:
+        """The seconds that it looks to need for a ✅, and the next step; None if it needs none."""
+        pairs = self._book.pairs_to_pass()
+        if not pairs:
+            return None
+        entries = tuple(filter(None, pairs))
+        if self.filters and None not in pairs and self.launcher.can_narrow_to(entries):
+            step, seconds = Step(entries), self.pace.of(len(entries))
+        else:
+            step, seconds = Step(), self.pace.whole
+        return 2 * max(pairs.values()) * max(seconds, 1e-9), step
+
+    @property
+    def fewest_pairs_cleared(self) -> float:
+        return self._book.fewest_pairs_cleared()
+
     @property
     def wants_more(self) -> bool:
         """Whether it would be launched again, given the time."""

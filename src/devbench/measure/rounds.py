@@ -10,6 +10,7 @@ from devbench.devices.selection import Target
 from devbench.errors import DevbenchError, bug
 from devbench.measure import profiling
 from devbench.measure.case import Observer, Settings, device_fault
+from devbench.measure.closing import Closing
 from devbench.measure.cooling import Cooler
 from devbench.measure.pairing import CaseRun, Plan
 from devbench.payloads.guarding import FileChangedError
@@ -45,6 +46,7 @@ class DeviceRun:
         self._cooler = Cooler(
             self._device, target.attached, self.name, config, settings, self._pause, self._go_on
         )
+        self._closing = Closing(cases)
         self._cancelled = threading.Event()
         self._recoveries = 0
         self._done = 0
@@ -119,7 +121,9 @@ class DeviceRun:
         ]
         self._done = len(self._cases) - len(offers)
         best = max(offers, key=lambda offer: offer[0], default=None)
-        return (best[2], best[1]) if best else None
+        if best:
+            return best[2], best[1]
+        return self._closing.next(left) if self._settings.seeks_a_pass else None
 
     def _preparation(self) -> Preparation:
         config = self._config

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from devbench.stats.estimate import (
     ROUNDING,
+    TRIM,
     Estimate,
     TimerResolution,
     log_ratio,
@@ -135,6 +136,26 @@ class Losses:
         later_error = error * math.sqrt(len(self) / (len(self) + _LOOK_AHEAD))
         plainly_small = mean < PLAINLY_SMALL * self.threshold
         return plainly_small and mean + _LOOK_AHEAD_T * later_error < self.margin
+
+    def pairs_to_bound(self, limit: float) -> float:
+        """How many more pairs are likely to show that the loss is under `limit`.
+
+        It is infinite past `PATIENCE`, and for a loss that may be real: looking again and again
+        would only wait for that to pass by luck.
+        """
+        if self.large() or self.hidden_by_trimming > limit:
+            return math.inf
+        if self.estimate.upper_bound() <= limit or self.non_inferior(1):
+            return 0
+        (mean, error, df), pairs = self.estimate, len(self)
+        if not df or mean >= PLAINLY_SMALL * self.threshold:
+            return math.inf
+        for more in range(1, min(PATIENCE, MOST_PAIRS - pairs) + 1):
+            later_error = error * math.sqrt(pairs / (pairs + more))
+            later = Estimate(max(mean, 0), later_error, df + (1 - 2 * TRIM) * more)
+            if later.upper_bound() <= limit:
+                return more
+        return math.inf
 
     @property
     def looks_better(self) -> bool:

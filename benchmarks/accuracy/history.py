@@ -11,6 +11,7 @@ from benchmarks.accuracy.draws import Draws, earlier_sittings
 from benchmarks.accuracy.phone import AMPLE, DEVICE, gating
 from benchmarks.accuracy.tally import Tally
 from devbench.judge import judge
+from devbench.judge.branch import BranchHistory
 from devbench.judge.unpaired import STORED_LAUNCHES
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import ALPHA, Baseline, Metric, Result, Results
@@ -126,6 +127,8 @@ def _after_pushes(draw, *, steps, rebuilt, slowdown):
         # A line counts only for the case and definition that it was recorded under.
         result = rows[line.metric].result
         line.benchmark, line.definition = result.benchmark, result.definition
+    branch = BranchHistory(part)
+    assert all(branch.line(row.result, row.metric) for row in rows.values()), "history is unused"
     after = judge(part)
     return {
         "before": before is Verdict.REGRESSED,

@@ -258,7 +258,7 @@ class _Session:
         def seconds(row: Comparison) -> float:
             if row.metric and row.base and row.head and (scale := _in_seconds(row.metric.unit)):
                 return (row.head - row.base) * scale
-            return min(row.loss, _MOST_TIMED) * stacks.seconds / stacks.work
+            return min(row.loss, _MOST_TIMED) * stacks.weight * stacks.samples.total()
 
         return max(0.0, min(map(seconds, self._subject.rows)))
 

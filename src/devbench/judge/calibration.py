@@ -16,10 +16,10 @@ from devbench.judge.values import (
     tested,
     typical,
 )
-from devbench.results.model import Metric, Result, Results
+from devbench.results.model import MARGIN, Metric, Result, Results
 from devbench.results.reasons import Code, Reason
 from devbench.stats.estimate import fraction, log_ratio, median, resolution_of, trimmed_mean
-from devbench.stats.losses import FEWEST_PAIRS, MARGIN, MOST_PAIRS
+from devbench.stats.losses import FEWEST_PAIRS, MOST_PAIRS
 from devbench.stats.power import fewest_launches, launches_to_prove, smallest_provable
 
 _CLEARED_DEVIATIONS = 0.6

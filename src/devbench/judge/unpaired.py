@@ -12,7 +12,7 @@ from devbench.judge.values import (
     launch_values,
     worse_sign,
 )
-from devbench.results.model import Metric, Policy, Result
+from devbench.results.model import MARGIN, Metric, Policy, Result
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import (
@@ -27,7 +27,7 @@ from devbench.stats.estimate import (
     resolution_of,
     trimmed_mean,
 )
-from devbench.stats.losses import FEWEST_PAIRS, MARGIN
+from devbench.stats.losses import FEWEST_PAIRS
 
 STORED_LAUNCHES = 10
 # Standard deviations of a level from one run to the next, until history knows better. Most

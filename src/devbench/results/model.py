@@ -14,6 +14,8 @@ from devbench.results.stored import FORMAT, Stored, if_unknown
 from devbench.results.units import Better
 
 DEFAULT_THRESHOLD = 0.03
+MARGIN = 5 / 3
+"""The non-inferiority margin, in thresholds or in floors."""
 ALPHA = 0.01
 """The share of runs on which the device's noise may give a false `regressed`."""
 Side = Literal["base", "head"]
@@ -74,7 +76,7 @@ class Policy(Stored):
     @property
     def margin(self) -> float:
         """A metric is `unchanged` when it is shown to be no worse than this."""
-        return self.threshold * 5 / 3
+        return self.threshold * MARGIN
 
 
 class Bets(Stored):

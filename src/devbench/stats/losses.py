@@ -22,8 +22,6 @@ from devbench.stats.estimate import (
 
 FEWEST_PAIRS = 3
 MOST_PAIRS = 200
-MARGIN = 5 / 3
-"""The non-inferiority margin, in thresholds or in floors."""
 PATIENCE = 20
 """Up to this many pairs go to an improvement, or to a change just under the threshold."""
 PLAINLY_SMALL = 0.5
@@ -77,6 +75,7 @@ class Losses:
         self.estimate = Estimate(0.0, 0.0, 0)
         self.resolution = TimerResolution()
         self._floor = tolerance.floor
+        self._margin_in_floors = tolerance.margin / tolerance.threshold
         self._in_floors: list[float] = []
         self._stored_variance, self._stored_df = _variance_of_a_pair(stored)
 
@@ -128,7 +127,7 @@ class Losses:
         if not self._floor:
             return False
         floors = trimmed_mean(self._in_floors)
-        return floors.mean < thresholds - ROUNDING and floors.upper_bound() < MARGIN
+        return floors.mean < thresholds - ROUNDING and floors.upper_bound() < self._margin_in_floors
 
     @property
     def about_to_clear(self) -> bool:
@@ -168,7 +167,7 @@ class Losses:
         That is the mark of a head that is slow now and then.
         """
         mean = math.fsum(self.ordered) / max(len(self), 1)
-        if self._floor and math.fsum(self._in_floors) < MARGIN * len(self):
+        if self._floor and math.fsum(self._in_floors) < self._margin_in_floors * len(self):
             return 0.0
         return mean if mean >= self.margin and not self.large() else 0.0
 

@@ -66,10 +66,10 @@ def test_only_the_entries_that_withhold_the_pass_are_launched_for_it(tmp_path):
     assert max(launches[()] for launches in closing) <= 2  # The others' fourth pair.
 
 
-def test_a_tenth_more_time_gives_a_fourth_pair_to_what_was_cleared_on_three(tmp_path):
+def test_a_little_more_time_gives_a_fourth_pair_to_what_was_cleared_on_three(tmp_path):
     phone = noisy(0)
     assert headline(measured(phone, tmp_path, TWENTY)) == "✅ No Regressions"
-    assert Counter(pairs_of(phone).values()) == {3: 14, 4: 6}
+    assert Counter(pairs_of(phone).values()) == {3: 15, 4: 5}
 
 
 def test_a_slow_launch_in_that_pair_takes_the_clearing_back(tmp_path):

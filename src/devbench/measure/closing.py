@@ -12,8 +12,8 @@ from devbench.stats.schedule import Step
 
 _SECOND_LOOK_PAIRS = 4
 """Three pairs miss a head that is slow in one launch of four in 42% of runs, and four in 32%."""
-_SECOND_LOOK_SHARE = 0.1
-"""Of the time that the chase took."""
+_SECOND_LOOK_SHARE = 0.09
+"""Of the time that the chase took. With what it turns up, that comes to about a tenth."""
 
 
 class Closing:

@@ -20,8 +20,12 @@ Sink = Callable[[bytes], None]
 _HEADER = struct.Struct("<BI")
 _STDIN, _STDOUT, _STDERR, _EXIT = range(4)
 _STDIN_PACKET = 4000
-# Scripts go by stdin, where their length has no limit. A part of one never runs.
-_SERVICE = """shell,v2,raw:echo $$; while IFS= read -rd '' script; do eval "$script"; done"""
+# Scripts go by stdin, where their length has no limit. A part of one never runs. Each follows its
+# size, as mksh reads up to a delimiter a byte at a time.
+_SERVICE = (
+    'shell,v2,raw:echo $$; while read -r size && IFS= read -rN "$size" script; '
+    'do eval "$script"; done'
+)
 _COMMENT = re.compile(r"^ *#.*\n", re.MULTILINE)
 _DEFINITION = re.compile(r"\b(\w+)\(\) \{.*?\} #\1\b", re.DOTALL)
 
@@ -115,8 +119,9 @@ class Shell:
         self.status, self._trailer = None, bytearray()
         self._stdout = StreamSplitter(end.printed, stdout, discard)
         self._stderr = StreamSplitter(end.printed, stderr, self._trailer.extend)
-        marked = f"{script}\nprint -u2 {end.escaped}$?; print -n {end.escaped}\0"
-        self.send(marked.encode(errors="surrogateescape"))
+        marked = f"{script}\nprint -u2 {end.escaped}$?; print -n {end.escaped}"
+        encoded = marked.encode(errors="surrogateescape")
+        self.send(b"%d\n%b" % (len(encoded), encoded))
 
     def fileno(self) -> int:
         return self.wire.fileno()

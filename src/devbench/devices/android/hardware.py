@@ -151,7 +151,9 @@ class _Sensor:
 
 
 def read_condition(adb: Adb) -> Condition:
-    return parse_dumps(adb.output(f"dumpsys thermalservice; echo {_DIVIDER}; dumpsys battery"))
+    """Ask both services at once: this stands before every pair."""
+    print_both = f'dumpsys thermalservice; echo {_DIVIDER}; read -rN -1; print -r -- "$REPLY"'
+    return parse_dumps(adb.output(f"dumpsys battery | {{ {print_both}; }}"))
 
 
 def parse_dumps(said: str) -> Condition:

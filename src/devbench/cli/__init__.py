@@ -3,6 +3,7 @@
 A command imports its job when it runs, so that `--help` and a slip of the hand answer at once.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -58,6 +59,7 @@ def _devbench(
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(100_000)  # Results are millions of small lists, with no cycles to look for.
+    atexit.register(gc.freeze)  # Nor is a last search worth its tenth of a second.
     for stream in (sys.stdout, sys.stderr):
         # A terminal may lack a report's signs. Redirected data must keep them, as in a unit's µ.
         if reconfigure := getattr(stream, "reconfigure", None):

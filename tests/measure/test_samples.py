@@ -8,6 +8,7 @@ from statistics import median
 import pytest
 
 from devbench.devices.protocol import Exit
+from devbench.jobs.history import with_own_entry
 from devbench.jobs.saved import compare
 from devbench.measure import outcome, recording
 from devbench.readers import Reading, Series
@@ -40,6 +41,15 @@ def test_each_statistic_is_a_row_of_its_own(tmp_path):
         "latency min": "unchanged",
         "latency mean": "regressed",
     }
+
+
+def test_each_statistic_has_a_line_of_its_own_in_the_history(tmp_path):
+    (part,) = measured(sampling(0.02), tmp_path, asking("median", "p99")).parts
+    part.commit = "slower"
+    lines = {line.metric: line for line in with_own_entry(part, []).lines}
+    middle, tail = lines["latency"], lines["latency p99"]
+    assert (middle.regressed, tail.regressed) == ([], ["slower"])
+    assert tail.levels[0] == pytest.approx(20 * middle.levels[0], rel=0.05)
 
 
 def test_a_median_that_is_not_asked_for_does_not_gate(tmp_path):

@@ -17,8 +17,7 @@ def config(name):
 )
 def test_unicode_is_read_exactly(encoding, caplog):
     for text in ["", *OUTPUTS.values(), *map(config, ["5µs", "Größe", "задержка", "解码", "🚀"])]:
-        is_all_boxes = text.startswith("╒") and encoding.endswith(("-le", "-be"))
-        assert is_all_boxes or decode_file(text.encode(encoding)) == text
+        assert decode_file(text.encode(encoding)) == text
     assert bool(caplog.records) == (encoding in ("utf-16-le", "utf-16-be"))
 
 
@@ -43,6 +42,12 @@ def test_a_few_signs_from_a_windows_editor_are_read(words):
     for text in [config(words), *(f"{text}{words}\n" for text in OUTPUTS.values())]:
         if text.replace(words, "").isascii():
             assert decode_file(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("start", ["\x1b[1;32mok\x1b[m\n" * 30, "\b" * 200, "BM_sort/8 "])
+def test_a_windows_file_that_starts_like_binary_data_keeps_its_signs(start):
+    text = f"{start}took 5 µs\n"
+    assert decode_file(text.encode("cp1252")) == text
 
 
 @pytest.mark.parametrize(

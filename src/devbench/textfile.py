@@ -1,14 +1,11 @@
 """Decodes a file that a person saved: a config, a program's output or a results file."""
 
 import logging
-import math
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
-from charset_normalizer import from_bytes
+import chardet
 
-# No code page is a candidate. As one it would win over some valid UTF-8, and among several a lone
-# µ or é goes to the wrong one.
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WITH_BOM = ["utf-8-sig", "utf-16", "utf-32"]
+# The only code page: among several, a lone µ or é goes to the wrong one.
 _WINDOWS = "cp1252"
 
 _log = logging.getLogger(__name__)
@@ -16,19 +13,18 @@ _log = logging.getLogger(__name__)
 
 def decode_file(data: bytes) -> str:
     """Return a file's text, and log a warning if it is neither UTF-8 nor marked by a BOM."""
-    match = from_bytes(
+    found = chardet.detect(
         data,
-        cp_isolation=_UNICODE,
-        # With no BOM and any higher, more short files pass for UTF-16 in Chinese.
-        threshold=math.inf if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else 0.1,
-        language_threshold=1.1,  # Out of reach: these files are keys and numbers, in no language.
-        preemptive_behaviour=False,  # A log may name an encoding that is not its own.
-    ).best()
-    text = str(match) if match else data.decode(_WINDOWS, errors="replace")
-    if not (match and match.bom) and text.encode() != data:
+        include_encodings=[*_WITH_BOM, "utf-8", "utf-16-le", "utf-16-be", _WINDOWS],
+        max_bytes=len(data) + 1,  # All of it: the only µ may be in the last line.
+        compat_names=False,
+    )
+    encoding = found["encoding"] or _WINDOWS  # None for binary data, which text may follow.
+    text = data.decode(encoding, errors="replace")
+    if encoding not in _WITH_BOM and text.encode() != data:
         _log.warning(
             "A file is not plain UTF-8, and was read as %s. If a name or a unit looks wrong, "
             "save the file as UTF-8.",
-            match.encoding if match else _WINDOWS,
+            encoding,
         )
     return text

@@ -6,7 +6,7 @@ first use, as the command line imports this package too.
 
 from typing import TYPE_CHECKING
 
-from devbench.errors import DevbenchError, NoDeviceError
+from devbench.system.errors import DevbenchError, NoDeviceError
 
 if TYPE_CHECKING:
     from devbench.api import Comparison, Metric, Report, Result, compare, read, run

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from devbench.errors import DevbenchError
 from devbench.jobs import saved
 from devbench.jobs.request import Provenance, Request, Resumption, Selection, Settings, local_base
 from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
@@ -25,6 +24,7 @@ from devbench.suite.quantities import (
     parse_percent,
     parse_time_limit,
 )
+from devbench.system.errors import DevbenchError
 
 StrPath = str | os.PathLike[str]
 

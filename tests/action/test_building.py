@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from devbench.results.cache import cache_dir
+from devbench.system.cache import cache_dir
 from tests.action.project import program, results_of
 
 BUILD = '#!/bin/sh\nset -e\necho "$(git rev-parse HEAD)" >> {log}\ncp source bench\n'

@@ -4,7 +4,7 @@ import pytest
 
 from devbench.action.inputs import Inputs
 from devbench.action.prepare import prepare
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from devbench import log
 from devbench.devices import android, exits, host, ios
 from devbench.devices.protocol import Attached, CancelledError, Command, Preparation
+from devbench.system import log
 from tests.devices.payloads import compile_c, payload_of, processes_with, wait_until, write
 from tests.rig.iphones import desk, make_app  # noqa: F401
 from tests.rig.needs import ROOT

@@ -11,7 +11,7 @@ import pytest
 
 from devbench.payloads import building
 from devbench.payloads.building import BuildError, Credential, Recipe, built, fetch
-from devbench.results.cache import cache_dir
+from devbench.system.cache import cache_dir
 from tests.payloads.repository import Repository, snapshot
 
 TOKEN = "ghs_0123456789abcdef"

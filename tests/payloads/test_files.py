@@ -7,13 +7,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.cache import sha256_of
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.storing import write_build
-from devbench.results.cache import cache_dir
 from devbench.suite import expand, suite_from
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 WEIGHTS = b"weights" * 1000
 SHA256 = hashlib.sha256(WEIGHTS).hexdigest()

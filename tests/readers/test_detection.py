@@ -2,8 +2,8 @@
 
 import pytest
 
-from devbench.errors import DevbenchError
 from devbench.readers import Pattern, UnusableOutputError, read_output
+from devbench.system.errors import DevbenchError
 from tests.readers.examples import OUTPUTS, PREFIXES, each_line, headlines, line, read, samples
 
 TOOK = Pattern("step", r"took (\S+) ms", "ms")

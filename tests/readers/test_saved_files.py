@@ -7,7 +7,7 @@ import pytest
 
 from devbench.readers import UnusableOutputError
 from devbench.readers.numbers import number
-from devbench.textfile import decode_file
+from devbench.system.textfile import decode_file
 from tests.readers.examples import OUTPUTS, PREFIXES, each_line, headlines, line, read, samples
 
 NOISE = "[warn] cannot open {cache}: 2 of 3 tries"

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from devbench.errors import DevbenchError
 from devbench.jobs.saved import open_results
 from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results
+from devbench.system.errors import DevbenchError
 
 METRIC = {"name": "decode", "unit": "ms", "better": "lower", "launches": [[41.2, 41.0], [41.9]]}
 RESULT = {

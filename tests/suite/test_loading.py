@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from devbench.errors import DevbenchError
 from devbench.suite import expand, load_suite
+from devbench.system.errors import DevbenchError
 
 CONFIG = """\
 threshold: 2.5%

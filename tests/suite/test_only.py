@@ -1,8 +1,8 @@
 import pytest
 
-from devbench.errors import DevbenchError
 from devbench.results.model import DeviceInfo
 from devbench.suite import Only, expand
+from devbench.system.errors import DevbenchError
 from tests.suite.test_variant import suite
 
 SUITE = suite(

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from devbench.errors import DevbenchError
 from devbench.measure.recording import PAYLOAD_SIZE
 from devbench.results.model import Metric
 from devbench.suite import Shard, expand, parse_resources, suite_from
 from devbench.suite.policies import apply_policy
+from devbench.system.errors import DevbenchError
 
 
 def suite(**benchmarks):

@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 
 from devbench.action.inputs import Inputs
-from devbench.errors import DevbenchError
 from devbench.github.workflow import Event
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
-from devbench.results.cache import cache_dir
 from devbench.results.model import Results
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 LABEL = "devbench-afresh"
 MAX_IDLE_SECONDS = 30 * 24 * 3600

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from devbench import log
 from devbench.action.job import Job, Plan
-from devbench.errors import DevbenchError
 from devbench.github import workflow
 from devbench.github.definitions import changed_build
 from devbench.jobs.request import Request
@@ -19,6 +17,8 @@ from devbench.results.bundle import LOGS
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code
 from devbench.suite import Variant, expand
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 BASE_LOG = "base-build.log"
 _QUOTED_CHARACTERS = 500

@@ -10,7 +10,6 @@ from devbench.action.accepting import Consent
 from devbench.action.commenting import Commenter
 from devbench.action.gathering import Part, gather, own_part, root_of, uploaded_results
 from devbench.action.job import Job, Plan, Ruling, explain
-from devbench.errors import BugError, DevbenchError, NoDeviceError
 from devbench.github.api import Api, ApiError, Pull
 from devbench.github.comment import Sizes
 from devbench.github.commits import Ancestry
@@ -21,6 +20,7 @@ from devbench.judge import Judgement, judge
 from devbench.results.model import Results
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
+from devbench.system.errors import BugError, DevbenchError, NoDeviceError
 
 _MOST_LANDED_COMMITS = 100
 """Each takes a request to find its pull request."""

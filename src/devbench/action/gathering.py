@@ -8,7 +8,6 @@ from pathlib import Path
 
 from devbench.action.inputs import MOST_JOBS, Inputs
 from devbench.action.job import OUTCOME, Job, Outcome
-from devbench.errors import DevbenchError
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, Slot, slug
@@ -18,6 +17,7 @@ from devbench.results.bundle import RESULTS
 from devbench.results.model import DeviceInfo, Result, Results, State
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import Stored
+from devbench.system.errors import DevbenchError
 
 _LONGEST_CAUSE = 3000
 

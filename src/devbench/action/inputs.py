@@ -7,7 +7,6 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from devbench.errors import DevbenchError
 from devbench.github.names import WHOLE, Slot, slug
 from devbench.jobs.request import Provenance, Request, Selection, Settings
 from devbench.results.verdict import parse_fail_on
@@ -19,6 +18,7 @@ from devbench.suite.quantities import (
     parse_percent,
     parse_time_limit,
 )
+from devbench.system.errors import DevbenchError
 
 DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {

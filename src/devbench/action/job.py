@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
 
-from devbench import log
 from devbench.action.inputs import Inputs
-from devbench.errors import DevbenchError, bug
 from devbench.github import workflow
 from devbench.github.certificates import trust_as_the_runner_does
 from devbench.github.workflow import Event, Subject, variable
@@ -24,6 +22,8 @@ from devbench.results.history import History
 from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
+from devbench.system import log
+from devbench.system.errors import DevbenchError, bug
 
 if TYPE_CHECKING:
     from devbench.github.api import Api

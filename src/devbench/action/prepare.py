@@ -8,13 +8,13 @@ from devbench.action import attempts
 from devbench.action.commenting import Commenter
 from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, Outcome, Plan, context_of
-from devbench.errors import DevbenchError
 from devbench.github import workflow
 from devbench.github.commits import find_checkout
 from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.payloads import git
 from devbench.report import render_pending
+from devbench.system.errors import DevbenchError
 
 
 def prepare() -> None:

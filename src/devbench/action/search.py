@@ -7,7 +7,6 @@ from pathlib import Path
 from devbench.action import building
 from devbench.action.inputs import Inputs
 from devbench.action.job import Job, Plan
-from devbench.errors import DevbenchError
 from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
 from devbench.github.baselines import FURTHEST, Baselines, Builds
@@ -20,6 +19,7 @@ from devbench.results.build import MANIFEST, Build
 from devbench.results.bundle import BUILD
 from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
+from devbench.system.errors import DevbenchError
 
 
 def search() -> None:

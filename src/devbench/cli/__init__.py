@@ -13,10 +13,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from devbench import log
 from devbench.cli import ci, measuring, options, questions, saved, setup
-from devbench.errors import BugError, DevbenchError
 from devbench.report import plain
+from devbench.system import log
+from devbench.system.errors import BugError, DevbenchError
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from devbench.cli.screen import say, show
 from devbench.devices.findings import Finding
-from devbench.errors import DevbenchError
 from devbench.jobs import doctor
 from devbench.report import plain
 from devbench.results.model import DeviceInfo
+from devbench.system.errors import DevbenchError
 
 
 def examine(selectors: Sequence[str], out: Path) -> int:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from devbench.cli import options
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 
 class Mode(StrEnum):

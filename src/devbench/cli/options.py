@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from devbench import log
-from devbench.errors import DevbenchError
 from devbench.results.verdict import Verdict, parse_fail_on
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 if TYPE_CHECKING:
     from devbench.suite import Suite

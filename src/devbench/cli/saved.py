@@ -8,7 +8,7 @@ import typer
 
 from devbench import report
 from devbench.cli import options
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 
 def read(

@@ -10,10 +10,10 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from devbench import log
 from devbench.devices import transcript
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import DeviceError
+from devbench.system import log
 
 _LOGGER = logging.getLogger(__name__)
 SECONDS = 60.0

@@ -12,8 +12,8 @@ import filelock
 
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import BusyError, DeviceError
-from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload
+from devbench.system.cache import cache_dir
 
 _POLL_SECONDS = 0.1
 _KEPT = "kept"

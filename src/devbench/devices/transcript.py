@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from devbench import log
+from devbench.system import log
 
 Sink = Callable[[bytes], None]
 

@@ -20,9 +20,9 @@ from github.Requester import (
 from github.WorkflowRun import WorkflowRun
 from pydantic.dataclasses import dataclass
 
-from devbench import log
-from devbench.errors import DevbenchError
 from devbench.github.workflow import Event
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 ACTIONS = "actions: read"
 CONTENTS = "contents: read"

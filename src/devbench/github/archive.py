@@ -18,12 +18,12 @@ from urllib.parse import urlsplit
 import requests
 from github import GithubException
 
-from devbench import log
-from devbench.errors import DevbenchError
 from devbench.github.api import ACTIONS, TIMEOUT, Api, Artifact, attempt
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Manifest
 from devbench.results.stored import Stored
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 MIB = 2**20
 BUILD_LIMIT = 16 * 1024 * MIB

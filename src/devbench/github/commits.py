@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from devbench import log
 from devbench.github.api import Api, RefusedError
 from devbench.github.workflow import Event, PullRequest
+from devbench.system import log
 
 _log = logging.getLogger(__name__)
 

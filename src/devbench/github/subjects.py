@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from devbench.errors import DevbenchError
 from devbench.github.api import Api, Pull, RefusedError
 from devbench.github.commits import Checkout, checkouts_at
 from devbench.github.workflow import Label, PullRequest, Subject
+from devbench.system.errors import DevbenchError
 
 _T = TypeVar("_T")
 

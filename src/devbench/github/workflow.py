@@ -12,8 +12,8 @@ from typing import Literal, Self
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError
 
-from devbench import log
-from devbench.errors import DevbenchError
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 TRUSTED_EVENTS = ("push", "schedule", "workflow_dispatch")
 """Those whose runs build the repository's own code, and so may store a baseline."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from devbench.devices.selection import Inventory, Selector, Target
-from devbench.errors import DevbenchError
 from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload, PayloadKind
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Only, Suite, Variant
+from devbench.system.errors import DevbenchError
 
 _NEEDS: dict[PayloadKind, str] = {
     "binary": "a binary runs on `android` or `host`",

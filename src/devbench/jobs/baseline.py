@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from devbench.devices.selection import PHONES
-from devbench.errors import DevbenchError
 from devbench.jobs.request import Base, Request
 from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself, OtherValue
 from devbench.payloads.collecting import Checkout, Collector
@@ -12,6 +11,7 @@ from devbench.results.model import Baseline, DeviceInfo, Result
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Only, Suite, Variant, expand
 from devbench.suite.policies import apply_policy
+from devbench.system.errors import DevbenchError
 
 
 def base_source(base: Base | None, suite: Suite, pins: Pins | None = None) -> BaseSource | None:

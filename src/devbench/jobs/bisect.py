@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from devbench.errors import BugError, DevbenchError
 from devbench.jobs.request import Base, Request, Resumption
 from devbench.jobs.revisions import Builder, Say
 from devbench.jobs.run import Observer, require_a_measurement, run_suite
@@ -22,10 +21,11 @@ from devbench.payloads.building import BuildError
 from devbench.report import bisection as words
 from devbench.report.bisection import Bisected, Commit, Finding
 from devbench.results.bundle import RESULTS
-from devbench.results.cache import cache_dir
 from devbench.results.model import Baseline, CaseKey
 from devbench.results.verdict import Verdict
 from devbench.stats.bisection import Bisection, Change, Span
+from devbench.system.cache import cache_dir
+from devbench.system.errors import BugError, DevbenchError
 
 _Key = tuple[CaseKey, str, str]
 """A case, its device and a metric."""

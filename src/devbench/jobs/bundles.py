@@ -11,8 +11,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from devbench import log
-from devbench.errors import BugError, DevbenchError
 from devbench.judge import judge
 from devbench.report import Context, render, results_json
 from devbench.results import stored
@@ -20,6 +18,8 @@ from devbench.results.build import BLOBS, MANIFEST, Build
 from devbench.results.bundle import BUILD, INCOMING, LOGS, PAGE, PROFILES, RESULTS
 from devbench.results.model import Results
 from devbench.results.payload import LocalPayload
+from devbench.system import log
+from devbench.system.errors import BugError, DevbenchError
 
 _LOGGER = logging.getLogger(__name__)
 _DRAFT = ".devbench-draft-"

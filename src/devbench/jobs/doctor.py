@@ -16,11 +16,11 @@ from devbench.devices.protocol import DeviceError, Problem
 from devbench.devices.selection import KINDS, PHONES, Inventory, Selector, Target
 from devbench.devices.transcript import Exchange, Mask
 from devbench.devices.trials import REPORT_IT
-from devbench.errors import DevbenchError, bug
 from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.payload import PayloadKind
 from devbench.results.stored import write_text
 from devbench.suite.config import Config
+from devbench.system.errors import DevbenchError, bug
 
 _PAYLOADS: tuple[PayloadKind, ...] = ("binary", "app")
 """Between them, they run on every kind of device."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.judge import Comparison, judge, typical
 from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.history import Entry, History, Line, merge, side_by_side
 from devbench.results.model import Results
 from devbench.results.verdict import Evidence, Verdict
+from devbench.system.errors import DevbenchError
 
 _DOWNLOADED = f"devbench-results-*/{RESULTS}"
 """As `gh run download` lays artifacts out."""

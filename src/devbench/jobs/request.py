@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.measure.case import Settings
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
 from devbench.results.model import Baseline, Results, Varied
 from devbench.results.reasons import Reason
 from devbench.suite import Shard, Suite
+from devbench.system.errors import DevbenchError
 
 __all__ = ["Base", "Provenance", "Request", "Resumption", "Selection", "Settings", "local_base"]
 

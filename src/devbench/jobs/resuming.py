@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from devbench.errors import DevbenchError
 from devbench.jobs.request import Resumption
 from devbench.judge import judge
 from devbench.measure.case import Case
@@ -13,6 +12,7 @@ from devbench.measure.resuming import with_earlier
 from devbench.results.bundle import PROFILES, open_bundle
 from devbench.results.model import Results
 from devbench.results.reasons import Code, Reason
+from devbench.system.errors import DevbenchError
 
 
 def resumed(

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.jobs.request import Base, Request
 from devbench.payloads import building, git
 from devbench.payloads.building import BuildError, BuiltTree, Recipe
 from devbench.results.model import Baseline
+from devbench.system.errors import DevbenchError
 
 Say = Callable[[str], None]
 

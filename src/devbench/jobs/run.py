@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from devbench import log
-from devbench.errors import BugError, DevbenchError, NoDeviceError, bug, suggestion
 from devbench.jobs import bundles
 from devbench.jobs.assignment import assign, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
@@ -35,6 +33,8 @@ from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Verdict
 from devbench.suite import Variant, expand
 from devbench.suite.policies import unused_settings
+from devbench.system import log
+from devbench.system.errors import BugError, DevbenchError, NoDeviceError, bug, suggestion
 
 __all__ = [
     "Observer",

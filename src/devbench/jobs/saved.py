@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from devbench.errors import DevbenchError, suggestion
 from devbench.judge import Judgement, judge
 from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
@@ -21,7 +20,8 @@ from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.model import Baseline, DeviceInfo, Launch, Metric, Result, Results
 from devbench.results.reasons import Code
-from devbench.textfile import decode_file
+from devbench.system.errors import DevbenchError, suggestion
+from devbench.system.textfile import decode_file
 
 BENCHMARK = "saved"
 """The name of the one benchmark, whatever the files are called, so that any two can be compared."""

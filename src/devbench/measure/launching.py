@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged
-from devbench.errors import DevbenchError
 from devbench.measure.case import Case, Observer
 from devbench.measure.outcome import CaseLog, Outcome, Rank, Reader
 from devbench.payloads.guarding import Guard
@@ -13,6 +12,7 @@ from devbench.profiles.symbols import Symbols
 from devbench.readers import narrowed
 from devbench.results.model import Side
 from devbench.results.reasons import Code, Reason
+from devbench.system.errors import DevbenchError
 
 _STREAMS = ("stdout", "stderr", "logcat")
 

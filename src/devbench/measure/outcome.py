@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Self
 
 from devbench.devices.protocol import Exit
-from devbench.errors import DevbenchError
 from devbench.measure.excerpt import backtrace, excerpt
 from devbench.profiles.symbols import Symbols
 from devbench.readers import (
@@ -26,6 +25,7 @@ from devbench.readers import (
 from devbench.results.model import Failure, Launch, Side
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
+from devbench.system.errors import DevbenchError
 
 WALL_TIME = "wall-time"
 """The name that stands for a reader where none knows the output."""

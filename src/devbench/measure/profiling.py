@@ -13,7 +13,6 @@ from pathlib import Path
 
 from devbench.devices.exits import ResultPatterns
 from devbench.devices.protocol import Device, DeviceError, Exit
-from devbench.errors import DevbenchError
 from devbench.judge import Comparison, is_timed, judge, launch_value
 from devbench.measure.case import Clock
 from devbench.measure.outcome import Outcome
@@ -30,6 +29,7 @@ from devbench.results.profile import Profile
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.results.verdict import Finding
+from devbench.system.errors import DevbenchError
 
 BUDGET_SHARE = 0.2
 """How far profiling may pass the budget. The worst slowdown has its two launches in any case."""

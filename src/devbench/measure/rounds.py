@@ -7,7 +7,6 @@ from pathlib import Path
 
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation
 from devbench.devices.selection import Target
-from devbench.errors import DevbenchError, bug
 from devbench.measure import profiling
 from devbench.measure.case import Observer, Settings, device_fault
 from devbench.measure.closing import Closing
@@ -16,6 +15,7 @@ from devbench.measure.pairing import CaseRun, Plan
 from devbench.payloads.guarding import FileChangedError
 from devbench.results.reasons import Code, Reason
 from devbench.suite.config import Config
+from devbench.system.errors import DevbenchError, bug
 
 MAX_RECOVERIES = 3
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.blind_spots import blind_spots
 from devbench.payloads.cache import sha256_of
@@ -18,6 +17,7 @@ from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant, expand, load_suite
+from devbench.system.errors import DevbenchError
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from devbench import log
-from devbench.errors import DevbenchError
 from devbench.payloads import checkouts, edits, git
 from devbench.payloads.checkouts import Credential
-from devbench.results.cache import cache_dir
 from devbench.results.stored import write_text
+from devbench.system import log
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 __all__ = [
     "BuildError",

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from devbench.errors import DevbenchError
-from devbench.results.cache import cache_dir
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 _REMEMBER_FROM_BYTES = 8 << 20
 

@@ -15,7 +15,6 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
-from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.cache import sha256_of
 from devbench.payloads.libraries import libraries_near, search_path
@@ -23,6 +22,7 @@ from devbench.payloads.pinning import Pins
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
 from devbench.suite import Variant, program_key
 from devbench.suite.config import Resource
+from devbench.system.errors import DevbenchError
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from devbench import log
 from devbench.results.build import MetricRule, Policies
 from devbench.results.invocation import FOLDER, Invocation
 from devbench.suite import Variant
 from devbench.suite.config import MetricSettings
 from devbench.suite.quantities import Amount
+from devbench.system import log
 
 _SHARED_KEYS = ("threshold", "gate", "better", "exact")
 

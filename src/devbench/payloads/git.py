@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from devbench import log
-from devbench.errors import DevbenchError
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 _LOGGER = logging.getLogger(__name__)
 _QUESTION_SECONDS = 10

@@ -13,11 +13,11 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.payloads.cache import stamp_of
-from devbench.results.cache import cache_dir
 from devbench.results.model import Side
 from devbench.results.stored import write_text
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 _MOST_ENTRIES = 50_000
 """How much of the working directory is listed, nearest first."""

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.payloads import cache
 from devbench.payloads.definitions import invocation_of, policies_of
 from devbench.profiles.symbols import Symbols
@@ -13,6 +12,7 @@ from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST, Build, Built, Manifest
 from devbench.results.payload import LocalPayload, PayloadFile
 from devbench.suite import Variant
+from devbench.system.errors import DevbenchError
 
 MAX_STORED_RESOURCE_BYTES = 50 * 10**6
 

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import PurePosixPath
 
-from devbench.errors import DevbenchError, suggestion
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, PRINTED_BY, READERS
@@ -21,6 +20,7 @@ from devbench.readers.reading import (
     UnusableOutputError,
     check_metrics,
 )
+from devbench.system.errors import DevbenchError, suggestion
 
 PATTERNS = "patterns"
 

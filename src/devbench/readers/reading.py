@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from devbench.errors import DevbenchError
 from devbench.results.units import Better
+from devbench.system.errors import DevbenchError
 
 # Each limit is far above real use, and docs/formats.md states it.
 MAX_BYTES = 128 * 2**20

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from string import Formatter
 from typing import Any
 
-from devbench.errors import suggestion
 from devbench.report import numbers
 from devbench.results.model import Failure
 from devbench.results.reasons import Code, Reason
+from devbench.system.errors import suggestion
 
 _Words = str | tuple[str, str]
 SET_BUILD = "Set the action's `build` input, and it builds base itself."

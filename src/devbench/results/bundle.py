@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from devbench.errors import DevbenchError
 from devbench.results import stored
 from devbench.results.build import MANIFEST, Build
 from devbench.results.model import Results
+from devbench.system.errors import DevbenchError
 
 RESULTS = "results.json"
 PAGE = "report.html"

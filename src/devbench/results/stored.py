@@ -14,7 +14,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 FORMAT: Final = 2
 MAX_BYTES: Final = 256 * 2**20

@@ -4,7 +4,7 @@ import re
 from enum import Enum, StrEnum, auto
 from typing import Self
 
-from devbench.errors import DevbenchError, suggestion
+from devbench.system.errors import DevbenchError, suggestion
 
 
 class Finding(Enum):

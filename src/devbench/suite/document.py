@@ -16,8 +16,8 @@ from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from devbench.errors import DevbenchError
-from devbench.textfile import decode_file
+from devbench.system.errors import DevbenchError
+from devbench.system.textfile import decode_file
 
 Keys = tuple[str | int, ...]
 """The way to a value from the top of the config."""

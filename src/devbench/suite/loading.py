@@ -10,7 +10,6 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from devbench.errors import DevbenchError, suggestion
 from devbench.suite.config import (
     EXCLUDE,
     Alias,
@@ -24,6 +23,7 @@ from devbench.suite.config import (
 )
 from devbench.suite.document import Keys, Origin, read_document
 from devbench.suite.fields import NAME, PAYLOAD, names_in
+from devbench.system.errors import DevbenchError, suggestion
 
 _SHOWN, _EXPLAINED = 10, 200
 _SECTIONS: dict[str, type[Section]] = {

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from devbench.errors import DevbenchError, suggestion
 from devbench.results.model import DeviceInfo
 from devbench.suite.loading import Suite
+from devbench.system.errors import DevbenchError, suggestion
 
 _SUGGESTED = 20
 

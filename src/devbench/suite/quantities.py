@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from devbench.errors import DevbenchError
 from devbench.results.units import factor
+from devbench.system.errors import DevbenchError
 
 _NUMBER = r"(?:\d{1,12}(?:\.\d{0,12})?|\.\d{1,12})"
 _DURATION_PART = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.]+)")

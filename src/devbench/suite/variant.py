@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from devbench.errors import DevbenchError
 from devbench.suite.config import Benchmark
 from devbench.suite.fields import PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
 from devbench.suite.only import Only
+from devbench.system.errors import DevbenchError
 
 _OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak", "compile"}
 

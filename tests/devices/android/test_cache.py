@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from devbench.devices.protocol import DeviceError
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, big, cached, once, payload
 
 

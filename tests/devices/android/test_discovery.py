@@ -6,7 +6,7 @@ import pytest
 from devbench.devices.android import discover
 from devbench.devices.android.server import Server
 from devbench.devices.protocol import DeviceError
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 from tests.rig.phones.ports import wait_until
 
 

@@ -8,8 +8,8 @@ import pytest
 from devbench.devices import exits, host
 from devbench.devices.host import device
 from devbench.devices.protocol import Command, DeviceError, Preparation
-from devbench.results.cache import cache_dir
 from devbench.results.payload import LocalPayload, Payload
+from devbench.system.cache import cache_dir
 from tests.devices.payloads import compile_c, payload_of, processes_with, wait_until, write
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import devbench
-from devbench.results.cache import cache_dir
+from devbench.system.cache import cache_dir
 from tests.devices.payloads import compile_c, processes_with, write
 from tests.rig import needs
 

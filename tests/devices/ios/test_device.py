@@ -10,8 +10,8 @@ import pytest
 
 from devbench.devices import exits, ios
 from devbench.devices.protocol import AppOptions, Command, DeviceError, Preparation
-from devbench.errors import DevbenchError
 from devbench.results.model import Condition
+from devbench.system.errors import DevbenchError
 from tests.devices.payloads import payload_of, wait_until, write
 from tests.rig.iphones import make_app, script_app, zip_app
 from tests.rig.iphones.apps import BUNDLE_ID

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from devbench import log
 from devbench.devices import transcript
 from devbench.devices.android import deadlines, faults
 from devbench.devices.android.server import Server, Wire, WireError
@@ -17,6 +16,7 @@ from devbench.devices.android.shell import Shell, Sink, abridged, discard
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.exits import Output
 from devbench.devices.protocol import DeviceError
+from devbench.system import log
 
 _LOGGER = logging.getLogger(__name__)
 HOME = "/data/local/tmp/devbench"

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from devbench import log
 from devbench.devices import exits
 from devbench.devices.android import cleanup, deadlines, faults, meters
 from devbench.devices.android.adb import Timeout
@@ -21,6 +20,7 @@ from devbench.devices.commands import for_the_log
 from devbench.devices.executable import examine
 from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
+from devbench.system import log
 
 _ENDING = re.compile(rb"(\d+) (\d+\.\d+) (\d+\.\d+)\n")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

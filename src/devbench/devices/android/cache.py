@@ -21,8 +21,8 @@ from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.shell import words
 from devbench.devices.exits import SPARE
 from devbench.devices.runner import lies_in
-from devbench.errors import DevbenchError
 from devbench.results.payload import LocalPayload, Payload
+from devbench.system.errors import DevbenchError
 
 # No path holds two slashes in a row, so they end a name that may hold line ends.
 STAT = "-c '%f %s %Y %Z %n//'"

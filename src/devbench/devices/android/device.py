@@ -22,10 +22,10 @@ from devbench.devices.protocol import (
     Preparation,
     Staged,
 )
-from devbench.errors import DevbenchError
-from devbench.results.cache import cache_dir
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 
 class Phone:

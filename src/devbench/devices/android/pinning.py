@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from devbench.devices.android.hardware import Core, big_cores, name_cores
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 _ALL_ALIKE = "The phone does not tell big cores from little: none were pinned."
 _GRANTED = re.compile(r"current affinity mask: ([0-9a-f]+)")

@@ -17,9 +17,9 @@ from typing import Self, TypeVar
 import adbutils
 from adbutils import AdbClient, AdbConnection, AdbError
 
-from devbench import log
 from devbench.devices.android import deadlines, faults
-from devbench.errors import DevbenchError
+from devbench.system import log
+from devbench.system.errors import DevbenchError
 
 _LOGGER = logging.getLogger(__name__)
 _Result = TypeVar("_Result")

@@ -13,7 +13,7 @@ from functools import cache
 from importlib.resources import files
 
 from devbench.devices.android.server import Wire, WireError
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 Sink = Callable[[bytes], None]
 

@@ -14,9 +14,9 @@ from devbench.devices.host.counters import find_counter
 from devbench.devices.host.launching import StagedOnHost, place
 from devbench.devices.host.profiler import Profiler
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation, Staged
-from devbench.errors import DevbenchError
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
+from devbench.system.errors import DevbenchError
 
 
 class Host:

@@ -13,7 +13,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from devbench import log
 from devbench.devices import exits
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
@@ -24,6 +23,7 @@ from devbench.devices.host.profiler import Profiler
 from devbench.devices.protocol import Command, Counter, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
+from devbench.system import log
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)

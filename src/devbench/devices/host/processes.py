@@ -12,11 +12,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from devbench import log
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.commands import for_the_log
 from devbench.devices.exits import Output, Stop
 from devbench.devices.protocol import DeviceError
+from devbench.system import log
 
 _LOGGER = logging.getLogger(__name__)
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from devbench import log
 from devbench.devices import runner
 from devbench.devices.commands import Commands
 from devbench.devices.ios import devicectl, idb
@@ -32,11 +31,12 @@ from devbench.devices.protocol import (
     Preparation,
     Staged,
 )
-from devbench.errors import DevbenchError
 from devbench.results import stored
-from devbench.results.cache import cache_dir
 from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
+from devbench.system import log
+from devbench.system.cache import cache_dir
+from devbench.system.errors import DevbenchError
 
 RECOVERY_SECONDS = 60.0
 

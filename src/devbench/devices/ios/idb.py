@@ -13,8 +13,8 @@ from devbench.devices.ios import backend
 from devbench.devices.ios.app import App
 from devbench.devices.ios.backend import Installation, ListedPhone, transfer_seconds
 from devbench.devices.protocol import DeviceError
-from devbench.errors import DevbenchError
 from devbench.results.model import DeviceInfo
+from devbench.system.errors import DevbenchError
 
 _ALWAYS_THERE = ("Documents", "Library", "tmp")
 _NO_SUCH_FOLDER = ("Error when opening directory", "No such file")

@@ -3,7 +3,7 @@ import pytest
 from devbench.devices.android.apps import am
 from devbench.devices.android.apps.crashes import find_crash
 from devbench.devices.protocol import AppOptions, DeviceError
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 from tests.devices.android.apps.builds import level, levels
 from tests.devices.android.bench import once, sleepers
 from tests.rig.phones.apps import App

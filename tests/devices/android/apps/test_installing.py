@@ -1,7 +1,7 @@
 import pytest
 
 from devbench.devices.protocol import AppOptions, CancelledError, DeviceError
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 from tests.devices.android.apps.builds import Stager, level, levels
 from tests.devices.android.bench import MB, STARTED, Bench, big, once, once_started
 from tests.rig.phones.apps import App, Benchmarks

@@ -1,8 +1,8 @@
 import pytest
 
 from devbench.devices.protocol import DeviceError
-from devbench.errors import DevbenchError
 from devbench.readers import UnusableOutputError, read_output
+from devbench.system.errors import DevbenchError
 from tests.devices.android.apps.builds import level, levels, reading
 from tests.devices.android.bench import once, sleepers
 from tests.rig.phones.apps import App, Benchmarks

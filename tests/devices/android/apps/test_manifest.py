@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devbench.devices.android.apps.apk import parse_binary_xml, read_manifest
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 from tests.rig import needs
 from tests.rig.phones.apps.apks import LAUNCHER, compiled, manifest, pack
 

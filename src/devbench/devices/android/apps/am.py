@@ -15,7 +15,7 @@ from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.commands import for_the_log
 from devbench.devices.protocol import Command, DeviceError, Exit
-from devbench.errors import DevbenchError
+from devbench.system.errors import DevbenchError
 
 STARTS = 5
 """Timed in each launch. They cost about what its install did, and their median drops a stray."""

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from devbench.errors import DevbenchError
 from devbench.results.payload import LocalPayload, PayloadFile
+from devbench.system.errors import DevbenchError
 
 MAIN, LAUNCHER = "android.intent.action.MAIN", "android.intent.category.LAUNCHER"
 

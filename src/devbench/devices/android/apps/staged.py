@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
-from devbench import log
 from devbench.devices import exits
 from devbench.devices.android import cleanup, deadlines, faults
 from devbench.devices.android.adb import Adb
@@ -23,6 +22,7 @@ from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.protocol import Command, CompileMode, DeviceError, Exit
 from devbench.results.payload import LocalPayload
+from devbench.system import log
 
 _SHARED_STORAGE = "/sdcard/Android"
 _MACROBENCHMARK_REINSTALLS_BEFORE = 34

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from devbench.textfile import decode_file
+from devbench.system.textfile import decode_file
 from tests.readers.examples import OUTPUTS, each_line
 
 

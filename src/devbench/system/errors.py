@@ -28,7 +28,7 @@ class BugError(DevbenchError):
 def bug(error: BaseException) -> tuple[str, str]:
     """Log the traceback of an exception that we did not expect; return what and where it was."""
     logging.getLogger(__name__).error("This is a bug in devbench.", exc_info=error)
-    package, frames = Path(__file__).parent, traceback.extract_tb(error.__traceback__)
+    package, frames = Path(__file__).parents[1], traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if Path(frame.filename).is_relative_to(package)]
     if not ours:
         return repr(error), "devbench"

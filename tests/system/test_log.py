@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from devbench import log
 from devbench.devices.host import Host
+from devbench.system import log
 from tests.user import reports
 
 LOG = Path("devbench-out/logs/devbench.log")

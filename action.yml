@@ -25,6 +25,8 @@ inputs:
     description: Where to measure, by commas or lines. The default is the config's, or every attached phone.
   threshold:
     description: The smallest change that counts, such as `5%`. The default is the config's, or 3%.
+  margin:
+    description: The slowdown that ✅ rules out, such as `10%`. The default is the config's, or is learned from main.
   budget:
     description: Time for each device, such as `10m`. The default is the config's.
   confirm:
@@ -102,6 +104,7 @@ runs:
         DEVBENCH_ONLY: ${{ inputs.only }}
         DEVBENCH_DEVICES: ${{ inputs.devices }}
         DEVBENCH_THRESHOLD: ${{ inputs.threshold }}
+        DEVBENCH_MARGIN: ${{ inputs.margin }}
         DEVBENCH_BUDGET: ${{ inputs.budget }}
         DEVBENCH_CONFIRM: ${{ inputs.confirm }}
         DEVBENCH_FAIL_ON: ${{ inputs.fail-on }}

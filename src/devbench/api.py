@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from devbench.jobs import saved
-from devbench.jobs.request import Provenance, Request, Resumption, Selection, Settings, local_base
+from devbench.jobs.request import (
+    Provenance,
+    Request,
+    Resumption,
+    Selection,
+    local_base,
+    parse_settings,
+)
 from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
 from devbench.jobs.saved import open_results
 from devbench.judge import Judgement
@@ -18,12 +25,6 @@ from devbench.payloads.git import clean_commit
 from devbench.report import render, sentence
 from devbench.results import model
 from devbench.suite import load_suite, suite_from
-from devbench.suite.quantities import (
-    parse_extra_time,
-    parse_option,
-    parse_percent,
-    parse_time_limit,
-)
 from devbench.system.errors import DevbenchError
 
 StrPath = str | os.PathLike[str]
@@ -118,6 +119,7 @@ def run(
     out: StrPath | None = None,
     confirm: str | None = None,
     resume: StrPath | None = None,
+    margin: str | None = None,
 ) -> list[Result]:
     """Measure a suite, and return one result for each case and rank, in the config's order.
 
@@ -132,11 +134,8 @@ def run(
         only=(only,) if isinstance(only, str) else tuple(only),
         devices=(devices,) if isinstance(devices, str) else tuple(devices),
     )
-    settings = Settings(
-        launches=launches,
-        threshold=parse_option("threshold", threshold, parse_percent),
-        budget=parse_option("budget", budget, parse_time_limit),
-        confirm=parse_option("confirm", confirm, parse_extra_time),
+    settings = parse_settings(
+        threshold=threshold, margin=margin, budget=budget, confirm=confirm, launches=launches
     )
     origin = Provenance(commit=clean_commit(suite.root))
     resumption = Resumption(Path(resume), asked=True) if resume else None
@@ -159,17 +158,28 @@ def read(path: StrPath, *more: StrPath, reader: str | None = None) -> list[Resul
 
 
 @overload
-def compare(head: Side, /, *, threshold: str | None = None) -> Report: ...
+def compare(
+    head: Side, /, *, threshold: str | None = None, margin: str | None = None
+) -> Report: ...
 @overload
-def compare(base: Side | None, head: Side, *, threshold: str | None = None) -> Report: ...
-def compare(base: Side | None, head: Side | None = None, *, threshold: str | None = None) -> Report:
+def compare(
+    base: Side | None, head: Side, *, threshold: str | None = None, margin: str | None = None
+) -> Report: ...
+def compare(
+    base: Side | None,
+    head: Side | None = None,
+    *,
+    threshold: str | None = None,
+    margin: str | None = None,
+) -> Report:
     """Judge head against base. Each is a path that `read` opens, or what `run` or `read` returned.
 
     A head that was measured against a base needs no other.
     """
     *bases, last = [_results(side) for side in (base, head) if side is not None] or [_results(())]
+    settings = parse_settings(threshold=threshold, margin=margin)
     judgement = saved.compare(
-        bases[0] if bases else None, last, parse_option("threshold", threshold, parse_percent)
+        bases[0] if bases else None, last, settings.threshold, settings.margin
     )
     rows = [_comparison(row) for row in json.loads(render(judgement, "json"))["comparisons"]]
     return Report(judgement.conclusion.value, rows, judgement)

@@ -125,3 +125,27 @@ def test_the_limit_on_combinations_is_for_the_whole_suite():
     suite(one=half, two=half)
     with pytest.raises(DevbenchError, match="over 10,000 combinations in all"):
         suite(one=half, two=half, three={})
+
+
+def test_a_threshold_is_marked_as_set_even_at_the_default_value():
+    assert not policy_of("t")[0].policy.threshold_is_set
+    assert policy_of("t", threshold=0.03)[0].policy.threshold_is_set
+    assert policy_of("t", metrics={"t": {"threshold": "3%"}})[0].policy.threshold_is_set
+    assert not policy_of("t", metrics={"other": {"threshold": "3%"}})[0].policy.threshold_is_set
+
+
+@pytest.mark.parametrize(
+    ("top", "flag", "keys", "margin"),
+    [
+        (None, None, {}, None),
+        ("10%", None, {}, 0.1),
+        ("10%", 0.15, {}, 0.15),
+        ("10%", 0.15, {"margin": "20%"}, 0.2),
+        ("10%", 0.15, {"margin": "20%", "metrics": {"t": {"margin": "30%"}}}, 0.3),
+    ],
+)
+def test_the_nearest_margin_wins(top, flag, keys, margin):
+    config = {"margin": top, "benchmarks": {"a": {"binary": "bench", **keys}}}
+    metric = Metric(name="t", launches=[])
+    apply_policy(expand(suite_from(config, Path()))[0], metric, margin=flag)
+    assert metric.policy.margin == margin

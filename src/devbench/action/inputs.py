@@ -8,16 +8,10 @@ from typing import Self
 from pydantic import BaseModel
 
 from devbench.github.names import WHOLE, Slot, slug
-from devbench.jobs.request import Provenance, Request, Selection, Settings
+from devbench.jobs.request import Provenance, Request, Selection, parse_settings
 from devbench.results.verdict import parse_fail_on
 from devbench.suite import Shard, Suite, inline_suite, load_suite
 from devbench.suite.only import Only
-from devbench.suite.quantities import (
-    parse_extra_time,
-    parse_option,
-    parse_percent,
-    parse_time_limit,
-)
 from devbench.system.errors import DevbenchError
 
 DEFAULT_CONFIG = "devbench.yml"
@@ -26,7 +20,17 @@ _CHOICES = {
     "comment": ("always", "on-change", "never"),
     "store_build": ("true", "false"),
 }
-_MEASURING = ("build", "only", "devices", "threshold", "budget", "confirm", "baseline", "base_dir")
+_MEASURING = (
+    "build",
+    "only",
+    "devices",
+    "threshold",
+    "margin",
+    "budget",
+    "confirm",
+    "baseline",
+    "base_dir",
+)
 MOST_JOBS = 256
 
 
@@ -43,6 +47,7 @@ class Inputs(BaseModel):
     only: str = ""
     devices: str = ""
     threshold: str = ""
+    margin: str = ""
     budget: str = ""
     confirm: str = ""
     fail_on: str = "failed"
@@ -106,10 +111,11 @@ class Inputs(BaseModel):
         return Request(
             suite,
             Selection(self._cases(suite), tuple(_listed(self.devices)), self.share),
-            Settings(
-                threshold=parse_option("threshold", self.threshold or None, parse_percent),
-                budget=parse_option("budget", self.budget or None, parse_time_limit),
-                confirm=parse_option("confirm", self.confirm or None, parse_extra_time),
+            parse_settings(
+                threshold=self.threshold or None,
+                margin=self.margin or None,
+                budget=self.budget or None,
+                confirm=self.confirm or None,
             ),
             Provenance(
                 suite=self.suite_name, part=self.job_name or None, parts=self.jobs, commit=commit

@@ -51,6 +51,7 @@ def run(
     ),
     format: options.FormatOption = options.Format.TERMINAL,
     threshold: options.Threshold = None,
+    margin: options.Margin = None,
     fail_on: options.FailOn = None,
     verbose: options.Verbose = False,
 ) -> None:
@@ -63,8 +64,8 @@ def run(
         Request,
         Resumption,
         Selection,
-        Settings,
         local_base,
+        parse_settings,
     )
     from devbench.jobs.run import exit_status, require_a_measurement, run_and_store
     from devbench.judge import judge
@@ -74,10 +75,12 @@ def run(
     verdicts = options.verdicts_of(fail_on)
     suite = options.suite_of(config, program, resource, library)
     selection = Selection(tuple(only or ()), tuple(device or ()))
-    settings = Settings(
-        threshold=options.threshold_of(threshold),
-        budget=options.budget_of(budget),
-        confirm=options.confirm_of(confirm),
+    settings = parse_settings(
+        "--",
+        threshold=threshold,
+        margin=margin,
+        budget=budget,
+        confirm=confirm,
         launches=launches,
         debug=mode == Mode.DEBUG,
     )
@@ -125,20 +128,19 @@ def calibrate(
     ] = None,
     budget: options.Budget = None,
     threshold: options.Threshold = None,
+    margin: options.Margin = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Pair head with itself, to see what these devices can detect."""
     from devbench.cli.screen import say, show, watching
-    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import measure_noise, require_a_measurement
     from devbench.report.calibration import render_calibration
 
     suite = options.suite_of(config, program, resource, library)
     selection = Selection(tuple(only or ()), tuple(device or ()))
-    settings = Settings(
-        threshold=options.threshold_of(threshold),
-        budget=options.budget_of(budget),
-        launches=launches,
+    settings = parse_settings(
+        "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
     with watching() as observer:
         results = measure_noise(Request(suite, selection, settings), observer)

@@ -27,6 +27,9 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 Threshold = Annotated[
     str | None, typer.Option(metavar="PERCENT", help="The smallest change that counts, such as 5%.")
 ]
+Margin = Annotated[
+    str | None, typer.Option(metavar="PERCENT", help="The slowdown that ✅ rules out, such as 10%.")
+]
 FailOn = Annotated[
     list[str] | None,
     typer.Option(
@@ -90,24 +93,6 @@ Verbose = Annotated[
     bool,
     typer.Option("--verbose", "-v", callback=_print_the_log, help="Also print the log."),
 ]
-
-
-def threshold_of(text: str | None) -> float | None:
-    from devbench.suite.quantities import parse_option, parse_percent
-
-    return parse_option("--threshold", text, parse_percent)
-
-
-def budget_of(text: str | None) -> float | None:
-    from devbench.suite.quantities import parse_option, parse_time_limit
-
-    return parse_option("--budget", text, parse_time_limit)
-
-
-def confirm_of(text: str | None) -> float | None:
-    from devbench.suite.quantities import parse_extra_time, parse_option
-
-    return parse_option("--confirm", text, parse_extra_time)
 
 
 def suite_of(

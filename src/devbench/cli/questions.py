@@ -30,11 +30,12 @@ def ab(
     ] = None,
     format: options.FormatOption = options.Format.TERMINAL,
     threshold: options.Threshold = None,
+    margin: options.Margin = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Compare settings of one build, such as thread counts or models, in pairs."""
     from devbench.cli.screen import print_report, say, watching
-    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import compare_values, exit_status, require_a_measurement
     from devbench.judge import judge
     from devbench.report import Context
@@ -42,10 +43,8 @@ def ab(
 
     name, values = parse_varied(vary)
     suite = options.suite_of(config, program, resource, library, varied=(name, values))
-    settings = Settings(
-        threshold=options.threshold_of(threshold),
-        budget=options.budget_of(budget),
-        launches=launches,
+    settings = parse_settings(
+        "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
     request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
     with tempfile.TemporaryDirectory(prefix="devbench-ab-") as scratch, watching() as observer:
@@ -78,6 +77,7 @@ def bisect(
     budget: options.Budget = None,
     confirm: options.Confirm = None,
     threshold: options.Threshold = None,
+    margin: options.Margin = None,
     afresh: Annotated[
         bool, typer.Option("--afresh", help="Forget the launches of earlier searches.")
     ] = False,
@@ -89,15 +89,13 @@ def bisect(
     """Find the commit that made it slower. The same command goes on from where it stopped."""
     from devbench.cli.screen import say, show, watching
     from devbench.jobs.bisect import Bisect
-    from devbench.jobs.request import Request, Selection, Settings
+    from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.revisions import Builder
     from devbench.report import bisection
 
     suite = options.suite_of(config, program, resource, library)
-    settings = Settings(
-        threshold=options.threshold_of(threshold),
-        budget=options.budget_of(budget),
-        confirm=options.confirm_of(confirm),
+    settings = parse_settings(
+        "--", threshold=threshold, margin=margin, budget=budget, confirm=confirm
     )
     request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
     search = Bisect(request, Builder(suite.root, build, say), say, watching)

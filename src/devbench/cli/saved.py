@@ -53,11 +53,13 @@ def compare(
     reader: options.Reader = None,
     format: options.FormatOption = options.Format.TERMINAL,
     threshold: options.Threshold = None,
+    margin: options.Margin = None,
     fail_on: options.FailOn = None,
 ) -> None:
     """Judge results that were measured before."""
     from devbench.cli.screen import print_report
     from devbench.jobs import saved as job
+    from devbench.jobs.request import parse_settings
     from devbench.jobs.run import exit_status, require_a_measurement
     from devbench.jobs.saved import open_results
     from devbench.report import Context
@@ -69,7 +71,8 @@ def compare(
         )
     verdicts = options.verdicts_of(fail_on)
     *base, head = (open_results(side, reader=reader) for side in sides)
-    judgement = job.compare(base[0] if base else None, head, options.threshold_of(threshold))
+    settings = parse_settings("--", threshold=threshold, margin=margin)
+    judgement = job.compare(base[0] if base else None, head, settings.threshold, settings.margin)
     print_report(judgement, format.value, Context())
     require_a_measurement(head)
     raise typer.Exit(exit_status(judgement, verdicts))

@@ -76,7 +76,7 @@ def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Ite
         if variant and result.base and result.base.metrics:
             own = result.model_copy(update=dict(result.base.model_copy(deep=True)))
             for metric in own.metrics:
-                apply_policy(variant, metric, request.settings.threshold)
+                apply_policy(variant, metric, request.settings.threshold, request.settings.margin)
             yield own
 
 

@@ -9,9 +9,24 @@ from devbench.results.history import History
 from devbench.results.model import Baseline, Results, Varied
 from devbench.results.reasons import Reason
 from devbench.suite import Shard, Suite
+from devbench.suite.quantities import (
+    parse_extra_time,
+    parse_option,
+    parse_percent,
+    parse_time_limit,
+)
 from devbench.system.errors import DevbenchError
 
-__all__ = ["Base", "Provenance", "Request", "Resumption", "Selection", "Settings", "local_base"]
+__all__ = [
+    "Base",
+    "Provenance",
+    "Request",
+    "Resumption",
+    "Selection",
+    "Settings",
+    "local_base",
+    "parse_settings",
+]
 
 
 @dataclass(frozen=True)
@@ -87,6 +102,27 @@ class Base:
     @property
     def results(self) -> Results | None:
         return self.bundle.results if self.bundle else None
+
+
+def parse_settings(
+    prefix: str = "",
+    *,
+    threshold: str | None = None,
+    margin: str | None = None,
+    budget: str | None = None,
+    confirm: str | None = None,
+    launches: int | None = None,
+    debug: bool = False,
+) -> Settings:
+    """Parse flags, inputs or arguments as they were typed. An error puts `prefix` on the name."""
+    return Settings(
+        threshold=parse_option(f"{prefix}threshold", threshold, parse_percent),
+        margin=parse_option(f"{prefix}margin", margin, parse_percent),
+        budget=parse_option(f"{prefix}budget", budget, parse_time_limit),
+        confirm=parse_option(f"{prefix}confirm", confirm, parse_extra_time),
+        launches=launches,
+        debug=debug,
+    )
 
 
 def local_base(baseline: Path | None, base_dir: Path | None) -> Base | None:

@@ -137,10 +137,12 @@ def _append(series: Series, metric: Metric, path: Path) -> None:
     metric.launches += processes
 
 
-def compare(base: Results | None, head: Results, threshold: float | None = None) -> Judgement:
+def compare(
+    base: Results | None, head: Results, threshold: float | None = None, margin: float | None = None
+) -> Judgement:
     """With no `base`, head is judged against whatever it was measured with."""
     head = against(base, head) if base else head
-    return judge(with_threshold(head, threshold) if threshold else head)
+    return judge(_with_policy(head, threshold, margin) if threshold or margin else head)
 
 
 def against(base: Results, head: Results) -> Results:
@@ -173,10 +175,12 @@ def _named_like(results: Results, other: Results) -> Results:
     return results.model_copy(update={"results": renamed})
 
 
-def with_threshold(head: Results, threshold: float) -> Results:
-    """Judge every metric by this threshold. It is no edit of the config, so base gets it too."""
+def _with_policy(head: Results, threshold: float | None, margin: float | None) -> Results:
+    """Judge every metric by these. They are no edit of the config, so base gets them too."""
     head = head.model_copy(deep=True)
     for result in [*head.results, *(head.baseline.results if head.baseline else [])]:
         for metric in [*result.metrics, *(result.base.metrics if result.base else [])]:
-            metric.policy.threshold = threshold
+            metric.policy.margin = margin or metric.policy.margin
+            if threshold:
+                metric.policy.threshold, metric.policy.threshold_is_set = threshold, True
     return head

@@ -67,7 +67,7 @@ class Comparison:
             return False
         policy = self.metric.policy
         moved = abs((self.head or 0.0) - (self.base or 0.0))
-        return self.loss > LOOSE * policy.margin and moved >= policy.at_least
+        return self.loss > LOOSE * policy.old_margin and moved >= policy.at_least
 
     @property
     def is_bounded(self) -> bool:
@@ -76,7 +76,7 @@ class Comparison:
             return self.verdict.cleared
         policy = self.metric.policy
         under_floor = self.worst * abs(self.base or 0.0) < policy.at_least
-        return self.worst <= LOOSE * policy.margin or under_floor
+        return self.worst <= LOOSE * policy.old_margin or under_floor
 
     def amended(self, verdict: Verdict, caveat: Reason) -> Self:
         """A copy with one more note, which becomes its reason if it changes the verdict."""

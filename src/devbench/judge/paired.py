@@ -240,7 +240,7 @@ def _advice(
         half_width = loss.half_width(1 - SUSPECT_ALPHAS * test.alpha)
         findable = max(fraction(half_width) + SUSPECT_BOUND * policy.threshold, policy.threshold)
         yield Code.TOO_NOISY(pairs=pairs, deviation=fraction(deviation), findable=findable)
-        sought = max(math.log1p(policy.margin), loss.mean)
+        sought = max(math.log1p(policy.old_margin), loss.mean)
         needed = pairs_to_prove(sought, deviation, test.alpha)
         yield _remedy(contrast, test, time, needed, fraction(sought))
 

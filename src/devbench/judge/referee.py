@@ -120,7 +120,7 @@ class Book:
         """By entry, as `wishes`: how many more pairs would keep it from withholding ✅."""
         needs: dict[str | None, float] = {}
         for one in self._all():
-            limit = math.log1p(LOOSE * one.head.policy.margin)
+            limit = math.log1p(LOOSE * one.head.policy.old_margin)
             if pairs := one.chase.losses.pairs_to_bound(limit):
                 pairs = pairs if one.is_reported else math.inf
                 needs[one.entry] = max(pairs, needs.get(one.entry, 0))

@@ -154,7 +154,7 @@ def _stored_verdict(
             return Verdict.IMPROVED
         return Verdict.INCONCLUSIVE
     worst = usual.upper_bound()
-    if worst < math.log1p(policy.margin) or not over_floor(worst, MARGIN):
+    if worst < math.log1p(policy.old_margin) or not over_floor(worst, MARGIN):
         return Verdict.UNCHANGED
     return Verdict.INCONCLUSIVE
 

@@ -86,7 +86,7 @@ def stored_values(metric: Metric | None) -> list[float]:
 
 def tolerance_of(metric: Metric) -> Tolerance:
     policy = metric.policy
-    return Tolerance(worse_sign(metric), policy.threshold, policy.margin, policy.at_least)
+    return Tolerance(worse_sign(metric), policy.threshold, policy.old_margin, policy.at_least)
 
 
 def typical(metric: Metric, scale: float = 1.0) -> float | None:

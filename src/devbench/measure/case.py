@@ -50,6 +50,8 @@ class Settings:
     """More seconds, spent only on what looks slower, in place of the config's."""
     threshold: float | None = None
     """Replaces the suite's, but not that of a benchmark or a metric."""
+    margin: float | None = None
+    """Likewise."""
     launches: int | None = None
     """A fixed number of pairs or launches, in place of the stopping rule."""
     budget_cuts_launches: bool = False
@@ -181,7 +183,9 @@ def carried_forward(case: Case, settings: Settings) -> list[Result] | None:
         result.alpha = case.alpha / len(case.stored)
         result.metrics = [metric.model_copy(deep=True) for metric in stored.metrics]
         for metric in result.metrics:
-            result.reasons += apply_policy(case.variant, metric, settings.threshold)
+            result.reasons += apply_policy(
+                case.variant, metric, settings.threshold, settings.margin
+            )
         results.append(result)
     return results
 

@@ -154,7 +154,12 @@ class Recorder:
                     headline=False,
                     is_payload_size=True,
                 )
-                note(result, *apply_policy(case.variant, size, self._settings.threshold))
+                note(
+                    result,
+                    *apply_policy(
+                        case.variant, size, self._settings.threshold, self._settings.margin
+                    ),
+                )
                 measured.metrics.append(size)
 
     def _taken_over(self, earlier: Result) -> Result:
@@ -162,6 +167,11 @@ class Recorder:
         result.state, result.attempts = State(), earlier.attempts + 1
         result.alpha = self._case.alpha / len(self._case.earlier)
         result.reasons = [one for one in result.reasons if one.code not in FINDINGS]
+        # The resume key leaves margins out, so this attempt's may be others.
+        for metric in [*result.metrics, *(result.base.metrics if result.base else [])]:
+            apply_policy(
+                self._case.variant, metric, self._settings.threshold, self._settings.margin
+            )
         return result
 
     def _samples(
@@ -218,7 +228,12 @@ class Recorder:
             if of:
                 metric.statistic, metric.aliases = of[0], [of[1].name]
                 metric.headline = series.headline
-            note(result, *apply_policy(self._case.variant, metric, self._settings.threshold))
+            note(
+                result,
+                *apply_policy(
+                    self._case.variant, metric, self._settings.threshold, self._settings.margin
+                ),
+            )
         return metric
 
 

@@ -7,11 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from devbench.measure.case import Case, Settings
-from devbench.results.model import Result
-
-_AFTER_MEASURING = {"profile", "symbols", "keep", "devices", "matrix", "exclude"}
-"""A benchmark's keys that change no launch of a case that there is."""
-_OF_THE_DEVICE = {"setup", "teardown", "aliases", "fixed_performance"}
+from devbench.results.model import DEFAULT_THRESHOLD, Result
 
 
 def with_questions(cases: Sequence[Case], settings: Settings) -> list[Case]:
@@ -43,18 +39,16 @@ def _carries(result: Result) -> bool:
 
 
 def _question(case: Case, settings: Settings) -> str | None:
-    """Time and α are left out: a larger budget, or another `only`, asks no new question."""
+    """Time, α and margins are left out: a larger budget, say, asks no new question."""
     if case.base is None or settings.debug:
         return None
     variant, config = case.variant, case.variant.suite.config
-    benchmark = variant.benchmark.model_dump(mode="json", exclude=_AFTER_MEASURING, warnings=False)
-    benchmark["counters"] = sorted(variant.benchmark.counters)
     described = [
         variant.name,
         variant.params,
-        benchmark,
-        settings.threshold or config.threshold,
-        config.model_dump(mode="json", include=_OF_THE_DEVICE),
+        variant.benchmark.launch_keys(),
+        settings.threshold or config.threshold or DEFAULT_THRESHOLD,
+        config.device_keys(),
         case.device.id,
         case.device.os,
         case.head.payload.digest,

@@ -11,7 +11,7 @@ from devbench.suite.config import MetricSettings
 from devbench.suite.quantities import Amount
 from devbench.system import log
 
-_SHARED_KEYS = ("threshold", "gate", "better", "exact")
+_SHARED_KEYS = ("threshold", "margin", "gate", "better", "exact")
 
 
 def invocation_of(variant: Variant) -> Invocation | None:
@@ -37,7 +37,9 @@ def _template(text: str) -> str:
 def policies_of(variant: Variant) -> Policies:
     return Policies(
         suite_threshold=variant.suite.config.threshold,
+        suite_margin=variant.suite.config.margin,
         threshold=variant.benchmark.threshold,
+        margin=variant.benchmark.margin,
         metrics={
             pattern: MetricRule(
                 **{key: getattr(settings, key) for key in _SHARED_KEYS},
@@ -58,8 +60,14 @@ def under_policies(variant: Variant, policies: Policies) -> Variant:
         )
         for pattern, rule in policies.metrics.items()
     }
-    own = variant.benchmark.model_copy(update={"threshold": policies.threshold, "metrics": metrics})
+    own = variant.benchmark.model_copy(
+        update={"threshold": policies.threshold, "margin": policies.margin, "metrics": metrics}
+    )
     config = variant.suite.config.model_copy(
-        update={"threshold": policies.suite_threshold, "benchmarks": {variant.name: own}}
+        update={
+            "threshold": policies.suite_threshold,
+            "margin": policies.suite_margin,
+            "benchmarks": {variant.name: own},
+        }
     )
     return replace(variant, suite=replace(variant.suite, config=config))

@@ -234,7 +234,7 @@ class _Writer:
 
 def _margin(rows: Iterable[Comparison]) -> str:
     margins = [
-        row.metric.policy.margin
+        row.metric.policy.old_margin
         for row in rows
         if row.metric and row.evidence is not Evidence.IDENTICAL
     ]

@@ -28,6 +28,7 @@ class MetricRule(Stored):
     """What the config said of the metrics that match one name or pattern."""
 
     threshold: float | None = Field(default=None, gt=0)
+    margin: float | None = Field(default=None, gt=0)
     gate: bool | None = None
     better: Annotated[Better | None, if_unknown(None)] = None
     exact: bool | None = None
@@ -38,8 +39,10 @@ class MetricRule(Stored):
 class Policies(Stored):
     """How the config would have had a benchmark's metrics judged."""
 
-    suite_threshold: float = Field(gt=0)
+    suite_threshold: float | None = Field(default=None, gt=0)
+    suite_margin: float | None = Field(default=None, gt=0)
     threshold: float | None = Field(default=None, gt=0)
+    margin: float | None = Field(default=None, gt=0)
     metrics: dict[str, MetricRule] = Field(default_factory=dict)
 
 

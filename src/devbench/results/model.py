@@ -65,6 +65,10 @@ class Policy(Stored):
 
     threshold: float = Field(default=DEFAULT_THRESHOLD, gt=0)
     """The smallest change that counts, as a fraction."""
+    threshold_is_set: bool = False
+    """Whether the user chose it, and did not leave it at the default."""
+    margin: float | None = Field(default=None, gt=0)
+    """The slowdown that a pass rules out, as a fraction; null to learn it from main's noise."""
     gate: bool | None = None
     """What the config says. Where it is silent, headline metrics gate."""
     exact: bool = False
@@ -74,7 +78,7 @@ class Policy(Stored):
     """It must not move at all, as a checksum: it is exact, gates, and has no direction."""
 
     @property
-    def margin(self) -> float:
+    def old_margin(self) -> float:
         """A metric is `unchanged` when it is shown to be no worse than this."""
         return self.threshold * MARGIN
 

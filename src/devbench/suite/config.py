@@ -1,4 +1,7 @@
-"""The keys of `devbench.yml`. Their docstrings are the schema's and the manual's text."""
+"""The keys of `devbench.yml`. Their docstrings are the schema's and the manual's text.
+
+A key is one field. What it bears on is marked there too: see `suite.traits`.
+"""
 
 import itertools
 import math
@@ -8,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from devbench.results.model import DEFAULT_THRESHOLD
 from devbench.results.units import Better
 from devbench.suite import fields as f
+from devbench.suite.traits import OnlyWith, Trait, keys_with
 
 EXCLUDE = "matrix.exclude"
 Counter = Literal["memory", "instructions", "energy"]
@@ -61,6 +64,8 @@ def _resource(value: object) -> object:
 
 class MetricSettings(Section):
     threshold: f.Percent | None = None
+    """Overrides the benchmark's."""
+    margin: Annotated[f.Percent | None, Trait.CHANGES_NO_LAUNCH] = None
     """Overrides the benchmark's."""
     gate: bool | None = None
     """Whether it counts in the title and the exit status. Default: headline metrics do."""
@@ -139,7 +144,7 @@ class Benchmark(Section):
     """In place of `binary`: an Android app, or a list of its base and split APKs."""
     app: f.Filled | None = None
     """In place of `binary`: a signed `.app` or `.ipa` for an iPhone."""
-    libraries: f.Texts = ()
+    libraries: Annotated[f.Texts, OnlyWith("binary")] = ()
     """Shared libraries, as paths or glob patterns. They are put beside the binary."""
     args: f.Args = ()
     """A list, or text that is split as a shell would. No shell runs it."""
@@ -150,13 +155,17 @@ class Benchmark(Section):
         Annotated[Resource, BeforeValidator(_resource, json_schema_input_type=Resource | str)],
     ] = {}
     """Files and folders that it needs, by name."""
-    matrix: f.Matrix = {}
+    matrix: Annotated[f.Matrix, Trait.CHANGES_NO_LAUNCH] = {}
     """Lists of values, by name. Each combination is measured."""
-    exclude: SkipJsonSchema[f.Exclusions] = Field(default=(), alias=EXCLUDE)
+    exclude: Annotated[SkipJsonSchema[f.Exclusions], Trait.CHANGES_NO_LAUNCH] = Field(
+        default=(), alias=EXCLUDE
+    )
     """Combinations to leave out, such as `[{threads: 8, size: large}]`. One may name only some."""
-    devices: f.Texts = ()
+    devices: Annotated[f.Texts, Trait.CHANGES_NO_LAUNCH] = ()
     """Overrides the suite's."""
     threshold: f.Percent | None = None
+    """Overrides the suite's."""
+    margin: Annotated[f.Percent | None, Trait.CHANGES_NO_LAUNCH] = None
     """Overrides the suite's."""
     timeout: f.Duration = 600.0
     """For one launch. Default: `10m`."""
@@ -166,9 +175,9 @@ class Benchmark(Section):
     """Launches of each side before the first pair, which are stored but not tested. Default: 0."""
     version: f.Filled = "1"
     """Change it when the benchmark changes meaning, so that it is not held against base."""
-    reader: f.Filled | None = None
+    reader: Annotated[f.Filled | None, Trait.DEFINING] = None
     """Forces a format, or `wall-time`. Default: it is detected."""
-    results: f.Texts = ("stdout", "stderr")
+    results: Annotated[f.Texts, Trait.DEFINING] = ("stdout", "stderr")
     """Where to read: `stdout` and `stderr` (the default), `logcat`, or glob patterns of files."""
     metrics: dict[f.Filled, MetricSettings] = {}
     """Settings for the metrics that match each name or glob pattern. Later entries win."""
@@ -181,35 +190,45 @@ class Benchmark(Section):
     """What it computes, by name. Each must be what base gives."""
     filter: f.Filter = None
     """Arguments that launch only `{entries}`, joined by commas; or `false`. Default: the tool's."""
-    soak: f.ExtraTime = 0.0
+    soak: Annotated[f.ExtraTime, Trait.DEFINING] = 0.0
     """Keeps it running for this long first, and then measures it hot. Default: none."""
-    profile: Annotated[Literal["auto", "always", "never"], BeforeValidator(_profile)] = "auto"
+    profile: Annotated[
+        Literal["auto", "always", "never"], BeforeValidator(_profile), Trait.CHANGES_NO_LAUNCH
+    ] = "auto"
     """When to launch it under a profiler: after a slowdown (`auto`), `always` or `never`."""
-    symbols: f.Texts = ()
+    symbols: Annotated[f.Texts, Trait.CHANGES_NO_LAUNCH] = ()
     """Unstripped copies of its program and libraries, as files, folders or glob patterns."""
-    keep: f.Texts = ()
+    keep: Annotated[f.Texts, Trait.CHANGES_NO_LAUNCH] = ()
     """Glob patterns of files that a profiled launch writes, to put in the bundle."""
     counters: Annotated[
         frozenset[Counter],
         f.ANY_CASE,
         BeforeValidator(f.listed, json_schema_input_type=Counter | list[Counter]),
+        OnlyWith("binary"),
     ] = frozenset()
     """Also measure any of peak `memory`, `instructions` and `energy`."""
-    cpus: f.Cpus | None = None
+    cpus: Annotated[f.Cpus | None, OnlyWith("binary"), Trait.DEFINING] = None
     """Pins it to the `big` cores, or to a list of core numbers."""
-    ranks: int | None = Field(default=None, ge=1, le=256)
+    ranks: Annotated[int | None, OnlyWith("binary"), Trait.DEFINING] = Field(
+        default=None, ge=1, le=256
+    )
     """Starts this many processes at once, with `RANK` and `WORLD_SIZE`."""
-    test_apk: f.Filled | None = None
+    test_apk: Annotated[f.Filled | None, OnlyWith("apk")] = None
     """With `apk`: the Microbenchmark or Macrobenchmark tests to run."""
-    activity: f.Filled | None = None
+    activity: Annotated[f.Filled | None, OnlyWith("apk"), Trait.DEFINING] = None
     """With `apk`: what a cold start opens. Default: the launcher activity."""
-    compile: Annotated[Literal["speed", "baseline-profile", "none"] | None, f.ANY_CASE] = None
+    compile: Annotated[
+        Literal["speed", "baseline-profile", "none"] | None,
+        f.ANY_CASE,
+        OnlyWith("apk"),
+        Trait.DEFINING,
+    ] = None
     """With `apk`: `speed` (the default), `baseline-profile` or `none`. Macrobenchmark chooses."""
-    may_uninstall: bool = False
+    may_uninstall: Annotated[bool, OnlyWith("apk")] = False
     """With `apk`: allows removing a copy that devbench did not install, with its data."""
-    done_file: f.Filled = "tmp/BENCH_DONE"
+    done_file: Annotated[f.Filled, OnlyWith("app")] = "tmp/BENCH_DONE"
     """With `app`: the file in its container that ends a launch. Default: `tmp/BENCH_DONE`."""
-    log_file: f.Filled = "tmp/BENCH_LOG"
+    log_file: Annotated[f.Filled, OnlyWith("app")] = "tmp/BENCH_LOG"
     """With `app`: the file in its container that has its output. Default: `tmp/BENCH_LOG`."""
 
     @model_validator(mode="before")
@@ -242,6 +261,15 @@ class Benchmark(Section):
         """The APKs that are installed together with `program`."""
         return self.apk[1:]
 
+    def launch_keys(self) -> dict[str, Any]:
+        """Its keys as JSON, less those that change no launch."""
+        left_out: dict[str, Any] = dict.fromkeys(
+            keys_with(Benchmark, Trait.CHANGES_NO_LAUNCH), True
+        )
+        left_out["metrics"] = {"__all__": keys_with(MetricSettings, Trait.CHANGES_NO_LAUNCH)}
+        keys = self.model_dump(mode="json", exclude=left_out, warnings=False)
+        return keys | {"counters": sorted(self.counters)}
+
     def combinations(self) -> Iterator[dict[str, str]]:
         """List the matrix's sets of values, less those that it excludes."""
         for values in itertools.product(*self.matrix.values()):
@@ -268,23 +296,30 @@ def _alias(value: object) -> object:
 class Config(Section):
     benchmarks: dict[f.Filled, Benchmark] = Field(min_length=1)
     """The benchmarks, by name."""
-    threshold: f.Percent = DEFAULT_THRESHOLD
+    threshold: f.Percent | None = None
     """The smallest change that counts. Default: `3%`."""
+    margin: f.Percent | None = None
+    """The slowdown that ✅ rules out, such as `10%`. Default: it is learned from main's noise."""
     budget: f.Duration = 1200.0
     """Time for each device, cooling included. Default: `20m`."""
     confirm: f.ExtraTime = 0.0
     """More time for each device, spent only on what looks slower. Default: none."""
     devices: f.Texts = ()
     """`host`, `android`, `ios`, aliases, serials or model patterns. Default: every phone."""
-    aliases: dict[
-        f.Filled, Annotated[Alias, BeforeValidator(_alias, json_schema_input_type=Alias | str)]
+    pool: bool = True
+    """Whether like phones share their work and their verdicts. Default: true."""
+    aliases: Annotated[
+        dict[
+            f.Filled, Annotated[Alias, BeforeValidator(_alias, json_schema_input_type=Alias | str)]
+        ],
+        Trait.PREPARES_DEVICE,
     ] = {}
     """Your own names for phones."""
-    setup: f.Texts = ()
+    setup: Annotated[f.Texts, Trait.PREPARES_DEVICE] = ()
     """Shell commands to run on each Android phone, or the host, before it is measured on."""
-    teardown: f.Texts = ()
+    teardown: Annotated[f.Texts, Trait.PREPARES_DEVICE] = ()
     """Shell commands that undo `setup`. They also run after a cancel."""
-    fixed_performance: bool = False
+    fixed_performance: Annotated[bool, Trait.PREPARES_DEVICE] = False
     """Asks Android 11 and later for steady clocks. Default: false."""
     max_temperature: f.Celsius = 42.0
     """A launch waits for a phone to cool to this many °C; with `false`, never. Default: 42."""
@@ -300,6 +335,10 @@ class Config(Section):
     """A pause between pairs. Default: `2s` on an iPhone, which tells no temperature; else none."""
     ios_tool: Annotated[Literal["auto", "idb", "devicectl"], f.ANY_CASE] = "auto"
     """`idb` or `devicectl`. Default: `auto`, which takes devicectl from iOS 17."""
+
+    def device_keys(self) -> dict[str, Any]:
+        """The keys that say how a device is prepared, as JSON."""
+        return self.model_dump(mode="json", include=keys_with(Config, Trait.PREPARES_DEVICE))
 
     @property
     def waits_to_cool(self) -> bool:

@@ -23,6 +23,7 @@ from devbench.suite.config import (
 )
 from devbench.suite.document import Keys, Origin, read_document
 from devbench.suite.fields import NAME, PAYLOAD, names_in
+from devbench.suite.traits import OnlyWith
 from devbench.system.errors import DevbenchError, suggestion
 
 _SHOWN, _EXPLAINED = 10, 200
@@ -47,12 +48,6 @@ MAX_COMBINATIONS = 10_000
 """Of all the matrices of a suite, before any is excluded."""
 MAX_EXCLUSIONS = 256
 """Of one matrix."""
-
-_ONLY_WITH = {
-    "binary": ("libraries", "ranks", "cpus", "counters"),
-    "apk": ("test_apk", "activity", "compile", "may_uninstall"),
-    "app": ("done_file", "log_file"),
-}
 
 Varying = tuple[str, tuple[str, ...]]
 """A placeholder's name, and the values that it is to take."""
@@ -221,11 +216,12 @@ def _conflicts(config: Config) -> Problems:
 
 
 def _misplaced_keys(benchmark: Benchmark) -> Problems:
-    for program, keys in _ONLY_WITH.items():
-        for key in keys:
-            if key in benchmark.model_fields_set and program != benchmark.program_key:
-                problem = f"goes with {program}, not with {benchmark.program_key}: remove it"
-                yield (key.replace("_", "-"),), problem
+    program = benchmark.program_key
+    for name, field in Benchmark.model_fields.items():
+        for mark in field.metadata if name in benchmark.model_fields_set else ():
+            if isinstance(mark, OnlyWith) and mark.program != program:
+                problem = f"goes with {mark.program}, not with {program}: remove it"
+                yield (field.alias or name,), problem
     if benchmark.apk and benchmark.env:
         yield ("env",), "an Android app has no environment: pass values in args, as -e NAME VALUE"
     if benchmark.test_apk and benchmark.activity:

@@ -8,23 +8,25 @@ from devbench.results.units import factor
 from devbench.suite.variant import Variant
 
 
-def apply_policy(variant: Variant, metric: Metric, threshold: float | None = None) -> list[Reason]:
+def apply_policy(
+    variant: Variant, metric: Metric, threshold: float | None = None, margin: float | None = None
+) -> list[Reason]:
     """Set a metric's policy and direction; return notes on settings that could not be used.
 
-    `threshold` stands in for the suite's.
+    `threshold` and `margin` stand in for the suite's.
     """
     is_size = metric.is_payload_size
-    policy = Policy(
-        threshold=variant.benchmark.threshold or threshold or variant.suite.config.threshold,
-        exact=is_size,
-    )
+    benchmark, config = variant.benchmark, variant.suite.config
+    threshold = benchmark.threshold or threshold or config.threshold
+    policy = Policy(margin=benchmark.margin or margin or config.margin, exact=is_size)
     notes = []
-    for pattern, settings in variant.benchmark.metrics.items():
+    for pattern, settings in benchmark.metrics.items():
         # The size is devbench's own addition, so that "*" does not mean it.
         if not _matches(variant, metric, pattern) or (is_size and pattern == "*"):
             continue
         metric.better = settings.better or metric.better
-        policy.threshold = settings.threshold or policy.threshold
+        threshold = settings.threshold or threshold
+        policy.margin = settings.margin or policy.margin
         policy.gate = policy.gate if settings.gate is None else settings.gate
         policy.exact = policy.exact if settings.exact is None else settings.exact
         if floor := settings.at_least:
@@ -37,6 +39,8 @@ def apply_policy(variant: Variant, metric: Metric, threshold: float | None = Non
                         floor_unit=floor.unit, metric=metric.name, unit=metric.unit
                     )
                 )
+    if threshold:
+        policy.threshold, policy.threshold_is_set = threshold, True
     policy.fixed = policy.exact and policy.gate is True and metric.better is None
     if metric.statistic is None and "median" not in statistics_of(variant, metric):
         metric.headline, policy.gate = False, policy.gate and None

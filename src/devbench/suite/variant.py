@@ -12,9 +12,8 @@ from devbench.suite.config import Benchmark
 from devbench.suite.fields import PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
 from devbench.suite.only import Only
+from devbench.suite.traits import Trait, keys_with
 from devbench.system.errors import DevbenchError
-
-_OUTPUT_KEYS = {"ranks", "cpus", "reader", "results", "activity", "soak", "compile"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,9 @@ class Variant:
             self.env(names),
             self.params,
             benchmark.version,
-            benchmark.model_dump(include=_OUTPUT_KEYS, exclude_defaults=True),
+            benchmark.model_dump(
+                include=keys_with(Benchmark, Trait.DEFINING), exclude_defaults=True
+            ),
             sorted(benchmark.counters),
             {name: [own.regex, own.unit] for name, own in benchmark.metrics.items() if own.regex},
         ]

@@ -1,0 +1,7 @@
+devices: host
+benchmarks:
+  codec:
+    binary: bench
+    profile: never
+    metrics:
+      load: {gate: false}

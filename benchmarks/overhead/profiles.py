@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from devbench.judge import judge
-from devbench.profiles.difference import Difference, Expectation
+from devbench.profiles.difference import Expectation, ProfileDifference
 from devbench.profiles.flame import flame_graph
-from devbench.profiles.recording import Frame, Recording, Sample
+from devbench.profiles.recording import Frame, Sample, SampledStacks
 from devbench.profiles.stacks import Stacks
 from devbench.profiles.symbols import Symbols
 from devbench.report import render, results_json
@@ -21,7 +21,7 @@ from devbench.results.profile import Profile
 SAMPLES, FUNCTIONS, STACKS, DEPTH = 100_000, 5_000, 20_000, 20
 
 
-def recordings() -> list[Recording]:
+def recordings() -> list[SampledStacks]:
     rng = random.Random(0)
     names = (f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m" for n in range(FUNCTIONS))
     frames = [Frame("/data/bench", 64 * n, name) for n, name in enumerate(names)]
@@ -30,7 +30,9 @@ def recordings() -> list[Recording]:
         stacks.append((rng.choice(frames), *rng.choice(stacks)[1 - DEPTH :]))
     weights = [1 / place for place in range(1, STACKS + 1)]
     sides = (rng.choices(stacks, weights, k=SAMPLES) for _ in range(2))
-    return [Recording([Sample(n / 1e3, 1e-3, it) for n, it in enumerate(side)]) for side in sides]
+    return [
+        SampledStacks([Sample(n / 1e3, 1e-3, it) for n, it in enumerate(side)]) for side in sides
+    ]
 
 
 def report_size(profiles: list[Profile]) -> tuple[int, int]:
@@ -48,7 +50,7 @@ def main() -> None:
     for stacks, recording in zip((base, head), recorded, strict=True):
         stacks.add(recording)
         stacks.speedscope("side")
-    grew = Difference(base, head, Expectation(0.01, True, 0.015)).grew()
+    grew = ProfileDifference(base, head, Expectation(0.01, True, 0.015)).grew()
     sizes = report_size([Profile(metrics=["t"], grew=grew, flame_graph=flame_graph(base, head))])
     page, results = ((size - other) / 1000 for size, other in zip(sizes, without, strict=True))
     seconds = time.process_time() - started

@@ -152,6 +152,6 @@ def test_a_bug_is_not_taken_for_a_fault_of_the_device(subject, monkeypatch):
     device = subject.attached.connect()
     with device.session(Preparation()), monkeypatch.context() as patch:
         staged = device.stage(subject.payload())
-        patch.setattr(exits.Output, "add", add)
+        patch.setattr(exits.CapturedStream, "add", add)
         with pytest.raises(ValueError, match="planted"):
             staged.launch(Command())

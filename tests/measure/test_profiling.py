@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from devbench.profiles.recording import Frame, Recording, Sample
+from devbench.profiles.recording import Frame, Sample, SampledStacks
 from devbench.results.reasons import Code
 from tests.measure.scripted import ScriptedPhone, codes, measured, only_result, printed
 
@@ -14,7 +14,7 @@ def profiled(tmp_path, **sides):
         value, counts = sides[call.side]
         frames = {n: Frame(n, 0) if "/" in n else Frame("/a", 0, n) for n in counts}
         samples = [s for n, k in counts.items() for s in [Sample(0, 1e-3, (frames[n],))] * k]
-        return replace(printed(t=value + call.number % 2 / 10), recording=Recording(samples))
+        return replace(printed(t=value + call.number % 2 / 10), recording=SampledStacks(samples))
 
     phone = ScriptedPhone(program, can_profile=True)
     (profile,) = only_result(measured(phone, tmp_path / "logs", launches=9)).profiles

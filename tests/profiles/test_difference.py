@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from devbench.profiles.difference import Difference, Expectation
+from devbench.profiles.difference import Expectation, ProfileDifference
 from devbench.profiles.loop import Loop
-from devbench.profiles.recording import Frame, Recording, Sample, off_beat
+from devbench.profiles.recording import Frame, Sample, SampledStacks, off_beat
 from devbench.profiles.stacks import Stacks
 from devbench.profiles.symbols import Symbols
 from devbench.results.payload import LocalPayload, Payload
@@ -20,7 +20,7 @@ def side(*launches, loop=None):
     for launch in launches:
         frames = (tuple(Frame("/b", 0, f) for f in f"main/{s}".split("/")[::-1]) for s in launch)
         samples = [Sample(n / 1e3, 1e-3, stack) for n, stack in enumerate(frames)]
-        stacks.add(Recording(samples), loop)
+        stacks.add(SampledStacks(samples), loop)
     return stacks
 
 
@@ -29,7 +29,7 @@ def of(counts):
 
 
 def grew(base, head):
-    growths = Difference(base, head, Expectation(0.005, True, 0.015)).grew()
+    growths = ProfileDifference(base, head, Expectation(0.005, True, 0.015)).grew()
     return [
         (one.name, pytest.approx((one.base * 1e3, one.head * 1e3), rel=0.02)) for one in growths
     ]

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devbench.readers import (
-    Difference,
     OutputSource,
     UnusableOutputError,
+    ValueDifference,
     difference,
     digest,
     preview,
@@ -87,10 +87,14 @@ def test_numbers_agree_as_in_allclose_whether_printed_or_saved(pairs, relative, 
 def test_the_largest_error_beyond_the_tolerance_is_placed():
     base = np.array([[1000, 1], [2, 3]], np.float32)
     head = np.array([[1005, 1.5], [4, 3]], np.float32)
-    assert difference(base, head, 0.01) == Difference("number", "2.0", "4.0", (1, 0), 2.0, 2, 4)
+    assert difference(base, head, 0.01) == ValueDifference(
+        "number", "2.0", "4.0", (1, 0), 2.0, 2, 4
+    )
     head[1, 1] = np.nan
-    assert difference(base, head, 0.01) == Difference("number", "3.0", "nan", (1, 1), None, 3, 4)
-    assert difference(base, head[0]) == Difference("shape", "float32[2, 2]", "float32[2]")
+    assert difference(base, head, 0.01) == ValueDifference(
+        "number", "3.0", "nan", (1, 1), None, 3, 4
+    )
+    assert difference(base, head[0]) == ValueDifference("shape", "float32[2, 2]", "float32[2]")
     assert difference(np.array([0], np.uint8), np.array([255], np.uint8)).error == 255
 
 
@@ -105,7 +109,7 @@ def test_a_tolerance_holds_for_the_numbers_among_equal_words():
     assert difference("cat 0.913", "dog 0.913", 0.01).kind == "text"
     assert difference("cat 0.913", "cat -nan", 0.01).head == "-nan"
     assert difference("[1, 2]", "[1, 2, 3]", 0.01).kind == "text"
-    assert difference("It is 4.", "It is 5.") == Difference("text", "It is 4.", "It is 5.")
+    assert difference("It is 4.", "It is 5.") == ValueDifference("text", "It is 4.", "It is 5.")
 
 
 def test_long_values_are_shown_short_and_where_they_part():

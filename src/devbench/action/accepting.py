@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from devbench.github.api import Api, ApiError
-from devbench.github.comment import OTHERS, Record, Sizes
+from devbench.github.comment import OTHERS, LastVerdict, Sizes
 from devbench.judge import Comparison, Judgement
 from devbench.results.stored import Stored
 from devbench.results.verdict import Finding
@@ -33,7 +33,7 @@ class Consent(Stored):
     """The id of the event that added the label."""
 
 
-def consent_of(api: Api, number: int, record: Record | None) -> Consent:
+def consent_of(api: Api, number: int, record: LastVerdict | None) -> Consent:
     """What a label that is on covers. `record` is None where no comment can keep one."""
     if record is None:
         return Consent(accepted=EVERYTHING)

@@ -8,7 +8,7 @@ from functools import cached_property
 from devbench.action.inputs import Inputs
 from devbench.github import workflow
 from devbench.github.api import Api, ApiError, Pull, RefusedError
-from devbench.github.comment import Comment, Record, Thread
+from devbench.github.comment import Comment, LastVerdict, Thread
 from devbench.github.names import slug
 
 _READ_ONLY = (
@@ -53,14 +53,14 @@ class Commenter:
         described = self._event.payload.pull_request
         return tuple(label.name for label in described.labels) if described else ()
 
-    def record(self, number: int) -> Record | None:
+    def record(self, number: int) -> LastVerdict | None:
         """That of our comment on this pull request; None if it has none and never will."""
         if self._inputs.comment != "never":
             with suppress(ApiError):
                 if comment := Thread(self.api, number).read(self._key):
                     return comment.record
                 if self.pull and not self._event.runs_fork:
-                    return Record()
+                    return LastVerdict()
         return None
 
     @property
@@ -89,7 +89,7 @@ class Commenter:
         self._revise(change)
 
     def show_verdict(
-        self, verdict: str, record: Record, overtaken: str, *, news: bool
+        self, verdict: str, record: LastVerdict, overtaken: str, *, news: bool
     ) -> str | None:
         """Post the verdict; or, after a later push, `overtaken` in place of this run's banner."""
 
@@ -108,7 +108,7 @@ class Commenter:
 
         return self._revise(change)
 
-    def show_after_merging(self, number: int, verdict: str, record: Record) -> str | None:
+    def show_after_merging(self, number: int, verdict: str, record: LastVerdict) -> str | None:
         """Put the branch's verdict in place of a merged pull request's own, and notify."""
         comment = self._written(record.model_copy(update={"merged": True}), verdict=verdict)
         if self._inputs.comment != "never":
@@ -123,9 +123,9 @@ class Commenter:
             return None
         if old and old.commit == ours.commit and old.run_id > ours.run_id:
             return None
-        return self._written(old.record if old else Record(), banner=banner)
+        return self._written(old.record if old else LastVerdict(), banner=banner)
 
-    def _written(self, record: Record, *, banner: str = "", verdict: str = "") -> Comment:
+    def _written(self, record: LastVerdict, *, banner: str = "", verdict: str = "") -> Comment:
         record = record.model_copy(update={"relayed": self._event.relays})
         return replace(self._blank, banner=banner, verdict=verdict, record=record)
 

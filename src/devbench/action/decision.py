@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from devbench.action import accepting
 from devbench.action.accepting import EVERYTHING, Consent
-from devbench.action.findings import Findings
+from devbench.action.findings import Handover
 from devbench.action.gathering import Part
 from devbench.action.inputs import Inputs
 from devbench.action.job import Ruling, context_of
-from devbench.github.comment import Alarm, Record
+from devbench.github.comment import Alarm, LastVerdict
 from devbench.github.workflow import Event
 from devbench.judge import Comparison, Judgement
 from devbench.report import Context, has_news, headline
@@ -20,9 +20,9 @@ from devbench.results.verdict import Finding, Verdict, parse_fail_on
 _NAMED_METRICS = 3
 
 
-class Decision:
+class JobDecision:
     def __init__(
-        self, findings: Findings, inputs: Inputs, event: Event, reasons: Sequence[Reason] = ()
+        self, findings: Handover, inputs: Inputs, event: Event, reasons: Sequence[Reason] = ()
     ) -> None:
         """`reasons` are what the report is to say beside the results' own."""
         self._findings, self._inputs, self._event = findings, inputs, event
@@ -71,14 +71,14 @@ class Decision:
         by_verdicts = Ruling(exit_status=1 if self._failing else 0, title=self.title)
         return self._findings.failure or by_verdicts
 
-    def record(self, consent: Consent) -> Record:
+    def record(self, consent: Consent) -> LastVerdict:
         """What the comment on a pull request with this consent is to remember."""
         shown = accepting.sizes_of(self._worse)
         alarm = Alarm.SUSPECTED if self._unaccepted else Alarm.NONE
         if self._failing or self.regressions or self.judgement.count([Verdict.FAILED]):
             alarm = Alarm.PROVED
         accepted = shown if consent.accepted == EVERYTHING else consent.accepted
-        return Record(alarm=alarm, shown=shown, accepted=accepted, labelling=consent.labelling)
+        return LastVerdict(alarm=alarm, shown=shown, accepted=accepted, labelling=consent.labelling)
 
     def _outgrown(self, judgement: Judgement) -> Reason:
         names = Names(result.device for part in judgement.parts for result in part.results)

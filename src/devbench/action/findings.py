@@ -26,7 +26,7 @@ _MOST_LANDED_COMMITS = 100
 """Each takes a request to find its pull request."""
 
 
-class Findings(Stored):
+class Handover(Stored):
     """What `judge` hands to `report`, so that the pages and the comment agree."""
 
     format: int = FORMAT
@@ -49,9 +49,9 @@ class Findings(Stored):
         return judge(*(part.judged for part in self.parts))
 
 
-def find(job: Job, plan: Plan) -> Findings:
+def find(job: Job, plan: Plan) -> Handover:
     """Any failure is in the findings."""
-    findings = Findings(suite=slug(plan.inputs.suite_name), subject=plan.subject)
+    findings = Handover(suite=slug(plan.inputs.suite_name), subject=plan.subject)
     try:
         if plan.inputs.role == "report":
             _gather(job, plan, findings)
@@ -65,7 +65,7 @@ def find(job: Job, plan: Plan) -> Findings:
     return findings
 
 
-def commenter_for(job: Job, plan: Plan, findings: Findings, *, warns: bool = True) -> Commenter:
+def commenter_for(job: Job, plan: Plan, findings: Handover, *, warns: bool = True) -> Commenter:
     inputs = plan.inputs.model_copy(update={"comment": "never"}) if plan.clashes else plan.inputs
     api = job.api(plan.model_copy(update={"subject": findings.subject}))
     commenter = Commenter(api, inputs, warns=warns)
@@ -78,7 +78,7 @@ def ruling_for(reason: Reason) -> Ruling:
     return Ruling(exit_status=kind.exit_status, reason=reason)
 
 
-def _gather(job: Job, plan: Plan, findings: Findings) -> None:
+def _gather(job: Job, plan: Plan, findings: Handover) -> None:
     """Fetch the parts of a reporter's suite. One that names no suite takes the only one."""
     if error := job.outcome().error:
         findings.failure = ruling_for(error)
@@ -121,7 +121,7 @@ def _failure(parts: list[Part]) -> Ruling | None:
     return None
 
 
-def _read_labels(commenter: Commenter, findings: Findings) -> None:
+def _read_labels(commenter: Commenter, findings: Handover) -> None:
     """The label follows its change from the pull request to the queue and to the branch."""
     api, described = commenter.api, commenter.api.event.payload.pull_request
     if own := commenter.pull or described:

@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from devbench.action.inputs import MOST_JOBS, Inputs
-from devbench.action.job import OUTCOME, Job, Outcome
+from devbench.action.job import OUTCOME, Job, JobOutcome
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
-from devbench.github.names import WHOLE, Slot, slug
+from devbench.github.names import WHOLE, ArtifactSlot, slug
 from devbench.report import results_json, sentence
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
@@ -26,7 +26,7 @@ class Part(Stored):
     """What one measuring job gave."""
 
     name: str
-    outcome: Outcome
+    outcome: JobOutcome
     path: Path | None = None
     lost: bool = False
     """Its job sent nothing at all."""
@@ -70,16 +70,18 @@ def root_of(reason: Reason) -> Reason:
     return reason
 
 
-def uploaded_results(api: Api) -> dict[Slot, Artifact]:
+def uploaded_results(api: Api) -> dict[ArtifactSlot, Artifact]:
     """The newest results artifact of each job, since a re-run may leave several."""
-    found: dict[Slot, Artifact] = {}
+    found: dict[ArtifactSlot, Artifact] = {}
     for artifact in api.artifacts_of(api.event.measuring_run):
-        if slot := Slot.parse(artifact.name, "results"):
+        if slot := ArtifactSlot.parse(artifact.name, "results"):
             found.setdefault(slot, artifact)
     return found
 
 
-def gather(api: Api, job: Job, inputs: Inputs, uploaded: dict[Slot, Artifact]) -> list[Part]:
+def gather(
+    api: Api, job: Job, inputs: Inputs, uploaded: dict[ArtifactSlot, Artifact]
+) -> list[Part]:
     """A part for each artifact of one suite, and one for each job that should have sent one."""
     if len(uploaded) > MOST_JOBS:
         raise DevbenchError(f"The run has more than {MOST_JOBS} parts. Use fewer jobs.")
@@ -89,11 +91,11 @@ def gather(api: Api, job: Job, inputs: Inputs, uploaded: dict[Slot, Artifact]) -
     # A part's results say among how many jobs α was split, even if `parts` is not set here.
     expected = max([inputs.jobs, *(part.results.parts for part in parts if part.results)])
     missing = islice(_missing(slots, names, expected), MOST_JOBS)
-    nothing = Outcome(error=Code.JOB_SENT_NOTHING())
+    nothing = JobOutcome(error=Code.JOB_SENT_NOTHING())
     return parts + [Part(name=name, outcome=nothing, lost=True) for name in missing]
 
 
-def _missing(slots: list[Slot], names: dict[str, str], expected: int) -> Iterator[str]:
+def _missing(slots: list[ArtifactSlot], names: dict[str, str], expected: int) -> Iterator[str]:
     shards = {slot.part: slot for slot in slots}
     yield from (name for part, name in names.items() if part not in shards)
     for one in shards.values():
@@ -104,7 +106,7 @@ def _missing(slots: list[Slot], names: dict[str, str], expected: int) -> Iterato
         yield from (f"{number} of {expected}" for number in range(known + 1, expected + 1))
 
 
-def _name(slot: Slot, names: dict[str, str]) -> str:
+def _name(slot: ArtifactSlot, names: dict[str, str]) -> str:
     shard = f"shard {slot.shard}/{slot.shards}" if slot.shards > 1 else ""
     part = names.get(slot.part) or slot.part.partition("~")[0].replace(".", "-")
     return shard if slot.part == WHOLE else f"{part} {shard}".strip()
@@ -113,10 +115,10 @@ def _name(slot: Slot, names: dict[str, str]) -> str:
 def _fetch(api: Api, job: Job, artifact: Artifact, name: str) -> Part:
     try:
         with archive.download(api, artifact, archive.RESULTS_LIMIT, job.folder) as contents:
-            outcome = contents.read(Outcome, OUTCOME) or Outcome.unfinished()
+            outcome = contents.read(JobOutcome, OUTCOME) or JobOutcome.unfinished()
             results = contents.read(Results, RESULTS)
     except DevbenchError as error:
-        return Part(name=name, outcome=Outcome(error=Code.JOB_ERROR(error=str(error))))
+        return Part(name=name, outcome=JobOutcome(error=Code.JOB_ERROR(error=str(error))))
     if outcome.error and api.event.relays_fork:
         outcome.error = Code.FORK_REPORTED(failure=outcome.error)
     if results is None:

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from devbench.github.names import WHOLE, Slot, slug
+from devbench.github.names import WHOLE, ArtifactSlot, slug
 from devbench.jobs.request import Provenance, Request, Selection, parse_settings
 from devbench.results.verdict import parse_fail_on
 from devbench.suite import Shard, Suite, inline_suite, load_suite
@@ -139,10 +139,10 @@ class Inputs(BaseModel):
         return Shard.parse(self.shard) if self.shard else None
 
     @property
-    def slot(self) -> Slot:
+    def slot(self) -> ArtifactSlot:
         share = self.share or Shard(1, 1)
         part = slug(self.part) if self.part else WHOLE
-        return Slot(slug(self.suite_name), part, share.number, share.count)
+        return ArtifactSlot(slug(self.suite_name), part, share.number, share.count)
 
     @property
     def job_name(self) -> str:

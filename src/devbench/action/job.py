@@ -62,7 +62,7 @@ class Plan(Stored):
     reasons: list[Reason] = Field(default_factory=list)
 
 
-class Outcome(Stored):
+class JobOutcome(Stored):
     """How a measuring job ended. It travels beside the results, for the reporter."""
 
     format: int = FORMAT
@@ -154,15 +154,15 @@ class Job:
     def plan(self) -> Plan:
         return stored.load(Plan, self._path(Plan))
 
-    def outcome(self) -> Outcome:
-        return stored.load(Outcome, self._path(Outcome))
+    def outcome(self) -> JobOutcome:
+        return stored.load(JobOutcome, self._path(JobOutcome))
 
     def ruling(self) -> Ruling:
         if not self._path(Ruling).exists():
             return Ruling(exit_status=DevbenchError.exit_status, reason=Code.REPORT_UNFINISHED())
         return stored.load(Ruling, self._path(Ruling))
 
-    def save(self, record: Plan | Outcome | Ruling) -> None:
+    def save(self, record: Plan | JobOutcome | Ruling) -> None:
         stored.save(record, self._path(type(record)))
 
     def amend_outcome(self, **changes: object) -> None:
@@ -188,7 +188,7 @@ class Job:
                 self.end(explain(error))
 
     def _path(self, kind: type[Stored]) -> Path:
-        if kind is Outcome:
+        if kind is JobOutcome:
             return self.results / OUTCOME
         return self.folder / f"{kind.__name__.lower()}.json"
 
@@ -216,12 +216,12 @@ def failed_uploads(*artifacts: str) -> list[Reason]:
     return reasons
 
 
-def context_of(event: Event, outcome: Outcome | None = None) -> Context:
+def context_of(event: Event, outcome: JobOutcome | None = None) -> Context:
     """What a report says beside the results: links, and how to reproduce them.
 
     A fork's run never chooses the commands that a reader is invited to paste.
     """
-    how = Outcome() if outcome is None or event.relays_fork else outcome
+    how = JobOutcome() if outcome is None or event.relays_fork else outcome
     return Context(
         repository_url=event.repository_url,
         run_url=f"{event.repository_url}/actions/runs/{event.measuring_run}",

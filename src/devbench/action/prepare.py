@@ -7,7 +7,7 @@ from pathlib import Path
 from devbench.action import attempts
 from devbench.action.commenting import Commenter
 from devbench.action.inputs import DEFAULT_CONFIG, Inputs
-from devbench.action.job import Job, Outcome, Plan, context_of
+from devbench.action.job import Job, JobOutcome, Plan, context_of
 from devbench.github import workflow
 from devbench.github.commits import find_checkout
 from devbench.github.subjects import find_subject
@@ -22,7 +22,7 @@ def prepare() -> None:
     job = Job(Path(tempfile.mkdtemp(prefix="devbench-", dir=variable("RUNNER_TEMP"))))
     plan = Plan(inputs=inputs, commit=event.sha)
     job.save(plan)
-    job.save(Outcome.unfinished())
+    job.save(JobOutcome.unfinished())
     workflow.set_outputs({"folder": job.folder})
     with job.step(plan):
         if inputs.role == "report":

@@ -8,8 +8,8 @@ from dataclasses import replace
 from devbench.action import accepting
 from devbench.action.accepting import EVERYTHING, Consent
 from devbench.action.commenting import Commenter
-from devbench.action.decision import Decision, with_reasons
-from devbench.action.findings import Findings, commenter_for, find, ruling_for
+from devbench.action.decision import JobDecision, with_reasons
+from devbench.action.findings import Handover, commenter_for, find, ruling_for
 from devbench.action.gathering import root_of
 from devbench.action.job import Job, Plan, Ruling, context_of, explain, failed_uploads
 from devbench.github import workflow
@@ -45,9 +45,9 @@ def judge() -> None:
             _write_pages(job, plan, findings)
 
 
-def _write_pages(job: Job, plan: Plan, findings: Findings) -> None:
+def _write_pages(job: Job, plan: Plan, findings: Handover) -> None:
     inputs, event = plan.inputs, workflow.read_event().about(findings.subject)
-    decision = Decision(findings, inputs, event)
+    decision = JobDecision(findings, inputs, event)
     judgement, context = decision.judgement, decision.context
     if inputs.role != "report":
         stored.write_text(render_light_page(judgement, context), job.results / PAGE)
@@ -64,7 +64,7 @@ def report() -> None:
     job = Job.from_environment()
     with workflow.debug_logging(), job.logging():
         plan, path = job.plan(), job.folder / _FINDINGS
-        findings = stored.load(Findings, path) if path.exists() else find(job, plan)
+        findings = stored.load(Handover, path) if path.exists() else find(job, plan)
         paths = (str(part.path) for part in findings.parts if part.path)
         with _dispensable("The output `results`"):
             workflow.set_outputs({"results": "\n".join(paths)})
@@ -72,13 +72,13 @@ def report() -> None:
         job.save(_hand_over(findings) if measures else _report(job, plan, findings))
 
 
-def _hand_over(findings: Findings) -> Ruling:
+def _hand_over(findings: Handover) -> Ruling:
     """A job that only measures leaves the verdict to the reporter, but fails if it could not."""
     lost = next((ruling_for(reason) for reason in failed_uploads("results")), None)
     return findings.failure or lost or Ruling()
 
 
-def _report(job: Job, plan: Plan, findings: Findings) -> Ruling:
+def _report(job: Job, plan: Plan, findings: Handover) -> Ruling:
     commenter, failure = None, findings.failure
     try:
         commenter = commenter_for(job, plan, findings)
@@ -90,15 +90,15 @@ def _report(job: Job, plan: Plan, findings: Findings) -> Ruling:
     return failure
 
 
-def _publish(plan: Plan, findings: Findings, commenter: Commenter) -> Ruling:
+def _publish(plan: Plan, findings: Handover, commenter: Commenter) -> Ruling:
     event, lost = commenter.api.event, failed_uploads("results", "page")
-    decision = Decision(findings, plan.inputs, event, lost)
+    decision = JobDecision(findings, plan.inputs, event, lost)
     url = _comment(decision, findings, commenter)
     labelled = [number for number, one in findings.consents.items() if one.accepted is not None]
     if labelled and commenter.pull and not url and commenter.nothing_records:
         # No comment can record what was shown, so the label cannot be held to that.
         findings.consents[commenter.pull.number] = Consent(accepted=EVERYTHING)
-        decision = Decision(findings, plan.inputs, event, lost)
+        decision = JobDecision(findings, plan.inputs, event, lost)
     judgement, ruling = decision.judgement, decision.ruling
     print(decision.title)
     with _dispensable("The summary"):
@@ -113,7 +113,7 @@ def _publish(plan: Plan, findings: Findings, commenter: Commenter) -> Ruling:
     return ruling
 
 
-def _comment(decision: Decision, findings: Findings, commenter: Commenter) -> str | None:
+def _comment(decision: JobDecision, findings: Handover, commenter: Commenter) -> str | None:
     if findings.merged:
         return _announce(decision, findings, commenter)
     if not commenter.pull:
@@ -127,7 +127,7 @@ def _comment(decision: Decision, findings: Findings, commenter: Commenter) -> st
     )
 
 
-def _announce(decision: Decision, findings: Findings, commenter: Commenter) -> str | None:
+def _announce(decision: JobDecision, findings: Handover, commenter: Commenter) -> str | None:
     """Report a regression on the branch to the pull requests that brought it, if none had."""
     pulls = sorted(findings.merged)
     heard = all(accepting.covers(findings.merged.values(), row) for row in decision.regressions)

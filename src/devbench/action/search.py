@@ -10,7 +10,7 @@ from devbench.action.job import Job, Plan
 from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
 from devbench.github.baselines import FURTHEST, Baselines, Builds
-from devbench.github.commits import Ancestry, Checkout
+from devbench.github.commits import Ancestry, CheckedOutCommit
 from devbench.jobs.request import Request
 from devbench.jobs.run import store_build
 from devbench.payloads.building import BuildError, Credential, fetch
@@ -62,7 +62,9 @@ class _Finder:
         self._job, self._plan, self._api = job, plan, job.api(plan)
         self._event, self._pinned = self._api.event, plan.inputs.baseline or None
         self._has_artifacts = not self._event.on_enterprise_server
-        self._ancestry = Ancestry(self._api, Checkout.at(plan.checkout) if plan.checkout else None)
+        self._ancestry = Ancestry(
+            self._api, CheckedOutCommit.at(plan.checkout) if plan.checkout else None
+        )
         self._baselines = Baselines(self._api, self._ancestry, plan.inputs.slot, job.baseline)
 
     def find(self, buildable: Request | None) -> None:
@@ -184,7 +186,7 @@ class _Finder:
 
 def _commit_in(base_dir: Path, head: str) -> str | None:
     """The commit of `base_dir`, if it is a checkout of its own; otherwise git finds head's."""
-    checkout = Checkout.at(base_dir)
+    checkout = CheckedOutCommit.at(base_dir)
     return checkout.commit if checkout and checkout.commit != head else None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.cli.screen import say, show
-from devbench.devices.findings import Finding
+from devbench.devices.findings import CheckResult
 from devbench.jobs import doctor
 from devbench.report import plain
 from devbench.results.model import DeviceInfo
@@ -58,7 +58,7 @@ def _show_device(info: DeviceInfo) -> None:
     _show_line(", ".join(filter(None, [name, info.os, info.abi])))
 
 
-def _show_finding(finding: Finding) -> None:
+def _show_finding(finding: CheckResult) -> None:
     start = f"  {finding.health:<7} {finding.topic:<18} "
     text = plain(f"{finding.detail} {finding.advice}")
     width = max(shutil.get_terminal_size().columns, 60) if sys.stdout.isatty() else sys.maxsize

@@ -100,7 +100,7 @@ def too_big(name: str) -> str:
     return f"wrote more than {LIMIT // 2**20} MiB to {name}"
 
 
-class Output:
+class CapturedStream:
     """One output stream, kept up to `LIMIT`. `echo` is given each line, without its end."""
 
     def __init__(self, echo: Callable[[str], None] | None = None) -> None:

@@ -10,7 +10,7 @@ Health = Literal["fine", "absent", "broken"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     topic: str
     health: Health
     detail: str
@@ -28,11 +28,11 @@ class Limits:
     min_battery: int
 
 
-class Findings:
+class Checklist:
     """Takes one device's findings, each on the topic that was last begun."""
 
-    def __init__(self, tell: Callable[[Finding], None]) -> None:
-        self.found: list[Finding] = []
+    def __init__(self, tell: Callable[[CheckResult], None]) -> None:
+        self.found: list[CheckResult] = []
         self._tell = tell
         self._topic, self._is_vital = "connection", True
 
@@ -41,19 +41,19 @@ class Findings:
         self._topic, self._is_vital = topic, vital
 
     def fine(self, detail: str) -> None:
-        self._add(Finding(self._topic, "fine", detail))
+        self._add(CheckResult(self._topic, "fine", detail))
 
     def absent(self, detail: str, loss: str) -> None:
-        self._add(Finding(self._topic, "absent", detail, loss))
+        self._add(CheckResult(self._topic, "absent", detail, loss))
 
     def broken(self, cause: str, remedy: str) -> None:
-        self._add(Finding(self._topic, "broken", cause, remedy, fails=self._is_vital))
+        self._add(CheckResult(self._topic, "broken", cause, remedy, fails=self._is_vital))
 
     def ended_by(self, problem: Problem, *, vital: bool = True) -> None:
         """Take a fault after which nothing more can be tried."""
         self._is_vital = vital
         self.broken(problem.cause, problem.remedy)
 
-    def _add(self, finding: Finding) -> None:
+    def _add(self, finding: CheckResult) -> None:
         self.found.append(finding)
         self._tell(finding)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from devbench.profiles.recording import Frame, Recording
+from devbench.profiles.recording import Frame, SampledStacks
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
 
@@ -137,7 +137,7 @@ class Exit:
     """Whether a cluster was held below what it could reach earlier. None where it is not known."""
     backtrace: tuple[Frame, ...] = ()
     """Of the thread that crashed, innermost first."""
-    recording: Recording | None = None
+    recording: SampledStacks | None = None
     """What the profiler saw, if one was asked for and the program ran well."""
     inherited: tuple[str, ...] = ()
     """Files in the working directory that another build left there, and that it may have used."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from devbench.devices.findings import Findings, Limits
+from devbench.devices.findings import Checklist, Limits
 from devbench.devices.protocol import Command, Counter, Device, DeviceError, Exit, Staged
 from devbench.profiles.recording import ProfilerError
 from devbench.results.model import Condition
@@ -37,7 +37,7 @@ def probe(folder: Path, shell: str) -> LocalPayload:
     return LocalPayload(payload, {name: folder / name for name in contents}, folder)
 
 
-def stage(device: Device, local: LocalPayload, findings: Findings) -> "Trials":
+def stage(device: Device, local: LocalPayload, findings: Checklist) -> "Trials":
     """Push the probe, and see that it arrived whole."""
     findings.begin("push")
     began = time.monotonic()
@@ -54,7 +54,7 @@ class Trials:
     """Launches of the probe. Each method adds findings."""
 
     staged: Staged
-    findings: Findings
+    findings: Checklist
 
     def launch(self) -> None:
         self.findings.begin("launch")
@@ -168,7 +168,7 @@ class Trials:
         return launch
 
 
-def weigh_condition(condition: Condition, limits: Limits, findings: Findings) -> None:
+def weigh_condition(condition: Condition, limits: Limits, findings: Checklist) -> None:
     findings.begin("heat")
     celsius, status = condition.temperature, condition.thermal_status
     reading = f"{celsius:g} °C" if celsius is not None else "no temperature"

@@ -10,7 +10,7 @@ from devbench.github import archive
 from devbench.github.api import Api, Artifact, Run
 from devbench.github.archive import BadArtifactError, ExpiredError
 from devbench.github.commits import Ancestry
-from devbench.github.names import Kind, Slot
+from devbench.github.names import ArtifactSlot, Kind
 from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
 from devbench.results.build import MANIFEST, Built
@@ -27,7 +27,7 @@ _NEAR = 3
 """At how many commits other jobs' builds are looked for, which takes a few requests each."""
 _RUNS_SEARCHED = 5
 
-Builds = dict[Slot, Artifact]
+Builds = dict[ArtifactSlot, Artifact]
 
 
 class TrustedArtifacts:
@@ -44,7 +44,7 @@ class TrustedArtifacts:
         self._builds: dict[str, Builds] = {}
         self.saw_expired = False
 
-    def find(self, slot: Slot, kind: Kind, commit: str) -> Artifact | None:
+    def find(self, slot: ArtifactSlot, kind: Kind, commit: str) -> Artifact | None:
         """The newest trusted artifact of this slot and commit."""
         for artifact in self._named(slot.name(kind, commit)):
             if artifact.from_fork or artifact.run_id is None:
@@ -69,7 +69,7 @@ class TrustedArtifacts:
         for run in runs[:_RUNS_SEARCHED]:
             found: Builds = {}
             for artifact in (one for one in self._api.artifacts_of(run.id) if not one.expired):
-                slot = Slot.parse(artifact.name, "build")
+                slot = ArtifactSlot.parse(artifact.name, "build")
                 if slot and slot.suite == suite and artifact.name.endswith(commit):
                     found.setdefault(slot, artifact)
             if found:
@@ -87,7 +87,7 @@ class TrustedArtifacts:
 class Baselines:
     """The baselines of one slot. `folder` is where the one that is found is put."""
 
-    def __init__(self, api: Api, ancestry: Ancestry, slot: Slot, folder: Path) -> None:
+    def __init__(self, api: Api, ancestry: Ancestry, slot: ArtifactSlot, folder: Path) -> None:
         self._api, self._ancestry, self._slot, self._folder = api, ancestry, slot, folder
         self._artifacts = TrustedArtifacts(api)
         self._histories: dict[str, list[History]] = {}
@@ -193,7 +193,7 @@ class Baselines:
         stored.save(together, folder / MANIFEST)
         return True
 
-    def _save_results(self, slots: list[Slot], commit: str) -> None:
+    def _save_results(self, slots: list[ArtifactSlot], commit: str) -> None:
         """Another part's numbers are left out: its cases are not this job's to miss."""
         found = (self._results(slot, commit) for slot in slots if slot.part == self._slot.part)
         parts = [part for part in found if part]
@@ -213,7 +213,7 @@ class Baselines:
             self._histories[commit] = [results.history] if results and results.history else []
         return self._histories[commit]
 
-    def _results(self, slot: Slot, commit: str) -> Results | None:
+    def _results(self, slot: ArtifactSlot, commit: str) -> Results | None:
         artifact = self._artifacts.find(slot, "results", commit)
         if artifact is None:
             return None
@@ -235,7 +235,7 @@ class Baselines:
 def _complete(builds: Builds) -> bool:
     """With a shard missing, its benchmarks would pass for new ones."""
     return bool(builds) and all(
-        Slot(slot.suite, slot.part, shard, slot.shards) in builds
+        ArtifactSlot(slot.suite, slot.part, shard, slot.shards) in builds
         for slot in builds
         for shard in range(1, slot.shards + 1)
     )

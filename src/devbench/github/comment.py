@@ -38,7 +38,7 @@ class Alarm(IntEnum):
     PROVED = 2
 
 
-class Record(BaseModel):
+class LastVerdict(BaseModel):
     """What a comment remembers of its last verdict. It outlasts the runs that have none."""
 
     alarm: Alarm = Alarm.NONE
@@ -64,7 +64,7 @@ class Comment:
     commit: str
     banner: str = ""
     verdict: str = ""
-    record: Record = field(default_factory=Record)
+    record: LastVerdict = field(default_factory=LastVerdict)
 
     @property
     def body(self) -> str:
@@ -86,11 +86,11 @@ def parse(body: str) -> Comment | None:
     return Comment(marker[1], int(marker[2]), marker[3], banner.strip(), verdict.strip(), record)
 
 
-def _record(written: str, verdict: str) -> Record:
+def _record(written: str, verdict: str) -> LastVerdict:
     """The first release kept none, so only its title tells what it showed."""
     with suppress(ValidationError):
-        return Record.model_validate_json(written)
-    return Record(
+        return LastVerdict.model_validate_json(written)
+    return LastVerdict(
         alarm=Alarm.PROVED if re.search("(?m)^## ❌", verdict) else Alarm.NONE,
         shown={OTHERS: None} if re.search("(?m)^## [❌⚠].*Regression", verdict) else {},
     )

@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Checkout:
+class CheckedOutCommit:
     commit: str
     parents: list[str]
     folder: Path = field(compare=False)
@@ -50,7 +50,7 @@ class Checkout:
         return cls(first.split()[0], parents, folder.resolve())
 
 
-def find_checkout(event: Event, near: Path) -> Checkout | None:
+def find_checkout(event: Event, near: Path) -> CheckedOutCommit | None:
     """The event's own checkout: the one around `near`, or the workspace's.
 
     One that has nothing to do with the event is a submodule's, or was left by another job.
@@ -63,14 +63,14 @@ def find_checkout(event: Event, near: Path) -> Checkout | None:
     return None
 
 
-def checkouts_at(near: Path) -> list[Checkout]:
+def checkouts_at(near: Path) -> list[CheckedOutCommit]:
     """The checkout around `near`, and then the workspace's if that is of another commit."""
-    found = map(Checkout.at, dict.fromkeys([near, Path()]))
+    found = map(CheckedOutCommit.at, dict.fromkeys([near, Path()]))
     return list({checkout.commit: checkout for checkout in found if checkout}.values())
 
 
 class Ancestry:
-    def __init__(self, api: Api, checkout: Checkout | None) -> None:
+    def __init__(self, api: Api, checkout: CheckedOutCommit | None) -> None:
         self._api = api
         self._parents = {checkout.commit: checkout.parents} if checkout else {}
         self._fork_points = cache(api.fork_point)

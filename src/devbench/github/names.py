@@ -28,7 +28,7 @@ def slug(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Slot:
+class ArtifactSlot:
     """The place of one job's artifacts among all those of a commit."""
 
     suite: str

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from devbench.github.api import Api, Pull, RefusedError
-from devbench.github.commits import Checkout, checkouts_at
+from devbench.github.commits import CheckedOutCommit, checkouts_at
 from devbench.github.workflow import Label, PullRequest, Subject
 from devbench.system.errors import DevbenchError
 
 _T = TypeVar("_T")
 
 
-def find_subject(api: Api, near: Path) -> tuple[Subject, Checkout] | None:
+def find_subject(api: Api, near: Path) -> tuple[Subject, CheckedOutCommit] | None:
     """The checkout that was chosen in place of the event's commit. Raises if it is a fork's."""
     checkouts = [one for one in checkouts_at(near) if one.commit != api.event.sha]
     for checkout in checkouts:
-        ours = Checkout.at(Path()) == checkout
+        ours = CheckedOutCommit.at(Path()) == checkout
         pulls = [] if _is_merged(api, checkout) else _pulls_of(api, checkout, ours=ours)
         for pull in pulls:
             if pull.head_repository != api.event.repository:
@@ -36,18 +36,18 @@ def find_subject(api: Api, near: Path) -> tuple[Subject, Checkout] | None:
     return None
 
 
-def _tips(checkout: Checkout) -> list[str]:
+def _tips(checkout: CheckedOutCommit) -> list[str]:
     """The commit, and those that it merges."""
     return [checkout.commit, *(checkout.parents if checkout.parents[1:] else [])]
 
 
-def _is_merged(api: Api, checkout: Checkout) -> bool:
+def _is_merged(api: Api, checkout: CheckedOutCommit) -> bool:
     """Whether the event's own commit holds it."""
     fork_point = _unless_unknown(lambda: api.fork_point(api.event.sha, checkout.commit))
     return fork_point == checkout.commit
 
 
-def _pulls_of(api: Api, checkout: Checkout, *, ours: bool) -> list[Pull]:
+def _pulls_of(api: Api, checkout: CheckedOutCommit, *, ours: bool) -> list[Pull]:
     """The pull requests whose unmerged code it may be."""
     issue, tips = api.event.payload.issue, _tips(checkout)
     if issue and issue.pull_request is not None:

@@ -75,7 +75,7 @@ class Subject(BaseModel):
     """The one whose head or merge commit it is."""
 
 
-class Payload(BaseModel):
+class EventPayload(BaseModel):
     issue: Issue | None = None
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
@@ -96,7 +96,7 @@ class Event:
     """The path of the workflow's file."""
     server_url: str
     api_url: str
-    payload: Payload
+    payload: EventPayload
     branch: str | None = None
     """The one that the workflow runs on; None for a tag or a pull request."""
     subject: Subject | None = None
@@ -105,7 +105,7 @@ class Event:
         """This event, as if it had been for the commit that is really measured."""
         if subject is None:
             return self
-        payload = Payload(pull_request=subject.pull_request)
+        payload = EventPayload(pull_request=subject.pull_request)
         return replace(self, sha=subject.commit, payload=payload, subject=subject)
 
     @property
@@ -158,7 +158,7 @@ class Event:
 def read_event() -> Event:
     repository, path = variable("GITHUB_REPOSITORY"), variable("GITHUB_EVENT_PATH")
     try:
-        payload = Payload.model_validate_json(Path(path).read_bytes())
+        payload = EventPayload.model_validate_json(Path(path).read_bytes())
     except (OSError, ValidationError) as error:
         raise DevbenchError(f"Cannot read the workflow's event from {path}: {error}") from None
     workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]

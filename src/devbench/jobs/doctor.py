@@ -11,7 +11,7 @@ from types import ModuleType
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from devbench.devices import transcript
-from devbench.devices.findings import Finding, Findings, Limits
+from devbench.devices.findings import Checklist, CheckResult, Limits
 from devbench.devices.protocol import DeviceError, Problem
 from devbench.devices.selection import KINDS, PHONES, Inventory, Selector, Target
 from devbench.devices.transcript import Exchange, Mask
@@ -32,7 +32,7 @@ class Examined(BaseModel):
     kind: DeviceKind
     model: str
     os: str | None
-    findings: list[Finding]
+    findings: list[CheckResult]
     understood: dict[str, JsonValue] = {}
     """What the parsers made of `exchanges`. Corrected, it is what a test expects of them."""
     exchanges: list[Exchange]
@@ -49,7 +49,7 @@ class Watcher:
     """Is told of each device, and then of each finding as it is made."""
 
     device: Callable[[DeviceInfo], None]
-    finding: Callable[[Finding], None]
+    finding: Callable[[CheckResult], None]
 
 
 def doctor(selectors: Sequence[str], watcher: Watcher) -> Transcript:
@@ -113,8 +113,8 @@ def _targets(inventory: Inventory, selectors: Sequence[str]) -> list[Target]:
     return [replace(one, optional=has_phones and id in unlisted) for id, one in found.items()]
 
 
-def _examine(target: Target, tell: Callable[[Finding], None]) -> list[Finding]:
-    findings, fields = Findings(tell), Config.model_fields
+def _examine(target: Target, tell: Callable[[CheckResult], None]) -> list[CheckResult]:
+    findings, fields = Checklist(tell), Config.model_fields
     limits = Limits(fields["max_temperature"].default, fields["min_battery"].default)
     try:
         if target.problem:
@@ -132,7 +132,7 @@ def _examine(target: Target, tell: Callable[[Finding], None]) -> list[Finding]:
 
 
 def _masked(
-    target: Target, findings: list[Finding], exchanges: list[Exchange], mask: Mask
+    target: Target, findings: list[CheckResult], exchanges: list[Exchange], mask: Mask
 ) -> Examined:
     exchanges = mask.exchanges(exchanges)
     device = Examined.model_validate(

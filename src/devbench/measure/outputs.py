@@ -13,7 +13,7 @@ from devbench.results.model import OutputCheck, Result, Side
 from devbench.results.reasons import Code, Reason
 from devbench.stats.bank import Bank
 from devbench.stats.failures import Record, evidence, is_worth_chasing
-from devbench.suite.config import Benchmark, Tolerance
+from devbench.suite.config import Benchmark, OutputTolerance
 
 _SHARE_OF_ALPHA = 0.25
 _NOTHING = "nothing"
@@ -24,7 +24,7 @@ class _Watch:
     """One output of one rank."""
 
     check: OutputCheck
-    tolerance: Tolerance
+    tolerance: OutputTolerance
     first: dict[Side, Value | None] = field(default_factory=dict)
     """None where that launch did not give it."""
 
@@ -124,4 +124,4 @@ class OutputWatch:
         declared = self._declared.get(check.name)
         tolerance = declared.tolerance if declared else None
         check.tolerant = tolerance is not None
-        self._watches[result.rank, check.name] = _Watch(check, tolerance or Tolerance())
+        self._watches[result.rank, check.name] = _Watch(check, tolerance or OutputTolerance())

@@ -18,10 +18,10 @@ from devbench.measure.case import Clock
 from devbench.measure.outcome import Outcome
 from devbench.measure.pairing import CaseRun
 from devbench.payloads.guarding import FileChangedError
-from devbench.profiles.difference import Difference, Expectation
+from devbench.profiles.difference import Expectation, ProfileDifference
 from devbench.profiles.flame import flame_graph
 from devbench.profiles.loop import Loop
-from devbench.profiles.recording import ProfilerError, Recording
+from devbench.profiles.recording import ProfilerError, SampledStacks
 from devbench.profiles.stacks import Stacks
 from devbench.results.bundle import PROFILES
 from devbench.results.model import Baseline, Result, Results, Side
@@ -223,7 +223,7 @@ class _Session:
         unread = kept - set(ResultPatterns(self._launcher.files, rank).among(kept))
         return replace(process, files={n: d for n, d in process.files.items() if n not in unread})
 
-    def _loop(self, outcome: Outcome, recording: Recording) -> Loop | None:
+    def _loop(self, outcome: Outcome, recording: SampledStacks) -> Loop | None:
         """How much work a tool did that runs for a fixed time, and so does less when slower."""
         reading = outcome.readings.get(self._subject.result.rank)
         if not (reading and reading.iterations):
@@ -241,7 +241,7 @@ class _Session:
             return Loop(sum(sample.seconds for sample in recording.samples) / each or 1.0)
         return Loop(count, count * each if each else None, reading.repetitions[name])
 
-    def _difference(self) -> Difference:
+    def _difference(self) -> ProfileDifference:
         row = self._subject.rows[0]
         assert row.metric is not None
         # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
@@ -249,7 +249,7 @@ class _Session:
         base, head = self._stacks.values()
         slight = _SLIGHT * self._slowdown() * base.work / base.seconds if base.seconds else 0.0
         least = max(row.metric.policy.threshold / 2, slight)
-        return Difference(base, head, Expectation(deviation, self._subject.is_slower, least))
+        return ProfileDifference(base, head, Expectation(deviation, self._subject.is_slower, least))
 
     def _slowdown(self) -> float:
         """How many seconds more one unit of work takes in head, at the least."""

@@ -69,7 +69,7 @@ class _Group:
     by_launch: tuple[Counter[int], ...] = field(default_factory=lambda: (Counter(), Counter()))
 
 
-class Difference:
+class ProfileDifference:
     """Compares two sides' own time by function, for one unit of work."""
 
     def __init__(self, base: Stacks, head: Stacks, expected: Expectation) -> None:

@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recording:
+class SampledStacks:
     samples: Sequence[Sample]
     """In the order in which they were taken."""
     lost: int = 0

@@ -10,7 +10,7 @@ from itertools import dropwhile
 
 from devbench.profiles.loop import Loop, looping
 from devbench.profiles.names import short_name
-from devbench.profiles.recording import UNKNOWN, Frame, Recording
+from devbench.profiles.recording import UNKNOWN, Frame, SampledStacks
 from devbench.profiles.symbols import Symbols
 
 Stack = tuple[str, ...]
@@ -36,7 +36,7 @@ class Stacks:
     nameless: Counter[str] = field(default_factory=Counter)
     """The samples that fell on code without a name, by its file on the device."""
 
-    def add(self, recording: Recording, loop: Loop | None = None) -> None:
+    def add(self, recording: SampledStacks, loop: Loop | None = None) -> None:
         """Add a launch; or of a loop, only the loop itself."""
         name = cache(self._name)
 

@@ -5,17 +5,17 @@ from devbench.readers.detection import read_output, reader_names
 from devbench.readers.filters import narrowed
 from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
 from devbench.readers.unread import unread_line
-from devbench.readers.values import Difference, Value, difference, digest, preview
+from devbench.readers.values import Value, ValueDifference, difference, digest, preview
 
 __all__ = [
     "MAX_BYTES",
-    "Difference",
     "OutputSource",
     "Pattern",
     "Reading",
     "Series",
     "UnusableOutputError",
     "Value",
+    "ValueDifference",
     "difference",
     "digest",
     "narrowed",

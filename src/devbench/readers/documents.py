@@ -173,7 +173,7 @@ def _parse(text: str) -> Any:
     return value
 
 
-class Record(BaseModel):
+class JsonFields(BaseModel):
     """The fields of a tool's JSON that are read. Any others are ignored."""
 
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)

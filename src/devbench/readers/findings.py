@@ -57,7 +57,7 @@ class Findings:
         self._run += 1
         self._places.clear()
 
-    def entry(self, name: str, place: str | None = None, rank: int | None = None) -> "Entry":
+    def entry(self, name: str, place: str | None = None, rank: int | None = None) -> "ToolEntry":
         """Open one benchmark of the tool. Two of one name, in different `place`s of a run, fail."""
         self.recognised = True
         name = tidy(name)
@@ -66,7 +66,7 @@ class Findings:
             first = self._places.setdefault((name, rank), place)
             if first != place:
                 self._refuse_duplicates(name, first, place)
-        return Entry(self, name, rank)
+        return ToolEntry(self, name, rank)
 
     def note(self, sentence: str) -> None:
         self.recognised = True
@@ -158,7 +158,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ToolEntry:
     """One benchmark. Each of its metrics is named by the entry's name and then a label."""
 
     found: Findings

@@ -27,7 +27,7 @@ _BETWEEN_NUMBERS = re.compile(r"[\s,;\[\]()]*+")
 
 
 @dataclass(frozen=True)
-class Difference:
+class ValueDifference:
     """How head's value differs from base's."""
 
     kind: Literal["text", "shape", "number"]
@@ -45,7 +45,7 @@ class Difference:
 
 def difference(
     base: Value, head: Value, relative: float = 0.0, absolute: float = 0.0
-) -> Difference | None:
+) -> ValueDifference | None:
     """Return how `head` differs, or None if `|head - base| <= absolute + relative * |base|`.
 
     The tolerance also holds for the numbers in a text whose words are the same. A NaN equals
@@ -54,7 +54,7 @@ def difference(
     if isinstance(base, str) and isinstance(head, str):
         return None if base == head else _between_texts(base, head, relative, absolute)
     if isinstance(base, str) or isinstance(head, str) or base.shape != head.shape:
-        return Difference("shape", _shape(base), _shape(head))
+        return ValueDifference("shape", _shape(base), _shape(head))
     return _between_tensors(base, head, base != head, relative, absolute)
 
 
@@ -75,7 +75,9 @@ def preview(value: Value) -> str:
     return f"{_shape(value)}: {', '.join(items)}{', …' * (value.size > len(items))}".rstrip(": ")
 
 
-def _between_texts(base: str, head: str, relative: float, absolute: float) -> Difference | None:
+def _between_texts(
+    base: str, head: str, relative: float, absolute: float
+) -> ValueDifference | None:
     # Words lie at the even places, and numbers at the odd.
     ours, theirs = _NUMBER.split(base), _NUMBER.split(head)
     same_words = [word.strip() for word in ours[::2]] == [word.strip() for word in theirs[::2]]
@@ -83,7 +85,7 @@ def _between_texts(base: str, head: str, relative: float, absolute: float) -> Di
     if not same_words or not (only_numbers or relative or absolute):
         shared = sum(takewhile(bool, map(operator.eq, base, head)))
         start = shared - _CONTEXT if shared > _PREVIEW_LENGTH - _CONTEXT else 0
-        return Difference("text", _excerpt(base, start), _excerpt(head, start))
+        return ValueDifference("text", _excerpt(base, start), _excerpt(head, start))
     ours, theirs = ours[1::2], theirs[1::2]
     # A checksum has more digits than a float holds.
     unequal = np.array([Decimal(a) != Decimal(b) for a, b in zip(ours, theirs, strict=True)], bool)
@@ -107,7 +109,7 @@ def _between_tensors(
     unequal: NDArray[np.bool_],
     relative: float,
     absolute: float,
-) -> Difference | None:
+) -> ValueDifference | None:
     places = np.flatnonzero(unequal)
     with np.errstate(all="ignore"):
         ours, theirs = (side.flat[places].astype(np.float64) for side in (base, head))
@@ -120,7 +122,7 @@ def _between_tensors(
     # `argmax` takes a NaN for the largest.
     worst = int(np.argmax(errors))
     place, error = places[beyond][worst], float(errors[worst])
-    return Difference(
+    return ValueDifference(
         "number",
         str(base.flat[place]),
         str(head.flat[place]),

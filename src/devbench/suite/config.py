@@ -19,7 +19,7 @@ EXCLUDE = "matrix.exclude"
 Counter = Literal["memory", "instructions", "energy"]
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(
         alias_generator=lambda name: name.replace("_", "-"),
         extra="forbid",
@@ -37,7 +37,7 @@ class Section(BaseModel):
         return {key: item for key, item in value.items() if item is not None or key not in known}
 
 
-class Resource(Section):
+class Resource(ConfigSection):
     path: f.Filled | None = None
     """A file or a folder. A resource that needs no other key may be just its path."""
     url: f.Url | None = None
@@ -62,7 +62,7 @@ def _resource(value: object) -> object:
     return {"url" if str(value).startswith(("http://", "https://")) else "path": value}
 
 
-class MetricSettings(Section):
+class MetricSettings(ConfigSection):
     threshold: f.Percent | None = None
     """Overrides the benchmark's."""
     margin: Annotated[f.Percent | None, Trait.CHANGES_NO_LAUNCH] = None
@@ -89,7 +89,7 @@ class MetricSettings(Section):
         return self
 
 
-class Tolerance(Section):
+class OutputTolerance(ConfigSection):
     """Head's number is base's if `|head - base| <= absolute + relative * |base|`."""
 
     relative: f.Allowance = 0.0
@@ -102,7 +102,7 @@ def _tolerance(value: object) -> object:
     return dict.fromkeys(("relative", "absolute"), f.parse_allowance(value))
 
 
-class Output(Section):
+class OutputSettings(ConfigSection):
     regex: f.Regex | None = None
     """It is what this finds in the output: its first group, or else the whole match."""
     file: f.Filled | None = None
@@ -110,7 +110,10 @@ class Output(Section):
     dtype: Annotated[f.Dtype | None, f.ANY_CASE] = None
     """With `file`: it holds raw little-endian numbers, such as `float32`. `.npy` needs none."""
     tolerance: (
-        Annotated[Tolerance, BeforeValidator(_tolerance, json_schema_input_type=Tolerance | float)]
+        Annotated[
+            OutputTolerance,
+            BeforeValidator(_tolerance, json_schema_input_type=OutputTolerance | float),
+        ]
         | None
     ) = None
     """How far numbers may differ: `{relative: R, absolute: A}`, or one figure for both."""
@@ -137,7 +140,7 @@ def _profile(value: object) -> object:
     return {"true": "always", "false": "never"}.get(word, word)
 
 
-class Benchmark(Section):
+class Benchmark(ConfigSection):
     binary: f.Filled | None = None
     """The program. On the host it may also be a command on PATH."""
     apk: f.Texts = ()
@@ -182,9 +185,9 @@ class Benchmark(Section):
     metrics: dict[f.Filled, MetricSettings] = {}
     """Settings for the metrics that match each name or glob pattern. Later entries win."""
     outputs: Annotated[
-        dict[f.Filled, Output],
+        dict[f.Filled, OutputSettings],
         BeforeValidator(
-            _outputs, json_schema_input_type=dict[str, Output | None] | list[str] | str
+            _outputs, json_schema_input_type=dict[str, OutputSettings | None] | list[str] | str
         ),
     ] = {}
     """What it computes, by name. Each must be what base gives."""
@@ -278,7 +281,7 @@ class Benchmark(Section):
                 yield params
 
 
-class Alias(Section):
+class Alias(ConfigSection):
     match: f.Filled
     """A serial or a model pattern. An alias that needs no other key may be just this."""
     optional: bool = False
@@ -293,7 +296,7 @@ def _alias(value: object) -> object:
     return value if isinstance(value, Mapping) else {"match": value}
 
 
-class Config(Section):
+class Config(ConfigSection):
     benchmarks: dict[f.Filled, Benchmark] = Field(min_length=1)
     """The benchmarks, by name."""
     threshold: f.Percent | None = None

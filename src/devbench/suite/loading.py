@@ -15,11 +15,11 @@ from devbench.suite.config import (
     Alias,
     Benchmark,
     Config,
+    ConfigSection,
     MetricSettings,
-    Output,
+    OutputSettings,
+    OutputTolerance,
     Resource,
-    Section,
-    Tolerance,
 )
 from devbench.suite.document import Keys, Origin, read_document
 from devbench.suite.fields import NAME, PAYLOAD, names_in
@@ -27,12 +27,12 @@ from devbench.suite.traits import OnlyWith
 from devbench.system.errors import DevbenchError, suggestion
 
 _SHOWN, _EXPLAINED = 10, 200
-_SECTIONS: dict[str, type[Section]] = {
+_SECTIONS: dict[str, type[ConfigSection]] = {
     "benchmarks": Benchmark,
     "aliases": Alias,
     "resources": Resource,
     "metrics": MetricSettings,
-    "outputs": Output,
+    "outputs": OutputSettings,
 }
 _WORDING = {
     "missing": "is needed, but missing",
@@ -137,14 +137,14 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     return keys, f"unknown key. {suggestion(key, _keys(section), 'keys here')}"
 
 
-def _section(keys: Keys) -> type[Section]:
+def _section(keys: Keys) -> type[ConfigSection]:
     """The section that lies at this place. Keys of the config alternate with the user's names."""
     if len(keys) % 2:
-        return Tolerance
+        return OutputTolerance
     return _SECTIONS[str(keys[-2])] if keys else Config
 
 
-def _keys(section: type[Section]) -> list[str]:
+def _keys(section: type[ConfigSection]) -> list[str]:
     fields = section.model_fields.items()
     return [field.alias or name for name, field in fields if field.alias != EXCLUDE]
 

@@ -14,7 +14,7 @@ from devbench.devices.android import deadlines, faults
 from devbench.devices.android.server import Server, Wire, WireError
 from devbench.devices.android.shell import Shell, Sink, abridged, discard
 from devbench.devices.cancellation import Cancellation
-from devbench.devices.exits import Output
+from devbench.devices.exits import CapturedStream
 from devbench.devices.protocol import DeviceError
 from devbench.system import log
 
@@ -174,7 +174,7 @@ class Adb:
     def _finish(
         self, shell: Shell, heard: transcript.Heard, script: str, seconds: float
     ) -> ScriptResult:
-        stdout, stderr = Output(), Output()
+        stdout, stderr = CapturedStream(), CapturedStream()
         deadline = time.monotonic() + seconds
         with self._diagnosing():
             shell.start(script, *heard.tee(stdout.add, stderr.add))

@@ -55,9 +55,9 @@ class Rank:
     """
 
     def __init__(self, echo: Callable[[str], None] | None) -> None:
-        self.stdout, self.stderr = exits.Output(echo), exits.Output(echo)
+        self.stdout, self.stderr = exits.CapturedStream(echo), exits.CapturedStream(echo)
         self._mark = Mark()
-        self._after_stdout, self._after_stderr = exits.Output(), exits.Output()
+        self._after_stdout, self._after_stderr = exits.CapturedStream(), exits.CapturedStream()
         self.on_stdout = StreamSplitter(
             self._mark.printed, self.stdout.add, self._after_stdout.add
         ).add

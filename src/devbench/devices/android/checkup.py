@@ -17,7 +17,7 @@ from devbench.devices.android.pinning import Pin
 from devbench.devices.android.profiler import SampleReport
 from devbench.devices.android.session import Session
 from devbench.devices.android.storage import Folder
-from devbench.devices.findings import Findings, Limits
+from devbench.devices.findings import Checklist, Limits
 from devbench.devices.protocol import Attached, BusyError, DeviceError, Exit, Preparation
 from devbench.devices.transcript import Exchange
 
@@ -29,7 +29,7 @@ _STAYS_AWAKE = "echo stays awake: $(settings get global stay_on_while_plugged_in
 _SLEEP = "input keyevent KEYCODE_SLEEP"
 
 
-def examine(attached: Attached, limits: Limits, findings: Findings) -> None:
+def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
     phone = attached.connect()
     assert isinstance(phone, Phone)
     missing = _tools(phone.adb, findings)
@@ -58,7 +58,7 @@ def examine(attached: Attached, limits: Limits, findings: Findings) -> None:
         findings.broken(" ".join(left), trials.REPORT_IT)
 
 
-def _tools(adb: Adb, findings: Findings) -> list[str]:
+def _tools(adb: Adb, findings: Checklist) -> list[str]:
     """Raise if a tool that every run needs is missing. Return those that only apps lack."""
     findings.begin("tools")
     script = f"for tool in {_TOOLS} {_APPS_TOOLS}; do whence $tool > /dev/null || echo $tool; done"
@@ -72,7 +72,7 @@ def _tools(adb: Adb, findings: Findings) -> list[str]:
     return missing
 
 
-def _lease(adb: Adb, findings: Findings) -> None:
+def _lease(adb: Adb, findings: Checklist) -> None:
     rival = Lease(Adb(adb.server, adb.address, adb.name))
     try:
         rival.take(0, lambda reason: None)
@@ -84,7 +84,7 @@ def _lease(adb: Adb, findings: Findings) -> None:
         rival.release()
 
 
-def _clocks(session: Session, launches: Sequence[Exit], findings: Findings) -> None:
+def _clocks(session: Session, launches: Sequence[Exit], findings: Checklist) -> None:
     findings.begin("clocks", vital=False)
     state = f"{hardware.describe_clocks(session.cores)}."
     if means := launches[-1].clocks:
@@ -97,7 +97,7 @@ def _clocks(session: Session, launches: Sequence[Exit], findings: Findings) -> N
         )
 
 
-def _pinning(session: Session, tried: trials.Trials, findings: Findings) -> None:
+def _pinning(session: Session, tried: trials.Trials, findings: Checklist) -> None:
     findings.begin("pinning", vital=False)
     big = Pin.to("big", session.cores, session.adb.name).cores
     if not big:
@@ -111,7 +111,7 @@ def _pinning(session: Session, tried: trials.Trials, findings: Findings) -> None
         findings.fine(f"`cpus: big` is {hardware.name_cores(big)}, and a launch stays there.")
 
 
-def _rails(adb: Adb, findings: Findings) -> None:
+def _rails(adb: Adb, findings: Checklist) -> None:
     findings.begin("energy", vital=False)
     if rails := energy.rail_names(adb):
         findings.fine(f"Perfetto reads {len(rails)} power rails.")
@@ -122,7 +122,7 @@ def _rails(adb: Adb, findings: Findings) -> None:
         )
 
 
-def _fixed_performance(session: Session, findings: Findings) -> None:
+def _fixed_performance(session: Session, findings: Checklist) -> None:
     findings.begin("fixed performance", vital=False)
     if any(core.locked for core in session.cores.values()):
         findings.fine("Some clocks are locked already, so it was left alone.")
@@ -137,7 +137,7 @@ def _fixed_performance(session: Session, findings: Findings) -> None:
             findings.absent(detail, "`fixed-performance` may not steady it.")
 
 
-def _apps(session: Session, missing: Sequence[str], findings: Findings) -> None:
+def _apps(session: Session, missing: Sequence[str], findings: Checklist) -> None:
     findings.begin("apps", vital=False)
     adb, properties = session.adb, session.properties
     if missing:

@@ -14,7 +14,7 @@ import numpy as np
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.shell import Shell, invocation
-from devbench.devices.exits import Output
+from devbench.devices.exits import CapturedStream
 
 POLL_SECONDS = 0.25
 FEWEST_READINGS = 20
@@ -39,7 +39,7 @@ class TooShortError(Exception):
 class Trace:
     """A running trace of the rails."""
 
-    def __init__(self, adb: Adb, shell: Shell, printed: Output) -> None:
+    def __init__(self, adb: Adb, shell: Shell, printed: CapturedStream) -> None:
         self._adb, self._shell, self._printed = adb, shell, printed
 
     def stop(self) -> Readings:
@@ -60,7 +60,7 @@ def tracing(adb: Adb, longest: float) -> Iterator[Trace]:
         'data_sources { config { name: "android.power" android_power_config { '
         f"battery_poll_ms: {_ms(POLL_SECONDS)} collect_power_rails: true }} }} }}"
     )
-    printed, said = Output(), bytearray()
+    printed, said = CapturedStream(), bytearray()
     with adb.shell(invocation("trace_rails", config, _TRACE), printed.add, said.extend) as shell:
         # Its first line says that it has connected, or why it cannot.
         deadline = time.monotonic() + deadlines.ANSWER

@@ -10,7 +10,14 @@ from devbench.devices.android import deadlines
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.cleanup import TAG, Changes
 from devbench.devices.android.shell import Shell, words
-from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample, off_beat
+from devbench.profiles.recording import (
+    UNKNOWN,
+    Frame,
+    ProfilerError,
+    Sample,
+    SampledStacks,
+    off_beat,
+)
 
 _DATA = f"{HOME}/profile"
 _MOST_HERTZ = 2000
@@ -31,7 +38,7 @@ _NAMELESS = re.compile(r"unknown|.*\[\+[0-9a-f]+\]")
 _LOST = re.compile(rb"^ *lost_count: (\d+)", re.MULTILINE)
 
 
-class Profiler:
+class SimpleperfRecorder:
     """Records one launch at a time, into a file for each rank."""
 
     def __init__(self, adb: Adb, changes: Changes) -> None:
@@ -57,7 +64,7 @@ class Profiler:
             self._adb.output(f"kill -TERM {shell.pid}")
             self._receive(shell, deadlines.FILES)
 
-    def read(self, rank: int) -> Recording:
+    def read(self, rank: int) -> SampledStacks:
         """Fetch a rank's samples, and delete them from the phone."""
         report, said, data = SampleReport(), bytearray(), f"{_DATA}.{rank}"
         script = f"simpleperf report-sample --show-callchain -i {data} && rm -f {data}"
@@ -110,11 +117,11 @@ class SampleReport:
         for block in blocks:
             self._read(block)
 
-    def finish(self) -> Recording:
+    def finish(self) -> SampledStacks:
         self._read(self._unread)
         lost = _LOST.search(self._unread)
         self._samples.sort(key=lambda sample: sample.time)
-        return Recording(self._samples, int(lost[1]) if lost else 0)
+        return SampledStacks(self._samples, int(lost[1]) if lost else 0)
 
     def _read(self, block: bytes) -> None:
         if head := _HEAD.search(block):

@@ -11,7 +11,7 @@ from devbench.devices.android.cleanup import Changes, kill_leftovers, residents
 from devbench.devices.android.counters import Counters
 from devbench.devices.android.lease import Lease
 from devbench.devices.android.meters import Meters
-from devbench.devices.android.profiler import Profiler
+from devbench.devices.android.profiler import SimpleperfRecorder
 from devbench.devices.android.shell import words
 from devbench.devices.android.storage import Storage
 from devbench.devices.protocol import (
@@ -39,7 +39,7 @@ class Session:
         self.changes = Changes(adb)
         self.storage = Storage(adb)
         self.counters = Counters(adb, self.changes)
-        self.profiler = Profiler(adb, self.changes)
+        self.profiler = SimpleperfRecorder(adb, self.changes)
         self.cores: dict[int, hardware.Core] = {}
         self.meters = Meters(adb, self.cores)
         self.leaves_no_empty_home = False
@@ -142,7 +142,7 @@ class Session:
         self._wait_for_boot()
         self._put_back()
         self.counters = Counters(self.adb, self.changes)
-        self.profiler = Profiler(self.adb, self.changes)
+        self.profiler = SimpleperfRecorder(self.adb, self.changes)
         if hardware.identify(self.adb.address, self.properties).emulator:
             self._note("It is an emulator: its numbers are not a phone's.")
         self._note(*self.changes.apply(self._preparation))

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.devices import trials
-from devbench.devices.findings import Findings, Limits
+from devbench.devices.findings import Checklist, Limits
 from devbench.devices.host import energy
 from devbench.devices.protocol import Attached, Preparation
 from devbench.devices.transcript import Exchange
 
 
-def examine(attached: Attached, limits: Limits, findings: Findings) -> None:
+def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
     device = attached.connect()
     findings.begin("push")
     with tempfile.TemporaryDirectory() as folder, device.session(Preparation()):

@@ -12,7 +12,7 @@ from devbench.devices import runner
 from devbench.devices.commands import Commands
 from devbench.devices.host.counters import find_counter
 from devbench.devices.host.launching import StagedOnHost, place
-from devbench.devices.host.profiler import Profiler
+from devbench.devices.host.profiler import PerfRecorder
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation, Staged
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
@@ -23,7 +23,7 @@ class Host:
     def __init__(self) -> None:
         self._commands = Commands("host")
         self._counter = functools.cache(find_counter)
-        self._profiler = Profiler(self._commands)
+        self._profiler = PerfRecorder(self._commands)
         self._folder: Path | None = None
         self._copies: dict[str, Path] = {}
 

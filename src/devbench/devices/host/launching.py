@@ -19,7 +19,7 @@ from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
 from devbench.devices.host import energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
-from devbench.devices.host.profiler import Profiler
+from devbench.devices.host.profiler import PerfRecorder
 from devbench.devices.protocol import Command, Counter, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
@@ -96,7 +96,7 @@ class StagedOnHost:
     paths: PayloadPaths
     scratch: Path
     counter: Callable[[], Perf | Callgrind | None]
-    profiler: Profiler
+    profiler: PerfRecorder
     cancellation: Cancellation
 
     @property

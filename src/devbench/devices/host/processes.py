@@ -14,7 +14,7 @@ from pathlib import Path
 
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.commands import for_the_log
-from devbench.devices.exits import Output, Stop
+from devbench.devices.exits import CapturedStream, Stop
 from devbench.devices.protocol import DeviceError
 from devbench.system import log
 
@@ -79,7 +79,7 @@ class _Rank:
         assert self._process.stdin and self._process.stdout and self._process.stderr  # noqa: PT018
         self._orders = self._process.stdin
         self._pipes = self._process.stdout, self._process.stderr
-        self.outputs = {pipe.fileno(): Output(echo) for pipe in self._pipes}
+        self.outputs = {pipe.fileno(): CapturedStream(echo) for pipe in self._pipes}
         for descriptor in self.outputs:
             os.set_blocking(descriptor, False)
         with suppress(BrokenPipeError):

@@ -14,7 +14,14 @@ from devbench.devices.commands import Commands
 from devbench.devices.host.processes import Order
 from devbench.devices.protocol import DeviceError
 from devbench.profiles import elf
-from devbench.profiles.recording import UNKNOWN, Frame, ProfilerError, Recording, Sample, off_beat
+from devbench.profiles.recording import (
+    UNKNOWN,
+    Frame,
+    ProfilerError,
+    Sample,
+    SampledStacks,
+    off_beat,
+)
 
 _DATA = "perf.data"
 _MOST_BYTES = 2 * 2**30
@@ -34,7 +41,7 @@ _FRAME = re.compile(r"\s*([0-9a-f]+) (.*?) \(([/\[].*)\)")
 _LOST = re.compile(r"PERF_RECORD_LOST lost (\d+)")
 
 
-class Profiler:
+class PerfRecorder:
     """`perf record`, attached from outside, so the program's status and output stay its own."""
 
     def __init__(self, commands: Commands) -> None:
@@ -48,7 +55,7 @@ class Profiler:
         watcher = [_find_perf(), *_RECORD, *options, "--output", str(folder / _DATA)]
         return replace(order, hold=True, watcher=watcher)
 
-    def read(self, folder: Path) -> Recording:
+    def read(self, folder: Path) -> SampledStacks:
         data = folder / _DATA
         if data.exists() and data.stat().st_size >= _MOST_BYTES:
             raise ProfilerError(
@@ -83,7 +90,7 @@ class Profiler:
         )
 
 
-def parse_script(text: str) -> Recording:
+def parse_script(text: str) -> SampledStacks:
     """Read what `perf script` prints for `_SCRIPT`. The files that it names must be at hand."""
 
     @cache
@@ -108,7 +115,7 @@ def parse_script(text: str) -> Recording:
         Sample(float(found[1]), int(found[2]) / 1e9, stack(found[3]))
         for found in _SAMPLE.finditer(text)
     ]
-    return Recording(samples, lost=sum(map(int, _LOST.findall(text))))
+    return SampledStacks(samples, lost=sum(map(int, _LOST.findall(text))))
 
 
 def _find_perf() -> str:

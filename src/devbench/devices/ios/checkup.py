@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from devbench.devices import trials
-from devbench.devices.findings import Findings, Limits
+from devbench.devices.findings import Checklist, Limits
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.backend import ListedPhone
 from devbench.devices.ios.device import IPhone
@@ -13,7 +13,7 @@ from devbench.devices.protocol import Attached, Preparation
 from devbench.devices.transcript import Exchange
 
 
-def examine(attached: Attached, limits: Limits, findings: Findings) -> None:
+def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
     device = attached.connect()
     assert isinstance(device, IPhone)
     findings.begin("lease")

@@ -20,7 +20,7 @@ from devbench.devices.commands import Commands
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.app import App, BadAppError, unpack
 from devbench.devices.ios.backend import Backend, Installation, ListedPhone
-from devbench.devices.ios.launching import RESOURCES, Container, Launcher, resource_path
+from devbench.devices.ios.launching import RESOURCES, AppLauncher, Container, resource_path
 from devbench.devices.protocol import (
     Attached,
     BusyError,
@@ -154,7 +154,7 @@ class IPhone:
         )
         container.supply(payload, self._cancellation)
         stored.save(installed, self._running)
-        launch = Launcher(self.backend, self._cancellation, container, app, installed).launch(
+        launch = AppLauncher(self.backend, self._cancellation, container, app, installed).launch(
             command
         )
         self._running.unlink(missing_ok=True)

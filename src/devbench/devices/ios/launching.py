@@ -107,7 +107,7 @@ class Container:
 
 
 @dataclass(frozen=True)
-class Launcher:
+class AppLauncher:
     backend: Backend
     cancellation: Cancellation
     container: Container
@@ -159,7 +159,7 @@ class Launcher:
 
 class _AppLog:
     def __init__(self, container: Container, path: str, echo: Callable[[str], None] | None) -> None:
-        self.output = exits.Output(echo)
+        self.output = exits.CapturedStream(echo)
         self._container, self._path, self._seen = container, path, 0
 
     def catch_up(self) -> None:

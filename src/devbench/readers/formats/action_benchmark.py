@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has
+from devbench.readers.documents import JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.names import stated_direction
 from devbench.readers.numbers import Number
@@ -10,7 +10,7 @@ from devbench.readers.output import Output
 from devbench.results.units import direction
 
 
-class _Row(Record):
+class _Row(JsonFields):
     name: str
     value: Number
     unit: str | None = None

@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic import Field
 
-from devbench.readers.documents import Record, claim, has
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.documents import JsonFields, claim, has
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import first_unique, with_params
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
@@ -67,7 +67,11 @@ def _headlines(metrics: Collection[str]) -> set[str]:
 
 
 def _add_metric(
-    entry: Entry, metric: str, *processes: list[float], statistic: str = "", headline: bool = False
+    entry: ToolEntry,
+    metric: str,
+    *processes: list[float],
+    statistic: str = "",
+    headline: bool = False,
 ) -> None:
     unit = next((unit for suffix, unit in _UNITS.items() if metric.endswith(suffix)), "")
     # A microbenchmark's time goes by the test's own name, under which its failure is reported.
@@ -79,12 +83,12 @@ def _add_metric(
         entry.add(label, unit, *processes, headline=headline)
 
 
-class _Single(Record):
+class _Single(JsonFields):
     median: Number | None = None
     runs: Sequence[Number] = ()
 
 
-class _Sampled(Record):
+class _Sampled(JsonFields):
     P50: Number | None = None
     P90: Number | None = None
     P95: Number | None = None
@@ -92,7 +96,7 @@ class _Sampled(Record):
     runs: Sequence[list[Number]] = ()
 
 
-class _Benchmark(Record):
+class _Benchmark(JsonFields):
     name: str
     class_name: str = Field(alias="className")
     params: dict[str, Any] = Field(default_factory=dict)
@@ -100,7 +104,7 @@ class _Benchmark(Record):
     sampled: dict[str, _Sampled] = Field(alias="sampledMetrics", default_factory=dict)
 
 
-class _Report(Record):
+class _Report(JsonFields):
     benchmarks: Sequence[_Benchmark] = ()
 
 
@@ -135,7 +139,7 @@ def _benchmark_names(benchmark: _Benchmark, found: Findings) -> list[str]:
     return [short, f"{benchmark.class_name}.{test}", with_params(short, params)]
 
 
-def _add_benchmark(benchmark: _Benchmark, entry: Entry) -> None:
+def _add_benchmark(benchmark: _Benchmark, entry: ToolEntry) -> None:
     headlines = _headlines([*benchmark.metrics, *benchmark.sampled])
     if not headlines:
         entry.fail("reported no metric")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has
+from devbench.readers.documents import JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
@@ -31,7 +31,7 @@ _TOTAL = re.compile(
 )
 
 
-class _Stamps(Record):
+class _Stamps(JsonFields):
     prompt_tokens: Number
     generated_tokens: Number
     model_load_start_ms: Number = 0

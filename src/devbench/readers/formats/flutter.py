@@ -3,7 +3,7 @@
 from typing import Any
 
 from devbench.readers.documents import claim, has
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.numbers import number
 from devbench.readers.output import Output
 
@@ -28,7 +28,7 @@ def _summaries(value: Any) -> Any:
     return {key: inner for key, inner in nested if has(inner, _AVERAGES[0])}
 
 
-def _add(summary: dict[str, Any], entry: Entry) -> None:
+def _add(summary: dict[str, Any], entry: ToolEntry) -> None:
     if summary.get("frame_count") == 0:
         entry.found.fail(f"{entry.name} {_AVERAGES[0]}", "no frame was drawn")
         return

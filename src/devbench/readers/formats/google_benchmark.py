@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from devbench.readers.documents import Record, claim, has
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.documents import JsonFields, claim, has
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import has_folders, without_folders
 from devbench.readers.numbers import NUMBER, Number, is_number, number
 from devbench.readers.output import Output
@@ -105,7 +105,7 @@ def _duplicate(group: list[_Row]) -> _Row | None:
     return None
 
 
-def _add(group: list[_Row], entry: Entry) -> None:
+def _add(group: list[_Row], entry: ToolEntry) -> None:
     by_aggregate: dict[str | None, list[_Row]] = defaultdict(list)
     for row in group:
         if row.error is not None:
@@ -125,7 +125,7 @@ def _add(group: list[_Row], entry: Entry) -> None:
     _add_samples(by_aggregate, entry)
 
 
-def _add_samples(by_aggregate: dict[str | None, list[_Row]], entry: Entry) -> None:
+def _add_samples(by_aggregate: dict[str | None, list[_Row]], entry: ToolEntry) -> None:
     # A launch is reduced to its median, so that is the aggregate that stands in for repetitions.
     for row in by_aggregate[None] or by_aggregate["median"] or by_aggregate["mean"]:
         for label, (value, unit) in row.values.items():
@@ -138,7 +138,7 @@ def _add_samples(by_aggregate: dict[str | None, list[_Row]], entry: Entry) -> No
             entry.add("mean", unit, [value])
 
 
-class _JsonRow(Record):
+class _JsonRow(JsonFields):
     model_config = ConfigDict(extra="allow")
 
     name: str
@@ -158,7 +158,7 @@ class _JsonRow(Record):
     repetition_index: Number | None = None
 
 
-class _Report(Record):
+class _Report(JsonFields):
     benchmarks: Sequence[_JsonRow] = ()
 
 

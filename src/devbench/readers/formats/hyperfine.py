@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from devbench.readers.documents import Record, claim, has
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.documents import JsonFields, claim, has
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import first_unique, without_folders
 from devbench.readers.numbers import NUMBER, Number, last_place, number
 from devbench.readers.output import Output
@@ -23,7 +23,7 @@ _FAILURE = re.compile(
 )
 
 
-class _Result(Record):
+class _Result(JsonFields):
     command: str
     mean: Number
     median: Number | None = None
@@ -35,21 +35,21 @@ class _Result(Record):
     parameters: dict[str, str] = Field(default_factory=dict)
 
 
-class _Report(Record):
+class _Report(JsonFields):
     results: list[_Result]
 
 
-class _Quantity(Record):
+class _Quantity(JsonFields):
     """Always in seconds or bytes."""
 
     value: Number
 
 
-class _Parameter(Record):
+class _Parameter(JsonFields):
     value: str
 
 
-class _Measurement(Record):
+class _Measurement(JsonFields):
     time_wall_clock: _Quantity
     time_user: _Quantity
     time_system: _Quantity
@@ -57,7 +57,7 @@ class _Measurement(Record):
     exit_code: int | None
 
 
-class _Result2(Record):
+class _Result2(JsonFields):
     """A result of hyperfine 2."""
 
     command: str
@@ -80,7 +80,7 @@ class _Result2(Record):
         )
 
 
-class _Report2(Record):
+class _Report2(JsonFields):
     results: list[_Result2]
 
 
@@ -121,7 +121,7 @@ def _names(result: _Result) -> list[str]:
     return [f"{result.command} ({', '.join(c)})" if c else result.command for c in choices]
 
 
-def _add(result: _Result, entry: Entry) -> None:
+def _add(result: _Result, entry: ToolEntry) -> None:
     failed = {run: code for run, code in enumerate(result.exit_codes) if code != 0}
     if failed:
         code = next(iter(failed.values()))

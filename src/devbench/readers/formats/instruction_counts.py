@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has
+from devbench.readers.documents import JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.names import tidy
 from devbench.readers.numbers import Number
@@ -12,18 +12,18 @@ from devbench.readers.output import Output
 from devbench.readers.reading import UnusableOutputError
 
 
-class _Key(Record):
+class _Key(JsonFields):
     label: list[str]
     autolabels: dict[str, str]
     num_threads: int
 
 
-class _Measurements(Record):
+class _Measurements(JsonFields):
     times: Sequence[Number] = ()
     counts: Sequence[Number] = ()
 
 
-class _Report(Record):
+class _Report(JsonFields):
     version: str
     md5: str
     values: dict[str, _Measurements]

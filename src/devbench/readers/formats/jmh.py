@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from devbench.readers.documents import Record, claim, has, records
+from devbench.readers.documents import JsonFields, claim, has, records
 from devbench.readers.findings import Findings
 from devbench.readers.names import distinct_names, with_params
 from devbench.readers.numbers import NUMBER, Number, number
@@ -19,7 +19,7 @@ _RESULT = re.compile(r"(?<=\s)(thrpt|avgt|sample|ss)\s++(?:\d++\s++)?+(\S++)\s(?
 _SCORE = re.compile(NUMBER)
 
 
-class _Metric(Record):
+class _Metric(JsonFields):
     score: Number
     unit: str = Field(alias="scoreUnit")
     raw: Sequence[list[Number]] = Field(alias="rawData", default=())
@@ -34,7 +34,7 @@ class _Metric(Record):
         return self.raw or means or [[self.score]]
 
 
-class _Result(Record):
+class _Result(JsonFields):
     benchmark: str
     mode: str
     threads: int = 1

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has, records
+from devbench.readers.documents import JsonFields, claim, has, records
 from devbench.readers.findings import Findings
 from devbench.readers.formats.observer import is_observed
 from devbench.readers.numbers import Number
@@ -10,7 +10,7 @@ from devbench.readers.output import Output
 from devbench.results.units import Better
 
 
-class _Line(Record):
+class _Line(JsonFields):
     metric: str
     value: Number
     unit: str | None = None

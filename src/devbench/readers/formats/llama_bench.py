@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has, records
+from devbench.readers.documents import JsonFields, claim, has, records
 from devbench.readers.findings import Findings
 from devbench.readers.names import distinct_names, first_unique
 from devbench.readers.numbers import NUMBER, Number, number
@@ -47,7 +47,7 @@ _LOAD_COLUMN = "loadingTime(s)"
 _WORK = ("threads", "backend", "ngl", "precision", "params")
 
 
-class _Test(Record):
+class _Test(JsonFields):
     build_commit: str = ""
     model_filename: str = ""
     n_prompt: int

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from devbench.readers.documents import Document, Record, claim, has
+from devbench.readers.documents import Document, JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
@@ -22,7 +22,7 @@ _SUMMARY = re.compile(
 )
 
 
-class _Row(Record):
+class _Row(JsonFields):
     type: str
     metric: str
     unit: str | None = None

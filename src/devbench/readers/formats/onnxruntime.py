@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from devbench.readers.documents import Record, claim, has
+from devbench.readers.documents import JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
@@ -65,12 +65,12 @@ def _add_run(run: dict[str, tuple[float, str]], found: Findings) -> None:
             found.entry(name).add("", unit, [value], headline=name == "inference")
 
 
-class _Arguments(Record):
+class _Arguments(JsonFields):
     op_name: str = ""
     provider: str = ""
 
 
-class _Event(Record):
+class _Event(JsonFields):
     cat: str
     name: str
     ts: Number

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has
+from devbench.readers.documents import JsonFields, claim, has
 from devbench.readers.findings import Findings
 from devbench.readers.names import first_unique
 from devbench.readers.numbers import Number, Sample, number
@@ -16,7 +16,7 @@ _FAILURE = re.compile(r"(?:FAILED|ERROR) (\S+::.+)")
 _COMPARED = re.compile(r" \((NOW|\d{4}_\S*)\)$")
 
 
-class _Stats(Record):
+class _Stats(JsonFields):
     data: Sequence[Sample] = ()
     median: Number | None = None
     mean: Number
@@ -24,12 +24,12 @@ class _Stats(Record):
     iterations: Number = 1
 
 
-class _Benchmark(Record):
+class _Benchmark(JsonFields):
     fullname: str
     stats: _Stats
 
 
-class _Report(Record):
+class _Report(JsonFields):
     benchmarks: Sequence[_Benchmark] = ()
 
 

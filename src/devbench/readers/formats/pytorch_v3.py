@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has, records
+from devbench.readers.documents import JsonFields, claim, has, records
 from devbench.readers.findings import Findings
 from devbench.readers.names import distinct_names, stated_direction, tidy, unit_in_name
 from devbench.readers.numbers import Number
@@ -15,7 +15,7 @@ _SIDE_STATISTIC = re.compile(
 )
 
 
-class _Part(Record):
+class _Part(JsonFields):
     name: str | None = None
     type: str | None = None
     backend: str | None = None
@@ -24,13 +24,13 @@ class _Part(Record):
     extra_info: dict[str, Any] | None = None
 
 
-class _Metric(Record):
+class _Metric(JsonFields):
     name: str
     benchmark_values: list[Number]
     extra_info: dict[str, Any] | None = None
 
 
-class _Row(Record):
+class _Row(JsonFields):
     benchmark: _Part | None = None
     model: _Part | None = None
     metric: _Metric

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from devbench.readers.documents import Record, claim, has, records
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.documents import JsonFields, claim, has, records
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import unit_in_name, with_params
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
@@ -43,7 +43,7 @@ _VALUE = re.compile(rf"\s*+({NUMBER})\s*+(%|[a-zA-Z]*+)\s*+")
 _LOG_PREFIX = re.compile(r"(?:\[rank\d+\]:\s*)?(?:INFO:[\w.]++:)?")
 
 
-class _Dump(Record):
+class _Dump(JsonFields):
     short_name: str
     test_name: str | None = None
     rank: int = -1
@@ -142,7 +142,7 @@ def _values(label: str, text: str) -> Iterator[tuple[str, tuple[float, str]]]:
         yield f"{_SYNONYMS.get(quantity, quantity):.100} {percentile}", (number(part[1]), unit)
 
 
-def _add(entry: Entry, values: _Values) -> None:
+def _add(entry: ToolEntry, values: _Values) -> None:
     # A timer that did not run is left at zero.
     values = {key: value for key, value in values.items() if value[0] or "runtime" not in key}
     headline = next((key for key in _HEADLINES if key in values), None)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from devbench.readers.findings import Entry, Findings
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import without_packages
 from devbench.readers.numbers import number
 from devbench.readers.output import Output
@@ -95,7 +95,7 @@ def _measurement(text: str) -> _Measurement | None:
     return _Measurement(match[1], _UNITS.get(match[2], match[2]), values, better, custom, launches)
 
 
-def _add(measurements: list[_Measurement], entry: Entry) -> None:
+def _add(measurements: list[_Measurement], entry: ToolEntry) -> None:
     """One time gates, the clock's before the CPU's; so do `_ALWAYS` and a test's own metrics."""
     # XCTest prints a test's metrics in no fixed order.
     metrics = sorted(one.metric for one in measurements)

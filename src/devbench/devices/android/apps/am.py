@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from devbench.devices import exits
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.apps.apk import LAUNCHER, MAIN, Manifest, TestRunner
+from devbench.devices.android.apps.apk import LAUNCHER, MAIN, AppManifest, TestRunner
 from devbench.devices.android.apps.crashes import find_crash
-from devbench.devices.android.apps.installer import RefusedError
+from devbench.devices.android.apps.installer import BadApkError
 from devbench.devices.android.cleanup import TAG
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
@@ -52,7 +52,7 @@ _EXCEPTION = re.compile(r"^(?:[a-z]+\.)+(\w+Exception): (.+)", re.MULTILINE)
 class ColdStart:
     """Cold starts of an app, timed by Android from the intent to the first frame."""
 
-    def __init__(self, session: Session, app: Manifest, command: Command) -> None:
+    def __init__(self, session: Session, app: AppManifest, command: Command) -> None:
         _check_intent(command.args)
         self.package = app.package
         self._session, self._adb, self._command = session, session.adb, command
@@ -125,11 +125,11 @@ def _check_intent(args: Sequence[str]) -> None:
             )
 
 
-def _activity(app: Manifest, wanted: str | None) -> str:
+def _activity(app: AppManifest, wanted: str | None) -> str:
     """Find the activity to start. A short name is matched by its end, whatever its package."""
     if wanted is None:
         if app.launcher is None:
-            raise RefusedError("has no launcher activity (name one in `activity`)")
+            raise BadApkError("has no launcher activity (name one in `activity`)")
         return app.launcher
     name = wanted.rpartition("/")[2]
     fitting = [each for each in app.activities if each.endswith(f".{name.removeprefix('.')}")]
@@ -139,7 +139,7 @@ def _activity(app: Manifest, wanted: str | None) -> str:
         return fitting[0]
     problem = "more than one activity" if fitting else "no activity"
     choices = ", ".join((fitting or app.activities)[:8]) or "none"
-    raise RefusedError(f"has {problem} named {name} (it has {choices})")
+    raise BadApkError(f"has {problem} named {name} (it has {choices})")
 
 
 def _start_failure(adb: Adb, launch: Exit, package: str) -> str | None:
@@ -214,7 +214,7 @@ def _run_am(adb: Adb, args: Sequence[str], command: Command, seconds: float) -> 
     line = words("am", *args)
     if command.echo:
         command.echo(f"adb -s {words(adb.address)} shell {words(line)}")
-    stdout, stderr = exits.Output(command.echo), exits.Output(command.echo)
+    stdout, stderr = exits.CapturedStream(command.echo), exits.CapturedStream(command.echo)
     deadline = time.monotonic() + seconds
     stop: exits.Stop | None = None
     label = for_the_log(["am", *args])

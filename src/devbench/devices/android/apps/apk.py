@@ -42,7 +42,7 @@ class TestRunner:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class AppManifest:
     package: str
     activities: tuple[str, ...]
     launcher: str | None
@@ -54,7 +54,7 @@ class Manifest:
     """Its name, if it is a split of another APK."""
 
 
-def read_manifest(apk: Path, name: str) -> Manifest:
+def read_manifest(apk: Path, name: str) -> AppManifest:
     """Read what an APK says of itself. `name` is what messages call the file."""
     try:
         return _describe(parse_binary_xml(_extract(apk, name)))
@@ -79,7 +79,7 @@ def _extract(apk: Path, name: str) -> bytes:
     raise ValueError("it has no AndroidManifest.xml")
 
 
-def _describe(root: Element) -> Manifest:
+def _describe(root: Element) -> AppManifest:
     package = root.get("package", "")
     if not _PACKAGE.fullmatch(package):
         raise ValueError(f"{package[:100]!r} is not the name of a package")
@@ -92,7 +92,7 @@ def _describe(root: Element) -> Manifest:
         TestRunner(_class(package, each), each.get(_TARGET, ""))
         for each in root.iterfind("instrumentation")
     )
-    return Manifest(
+    return AppManifest(
         package=package,
         activities=tuple(_class(package, each) for each in activities),
         launcher=next((_class(package, each) for each in activities if _is_launcher(each)), None),
@@ -128,7 +128,7 @@ class Apk:
     """Its path in the payload."""
     files: dict[str, PayloadFile]
     """It and its splits, by path."""
-    manifest: Manifest
+    manifest: AppManifest
     has_baseline_profile: bool
 
     @property

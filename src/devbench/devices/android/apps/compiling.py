@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.apps.apk import Apk
-from devbench.devices.android.apps.installer import RefusedError
+from devbench.devices.android.apps.installer import BadApkError
 from devbench.devices.protocol import CompileMode, DeviceError
 
 _STATUS = re.compile(r"^Dexopt state:.*?\[status=([\w-]+)\]", re.MULTILINE | re.DOTALL)
@@ -33,7 +33,7 @@ class Compilation:
 
 
 def compile_app(adb: Adb, apk: Apk, mode: CompileMode) -> Compilation:
-    """Compile a package that has just been installed. Raises `RefusedError` for a bad profile."""
+    """Compile a package that has just been installed. Raises `BadApkError` for a bad profile."""
     if mode == "none":
         return Compilation(is_ahead_of_time=False)
     wanted = "speed"
@@ -69,7 +69,7 @@ def _install_profile(adb: Adb, apk: Apk) -> None:
     """Have the app hand its profile to Android: `pm install` does not look inside an APK."""
     problem = "could not install its Baseline Profile"
     if _RECEIVER not in apk.manifest.receivers:
-        raise RefusedError(f"{problem} (add androidx.profileinstaller to its dependencies)")
+        raise BadApkError(f"{problem} (add androidx.profileinstaller to its dependencies)")
     said = adb.run_in_new_shell(
         f"am broadcast -a {_INSTALL_PROFILE} {apk.package}/{_RECEIVER}\n"
         f"am force-stop {apk.package}",
@@ -77,7 +77,7 @@ def _install_profile(adb: Adb, apk: Apk) -> None:
     ).said
     result = int(found[1]) if (found := _RESULT.search(said)) else 0
     if reason := _LIBRARYS_FAULTS.get(result):
-        raise RefusedError(f"{problem}: {reason} (upgrade androidx.profileinstaller and AGP)")
+        raise BadApkError(f"{problem}: {reason} (upgrade androidx.profileinstaller and AGP)")
     if result not in _INSTALLED:
         raise DeviceError(
             f"On {adb.name}, {apk.name} {problem} (result {result}).",

@@ -60,7 +60,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Build:
+class ApkSet:
     """One side's APKs, and the folder on the phone that holds them."""
 
     folder: Folder
@@ -80,15 +80,15 @@ class Installer:
 
     def __init__(self, session: Session) -> None:
         self._session, self._adb = session, session.adb
-        self._builds: dict[tuple[str, ...], Build] = {}
+        self._builds: dict[tuple[str, ...], ApkSet] = {}
         self._tried: set[tuple[str, ...]] = set()
         """Builds that are known to replace the others of their packages. Both go by hashes."""
         self._updates = True
         self._will_remove = False
 
-    def add(self, folder: Folder, apks: Sequence[Apk]) -> Build:
+    def add(self, folder: Folder, apks: Sequence[Apk]) -> ApkSet:
         """Take note of a build that is to be launched."""
-        build = Build(folder, apks)
+        build = ApkSet(folder, apks)
         self._builds.setdefault(build.hashes, build)
         return build
 
@@ -96,8 +96,8 @@ class Installer:
         """Take note that the session was opened again, which removed what was installed."""
         self._will_remove = False
 
-    def provide(self, build: Build, *, may_uninstall: bool) -> None:
-        """Install it, with no data and its permissions. Raises `RefusedError` for a bad APK."""
+    def provide(self, build: ApkSet, *, may_uninstall: bool) -> None:
+        """Install it, with no data and its permissions. Raises `BadApkError` for a bad APK."""
         if not self._will_remove:
             self._session.changes.will_undo(_REMOVE_OURS)
             self._will_remove = True
@@ -122,7 +122,7 @@ class Installer:
             in_background = f"{TAG} sh -c {words(script)} > /dev/null 2>&1 &"
             self._adb.run_in_new_shell(in_background, deadlines.COMMAND)
 
-    def _update(self, build: Build, *, may_uninstall: bool) -> bool:
+    def _update(self, build: ApkSet, *, may_uninstall: bool) -> bool:
         """Install it over our last, and delete its data. Tell whether that works for every side.
 
         Updates spare a phone such as Xiaomi's from asking about each install. They take one key
@@ -141,7 +141,7 @@ class Installer:
         said = self._adb.output("\n".join(f"pm clear {package}" for package in build.packages))
         return said.split() == ["Success"] * len(build.apks)
 
-    def _replace(self, build: Build, *, may_uninstall: bool) -> None:
+    def _replace(self, build: ApkSet, *, may_uninstall: bool) -> None:
         self._adb.checked_output("uninstall an app", _REMOVE_OURS, deadlines.FILES)
         for apk in build.apks:
             self._make_way(apk, may_uninstall=may_uninstall)
@@ -184,7 +184,7 @@ class Installer:
         script = f"pm path android | grep -q package: && dumpsys package {package}"
         return f"Package [{package}]".encode() in self._adb.checked_output("list its apps", script)
 
-    def _install(self, build: Build, apk: Apk) -> str | None:
+    def _install(self, build: ApkSet, apk: Apk) -> str | None:
         """Install a package. Return what `pm` said if it refused, unless it would refuse any."""
         self._session.storage.use(build.folder)
         record, phone = f"{_RECORDS}/{apk.package}", self._adb.name
@@ -238,7 +238,7 @@ class Installer:
         return set(re.findall(r"permission:(\S+)", self._adb.output("pm list permissions -g -d")))
 
 
-class RefusedError(Exception):
+class BadApkError(Exception):
     """An APK cannot be installed or started, by its author's fault. The text follows "it"."""
 
     def __init__(self, failure: str, logcat: bytes = b"") -> None:
@@ -256,7 +256,7 @@ def refuses_grants(said: str) -> bool:
     return "GRANT_RUNTIME_PERMISSIONS" in said
 
 
-def _blame(phone: str, apk: str, said: str) -> RefusedError | DeviceError:
+def _blame(phone: str, apk: str, said: str) -> BadApkError | DeviceError:
     """Tell whose fault it is that `pm install` failed."""
     found = _FAILURE.search(said)
     code, reason = (found[2], found[1]) if found else ("", said)
@@ -268,7 +268,7 @@ def _blame(phone: str, apk: str, said: str) -> RefusedError | DeviceError:
             transient=_PHONES_OWN.get(code) != ASKS_FIRST,
         )
     hint = f" ({_HINTS[code]})" if code in _HINTS else ""
-    return RefusedError(f"could not be installed from {apk}: {reason}{hint}")
+    return BadApkError(f"could not be installed from {apk}: {reason}{hint}")
 
 
 def _unanswered(phone: str, apk: str, seconds: float) -> DeviceError:

@@ -16,7 +16,7 @@ from devbench.devices.android.apps.am import ColdStart, Instrumentation, a_test_
 from devbench.devices.android.apps.apk import read_apks
 from devbench.devices.android.apps.compiling import Compilation, compile_app
 from devbench.devices.android.apps.crashes import find_crash, mentions
-from devbench.devices.android.apps.installer import Installer, RefusedError, sdk
+from devbench.devices.android.apps.installer import BadApkError, Installer, sdk
 from devbench.devices.android.cache import LIST, FileStat, parse_listing, read_disk
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
@@ -53,7 +53,7 @@ class StagedApp:
             job = self._job(command, mode)
             self._installer.provide(self._build, may_uninstall=command.app.may_uninstall)
             compilation = self._compile(mode)
-        except RefusedError as error:
+        except BadApkError as error:
             return [Exit(None, failure=str(error), logcat=error.logcat)]
         before = screen.wake(self._adb)
         if fault := before.fault(self._adb.name):
@@ -84,7 +84,7 @@ class StagedApp:
         except DeviceError:
             # Installing a Baseline Profile starts the app.
             if crash := find_crash(self._session.logcat(began), self._packages):
-                raise RefusedError(f"crashed: {crash.cause}", crash.lines) from None
+                raise BadApkError(f"crashed: {crash.cause}", crash.lines) from None
             raise
 
     def _blame_the_phone(self, job: ColdStart | Instrumentation, before: screen.Screen) -> None:
@@ -100,7 +100,7 @@ class StagedApp:
         self, job: ColdStart | Instrumentation, command: Command, compilation: Compilation
     ) -> Exit:
         tests = isinstance(job, Instrumentation)
-        results = ResultFiles(self._adb, job.package, command.files, tests=tests)
+        results = AppResultFiles(self._adb, job.package, command.files, tests=tests)
         began = self._session.now()
         launch = Exit(None)
         if isinstance(job, ColdStart):
@@ -147,7 +147,7 @@ class StagedApp:
         self._adb.checked_output("stop an app", cleanup.kill_script(self._adb) + stops)
 
 
-class ResultFiles:
+class AppResultFiles:
     """The result files of an app, in those of its folders that the shell can read."""
 
     def __init__(self, adb: Adb, package: str, patterns: Sequence[str], *, tests: bool) -> None:

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from devbench.system import masking
 from tests.rig.needs import NO_SHARED, SHARED
 from tests.user import Project
 
@@ -34,6 +35,7 @@ def _own_machine(monkeypatch, tmp_path_factory, no_perf):
         if name.startswith(("GITHUB_", "RUNNER_", "ANDROID_", "ADB_", "IDB_", "FORCE_COLOR")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DEVBENCH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    masking.forget()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -94,9 +94,10 @@ def test_a_shallow_checkout_fetches_base_and_leaves_the_token_nowhere(project, g
     origin = ["git", "remote", "set-url", "origin", f"{github.url}/org/repo"]
     subprocess.run(origin, cwd=workspace, check=True)
     job = project.job(run, **GATE)
-    job.workspace, job.environment = workspace, {"GITHUB_TOKEN": run.token}
+    job.workspace, job.environment = workspace, {"GH_TOKEN": "set-on-purpose"}
     assert job.play().status == 1
     assert any(request.host == "git" for request in github.requests)
+    assert (tmp_path / "seen").read_text().count("GH_TOKEN=set-on-purpose") == 2
     kept = [path for top in (cache_dir(), job.temp) for path in top.rglob("*") if path.is_file()]
     for path in (tmp_path / "seen", *kept):
         assert run.token.encode() not in path.read_bytes()

@@ -130,8 +130,7 @@ def test_what_a_shallow_clone_lacks_is_fetched_with_a_token_that_is_left_nowhere
     repo.commit()
     clone = repo.clone(tmp_path / "clone", "--depth=1", "--recursive", "--shallow-submodules")
     clone.git("remote", "set-url", "origin", f"{server}/work")
-    for name in ("DEVBENCH_TOKEN", "GITHUB_TOKEN"):
-        monkeypatch.setenv(name, TOKEN)
+    monkeypatch.setenv("DEVBENCH_TOKEN", TOKEN)
     recipe = Recipe(clone.root, base, "env > variables; cp third*/source program")
     before = snapshot(clone.root)
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from devbench.report import escape, plain, render, render_comment, render_no_verdict
+from devbench.system.masking import masked
 from tests.report.github_html import LIVE, Rendered
 from tests.report.made import PULL_REQUEST, case, judged, row, said
 from tests.report.scenes import all_named
@@ -68,7 +69,7 @@ def test_nor_can_any_mixture_of_markup(text):
 @given(texts)
 def test_a_name_is_shown_as_it_was_written(text):
     cell, line = escape.markdown_cell(text), escape.markdown_text(text)
-    written = " ".join(text.split())
+    written = " ".join(masked(text).split())
     assert Rendered(f"| a | b |\n|---|---|\n| {cell} | end |").rows[1] == [written, "end"]
     assert Rendered(line).text.strip() == written
 

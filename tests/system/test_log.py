@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from devbench.devices.host import Host
-from devbench.system import log
+from devbench.system import log, masking
 from tests.user import reports
 
 LOG = Path("devbench-out/logs/devbench.log")
@@ -42,7 +42,7 @@ def test_no_secret_is_logged_and_no_text_passes_for_a_record(tmp_path, monkeypat
     monkeypatch.setenv("HF_TOKEN", "hf_abcdefgh")
     command = "get https://me:hunter2@host/m?sig=0123456789abcdef0123 hf_abcdefgh pa55word"
     with log.recording() as recording:
-        log.hide_secrets({"DB_PASSWORD": "pa55word", "MAX_TOKENS": "1000000"})
+        masking.hide_secrets({"DB_PASSWORD": "pa55word", "MAX_TOKENS": "1000000"})
         with log.call(logging.getLogger("devbench.x"), "R5CT1", f"{command} 1000000") as call:
             call.status = "1\n2026-01-01 ERROR \x1b[2J"
         recording.write_to(tmp_path)

@@ -61,9 +61,7 @@ def give_up_base(job: Job, plan: Plan, commit: str, error: BuildError) -> None:
     whole = error.output
     with suppress(OSError, DevbenchError):
         if error.log_file:
-            with error.log_file.open("rb") as file:
-                file.seek(max(0, error.log_file.stat().st_size - _KEPT_BYTES))
-                whole = log.masked(file.read().decode(errors="replace"))
+            whole = log.end_of(error.log_file, _KEPT_BYTES)
         stored.write_text(whole, job.results / LOGS / BASE_LOG)
     ending = error.output[-_QUOTED_CHARACTERS:]
     plan.no_baseline = Code.BASE_NOT_BUILT(commit=commit, error=error.problem, log=ending)

@@ -22,7 +22,7 @@ from devbench.results.history import History
 from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
-from devbench.system import log
+from devbench.system import log, masking
 from devbench.system.errors import DevbenchError, bug
 
 if TYPE_CHECKING:
@@ -163,7 +163,10 @@ class Job:
         return stored.load(Ruling, self._path(Ruling))
 
     def save(self, record: Plan | JobOutcome | Ruling) -> None:
-        stored.save(record, self._path(type(record)))
+        if isinstance(record, Plan):  # It stays on the runner, and later steps need it unmasked.
+            stored.write_text(record.model_dump_json(exclude_none=True), self._path(Plan))
+        else:
+            stored.save(record, self._path(type(record)))
 
     def amend_outcome(self, **changes: object) -> None:
         self.save(self.outcome().model_copy(update=changes))
@@ -200,7 +203,7 @@ def explain(error: Exception) -> Reason:
     if isinstance(error, OSError):
         return Code.RUNNER_FAILED(error=str(error))
     with workflow.commands_stopped():
-        print(log.masked("".join(traceback.format_exception(error))))
+        print(masking.masked("".join(traceback.format_exception(error))))
     message, place = bug(error)
     return Code.BUG(error=message, place=place)
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from devbench.devices import transcript
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import DeviceError
-from devbench.system import log
+from devbench.system import log, masking
 
 _LOGGER = logging.getLogger(__name__)
 SECONDS = 60.0
@@ -61,7 +61,7 @@ class Commands:
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
-                    env=log.without_workflow_variables(env or os.environ),
+                    env=masking.without_workflow_variables(env or os.environ),
                     start_new_session=True,
                 )
             except OSError as error:
@@ -96,4 +96,4 @@ class Commands:
 
 def for_the_log(argv: Sequence[str]) -> str:
     """Join a command's words. Secrets are masked first, since quoting would disguise them."""
-    return shlex.join(map(log.masked, argv))
+    return shlex.join(map(masking.masked, argv))

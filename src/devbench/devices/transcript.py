@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from devbench.system import log
+from devbench.system import masking
 
 Sink = Callable[[bytes], None]
 
@@ -131,7 +131,7 @@ class Mask:
         ]
 
     def text(self, text: str) -> str:
-        text = log.masked(text)
+        text = masking.masked(text)
         if len(home := str(Path.home())) > 1:
             text = re.sub(rf"{re.escape(home)}\b", "~", text)
         for name in sorted(self._stand_ins, key=len, reverse=True):

@@ -11,7 +11,7 @@ from typing import Self
 
 from devbench.github.api import Api, RefusedError
 from devbench.github.workflow import Event, PullRequest
-from devbench.system import log
+from devbench.system import log, masking
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class CheckedOutCommit:
                 shown = subprocess.run(
                     [*git, "cat-file", "--batch"],
                     input=b"HEAD\n",
-                    env=log.without_workflow_variables(os.environ),
+                    env=masking.without_workflow_variables(os.environ),
                     capture_output=True,
                     check=True,
                 )

@@ -12,6 +12,7 @@ from itertools import chain, groupby, takewhile, zip_longest
 from devbench.devices.protocol import Exit
 from devbench.profiles.names import short_name
 from devbench.profiles.recording import Frame
+from devbench.system.masking import masked_bytes
 
 LINES = 30
 """Of output. Headings and the marks of cuts come on top."""
@@ -40,7 +41,7 @@ def excerpt(process: Exit, log_name: str) -> str:
     If anything was cut, the last line names `log_name`, which holds the whole output.
     """
     sources = {"stdout": process.stdout, "stderr": process.stderr, "logcat": process.logcat}
-    streams = [_Stream(name, data) for name, data in sources.items() if data.strip()]
+    streams = [_Stream(name, masked_bytes(data)) for name, data in sources.items() if data.strip()]
     turns = zip_longest(*([(stream, n) for n in stream.ranked()] for stream in streams))
     for stream, number in list(filter(None, chain.from_iterable(turns)))[:LINES]:
         stream.shown.add(number)

@@ -26,6 +26,7 @@ from devbench.results.model import Failure, Launch, Side
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
 from devbench.system.errors import DevbenchError
+from devbench.system.masking import masked_bytes, masked_data
 
 WALL_TIME = "wall-time"
 """The name that stands for a reader where none knows the output."""
@@ -121,8 +122,8 @@ class Reader:
         benchmark = self._benchmark
         own = {name.replace("{rank}", str(rank)): name for name in self.output_files}
         files = {name: data for name, data in process.files.items() if name not in own}
-        streams = {name: data.decode(errors="replace") for name, data in _streams(process).items()}
-        printed = [data.decode(errors="replace") for data in files.values()]
+        streams = {name: _text(data) for name, data in _streams(process).items()}
+        printed = [_text(data) for data in files.values()]
         texts = printed + [text for name, text in streams.items() if name in benchmark.results]
         reader = benchmark.reader or self.bound.get(rank)
         reading = None
@@ -169,6 +170,10 @@ def _unread(texts: Sequence[str], outputs: Mapping[str, Value]) -> list[Reason]:
     if not line or any(value.partition("\n")[0] in line for value in read):
         return []
     return [Code.OUTPUT_UNREAD(line=line)]
+
+
+def _text(data: bytes) -> str:
+    return masked_data(data.decode(errors="replace"))
 
 
 def _streams(process: Exit) -> dict[str, bytes]:
@@ -224,6 +229,7 @@ class CaseLog:
 
 
 def _both_ends(data: bytes) -> bytes:
+    data = masked_bytes(data)
     cut = len(data) - 2 * _LOGGED_AT_EACH_END
     if cut <= 0:
         return data

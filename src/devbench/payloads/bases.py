@@ -17,6 +17,7 @@ from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Suite, Variant, expand, load_suite
+from devbench.system import masking
 from devbench.system.errors import DevbenchError
 
 
@@ -202,6 +203,8 @@ def _beside_head(
     head: LocalPayload,
 ) -> BasePayload:
     """Make base ready to be paired with head, and find how the two differ."""
+    if own:  # Base's may hold a secret that head no longer has.
+        masking.hide_in_arguments(own.arguments, public=variant.params.values())
     found = difference(base.payload, head.payload, own, invocation_of(variant))
     return BasePayload(
         _with_heads_resources(base, head),

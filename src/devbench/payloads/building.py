@@ -27,7 +27,7 @@ from typing import Literal
 from devbench.payloads import checkouts, edits, git
 from devbench.payloads.checkouts import Credential
 from devbench.results.stored import write_text
-from devbench.system import log
+from devbench.system import log, masking
 from devbench.system.cache import cache_dir
 from devbench.system.errors import DevbenchError
 
@@ -171,7 +171,9 @@ def run_command(
     echo: Echo = lambda text: None,
     env: dict[str, str] | None = None,
 ) -> None:
-    """Run a build's command in bash, with no token, and end all that it started."""
+    """Run a build's command in bash, without the action's token, and end all that it started."""
+    masking.hide_secrets(os.environ)
+    masking.hide_in_command(command)
     deadline = time.monotonic() + BUILD_SECONDS
     if not folder.is_dir():
         raise BuildError(f"There is no folder {folder} to build in.")
@@ -185,7 +187,7 @@ def run_command(
             stdin=subprocess.PIPE,
             stdout=writer,
             stderr=writer,
-            env=git.environment() | {"PWD": str(folder)} | (env or {}),
+            env=git.environment() | masking.users_tokens() | {"PWD": str(folder)} | (env or {}),
             start_new_session=True,
         ) as process,
     ):
@@ -198,14 +200,8 @@ def run_command(
     if status != 0:
         late = f"did not end in {BUILD_SECONDS // 3600} hours"
         how = late if status is None else f"ended with status {status}"
-        raise BuildError(f"The build command {how}.", _tail(log_file), log_file)
-
-
-def _tail(log_file: Path) -> str:
-    with log_file.open("rb") as file:
-        file.seek(max(0, log_file.stat().st_size - _LOG_TAIL_BYTES))
-        log.hide_secrets(os.environ)
-        return log.masked(file.read().decode(errors="replace")).strip()
+        ending = log.end_of(log_file, _LOG_TAIL_BYTES).strip()
+        raise BuildError(f"The build command {how}.", ending, log_file)
 
 
 def _top(recipe: Recipe) -> Path:

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 
 from devbench.payloads import cache
 from devbench.payloads.cache import sha256_of
+from devbench.payloads.definitions import hide_secrets_of
 from devbench.payloads.libraries import libraries_near, search_path
 from devbench.payloads.pinning import Pins
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
@@ -63,6 +64,7 @@ class Collector:
     _loaded: dict[tuple[Path, ...], list[Path]] = field(default_factory=dict)
 
     def collect(self, variant: Variant) -> LocalPayload:
+        hide_secrets_of(variant)
         kind, program = self._program(variant)
         originals: dict[str, Path] = {}
         if kind != "command":

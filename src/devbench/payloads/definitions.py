@@ -2,16 +2,28 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
 
 from devbench.results.build import MetricRule, Policies
 from devbench.results.invocation import FOLDER, Invocation
 from devbench.suite import Variant
 from devbench.suite.config import MetricSettings
 from devbench.suite.quantities import Amount
-from devbench.system import log
+from devbench.system import masking
 
 _SHARED_KEYS = ("threshold", "margin", "gate", "better", "exact")
+
+
+def hide_secrets_of(variant: Variant) -> None:
+    """From now on, mask the secrets in its args, env and URLs, and in the suite's commands."""
+    config, resources = variant.suite.config, variant.benchmark.resources
+    places = {name: f"{{{name}}}" for name in resources}
+    urls = [resource.url for resource in resources.values() if resource.url]
+    # A matrix value names its case, whatever flag takes it.
+    masking.hide_in_arguments([*variant.args(places), *urls], public=variant.params.values())
+    masking.hide_secrets(variant.env(places))
+    own = ((alias.setup or (), alias.teardown or ()) for alias in config.aliases.values())
+    for setup, teardown in [(config.setup, config.teardown), *own]:
+        masking.hide_in_command("\n".join([*setup, *teardown]))
 
 
 def invocation_of(variant: Variant) -> Invocation | None:
@@ -19,10 +31,8 @@ def invocation_of(variant: Variant) -> Invocation | None:
     # No argument can hold a NUL, so a pair of them marks a place until the braces are doubled.
     places = {name: f"\0{name}\0" for name in variant.benchmark.resources}
     args, env = variant.args(places, f"\0{FOLDER}\0"), variant.env(places, f"\0{FOLDER}\0")
-    options = [*pairwise(args), *(arg.partition("=")[::2] for arg in args)]
-    log.hide_secrets({name.replace("-", "_"): text for name, text in options if name[:1] == "-"})
-    log.hide_secrets(env)
-    if any(log.masked(text) != text for text in (*args, *env.values())):
+    hide_secrets_of(variant)
+    if any(masking.masked(text) != text for text in (*args, *env.values())):
         return None
     return Invocation(
         arguments=[_template(arg) for arg in args],

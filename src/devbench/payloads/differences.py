@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.reasons import Code, Reason
+from devbench.system.masking import masked
 
 _MOST_NAMES = 50
 _MOST_CHARACTERS = 80
@@ -109,5 +110,5 @@ def _edits(before: tuple[str, ...], after: tuple[str, ...]) -> list[tuple[str, s
 
 
 def _shown(words: tuple[str, ...]) -> str:
-    text = shlex.join(words)
+    text = shlex.join(map(masked, words))
     return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"

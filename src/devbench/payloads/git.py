@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from devbench.system import log
+from devbench.system import log, masking
 from devbench.system.errors import DevbenchError
 
 _LOGGER = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ def submodules(top: Path) -> dict[str, str]:
 
 def environment() -> dict[str, str]:
     """Our variables, less the workflow's and those that tie git to the user's repository."""
-    variables = log.without_workflow_variables(os.environ)
+    variables = masking.without_workflow_variables(os.environ)
     return {k: v for k, v in variables.items() if not _REPOSITORY_VARIABLE.fullmatch(k)}
 
 
@@ -112,7 +112,9 @@ def run(
             raise GitError(f"git {args[0]} did not end in {seconds:g} s.") from None
         call.status = git.returncode
     if git.returncode:
-        raise GitError(log.masked(f"git {args[0]}: {git.stderr.decode(errors='replace').strip()}"))
+        raise GitError(
+            masking.masked(f"git {args[0]}: {git.stderr.decode(errors='replace').strip()}")
+        )
     return os.fsdecode(git.stdout).rstrip("\n")
 
 

@@ -12,6 +12,7 @@ from devbench.report.context import Context
 from devbench.report.wording import cause_and_remedy, failure_sentence, phrase, sentence
 from devbench.results.model import Failure, Measured, Result, Results
 from devbench.results.reasons import Effect, Reason
+from devbench.system.masking import masked_json
 
 _Json = dict[str, Any]
 _STOPPED = {"failed": "failure", "unavailable": "failure", "identical": None}
@@ -26,6 +27,7 @@ def document(judgement: Judgement, context: Context) -> str:
     causes = Causes(judgement)
     written = (_comparison(row) | {"grew": causes.grew(row)} for row in judgement.comparisons)
     rows = ",\n".join(f"  {json.dumps(row)}" for row in written)
+    rows = masked_json(rows)
     return f'{{"conclusion": "{judgement.conclusion}",\n "comparisons": [\n{rows}\n]}}\n'
 
 
@@ -80,7 +82,7 @@ def results_json(results: Results) -> str:
         stored = written["baseline"]["results"]
         for entry, result in zip(stored, results.baseline.results, strict=True):
             _add_result(entry, result)
-    return to_json(written, exclude_none=True, inf_nan_mode="null").decode() + "\n"
+    return masked_json(to_json(written, exclude_none=True, inf_nan_mode="null").decode()) + "\n"
 
 
 def _add_result(written: _Json, result: Result) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from devbench.system.masking import masked
+
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 # Controls but for tab and newline, line separators, marks that reorder text, and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -22,10 +24,10 @@ _QUOTED_OR_WORD = re.compile(r"(?P<before>\(?)`(?P<code>[^`]+)`(?P<after>[.,;:)]
 
 
 def plain(text: str) -> str:
-    """Drop colours and other terminal escapes, and spell out control characters. Lines are kept."""
+    """Mask secrets, drop terminal escapes, and spell out control characters. Lines are kept."""
     if text.isprintable():
-        return text
-    text = re.sub(r"\r\n?", "\n", _TERMINAL_ESCAPE.sub("", text))
+        return masked(text)
+    text = re.sub(r"\r\n?", "\n", masked(_TERMINAL_ESCAPE.sub("", text)))
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

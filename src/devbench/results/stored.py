@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from devbench.system.errors import DevbenchError
+from devbench.system.masking import masked_json
 
 FORMAT: Final = 2
 MAX_BYTES: Final = 256 * 2**20
@@ -107,7 +108,7 @@ def within_limit(data: bytes, path: Path) -> bytes:
 
 def dump(document: Stored) -> str:
     """Defaults are written out, so that a later change to one cannot change an old verdict."""
-    return document.model_dump_json(exclude_none=True) + "\n"
+    return masked_json(document.model_dump_json(exclude_none=True)) + "\n"
 
 
 def save(document: Stored, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""The log of a run, by the standard `logging`, and the secrets that stay out of it.
+"""The log of a run, by the standard `logging`. Secrets are masked in it.
 
 Each module logs to `logging.getLogger(__name__)`. What leaves this process, as a command or a
 request, goes through `call`.
@@ -8,49 +8,31 @@ import logging
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from logging.handlers import MemoryHandler, RotatingFileHandler
 from pathlib import Path
 
+from devbench.system.masking import hide_secrets, masked
+
 FILE = "devbench.log"
 
 _MAX_FILE_BYTES = 16 << 20
 _MAX_CALL_CHARACTERS = 2000
-_WORKFLOW_VARIABLE = re.compile(
-    r"(ACTIONS_|DEVBENCH_|INPUT_TOKEN).*|(GH|GITHUB)_(ENTERPRISE_)?TOKEN"
-    r"|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)"
-)
-_SECRET_NAME = re.compile(r"(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API)?KEY)(_|$)", re.I)
-_SHORTEST_SECRET = 6
-_SECRET_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])(?P<key>[\w.-]+=)[^&\s'\"]{16,}")
+_LONGEST_SECRET = 48 << 10
+"""GitHub's limit."""
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 _ROOT = logging.getLogger("devbench")
 _ROOT.addHandler(logging.NullHandler())
-_secrets: frozenset[str] = frozenset()
 
 
-def without_workflow_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """Leave out the tokens and command files by which a program could act as the workflow."""
-    return {
-        name: text for name, text in variables.items() if not _WORKFLOW_VARIABLE.fullmatch(name)
-    }
-
-
-def hide_secrets(variables: Mapping[str, str]) -> None:
-    """From now on, mask the value of each variable whose name says that it is a secret."""
-    global _secrets
-    named = (text for name, text in variables.items() if _SECRET_NAME.search(name))
-    _secrets |= {text for text in named if len(text) >= _SHORTEST_SECRET}
-
-
-def masked(text: str) -> str:
-    """Replace known secrets, and a URL's password and signatures, with asterisks."""
-    for secret in sorted(_secrets, key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return _SECRET_IN_URL.sub(r"\g<key>***", text)
+def end_of(file: Path, characters: int) -> str:
+    """The end of a program's log, masked. More is read, so that the cut halves no secret."""
+    with file.open("rb") as reader:
+        reader.seek(max(0, file.stat().st_size - characters - _LONGEST_SECRET))
+        return masked(reader.read().decode(errors="replace"))[-characters:]
 
 
 @dataclass

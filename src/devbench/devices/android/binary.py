@@ -20,7 +20,7 @@ from devbench.devices.commands import for_the_log
 from devbench.devices.executable import examine
 from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
-from devbench.system import log
+from devbench.system import masking
 
 _ENDING = re.compile(rb"(\d+) (\d+\.\d+) (\d+\.\d+)\n")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -131,7 +131,7 @@ class StagedBinary:
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
     def launch(self, command: Command) -> list[Exit]:
-        log.hide_secrets(command.env)
+        masking.hide_secrets(command.env)
         session = self._session
         if command.profile:
             command = replace(command, counters=frozenset())  # They would count the profiler.

@@ -23,7 +23,7 @@ from devbench.devices.host.profiler import PerfRecorder
 from devbench.devices.protocol import Command, Counter, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
-from devbench.system import log
+from devbench.system import masking
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)
@@ -109,7 +109,7 @@ class StagedOnHost:
 
     def launch(self, command: Command) -> list[Exit]:
         self.cancellation.check()
-        log.hide_secrets(command.env)
+        masking.hide_secrets(command.env)
         ranks = range(command.ranks or 1)
         program = self._find_program(command)
         if program is None:

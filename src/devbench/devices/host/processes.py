@@ -16,7 +16,7 @@ from devbench.devices.cancellation import Cancellation
 from devbench.devices.commands import for_the_log
 from devbench.devices.exits import CapturedStream, Stop
 from devbench.devices.protocol import DeviceError
-from devbench.system import log
+from devbench.system import log, masking
 
 _LOGGER = logging.getLogger(__name__)
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
@@ -169,7 +169,7 @@ def run(
 
 def inherited() -> dict[str, str]:
     """Return our own variables, less those by which a benchmark could act as the workflow."""
-    return log.without_workflow_variables(os.environ)
+    return masking.without_workflow_variables(os.environ)
 
 
 def settings(env: Mapping[str, str], libraries: Sequence[Path]) -> dict[str, str]:

@@ -22,7 +22,7 @@ from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.protocol import Command, CompileMode, DeviceError, Exit
 from devbench.results.payload import LocalPayload
-from devbench.system import log
+from devbench.system import masking
 
 _SHARED_STORAGE = "/sdcard/Android"
 _MACROBENCHMARK_REINSTALLS_BEFORE = 34
@@ -47,7 +47,7 @@ class StagedApp:
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
     def launch(self, command: Command) -> list[Exit]:
-        log.hide_secrets(command.env)
+        masking.hide_secrets(command.env)
         mode = command.app.compile or ("speed" if len(self._apks) == 1 else "none")
         try:
             job = self._job(command, mode)

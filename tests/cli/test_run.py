@@ -265,16 +265,6 @@ def test_bad_input_is_named_and_loses_nothing(baseline, args, message):
     assert files() == before
 
 
-@pytest.mark.parametrize("name", ["results.json", "build/manifest.json", "report.html"])
-def test_a_bundle_never_replaces_the_users_own_files(project, name):
-    project.program(reports(1))
-    project.config()
-    mine = project.write(name, '{"mine": 1}')
-    ran = project.devbench("run", "--out", ".")
-    assert (ran.status, mine.read_text()) == (2, '{"mine": 1}')
-    assert f"{name} is not part of a bundle" in ran.err
-
-
 def test_an_unknown_reader_is_named_with_its_line(project):
     project.program()
     project.config("reader: wal-time")

@@ -111,7 +111,7 @@ def test_reading_a_bundle_gives_its_results(project):
 def test_reading_replaces_neither_its_input_nor_the_results_of_a_build(project):
     save(project, "results.json", decode=(1, "ms"))
     ran = project.devbench("read", "results.json", "--out", ".")
-    assert (ran.status, "would be overwritten" in ran.err) == (2, True)
+    assert (ran.status, "is not part of a bundle" in ran.err) == (2, True)
     project.program()
     project.config()
     project.store_baseline()

@@ -58,7 +58,7 @@ def run(
     """Measure and write a bundle; given a base, pair with it."""
     from devbench.cli.screen import print_report, say, watching
     from devbench.jobs import revisions
-    from devbench.jobs.bundles import NotStoredError
+    from devbench.jobs.bundles import NotStoredError, measured_nothing
     from devbench.jobs.request import (
         Provenance,
         Request,
@@ -106,7 +106,8 @@ def run(
     if format != options.Format.TERMINAL or not results.no_device:
         print_report(judgement, format.value, Context())
     if results.cancelled:
-        say(f"Cancelled. What was measured is in {out}.")
+        where = "" if measured_nothing(results) else f" What was measured is in {out}."
+        say(f"Cancelled.{where}")
         raise typer.Exit(130)
     require_a_measurement(results)
     say(f"The bundle is in {out}.")

@@ -7,25 +7,30 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from devbench.judge import judge
 from devbench.report import Context, render, results_json
 from devbench.results import stored
-from devbench.results.build import BLOBS, MANIFEST, Build
+from devbench.results.build import BLOBS, MANIFEST
 from devbench.results.bundle import BUILD, INCOMING, LOGS, PAGE, PROFILES, RESULTS
 from devbench.results.model import Results
 from devbench.results.payload import LocalPayload
+from devbench.results.reasons import Code
 from devbench.system import log
 from devbench.system.errors import BugError, DevbenchError
 
 _LOGGER = logging.getLogger(__name__)
 _DRAFT = ".devbench-draft-"
 _CONTENTS = ".devbench-contents"
-_OUR_FILE = re.compile(rf"{RESULTS}|{PAGE}|{BUILD}/{MANIFEST}|({LOGS}|{PROFILES})/.+")
-_OUR_LOG = re.compile(rf"{LOGS}/(case-\d+-[\w.=-]*\.log|{log.FILE}(\.1)?)")
+"""Lists what devbench wrote in a folder. Nothing else there is ever replaced."""
+_ENTRIES = frozenset({RESULTS, PAGE, LOGS, PROFILES, BUILD})
+_BLOB = rf"{BUILD}/{BLOBS}/[0-9a-f]{{64}}"
+_LOG = f"{LOGS}/{log.FILE}"
+_NOBODYS = re.compile(rf"\.devbench-.*|{_LOG}|(.*/)?\.DS_Store", re.DOTALL)
+"""What a run that did not finish leaves, and what macOS leaves wherever its user looks."""
 
 
 class NotStoredError(DevbenchError):
@@ -50,26 +55,7 @@ def require_outside(out: Path, payloads: Iterable[LocalPayload]) -> None:
             )
 
 
-def require_no_strangers(out: Path) -> None:
-    """A bundle may replace an earlier one, but not the user's own files of the same names."""
-    found = [path for path in (out / RESULTS, out / BUILD / MANIFEST) if path.is_file()]
-    strangers = [path for path in found if not _is_ours(path)]
-    if not found and (out / PAGE).is_file():
-        strangers.append(out / PAGE)
-    if strangers:
-        raise DevbenchError(
-            f"{strangers[0]} is not part of a bundle, and would be overwritten. "
-            "Move it, or choose another folder with --out."
-        )
-
-
-def _is_ours(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(re.match(rb'\s*\{\s*"format"\s*:\s*\d', file.read(100)))
-
-
 def require_no_build(out: Path) -> None:
-    require_no_strangers(out)
     if (out / BUILD / MANIFEST).exists():
         raise DevbenchError(
             f"{out} holds a build, which these results would be taken to describe. "
@@ -99,22 +85,28 @@ def write_page(results: Results, out: Path, context: Context | None = None) -> N
         _LOGGER.warning("%s", _as_in_the_bundle(f"The page is left out. {error}"))
 
 
+def measured_nothing(results: Results) -> bool:
+    """Whether the run had no device, or was cancelled before a launch had ended."""
+    has_findings = any(result.metrics or result.failure for result in results.results)
+    return (results.no_device or results.cancelled) and not has_findings
+
+
 @contextmanager
-def replacing(out: Path) -> Iterator[Path]:
+def replacing(out: Path, extras: Collection[str] = ()) -> Iterator[Path]:
     """Yield a folder to write a bundle in. It then replaces the one in `out`, whole or not at all.
 
-    `out` may hold the user's files too, so it cannot itself be swapped. Instead one rename makes
-    the draft `INCOMING`, from which moment readers prefer it, and its files move in one by one.
+    `extras` names what else will be written there. `out` may be a mount point or the working
+    directory, so it cannot itself be swapped. Instead one rename makes the draft `INCOMING`, from
+    which moment readers prefer it, and its few entries move in.
     """
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
-        with _own_draft(out) as draft:
+        with _own_draft(out, extras) as draft:
             try:
                 yield draft
             except Exception as error:
                 if not isinstance(error, DevbenchError | OSError) or isinstance(error, BugError):
-                    with suppress(OSError):
-                        _move(draft, out, f"{LOGS}/{log.FILE}")
+                    _keep_log(draft, out)
                 raise
             _commit(draft, out)
     except DevbenchError as error:
@@ -127,11 +119,12 @@ def replacing(out: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _own_draft(out: Path) -> Iterator[Path]:
+def _own_draft(out: Path, extras: Collection[str]) -> Iterator[Path]:
     with ExitStack() as stack:
         try:
             out.mkdir(parents=True, exist_ok=True)
             with _locked(out):
+                _require_own(out, extras)
                 _tidy(out)
                 draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=out))
                 stack.callback(shutil.rmtree, draft, ignore_errors=True)
@@ -141,41 +134,51 @@ def _own_draft(out: Path) -> Iterator[Path]:
         yield draft
 
 
+def _require_own(out: Path, extras: Collection[str]) -> None:
+    """Refuse a folder with files but no bundle, or whose bundle has a stranger's file inside it."""
+    listed = _contents(out) | _contents(out / INCOMING)
+    replaced = sorted({*_ENTRIES, *extras, *_names(out / INCOMING)} if listed else _names(out))
+    for name in _files(out, replaced):
+        is_blob = f"{BUILD}/{MANIFEST}" in listed and re.fullmatch(_BLOB, name)
+        if not (name in listed or is_blob or _NOBODYS.fullmatch(name)):
+            raise DevbenchError(
+                f"{out} holds {name}, which is not part of a bundle that devbench wrote there. "
+                "Move it, or choose a new or empty folder with --out."
+            )
+
+
 def _commit(draft: Path, out: Path) -> None:
     try:
-        names = [path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()]
-        blobs = {name for name in names if name.startswith(f"{BUILD}/{BLOBS}/")}
-        (draft / _CONTENTS).write_text(json.dumps(sorted({*names} - blobs)))
-        for name in names:
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
+        if _contents(out) and measured_nothing(results := stored.load(Results, draft / RESULTS)):
+            if any(one.unavailable and one.unavailable.code is Code.BUG for one in results.results):
+                _keep_log(draft, out)
+            _LOGGER.warning("Nothing was measured, so %s still holds the earlier bundle.", out)
+            return
+        files = [name for name in _files(draft, _names(draft)) if not re.fullmatch(_BLOB, name)]
+        (draft / _CONTENTS).write_text(json.dumps(sorted(files)))
         with _locked(out):
+            _require_own(out, _names(draft))
             _finish(out)
-            for name in blobs:  # Named by their contents, they do the old bundle no harm.
-                _move(draft, out, name)
             draft.rename(out / INCOMING)
             _finish(out)
-    except OSError as error:
-        results = draft / RESULTS
-        if results.exists():
-            raise NotStoredError(_cannot_store(out, error), stored.load(Results, results)) from None
-        raise DevbenchError(_cannot_store(out, error)) from None
+    except (OSError, DevbenchError) as error:
+        message = _cannot_store(out, error) if isinstance(error, OSError) else str(error)
+        if (draft / RESULTS).exists():
+            raise NotStoredError(message, stored.load(Results, draft / RESULTS)) from None
+        raise DevbenchError(message) from None
 
 
 def _finish(out: Path) -> None:
     """Move an incoming bundle into its place. Whoever comes next does so, if we are killed."""
     incoming = out / INCOMING
-    if (incoming / _CONTENTS).exists():
-        new = _contents(incoming)
-        logs = (f"{LOGS}/{path.name}" for path in (out / LOGS).glob("*.log*"))
-        for name in {PAGE, *_contents(out), *filter(_OUR_LOG.fullmatch, logs)} - {*new}:
-            (out / name).unlink(missing_ok=True)
-        for name in new:
-            if (incoming / name).exists():
-                _move(incoming, out, name)
-        if f"{BUILD}/{MANIFEST}" in new:
-            Build.open(out / BUILD).drop_unused_blobs()
-        _move(incoming, out, _CONTENTS)
-    shutil.rmtree(incoming, ignore_errors=True)
+    if files := _contents(incoming):
+        for name in _ENTRIES - {file.partition("/")[0] for file in files}:
+            _remove(out / name)
+        for name in _names(incoming) - {_CONTENTS}:
+            _remove(out / name)
+            (incoming / name).rename(out / name)
+        (incoming / _CONTENTS).replace(out / _CONTENTS)
+    _remove(incoming)
 
 
 def _tidy(out: Path) -> None:
@@ -186,17 +189,41 @@ def _tidy(out: Path) -> None:
             shutil.rmtree(draft)
 
 
-def _contents(folder: Path) -> list[str]:
-    """List a bundle's own files, but for its blobs. The list may have come from anywhere."""
+def _keep_log(draft: Path, out: Path) -> None:
+    """The log has the traceback of a bug."""
+    with suppress(OSError):
+        (out / LOGS).mkdir(exist_ok=True)
+        (draft / _LOG).replace(out / _LOG)
+
+
+def _contents(folder: Path) -> set[str]:
     with suppress(OSError, ValueError, TypeError):
-        names = json.loads((folder / _CONTENTS).read_text())
-        return [name for name in names if _OUR_FILE.fullmatch(name) and ".." not in name.split("/")]
-    return []
+        return set(map(str, json.loads((folder / _CONTENTS).read_text())))
+    return set()
 
 
-def _move(source: Path, target: Path, name: str) -> None:
-    (target / name).parent.mkdir(parents=True, exist_ok=True)
-    (source / name).replace(target / name)
+def _names(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("*")}
+
+
+def _files(folder: Path, entries: Iterable[str]) -> Iterator[str]:
+    """Yield the path of all but the folders in these entries. Links are not followed."""
+    for entry in entries:
+        if _is_folder(path := folder / entry):
+            yield from _files(folder, (f"{entry}/{inner.name}" for inner in path.iterdir()))
+        elif os.path.lexists(path):
+            yield entry
+
+
+def _remove(path: Path) -> None:
+    if _is_folder(path):
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 @contextmanager

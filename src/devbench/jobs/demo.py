@@ -4,8 +4,9 @@ import random
 import sys
 from pathlib import Path
 
+from devbench.jobs.bundles import replacing
 from devbench.jobs.request import Base, Provenance, Request
-from devbench.jobs.run import Observer, run_and_store, store_build
+from devbench.jobs.run import Observer, run_suite, store_build
 from devbench.judge import Judgement, judge
 from devbench.report import Context, render_comment
 from devbench.results.bundle import BUILD, Bundle
@@ -13,6 +14,7 @@ from devbench.results.stored import write_text
 from devbench.suite import Suite, load_suite
 
 COMMENT = "comment.md"
+_BASELINE = "baseline"
 
 _CONFIG = """\
 budget: 40s
@@ -45,22 +47,26 @@ for work in (compress, count):
         took = 1000 * (time.process_time() - start)
         print(json.dumps({{"metric": work.__name__, "value": took, "unit": "ms"}}))
 """
-_BASE_WORDS = "text.lower().split()"
-_HEAD_WORDS = '"".join(word.lower().split("-")) for word in text.split()'
+_WORDS = {
+    "base": "text.lower().split()",
+    "head": '"".join(word.lower().split("-")) for word in text.split()',
+}
 
 
 def demo(out: Path, observer: Observer) -> Judgement:
     """Leaves both checkouts, base's build, head's bundle and the comment in `out`."""
-    base, head = (
-        Request(_checkout(out / side, words), provenance=Provenance(workspace=out))
-        for side, words in (("base", _BASE_WORDS), ("head", _HEAD_WORDS))
-    )
-    build = store_build(base, out / "baseline" / BUILD)
-    results = run_and_store(head, Base(bundle=Bundle(None, build)), out, observer)
+    with replacing(out, extras=(*_WORDS, _BASELINE, COMMENT)) as draft:
+        base, head = (
+            Request(_checkout(draft / side, words), provenance=Provenance(workspace=draft))
+            for side, words in _WORDS.items()
+        )
+        build = store_build(base, draft / _BASELINE / BUILD)
+        store_build(head, draft / BUILD)
+        results = run_suite(head, Base(bundle=Bundle(None, build)), draft, observer)
+        judgement = judge(results)
+        write_text(render_comment(judgement, Context()), draft / COMMENT)
     if results.cancelled:
         raise KeyboardInterrupt
-    judgement = judge(results)
-    write_text(render_comment(judgement, Context()), out / COMMENT)
     return judgement
 
 

@@ -80,7 +80,6 @@ def run_and_store(request: Request, base: Base | None, out: Path, observer: Obse
     """As `run_suite`, but with the build too, and replacing what `out` held only at the end."""
     if base and base.path:
         bundles.require_apart(out, base.path)
-    bundles.require_no_strangers(out)
     with bundles.replacing(out) as draft, _logged(draft) as recording, pinning() as pins:
         run, origin = _Run(request, base, pins), request.provenance
         bundles.require_outside(out, (local for _, local in run.payloads))

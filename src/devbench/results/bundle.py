@@ -52,10 +52,9 @@ def open_bundle(path: Path) -> Bundle:
     if not path.is_dir():
         return Bundle(stored.load(Results, path), None)
     results = _only(path, f"{INCOMING}/{RESULTS}", RESULTS, f"devbench-results-*/{RESULTS}")
-    manifest = _only(path, f"{BUILD}/{MANIFEST}", MANIFEST, f"devbench-build-*/{MANIFEST}")
+    places = f"{INCOMING}/{BUILD}/", f"{BUILD}/", "", "devbench-build-*/"
+    manifest = _only(path, *(place + MANIFEST for place in places))
     build = Build.open(manifest.parent) if manifest else None
-    if incoming := _only(path, f"{INCOMING}/{BUILD}/{MANIFEST}"):
-        build = Build(path / BUILD, Build.open(incoming.parent).manifest)
     if results is None and build is None:
         raise DevbenchError(
             f"{path} is not a bundle: it has no {RESULTS} and no {BUILD}/{MANIFEST}. "

@@ -21,11 +21,11 @@ from devbench.jobs.request import (
 from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
 from devbench.jobs.saved import open_results
 from devbench.judge import Judgement
-from devbench.payloads.git import clean_commit
 from devbench.report import render, sentence
 from devbench.results import model
 from devbench.suite import load_suite, suite_from
 from devbench.system.errors import DevbenchError
+from devbench.system.git import clean_commit
 
 StrPath = str | os.PathLike[str]
 

@@ -6,8 +6,6 @@ A run reads and writes only its own pull request's, so a fork's cannot reach ano
 import hashlib
 import json
 import logging
-import shutil
-import time
 from pathlib import Path
 
 from devbench.action.inputs import Inputs
@@ -15,11 +13,11 @@ from devbench.github.workflow import Event
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
 from devbench.results.model import Results
-from devbench.system.cache import cache_dir
+from devbench.system.cache import DAY, Retention, cache_dir
 from devbench.system.errors import DevbenchError
 
 LABEL = "devbench-afresh"
-MAX_IDLE_SECONDS = 30 * 24 * 3600
+_RETENTION = Retention("attempts/*", 30 * DAY)
 """As long as GitHub lets a job be re-run."""
 
 _log = logging.getLogger(__name__)
@@ -37,10 +35,8 @@ def keep(event: Event, inputs: Inputs, results: Results) -> None:
     if folder and any(result.launches for result in results.results):
         try:
             stored.save(results, folder / RESULTS)
-            for other in folder.parent.iterdir():
-                if time.time() - other.stat().st_mtime > MAX_IDLE_SECONDS:
-                    shutil.rmtree(other)
-        except (OSError, DevbenchError) as error:
+            _RETENTION.prune()
+        except DevbenchError as error:
             _log.warning("A re-run may not be able to go on from this one. %s", error)
 
 

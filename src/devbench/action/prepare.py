@@ -12,8 +12,8 @@ from devbench.github import workflow
 from devbench.github.commits import find_checkout
 from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
-from devbench.payloads import git
 from devbench.report import render_pending
+from devbench.system import git
 from devbench.system.errors import DevbenchError
 
 

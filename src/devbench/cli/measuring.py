@@ -69,8 +69,8 @@ def run(
     )
     from devbench.jobs.run import exit_status, require_a_measurement, run_and_store
     from devbench.judge import judge
-    from devbench.payloads.git import clean_commit
     from devbench.report import Context
+    from devbench.system.git import clean_commit
 
     verdicts = options.verdicts_of(fail_on)
     suite = options.suite_of(config, program, resource, library)

@@ -4,17 +4,13 @@ A failure is a phrase that follows "it".
 """
 
 import codecs
-import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
-from pathlib import Path
 from typing import Literal
 
-from wcmatch import glob
-
 from devbench.devices.protocol import Exit
+from devbench.system.globs import PathPatterns
 
 LINUX_SIGNALS = {
     1: "SIGHUP",
@@ -56,7 +52,6 @@ LIMIT = 64 * 2**20
 """Bytes, for one stream or one result file. More is a failure: a part would give wrong numbers."""
 SPARE = 2**20
 """With fewer bytes than this free, a disk is full."""
-_GLOB = glob.GLOBSTAR | glob.FOLLOW | glob.FORCEUNIX
 
 
 def exited(
@@ -129,32 +124,8 @@ class CapturedStream:
         return bytes(self._kept)
 
 
-class ResultPatterns:
-    """The glob patterns of one rank's result files. They mean the same on every device."""
+class ResultPatterns(PathPatterns):
+    """The patterns of one rank's result files."""
 
     def __init__(self, patterns: Sequence[str], rank: int = 0) -> None:
-        plain = (each.replace("{rank}", str(rank)).replace("\\", "\\\\") for each in patterns)
-        self._patterns = [posixpath.normpath(each) for each in plain]
-
-    def among(self, paths: Iterable[str]) -> list[str]:
-        """Return those of these paths that match."""
-        return sorted(glob.globfilter(list(paths), self._patterns, flags=_GLOB))
-
-    def under(self, folder: Path) -> list[str]:
-        """Return the matches in a folder of this machine."""
-        return sorted(glob.glob(self._patterns, flags=_GLOB, root_dir=folder))
-
-    def search(self, paths_in: Callable[[str], list[str]]) -> list[str]:
-        """Return the matches on a device that is slow to list, asking for few of its folders."""
-
-        def visit(folder: str, parents: list[str]) -> Iterator[str]:
-            yield from (paths := paths_in(folder))
-            for path in glob.globfilter(paths, parents, flags=_GLOB):
-                yield from visit(path, parents)
-
-        found: set[str] = set()
-        for steps in (pattern.split("/") for pattern in self._patterns):
-            start = "/".join(takewhile(lambda step: not glob.is_magic(step), steps[:-1]))
-            depths = range(1, len(steps) + (steps[-1] == "**"))
-            found.update(visit(start, ["/".join(steps[:depth]) for depth in depths]))
-        return self.among(found)
+        super().__init__(each.replace("{rank}", str(rank)) for each in patterns)

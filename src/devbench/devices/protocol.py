@@ -12,10 +12,7 @@ from typing import Literal, Protocol
 from devbench.profiles.recording import Frame, SampledStacks
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
-
-Counter = Literal["memory", "instructions", "energy"]
-CompileMode = Literal["speed", "baseline-profile", "none"]
-IosTool = Literal["auto", "idb", "devicectl"]
+from devbench.system.choices import CompileMode, Counter
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,16 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-
-import filelock
 
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import BusyError, DeviceError
 from devbench.results.payload import LocalPayload
 from devbench.system.cache import cache_dir
+from devbench.system.locks import lock, try_lock
 
-_POLL_SECONDS = 0.1
+_IN_USE = "in-use"
 _KEPT = "kept"
 
 
@@ -23,18 +22,16 @@ _KEPT = "kept"
 def session_folder() -> Iterator[Path]:
     """Make a folder that lasts for a session: in the cache, as /tmp may be small or `noexec`."""
     sweep()
-    with local_disk():
-        _sessions().mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(_sessions().with_suffix(".lock")):
+    with ExitStack() as in_use:
+        with local_disk(), lock(_sessions().with_suffix(".lock"), make="file"):
+            _sessions().mkdir(exist_ok=True)
             folder = Path(tempfile.mkdtemp(dir=_sessions()))
-            in_use = _in_use(folder)
-            in_use.acquire()
-    try:
-        yield folder
-    finally:
-        if not (folder / _KEPT).exists():
-            shutil.rmtree(folder, ignore_errors=True)
-        in_use.release()
+            in_use.enter_context(lock(folder / _IN_USE, make="file"))
+        try:
+            yield folder
+        finally:
+            if not (folder / _KEPT).exists():
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def keep_folder(folder: Path) -> None:
@@ -45,10 +42,11 @@ def keep_folder(folder: Path) -> None:
 
 def sweep() -> None:
     """Remove the folders of sessions that were killed, or kept."""
-    with suppress(OSError), filelock.FileLock(_sessions().with_suffix(".lock")):
+    with suppress(OSError), lock(_sessions().with_suffix(".lock"), make="file"):
         for folder in _sessions().iterdir():
-            with suppress(OSError), _in_use(folder).acquire(blocking=False):
-                shutil.rmtree(folder)
+            with suppress(OSError), try_lock(folder / _IN_USE, make="file") as ours:
+                if ours:
+                    shutil.rmtree(folder)
 
 
 def lay_out(local: LocalPayload, under: str, folder: Path, cancellation: Cancellation) -> Path:
@@ -95,10 +93,6 @@ def _sessions() -> Path:
     return cache_dir().absolute() / "sessions"
 
 
-def _in_use(folder: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(folder / "in-use", thread_local=False)
-
-
 @contextmanager
 def lease(
     device_id: str,
@@ -106,39 +100,28 @@ def lease(
     on_wait: Callable[[str], None] = lambda reason: None,
     cancellation: Cancellation | None = None,
 ) -> Iterator[None]:
-    """Hold a device against the jobs that share this cache folder, waiting up to `seconds`.
+    """Hold a device against the jobs that share this cache folder, waiting up to `seconds`."""
+    path = cache_dir() / "leases" / f"{hashlib.sha256(device_id.encode()).hexdigest()[:16]}.lock"
+    deadline, said = time.monotonic() + seconds, False
 
-    The operating system holds the lock, so a job that is killed cannot leave it behind.
-    """
-    name = hashlib.sha256(device_id.encode()).hexdigest()[:16]
-    lock = filelock.FileLock(cache_dir() / "leases" / f"{name}.lock", thread_local=False)
-    cancellation = cancellation or Cancellation()
-    deadline = time.monotonic() + seconds
-    held = _take(lock)
-    if not held and seconds > 0:
-        on_wait(f"Waiting for another job to finish with {device_id}.")
-    while not held:
-        if time.monotonic() >= deadline:
+    def pause(interval: float) -> None:
+        nonlocal said
+        if seconds > 0 and not said:
+            said = True
+            on_wait(f"Waiting for another job to finish with {device_id}.")
+        elif time.monotonic() >= deadline:
             raise BusyError(
                 f"Another job was still using {device_id} after {seconds:g} s.",
                 "Run this job again when that one has ended.",
             )
-        cancellation.pause(_POLL_SECONDS)
-        held = _take(lock)
-    try:
+        (cancellation or Cancellation()).pause(interval)
+
+    with ExitStack() as held:
+        try:
+            held.enter_context(lock(path, make="file", pause=pause))
+        except OSError as error:
+            raise DeviceError(
+                f"Cannot lock {path}: {error.strerror}.",
+                "Set DEVBENCH_CACHE_DIR to a folder that is writable.",
+            ) from None
         yield
-    finally:
-        lock.release()
-
-
-def _take(lock: filelock.BaseFileLock) -> bool:
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        return False
-    except OSError as error:
-        raise DeviceError(
-            f"Cannot lock {lock.lock_file}: {error.strerror}.",
-            "Set DEVBENCH_CACHE_DIR to a folder that is writable.",
-        ) from None
-    return True

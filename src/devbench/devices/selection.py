@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from importlib import import_module
 
-from devbench.devices.protocol import Attached, DeviceError, IosTool, Problem
+from devbench.devices.protocol import Attached, DeviceError, Problem
 from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.payload import PayloadKind
+from devbench.system.choices import IosTool
 
 PHONES: tuple[DeviceKind, ...] = ("android", "ios")
 KINDS: tuple[DeviceKind, ...] = (*PHONES, "host")

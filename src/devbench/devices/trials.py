@@ -9,10 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from devbench.devices.findings import Checklist, Limits
-from devbench.devices.protocol import Command, Counter, Device, DeviceError, Exit, Staged
+from devbench.devices.protocol import Command, Device, DeviceError, Exit, Staged
 from devbench.profiles.recording import ProfilerError
 from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload, PayloadFile
+from devbench.system.choices import Counter
 
 REPORT_IT = "Report it, with the transcript."
 

@@ -1,8 +1,6 @@
 """Which commit was built, and which one it is to be compared with."""
 
-import logging
 import os
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,9 +9,7 @@ from typing import Self
 
 from devbench.github.api import Api, RefusedError
 from devbench.github.workflow import Event, PullRequest
-from devbench.system import log, masking
-
-_log = logging.getLogger(__name__)
+from devbench.system import git
 
 
 @dataclass(frozen=True)
@@ -31,23 +27,16 @@ class CheckedOutCommit:
         """
         folder = next(one for one in (folder, *folder.parents) if os.path.isdir(one))  # noqa: PTH112
         # In a container, the workspace belongs to another user.
-        git = ["git", "-C", str(folder), "-c", f"safe.directory={Path.cwd()}"]
+        config = {"safe.directory": str(Path.cwd())}
         try:
-            with log.call(_log, "git", f"cat-file HEAD in {folder}"):
-                shown = subprocess.run(
-                    [*git, "cat-file", "--batch"],
-                    input=b"HEAD\n",
-                    env=masking.without_workflow_variables(os.environ),
-                    capture_output=True,
-                    check=True,
-                )
-        except (OSError, subprocess.CalledProcessError):
+            commit = git.run(folder, "rev-parse", "--verify", "HEAD", config=config)
+            # `git log` would hide the parents that a shallow clone lacks.
+            shown = git.run(folder, "cat-file", "commit", commit, config=config)
+        except git.GitError:
             return None
-        first, *header = shown.stdout.partition(b"\n\n")[0].decode(errors="replace").split("\n")
-        if " commit " not in first:
-            return None
+        header = shown.partition("\n\n")[0].split("\n")
         parents = [line.split()[1] for line in header if line.startswith("parent ")]
-        return cls(first.split()[0], parents, folder.resolve())
+        return cls(commit, parents, folder.resolve())
 
 
 def find_checkout(event: Event, near: Path) -> CheckedOutCommit | None:

@@ -16,7 +16,6 @@ from devbench.jobs.request import Base, Request, Resumption
 from devbench.jobs.revisions import Builder, Say
 from devbench.jobs.run import Observer, require_a_measurement, run_suite
 from devbench.judge import Comparison, Judgement, judge
-from devbench.payloads import git
 from devbench.payloads.building import BuildError
 from devbench.report import bisection as words
 from devbench.report.bisection import Bisected, Commit, Finding
@@ -24,6 +23,7 @@ from devbench.results.bundle import RESULTS
 from devbench.results.model import Baseline, CaseKey
 from devbench.results.verdict import Verdict
 from devbench.stats.bisection import Bisection, Change, Span
+from devbench.system import git
 from devbench.system.cache import cache_dir
 from devbench.system.errors import BugError, DevbenchError
 

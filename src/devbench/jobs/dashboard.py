@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from devbench.jobs.history import history_of
-from devbench.payloads import git
 from devbench.report import Context, dashboard
 from devbench.report.dashboard import Release
 from devbench.report.names import is_hash
 from devbench.results.model import Results
+from devbench.system import git
 
 _MOST_TAGS = 100
 _FURTHEST_BASELINE = 10

@@ -13,11 +13,11 @@ from ruamel.yaml import YAML
 from devbench.devices.executable import Executable, examine
 from devbench.devices.selection import Inventory
 from devbench.jobs.arguments import with_placeholders
-from devbench.payloads import git
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.libraries import libraries_near
 from devbench.results.stored import write_text
 from devbench.suite import expand, parse_resources, program_key, suite_from
+from devbench.system import git
 from devbench.system.errors import DevbenchError
 
 CONFIG = Path("devbench.yml")

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from devbench.jobs.request import Base, Request
-from devbench.payloads import building, git
+from devbench.payloads import building
 from devbench.payloads.building import BuildError, BuiltTree, Recipe
 from devbench.results.model import Baseline
+from devbench.system import git
 from devbench.system.errors import DevbenchError
 
 Say = Callable[[str], None]

@@ -10,7 +10,6 @@
 An entry's folder is its lock: shared while it is in use, exclusive while it changes.
 """
 
-import fcntl
 import hashlib
 import json
 import logging
@@ -24,12 +23,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from devbench.payloads import checkouts, edits, git
+from devbench.payloads import checkouts, edits
 from devbench.payloads.checkouts import Credential
 from devbench.results.stored import write_text
-from devbench.system import log, masking
-from devbench.system.cache import cache_dir
+from devbench.system import git, log, masking
+from devbench.system.cache import DAY, Retention, cache_dir, size_of
 from devbench.system.errors import DevbenchError
+from devbench.system.locks import POLL_SECONDS, lock, try_lock
 
 __all__ = [
     "BuildError",
@@ -43,11 +43,10 @@ __all__ = [
 ]
 
 MAX_BYTES = 20 * 10**9
-MAX_IDLE_SECONDS = 30 * 24 * 3600
+MAX_IDLE_SECONDS = 30 * DAY
 BUILD_SECONDS = 6 * 3600
 
 _LOGGER = logging.getLogger(__name__)
-_POLL_SECONDS = 0.05
 _LOG_TAIL_BYTES = 4000
 _SHELVES = ("trusted", "pull-request")
 # The build's process group ends when our end of its stdin closes, so also when we are killed.
@@ -98,12 +97,12 @@ def fetch(recipe: Recipe, credential: Credential | None = None) -> None:
     entries = _entries(recipe)
     with _own_disk():
         while not any((entry / "built").exists() for entry in entries):
-            with _locked(entries[-1], fcntl.LOCK_EX) as ours:
+            with try_lock(entries[-1], make="folder") as ours:
                 if ours:
                     if not (entries[-1] / "built").exists():
                         _fresh_checkout(recipe, entries[-1], credential)
                     return
-            time.sleep(_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
 
 
 @contextmanager
@@ -117,19 +116,19 @@ def built(
     entries, reused, name = _entries(recipe), True, _top(recipe).name
     while True:
         for entry in entries:
-            with _locked(entry, fcntl.LOCK_SH) as ours:
+            with try_lock(entry, shared=True) as ours:
                 if ours and _is_built(entry, name):
                     if not recipe.scratch:
                         entry.touch()
                     yield BuiltTree(entry / "tree" / name, reused)
                     return
-        with _own_disk(), _locked(entries[-1], fcntl.LOCK_EX) as ours:
+        with _own_disk(), try_lock(entries[-1], make="folder") as ours:
             if ours and not _is_built(entries[-1], name):
                 reused = False
                 on_start()
                 _build(recipe, entries[-1], echo)
                 continue
-        time.sleep(_POLL_SECONDS)
+        time.sleep(POLL_SECONDS)
 
 
 @contextmanager
@@ -146,22 +145,18 @@ def built_with_edits(recipe: Recipe, on_start: Callable[[], None]) -> Iterator[B
     plain = _entries(recipe)[-1]
     entry = plain.with_name(f"{plain.name}-edited")
     checkout, record = entry / "tree" / top.name, entry / "edits"
-    while True:
-        with _locked(entry, fcntl.LOCK_EX) as ours:
-            if ours:
-                on_start()
-                with _own_disk():
-                    if not (record.exists() and (entry / "fetched").exists()):
-                        _fresh_checkout(recipe, entry, None)
-                        record.write_text("[]")
-                    entry.touch()
-                    touched = sorted({*json.loads(record.read_text()), *edited})
-                    write_text(json.dumps(touched), record)
-                    edits.lay_over(top, checkout, touched)
-                    _run_in(recipe, entry, lambda text: None)
-                yield BuiltTree(checkout, reused=False)
-                return
-        time.sleep(_POLL_SECONDS)
+    with lock(entry, make="folder"):
+        on_start()
+        with _own_disk():
+            if not (record.exists() and (entry / "fetched").exists()):
+                _fresh_checkout(recipe, entry, None)
+                record.write_text("[]")
+            entry.touch()
+            touched = sorted({*json.loads(record.read_text()), *edited})
+            write_text(json.dumps(touched), record)
+            edits.lay_over(top, checkout, touched)
+            _run_in(recipe, entry, lambda text: None)
+        yield BuiltTree(checkout, reused=False)
 
 
 def run_command(
@@ -194,7 +189,7 @@ def run_command(
         status = None
         while status is None and time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
-                call.status = status = process.wait(_POLL_SECONDS)
+                call.status = status = process.wait(POLL_SECONDS)
             while text := reader.read(1 << 16):
                 echo(text)
     if status != 0:
@@ -248,7 +243,7 @@ def _run_in(recipe: Recipe, entry: Path, echo: Echo) -> None:
     env = {name: value for name, value in moved.items() if name in os.environ}
     folder = tree / recipe.folder.resolve().relative_to(top)
     run_command(command, folder, entry / "build.log", echo, env)
-    (entry / "built").write_text(str(_size(entry)))
+    (entry / "built").write_text(str(size_of(entry)))
 
 
 def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) -> None:
@@ -269,23 +264,6 @@ def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) 
 
 
 @contextmanager
-def _locked(entry: Path, mode: int) -> Iterator[bool]:
-    """Yield whether the lock was free. An exclusive lock makes the folder."""
-    if mode == fcntl.LOCK_EX:
-        entry.mkdir(parents=True, exist_ok=True)
-    descriptor, ours = None, False
-    try:
-        with suppress(BlockingIOError, FileNotFoundError, NotADirectoryError):
-            descriptor = os.open(entry, os.O_RDONLY)
-            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-            ours = os.path.samestat(os.fstat(descriptor), entry.stat())  # Or it was just pruned.
-        yield ours
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
-
-
-@contextmanager
 def _own_disk() -> Iterator[None]:
     try:
         yield
@@ -297,31 +275,11 @@ def _own_disk() -> Iterator[None]:
 
 
 def _prune() -> None:
-    """Drop the least recently used builds that nobody is using."""
-    total = 0
-    with suppress(OSError):  # Another job may be pruning too.
-        dated = [(entry.stat().st_mtime, entry) for entry in _builds().glob("*/*")]
-        for used, entry in sorted(dated, reverse=True):
-            try:
-                total += int((entry / "built").read_text())
-            except (OSError, ValueError):
-                total += _size(entry)
-            if total > MAX_BYTES or time.time() - used > MAX_IDLE_SECONDS:
-                _remove(entry)
+    Retention("builds/*/*", MAX_IDLE_SECONDS, MAX_BYTES, size=_recorded_size).prune()
 
 
-def _remove(entry: Path) -> None:
-    with _locked(entry, fcntl.LOCK_EX) as ours:
-        if ours:
-            for marker in ("built", "fetched"):
-                (entry / marker).unlink(missing_ok=True)
-            checkouts.remove(entry)
-
-
-def _size(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                total += Path(parent, name).lstat().st_size
-    return total
+def _recorded_size(entry: Path) -> int:
+    try:
+        return int((entry / "built").read_text())
+    except (OSError, ValueError):
+        return size_of(entry)

@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from devbench.system.cache import cache_dir
+from devbench.system.cache import DAY, Retention, cache_dir
 from devbench.system.errors import DevbenchError
 
 _REMEMBER_FROM_BYTES = 8 << 20
@@ -66,10 +65,8 @@ def _read_and_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-MAX_BYTES = 20 * 10**9
-MAX_IDLE_SECONDS = 90 * 24 * 3600
-"""As long as GitHub keeps the baselines that could ask for a file."""
-_IN_USE_SECONDS = 6 * 3600
+_RETENTION = Retention("files/*", 90 * DAY, max_bytes=20 * 10**9, grace_seconds=6 * 3600)
+"""As long as GitHub keeps the baselines that could ask for a file, or lets a job run."""
 _DOWNLOAD_ATTEMPTS = 3
 _DOWNLOAD_SECONDS = 3600
 
@@ -94,7 +91,7 @@ def keep(sources: Mapping[str, Path]) -> None:
         with _adding(sha256) as partial:
             copy_checked(sources[sha256], partial, sha256)
     if missing:
-        _prune()
+        _RETENTION.prune()
 
 
 def download(url: str, sha256: str) -> Path:
@@ -115,7 +112,7 @@ def download(url: str, sha256: str) -> Path:
             f"Cannot save {shown} in {cache_dir()}: {error.strerror}. "
             "Make room there, or set DEVBENCH_CACHE_DIR."
         ) from None
-    _prune()
+    _RETENTION.prune()
     return _entry(sha256) / "contents"
 
 
@@ -158,15 +155,3 @@ def _adding(sha256: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=entry) as scratch:
         yield Path(scratch, "partial")
         Path(scratch, "partial").replace(entry / "contents")
-
-
-def _prune() -> None:
-    """Drop the least recently used, but nothing that a running job may be about to stage."""
-    total = 0
-    with contextlib.suppress(OSError):  # Another job may be pruning too.
-        dated = [(entry.stat().st_mtime, entry) for entry in (cache_dir() / "files").iterdir()]
-        for used, entry in sorted(dated, reverse=True):
-            total += sum(file.stat().st_size for file in entry.rglob("*"))
-            idle = time.time() - used
-            if idle > MAX_IDLE_SECONDS or (total > MAX_BYTES and idle > _IN_USE_SECONDS):
-                shutil.rmtree(entry)

@@ -1,7 +1,6 @@
 """Checking a commit out in a repository of its own. The user's repository is only read."""
 
 import base64
-import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -10,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from devbench.payloads import git
+from devbench.system import git
+from devbench.system.cache import remove_tree
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,6 @@ def reset(checkout: Path) -> None:
             reset(checkout / path)
 
 
-def remove(folder: Path) -> None:
-    """Remove a folder if it is there, even where a build has made parts of it read-only."""
-    for parent, folders, _ in os.walk(folder):
-        for path in (Path(parent, name) for name in folders):
-            if not path.is_symlink():
-                with suppress(OSError):
-                    path.chmod(0o700)
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder)
-
-
 def without_password(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
@@ -86,7 +75,7 @@ def _check_out(
 
 
 def _start(target: Path, url: str | None, commit: str) -> None:
-    remove(target)
+    remove_tree(target)
     target.mkdir(parents=True, exist_ok=True)
     hashing = ["--object-format=sha256"] if len(commit) == 64 else []
     git.run(target, "init", "--quiet", "--template=", *hashing)

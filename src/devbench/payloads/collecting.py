@@ -4,7 +4,6 @@ The program, its libraries and its resources lie side by side under their own fi
 programs look there: for back ends beside the binary, for weights beside the model.
 """
 
-import glob
 import os
 import shutil
 from collections.abc import Callable, Sequence
@@ -24,6 +23,7 @@ from devbench.results.payload import LocalPayload, Payload, PayloadFile, Payload
 from devbench.suite import Variant, program_key
 from devbench.suite.config import Resource
 from devbench.system.errors import DevbenchError
+from devbench.system.globs import PathPatterns
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class Collector:
             exact = self.checkout.locate(pattern)
             root = self.checkout.root
             relative = str(exact.relative_to(root) if exact.is_relative_to(root) else exact)
-            found = glob.glob(relative, root_dir=root, recursive=True)  # noqa: PTH207
+            found = PathPatterns([relative]).under(root)
             files = [path for path in [exact, *sorted(root / p for p in found)] if fits(path)]
             if not files:
                 problem = f"no file matches {exact}. Build it first, or correct the pattern"

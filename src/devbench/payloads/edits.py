@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from devbench.payloads import git
+from devbench.system import git
 
 
 def edited_paths(top: Path) -> list[str]:

@@ -10,7 +10,6 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from devbench.payloads.cache import stamp_of
@@ -18,6 +17,7 @@ from devbench.results.model import Side
 from devbench.results.stored import write_text
 from devbench.system.cache import cache_dir
 from devbench.system.errors import DevbenchError
+from devbench.system.globs import PathPatterns
 
 _MOST_ENTRIES = 50_000
 """How much of the working directory is listed, nearest first."""
@@ -30,7 +30,7 @@ class Leftovers:
 
     def __init__(self, workdir: Path, results: Sequence[str], logs: Path | None) -> None:
         self._workdir = workdir
-        self._results = [pattern.replace("{rank}", "*").removeprefix("./") for pattern in results]
+        self._results = PathPatterns(pattern.replace("{rank}", "*") for pattern in results)
         self._ours = {path.resolve() for path in (logs and logs.parent, cache_dir()) if path}
         name = hashlib.sha256(os.fsencode(workdir)).hexdigest()
         self._record = cache_dir() / "leftovers" / name
@@ -77,11 +77,8 @@ class Leftovers:
         return {
             path: stamp
             for path, stamp in stamps.items()
-            if stamp and stamp == self._stamp(path) and not self._is_a_result(path)
+            if stamp and stamp == self._stamp(path) and not self._results.among([path])
         }
-
-    def _is_a_result(self, path: str) -> bool:
-        return any(fnmatchcase(path, pattern) for pattern in self._results)
 
     def _stamp(self, path: str) -> str | None:
         """None for a file that is gone, or is empty and so holds no work."""

@@ -14,9 +14,9 @@ from pydantic.json_schema import SkipJsonSchema
 from devbench.results.units import Better
 from devbench.suite import fields as f
 from devbench.suite.traits import OnlyWith, Trait, keys_with
+from devbench.system.choices import CompileMode, Counter, IosTool
 
 EXCLUDE = "matrix.exclude"
-Counter = Literal["memory", "instructions", "energy"]
 
 
 class ConfigSection(BaseModel):
@@ -220,12 +220,7 @@ class Benchmark(ConfigSection):
     """With `apk`: the Microbenchmark or Macrobenchmark tests to run."""
     activity: Annotated[f.Filled | None, OnlyWith("apk"), Trait.DEFINING] = None
     """With `apk`: what a cold start opens. Default: the launcher activity."""
-    compile: Annotated[
-        Literal["speed", "baseline-profile", "none"] | None,
-        f.ANY_CASE,
-        OnlyWith("apk"),
-        Trait.DEFINING,
-    ] = None
+    compile: Annotated[CompileMode | None, f.ANY_CASE, OnlyWith("apk"), Trait.DEFINING] = None
     """With `apk`: `speed` (the default), `baseline-profile` or `none`. Macrobenchmark chooses."""
     may_uninstall: Annotated[bool, OnlyWith("apk")] = False
     """With `apk`: allows removing a copy that devbench did not install, with its data."""
@@ -336,7 +331,7 @@ class Config(ConfigSection):
     """A pair waits for a phone to charge to this level. Default: `25%`."""
     cooldown: f.Pause | None = None
     """A pause between pairs. Default: `2s` on an iPhone, which tells no temperature; else none."""
-    ios_tool: Annotated[Literal["auto", "idb", "devicectl"], f.ANY_CASE] = "auto"
+    ios_tool: Annotated[IosTool, f.ANY_CASE] = "auto"
     """`idb` or `devicectl`. Default: `auto`, which takes devicectl from iOS 17."""
 
     def device_keys(self) -> dict[str, Any]:

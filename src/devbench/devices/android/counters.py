@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.cleanup import Changes
-from devbench.devices.protocol import Counter
+from devbench.system.choices import Counter
 
 _NOT_FOUND = 127
 _INSTRUCTIONS = re.compile(r"^\s*([\d,]*\d)[\s,]+instructions(?::u)?(?=[\s,]|$)(.*)", re.MULTILINE)

@@ -20,10 +20,11 @@ from devbench.devices.host import energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
 from devbench.devices.host.profiler import PerfRecorder
-from devbench.devices.protocol import Command, Counter, DeviceError, Exit
+from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload
 from devbench.system import masking
+from devbench.system.choices import Counter
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)

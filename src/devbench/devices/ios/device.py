@@ -27,7 +27,6 @@ from devbench.devices.protocol import (
     Command,
     DeviceError,
     Exit,
-    IosTool,
     Preparation,
     Staged,
 )
@@ -36,6 +35,7 @@ from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
 from devbench.system import masking
 from devbench.system.cache import cache_dir
+from devbench.system.choices import IosTool
 from devbench.system.errors import DevbenchError
 
 RECOVERY_SECONDS = 60.0

@@ -7,7 +7,8 @@ from devbench.devices.android import deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.apps.apk import Apk
 from devbench.devices.android.apps.installer import BadApkError
-from devbench.devices.protocol import CompileMode, DeviceError
+from devbench.devices.protocol import DeviceError
+from devbench.system.choices import CompileMode
 
 _STATUS = re.compile(r"^Dexopt state:.*?\[status=([\w-]+)\]", re.MULTILINE | re.DOTALL)
 _AHEAD_OF_TIME = ("space", "speed", "everything")

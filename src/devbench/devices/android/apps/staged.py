@@ -20,9 +20,10 @@ from devbench.devices.android.apps.installer import BadApkError, Installer, sdk
 from devbench.devices.android.cache import LIST, FileStat, parse_listing, read_disk
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
-from devbench.devices.protocol import Command, CompileMode, DeviceError, Exit
+from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.results.payload import LocalPayload
 from devbench.system import masking
+from devbench.system.choices import CompileMode
 
 _SHARED_STORAGE = "/sdcard/Android"
 _MACROBENCHMARK_REINSTALLS_BEFORE = 34

@@ -1,6 +1,5 @@
 """The files that a run leaves in its bundle, and where it may not leave them."""
 
-import fcntl
 import json
 import logging
 import os
@@ -21,6 +20,7 @@ from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code
 from devbench.system import log
 from devbench.system.errors import BugError, DevbenchError
+from devbench.system.locks import lock, try_lock
 
 _LOGGER = logging.getLogger(__name__)
 _DRAFT = ".devbench-draft-"
@@ -123,12 +123,12 @@ def _own_draft(out: Path, extras: Collection[str]) -> Iterator[Path]:
     with ExitStack() as stack:
         try:
             out.mkdir(parents=True, exist_ok=True)
-            with _locked(out):
+            with lock(out, make="folder", required=False):
                 _require_own(out, extras)
                 _tidy(out)
                 draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=out))
                 stack.callback(shutil.rmtree, draft, ignore_errors=True)
-                stack.enter_context(_locked(draft))
+                stack.enter_context(lock(draft, make="folder", required=False))
         except OSError as error:
             raise DevbenchError(_cannot_store(out, error)) from None
         yield draft
@@ -156,7 +156,7 @@ def _commit(draft: Path, out: Path) -> None:
             return
         files = [name for name in _files(draft, _names(draft)) if not re.fullmatch(_BLOB, name)]
         (draft / _CONTENTS).write_text(json.dumps(sorted(files)))
-        with _locked(out):
+        with lock(out, make="folder", required=False):
             _require_own(out, _names(draft))
             _finish(out)
             draft.rename(out / INCOMING)
@@ -185,8 +185,9 @@ def _tidy(out: Path) -> None:
     """Clear up after runs that were killed."""
     _finish(out)
     for draft in out.glob(f"{_DRAFT}*"):
-        with suppress(BlockingIOError), _locked(draft, fcntl.LOCK_NB):
-            shutil.rmtree(draft)
+        with try_lock(draft, required=False) as abandoned:
+            if abandoned:
+                shutil.rmtree(draft)
 
 
 def _keep_log(draft: Path, out: Path) -> None:
@@ -224,21 +225,6 @@ def _remove(path: Path) -> None:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-@contextmanager
-def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
-        except BlockingIOError:
-            raise
-        except OSError:  # Some network file systems cannot lock a folder.
-            _LOGGER.info("%s cannot be locked.", folder)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _cannot_store(out: Path, error: OSError) -> str:

@@ -5,18 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from devbench.devices.selection import Inventory, Selector, Target
+from devbench.report.wording import RUNS_ON
 from devbench.results.model import DeviceInfo, Result, State
-from devbench.results.payload import LocalPayload, PayloadKind
+from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Only, Suite, Variant
 from devbench.system.errors import DevbenchError
-
-_NEEDS: dict[PayloadKind, str] = {
-    "binary": "a binary runs on `android` or `host`",
-    "command": "this is no file here but a command on PATH, which runs only on the device `host`",
-    "apk": "an APK runs only on `android`",
-    "app": "an app runs only on `ios`",
-}
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,9 @@ def assign(
         if targets := selector.choose(selectors, local.payload.kind, phones):
             assignments.append(Assignment(variant, local, targets))
             continue
-        problem = f"cannot run on {', '.join(selectors) or 'a phone'}: {_NEEDS[local.payload.kind]}"
+        problem = (
+            f"cannot run on {', '.join(selectors) or 'a phone'}: {RUNS_ON[local.payload.kind]}"
+        )
         left_out.append(variant.error(variant.benchmark.program_key, problem=problem))
         notes.append(
             Code.BENCHMARK_LEFT_OUT(

@@ -90,7 +90,7 @@ class _Formatter(Formatter):
 
 
 _FORMATTER = _Formatter()
-_RUNS_ON = {
+RUNS_ON = {
     "binary": "a binary runs on `android` or `host`",
     "command": "this is no file here but a command on PATH, which runs only on the device `host`",
     "apk": "an APK runs only on `android`",
@@ -99,7 +99,7 @@ _RUNS_ON = {
 
 
 def _left_out(benchmark: str, devices: list[str], kind: str) -> str:
-    why = f": {_RUNS_ON[kind]}" if kind in _RUNS_ON else ""
+    why = f": {RUNS_ON[kind]}" if kind in RUNS_ON else ""
     return f"{benchmark} was left out, as it cannot run on {', '.join(devices) or 'a phone'}{why}."
 
 

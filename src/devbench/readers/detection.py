@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import PurePosixPath
@@ -51,18 +51,17 @@ def read_output(
         for text, name in zip(outputs, chain(file_names, repeat("")), strict=False)
         if text
     ]
-    results = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
+    readings = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
-        if name in named or name == JSON_LINE or not (named or PRINTED_BY.get(name) in results):
-            result = _read(formats, texts)
-            if result.recognised:
-                results[name] = result
+        if name in named or name == JSON_LINE or not (named or PRINTED_BY.get(name) in readings):
+            if reading := _read(name, formats, texts):
+                readings[name] = reading
             elif name in named:
                 raise UnusableOutputError(
                     f"The output holds no {name} results. Check that the program still prints "
                     "them, or choose another reader."
                 )
-    return _combine(results, named) if results else None
+    return _combine(list(readings.values()), named) if readings else None
 
 
 def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
@@ -76,53 +75,39 @@ def _named(reader: str | None, patterns: Sequence[Pattern]) -> list[str]:
     return names
 
 
-@dataclass
-class _ReaderResult:
-    """What one reader found in all the outputs."""
+def _read(reader: str, formats: Sequence[Format], outputs: Sequence[Output]) -> Reading | None:
+    """Take the numbers from a tool's best format that has any, and the errors from all of them.
 
-    recognised: bool = False
-    series: dict[tuple[str, int | None], Series] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    definition: str | None = None
-    error_entries: dict[str, str] = field(default_factory=dict)
-    work: dict[str, str | float] = field(default_factory=dict)
-    fallback: str | None = None
-    iterations: dict[str, float] = field(default_factory=dict)
-    repetitions: dict[str, int] = field(default_factory=dict)
-    matched: set[str] = field(default_factory=set)
-
-
-def _read(formats: Sequence[Format], outputs: Sequence[Output]) -> _ReaderResult:
-    """Take the numbers from a tool's best format that has any, and the errors from all of them."""
-    result = _ReaderResult()
+    None if no output is in any of its formats.
+    """
+    reading, recognised = Reading(reader), False
+    merged: dict[tuple[str, int | None], Series] = {}
     for read in formats:
-        outranked = bool(result.series)
+        outranked = bool(merged)
         findings = [_findings(read, output, outranked) for output in outputs]
         are_named_by_file = sum(found.is_nameless for found in findings) > 1
         for output, found in zip(outputs, findings, strict=True):
-            result.recognised |= found.recognised
-            result.errors = (found.failures if outranked else found.errors()) | result.errors
-            result.error_entries |= {
-                name: entry for name in result.errors if (entry := found.selectors.get(name))
+            recognised |= found.recognised
+            reading.errors = (found.failures if outranked else found.errors()) | reading.errors
+            reading.error_entries |= {
+                name: entry for name in reading.errors if (entry := found.selectors.get(name))
             }
             # A lesser format may tell of work that the best one does not.
-            result.work = {fact: _joined(v) for fact, v in found.work.items()} | result.work
-            result.fallback = result.fallback or found.fallback
-            result.iterations = {**found.iterations, **result.iterations}
-            result.repetitions = {**found.repetitions, **result.repetitions}
+            reading.work = {fact: _joined(v) for fact, v in found.work.items()} | reading.work
+            reading.fallback = reading.fallback or found.fallback
+            reading.iterations = {**found.iterations, **reading.iterations}
+            reading.repetitions = {**found.repetitions, **reading.repetitions}
             if outranked:
                 continue
-            result.notes += found.notes
-            result.definition = result.definition or found.definition
-            result.matched |= found.matched
+            reading.notes += found.notes
+            reading.definition = reading.definition or found.definition
             for series in found.series():
                 if are_named_by_file:
                     series = _named_after(output.file_name, series)
                 key = series.name, series.rank
-                known = result.series.get(key)
-                result.series[key] = _merge(known, series) if known else series
-    return result
+                merged[key] = _merge(merged[key], series) if key in merged else series
+    reading.series = list(merged.values())
+    return reading if recognised else None
 
 
 def _findings(read: Format, output: Output, outranked: bool) -> Findings:
@@ -162,65 +147,59 @@ def _merge(first: Series, second: Series) -> Series:
     return replace(found.series()[0], entry=first.entry)
 
 
-def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> _ReaderResult:
-    result = _read([partial(user_patterns.read, patterns)], outputs)
+def _read_patterns(patterns: Sequence[Pattern], outputs: Sequence[Output]) -> Reading:
+    matched: set[str] = set()
+    read = partial(user_patterns.read, patterns, matched)
+    reading = _read(PATTERNS, [read], outputs) or Reading(PATTERNS)
     for pattern in patterns:
-        if pattern.name not in result.matched:
+        if pattern.name not in matched:
             message = tidy(f"no output matches the pattern {pattern.regex}")
-            result.errors.setdefault(tidy(pattern.name), message)
-    if not result.series:
-        raise _no_numbers(PATTERNS, result)
-    return result
+            reading.errors.setdefault(tidy(pattern.name), message)
+    if not reading.series:
+        raise _no_numbers(reading)
+    return reading
 
 
-def _combine(results: dict[str, _ReaderResult], named: Sequence[str]) -> Reading:
-    readers = [reader for reader, result in results.items() if result.series or reader in named]
-    any_numbers = any(result.series for result in results.values())
-    series: dict[tuple[str, int | None], Series] = {}
-    errors: dict[str, str] = {}
-    error_entries: dict[str, str] = {}
-    iterations: dict[str, float] = {}
-    repetitions: dict[str, int] = {}
-    for reader, result in results.items():
-        if not any_numbers or (reader in named and not result.series and not result.errors):
-            raise _no_numbers(reader, result)
-        errors = result.errors | errors
-        # A tool's filter knows nothing of the lines that a program prints beside its results.
-        is_aside = reader in (JSON_LINE, PATTERNS) and len(readers) > 1
-        renamed = {}
-        for (name, rank), one in result.series.items():
-            while (name, rank) in series:
-                name = f"{reader} {name}"
-            renamed[one.name] = name
-            series[name, rank] = replace(
-                one,
-                name=name,
-                entry=None if is_aside else one.entry,
-                operator_of=one.operator_of and renamed.get(one.operator_of, one.operator_of),
-            )
-        error_entries |= {} if is_aside else result.error_entries
-        iterations |= {renamed[n]: count for n, count in result.iterations.items() if n in renamed}
-        repetitions |= {renamed[n]: k for n, k in result.repetitions.items() if n in renamed}
-    check_metrics(len(series))
-    return Reading(
+def _combine(parts: Sequence[Reading], named: Sequence[str]) -> Reading:
+    """Make one reading of each reader's. A name that is taken gets its reader's before it."""
+    readers = [part.reader for part in parts if part.series or part.reader in named]
+    any_numbers = any(part.series for part in parts)
+    whole = Reading(
         # The JSON line is always read, so it binds only where there is nothing else.
         reader="+".join(name for name in readers if name != JSON_LINE) or JSON_LINE,
-        series=list(series.values()),
-        errors=errors,
-        definition=" ".join(filter(None, (one.definition for one in results.values()))) or None,
-        notes=list(dict.fromkeys(note for result in results.values() for note in result.notes)),
-        error_entries=error_entries,
-        work={fact: value for one in results.values() for fact, value in one.work.items()},
-        fallback=next(filter(None, (one.fallback for one in results.values())), None),
-        iterations=iterations,
-        repetitions=repetitions,
+        definition=" ".join(filter(None, (part.definition for part in parts))) or None,
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        work={fact: value for part in parts for fact, value in part.work.items()},
+        fallback=next(filter(None, (part.fallback for part in parts)), None),
     )
+    taken: set[tuple[str, int | None]] = set()
+    for part in parts:
+        if not any_numbers or (part.reader in named and not part.series and not part.errors):
+            raise _no_numbers(part)
+        whole.errors = part.errors | whole.errors
+        # A tool's filter knows nothing of the lines that a program prints beside its results.
+        is_aside = part.reader in (JSON_LINE, PATTERNS) and len(readers) > 1
+        renamed = {}
+        for one in part.series:
+            name = one.name
+            while (name, one.rank) in taken:
+                name = f"{part.reader} {name}"
+            taken.add((name, one.rank))
+            renamed[one.name] = name
+            entry = None if is_aside else one.entry
+            operator_of = one.operator_of and renamed.get(one.operator_of, one.operator_of)
+            whole.series.append(replace(one, name=name, entry=entry, operator_of=operator_of))
+        whole.error_entries |= {} if is_aside else part.error_entries
+        whole.iterations |= {renamed[n]: k for n, k in part.iterations.items() if n in renamed}
+        whole.repetitions |= {renamed[n]: k for n, k in part.repetitions.items() if n in renamed}
+    check_metrics(len(whole.series))
+    return whole
 
 
-def _no_numbers(reader: str, result: _ReaderResult) -> UnusableOutputError:
-    errors = (f"{name}: {message.rstrip('.')}." for name, message in result.errors.items())
-    reasons = list(islice(chain(errors, dict.fromkeys(result.notes)), 5))
+def _no_numbers(reading: Reading) -> UnusableOutputError:
+    errors = (f"{name}: {message.rstrip('.')}." for name, message in reading.errors.items())
+    reasons = list(islice(chain(errors, dict.fromkeys(reading.notes)), 5))
     remedy = "Check that the benchmark ran to its end, and that all of its output was kept."
     return UnusableOutputError(
-        " ".join([f"The {reader} reader found no usable number.", *reasons, remedy])
+        " ".join([f"The {reading.reader} reader found no usable number.", *reasons, remedy])
     )

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from devbench.readers.names import tidy
@@ -15,17 +15,6 @@ _MAX_NOTES = 10
 _MAX_WORK_VALUES = 20
 
 
-@dataclass
-class _Metric:
-    entry: str
-    unit: str
-    better: Better | None
-    headline: bool
-    operator_of: str | None
-    processes: dict[tuple[int, int], list[float]] = field(default_factory=dict)
-    """By the run of the tool, and the process within that run."""
-
-
 class Findings:
     """What one format found in one output."""
 
@@ -35,8 +24,6 @@ class Findings:
         self.definition: str | None = None
         self.is_nameless = False
         """Whether only its file's name tells what was measured."""
-        self.matched: set[str] = set()
-        """The config's patterns that gave a sample."""
         self.failures: dict[str, str] = {}
         """What the tool itself says has failed."""
         self.work: dict[str, list[str]] = {}
@@ -46,7 +33,10 @@ class Findings:
         self.repetitions: Counter[str] = Counter()
         self.selectors: dict[str, str | None] = {}
         """What a filter calls each entry."""
-        self._metrics: dict[tuple[str, int | None], _Metric] = {}
+        self._series: dict[tuple[str, int | None], Series] = {}
+        """By name and rank. Here `entry` is the entry's own name, and a process may be empty."""
+        self._processes: dict[tuple[str, int | None, int, int], list[float]] = {}
+        """The same lists of samples, also by the run of the tool and the process within it."""
         self._notes: dict[str, None] = {}
         self._run = 0
         self._places: dict[tuple[str, int | None], str] = {}
@@ -104,12 +94,11 @@ class Findings:
         check_metrics(len(self.work))
 
     def add(self, entry: str, series: Series) -> None:
-        better = series.better or direction(series.unit)
-        metric = self._metrics.setdefault(
-            (series.name, series.rank),
-            _Metric(entry, series.unit, better, series.headline, series.operator_of),
-        )
-        check_metrics(len(self._metrics))
+        key, better = (series.name, series.rank), series.better or direction(series.unit)
+        if key not in self._series:
+            self._series[key] = replace(series, better=better, processes=[], entry=entry)
+            check_metrics(len(self._series))
+        metric = self._series[key]
         if metric.entry != entry:
             self._refuse_duplicates(series.name, f"one of {metric.entry!r}", f"one of {entry!r}")
             return
@@ -118,37 +107,30 @@ class Findings:
             raise UnusableOutputError(
                 f"{series.name!r} is said to be better both lower and higher. Print one direction."
             )
-        metric.better = metric.better or better
+        if better and not metric.better:
+            self._series[key] = replace(metric, better=better)
         for index, samples in enumerate(series.processes):
-            kept = metric.processes.setdefault((self._run, index), [])
+            if (process := (*key, self._run, index)) not in self._processes:
+                metric.processes.append(self._processes.setdefault(process, []))
             finite = [value for sample in samples if math.isfinite(value := sample * scale)]
-            kept += finite
+            self._processes[process] += finite
             if series.headline and len(finite) < len(samples):
                 self.note(f"Samples of {series.name} that are not finite numbers were left out.")
 
     def series(self) -> list[Series]:
         return [
-            Series(
-                name,
-                metric.unit,
-                metric.better,
-                processes,
-                metric.headline,
-                rank,
-                self.selectors.get(metric.entry),
-                metric.operator_of,
-            )
-            for (name, rank), metric in self._metrics.items()
-            if name not in self._duplicates and metric.entry not in self._duplicates
-            if (processes := [samples for samples in metric.processes.values() if samples])
+            replace(metric, processes=processes, entry=self.selectors.get(metric.entry or ""))
+            for metric in self._series.values()
+            if metric.name not in self._duplicates and metric.entry not in self._duplicates
+            if (processes := [samples for samples in metric.processes if samples])
         ]
 
     def errors(self) -> dict[str, str]:
         """The failures, and the entries that gave no usable number for another reason."""
         empty = {
-            name: "reported no finite number"
-            for (name, _), metric in self._metrics.items()
-            if metric.headline and not any(metric.processes.values())
+            metric.name: "reported no finite number"
+            for metric in self._series.values()
+            if metric.headline and not any(metric.processes)
         }
         return empty | self.failures | self._duplicates
 

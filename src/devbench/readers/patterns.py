@@ -54,7 +54,8 @@ def _find(compiled: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
     return found
 
 
-def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
+def read(patterns: Sequence[Pattern], matched: set[str], output: Output, found: Findings) -> None:
+    """A format for these patterns. The name of each that gives a sample is added to `matched`."""
     for pattern in patterns:
         rows = _rows(pattern, output)
         names = without_folders(rows)
@@ -72,7 +73,7 @@ def read(patterns: Sequence[Pattern], output: Output, found: Findings) -> None:
                 found.fail(f"{entry.name} {label}", str(error))
             else:
                 entry.add(label, pattern.unit, samples, better=pattern.better, headline=True)
-                found.matched.add(pattern.name)
+                matched.add(pattern.name)
 
 
 def _rows(pattern: Pattern, output: Output) -> dict[str, list[str]]:

@@ -35,14 +35,14 @@ class Series:
     """For the time of one operator or kind of operator, the metric that it is a part of."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
     """The metrics, errors and notes in one launch's outputs, or in one saved file."""
 
     reader: str
     """The readers that knew the output, joined by `+`. Pass it back to ask for the same again."""
-    series: list[Series]
-    """Never empty, and unique by name and rank."""
+    series: list[Series] = field(default_factory=list)
+    """Unique by name and rank. `read_output` returns at least one."""
     errors: dict[str, str] = field(default_factory=dict)
     """Entries that the tool reported as failed, each under its headline metric's name."""
     definition: str | None = None

@@ -222,8 +222,8 @@ class Benchmark(ConfigSection):
     """With `apk`: what a cold start opens. Default: the launcher activity."""
     compile: Annotated[CompileMode | None, f.ANY_CASE, OnlyWith("apk"), Trait.DEFINING] = None
     """With `apk`: `speed` (the default), `baseline-profile` or `none`. Macrobenchmark chooses."""
-    may_uninstall: Annotated[bool, OnlyWith("apk")] = False
-    """With `apk`: allows removing a copy that devbench did not install, with its data."""
+    may_uninstall: Annotated[bool, OnlyWith("apk", "app")] = False
+    """Allows replacing a copy of the app that devbench did not install. An APK's data goes too."""
     done_file: Annotated[f.Filled, OnlyWith("app")] = "tmp/BENCH_DONE"
     """With `app`: the file in its container that ends a launch. Default: `tmp/BENCH_DONE`."""
     log_file: Annotated[f.Filled, OnlyWith("app")] = "tmp/BENCH_LOG"

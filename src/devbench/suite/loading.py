@@ -219,8 +219,8 @@ def _misplaced_keys(benchmark: Benchmark) -> Problems:
     program = benchmark.program_key
     for name, field in Benchmark.model_fields.items():
         for mark in field.metadata if name in benchmark.model_fields_set else ():
-            if isinstance(mark, OnlyWith) and mark.program != program:
-                problem = f"goes with {mark.program}, not with {program}: remove it"
+            if isinstance(mark, OnlyWith) and program not in mark.programs:
+                problem = f"goes with {' or '.join(mark.programs)}, not with {program}: remove it"
                 yield (field.alias or name,), problem
     if benchmark.apk and benchmark.env:
         yield ("env",), "an Android app has no environment: pass values in args, as -e NAME VALUE"

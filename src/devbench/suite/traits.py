@@ -1,6 +1,5 @@
 """What a key of the config bears on. Its field carries these marks, as `Annotated` metadata."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
@@ -19,11 +18,11 @@ class Trait(Enum):
     """Of the suite: an earlier attempt's launches do not carry over when it changes."""
 
 
-@dataclass(frozen=True)
 class OnlyWith:
     """It is refused in a benchmark with another kind of program."""
 
-    program: Literal["binary", "apk", "app"]
+    def __init__(self, *programs: Literal["binary", "apk", "app"]) -> None:
+        self.programs = programs
 
 
 def keys_with(section: type[BaseModel], trait: Trait) -> set[str]:

@@ -71,6 +71,10 @@ def devices(
     for one in attached:
         if one.problem:
             print(plain(f"\n{one.problem.cause} {one.problem.remedy}"))
+        if one.only_by_id:
+            print(
+                plain(f"\n{one.address} is on Wi-Fi: it is used only if `devices` gives that id.")
+            )
     if all(one.info.kind == "host" for one in attached):
         say("No phone is attached. On Android, allow USB debugging; on an iPhone, trust this Mac.")
 

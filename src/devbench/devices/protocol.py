@@ -72,7 +72,7 @@ class AppOptions:
     compile: CompileMode | None = None
     """How an APK is compiled ahead of time. None is `speed`, but for a Macrobenchmark's app."""
     may_uninstall: bool = False
-    """Whether an app that devbench did not install may be removed, with its data."""
+    """Whether an app that devbench did not install may make way; on Android, with its data."""
     done_file: str = "tmp/BENCH_DONE"
     log_file: str = "tmp/BENCH_LOG"
 
@@ -196,6 +196,8 @@ class Attached:
     connect: Callable[[], Device]
     problem: Problem | None = None
     """Set unless it is ready."""
+    only_by_id: bool = False
+    """Whether it is used only where its id is given: an iPhone on Wi-Fi may be anybody's."""
     sees_workspace: bool = False
     """Whether a program on it can reach this machine's files, declared or not."""
     cooldown: float = 0.0

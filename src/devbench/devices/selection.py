@@ -27,7 +27,8 @@ _NONE_ATTACHED = {
     ),
     "ios": Problem(
         cause="No iPhone is attached.",
-        remedy="Plug one into a Mac that has Xcode or idb; `devbench devices` shows what is seen.",
+        remedy="Plug one into a Mac that has Xcode or idb; `devbench devices` shows what is seen. "
+        "One on Wi-Fi is used only if `devices` gives its UDID.",
     ),
 }
 
@@ -69,6 +70,10 @@ class Inventory:
                 found, key=lambda one: (one.info.id, one.problem is not None)
             )
         return self._attached[kind]
+
+    def on_offer(self, kind: DeviceKind) -> list[Attached]:
+        """Those that may be used without being named."""
+        return [one for one in self.attached(kind) if not one.only_by_id]
 
 
 class Selector:
@@ -113,7 +118,7 @@ class Selector:
     def _all_of(self, kind: DeviceKind, expected: Sequence[DeviceInfo]) -> list[Target]:
         if kind == "android" and (serial := os.environ.get("ANDROID_SERIAL")):
             return [] if _kind_named(serial) else self._resolve(serial, [kind])
-        if attached := self._inventory.attached(kind):
+        if attached := self._inventory.on_offer(kind):
             gone = self._dropped(attached, [info for info in expected if info.kind == kind])
             return [*map(self._target, attached), *gone]
         problem = self._inventory.problems.get(kind) or _NONE_ATTACHED[kind]
@@ -157,7 +162,7 @@ class Selector:
             " ".join(
                 filter(None, [one.address, one.info.model, f"({one.state})" if one.problem else ""])
             )
-            for one in self._inventory.attached(kind)
+            for one in self._inventory.on_offer(kind)
         ]
         problem = self._inventory.problems.get(kind) or Problem(
             cause=f"No attached phone has the serial or model {pattern}.",
@@ -179,7 +184,7 @@ def _matches(attached: Attached, pattern: str) -> bool:
     def plain(text: str) -> str:
         return text.lower().replace("_", " ")
 
-    model = plain(attached.info.model)
+    model = "" if attached.only_by_id else plain(attached.info.model)
     named = pattern in (attached.info.id, attached.address)
     return named or (
         bool(model) and (model == plain(pattern) or fnmatchcase(model, plain(pattern)))

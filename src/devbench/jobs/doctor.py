@@ -100,7 +100,7 @@ def _targets(inventory: Inventory, selectors: Sequence[str]) -> list[Target]:
     """With no selectors: the host, every phone, and any tool that could not list its phones."""
     unlisted: list[DeviceKind] = []
     if not selectors:
-        present = [kind for kind in KINDS if inventory.attached(kind)]
+        present = [kind for kind in KINDS if inventory.on_offer(kind)]
         unlisted = [kind for kind in PHONES if kind in inventory.problems]
         selectors = [kind for kind in KINDS if kind in present or kind in unlisted]
     selector = Selector(inventory, {}, ())

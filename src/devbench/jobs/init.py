@@ -149,7 +149,7 @@ def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[A
         return list(answers.devices), []
     if kind == "command":
         return "host", ["It is a command on PATH: it runs on the host, and is paired by base-dir."]
-    phones = [one.info for one in Inventory().attached("ios" if kind == "app" else "android")]
+    phones = [one.info for one in Inventory().on_offer("ios" if kind == "app" else "android")]
     abi = program.abi if program else None
     fitting = [phone for phone in phones if abi is None or phone.abi in (abi, None)]
     names = [", ".join(p.model or p.id for p in some) for some in (phones, fitting)]

@@ -61,7 +61,7 @@ def test_after_a_broken_install_neither_build_is_taken_to_be_there(phone, tmp_pa
 def test_a_resource_is_sent_once_and_a_part_of_one_never_counts(phone, tmp_path):
     model = write(tmp_path / "model.bin", "weights")
     apps = [script_app(tmp_path / n, f'cat "$1" # {n}') for n in "AB"]
-    phone.set(fail_once="push")
+    phone.set(fail_once=["push", "model.bin"])
     with session() as device, pytest.raises(DeviceError):
         stage(device, apps[0], model=model).launch(Command())
     for app in apps:
@@ -204,6 +204,7 @@ def test_a_job_holds_the_phone_and_its_app_is_stopped_once_it_is_killed(phone, t
             job.kill()
     device.restore()
     assert not phone.running()
+    assert launch_once(script_app(tmp_path, "echo ours")).stdout == b"ours\n"
 
 
 def test_from_ios_17_idb_names_devicectl_which_is_then_the_default(desk, tmp_path):

@@ -50,7 +50,7 @@ class IPhone:
         return json.loads((self.folder / "state").read_text())
 
     def set(self, **changes):
-        """Also `full=True`, and `fail_once` with the name of an event, such as "install"."""
+        """Also `full`, `wifi`, `from_app_store` with bundle ids, and `fail_once` with an event."""
         (self.folder / "state.new").write_text(json.dumps(self.state | changes))
         (self.folder / "state.new").replace(self.folder / "state")
 
@@ -62,6 +62,8 @@ class IPhone:
     def container(self, bundle_id):
         if not (self.folder / "data" / bundle_id).is_dir():
             raise RefusedError(f"The application {bundle_id} is not installed.")
+        if bundle_id in self.state.get("from_app_store", ()):
+            raise RefusedError("InstallationLookupFailed")
         return self.folder / "data" / bundle_id
 
     def apps(self):
@@ -69,8 +71,10 @@ class IPhone:
         return {app.parent.name: _info(app) for app in self.folder.glob("apps/*/*.app")}
 
     def location(self, bundle_id):
+        """Each install has a folder of another name."""
         app = next(self.folder.glob(f"apps/{bundle_id}/*.app"))
-        return f"file:///private/var/containers/Bundle/Application/{bundle_id}/{app.name}/"
+        folder = f"{bundle_id}-{self.events('install').count(bundle_id)}"
+        return f"file:///private/var/containers/Bundle/Application/{folder}/{app.name}/"
 
     def install(self, app):
         """As a real install does, this passes over a file of the same size that is no newer."""
@@ -157,7 +161,7 @@ class IPhone:
     def _happen(self, event, subject):
         with (self.folder / "events").open("a") as events:
             events.write(json.dumps([event, subject]) + "\n")
-        if self.state.get("fail_once") == event:
+        if self.state.get("fail_once") in (event, [event, subject]):
             self.set(fail_once=None)
             raise RefusedError("The connection was interrupted.")
 

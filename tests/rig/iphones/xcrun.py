@@ -2,8 +2,8 @@
 
 It knows only commands and options that public users of the real one show, and rejects the rest. As
 the real one does, it reads options anywhere before `--`, even after the bundle id. Its JSON has the
-shapes of Flutter's captures; those of `info files`, `lockState` and the errors are from scripts
-that parse them.
+shapes of Flutter's captures; those of `info apps`, `info files`, `lockState` and the errors
+are from scripts that parse them.
 """
 
 import json
@@ -17,7 +17,7 @@ EVERYWHERE = {"--json-output", "--timeout"}
 CONTAINER = {"--device", "--domain-type", "--domain-identifier"}
 COPY = CONTAINER | {"--source", "--destination"}
 NAME = "A phone's own name"
-FLAGS = {"--terminate-existing", "--kill"}
+FLAGS = {"--terminate-existing", "--kill", "--include-all-apps"}
 
 
 class UsageError(Exception):
@@ -35,7 +35,8 @@ def list_devices(phones):
 def describe(udid, state):
     """`sections` is "old", "both" as from Xcode 27, or "new" as once the old ones are removed."""
     connection = {"pairingState": "paired" if state["paired"] else "unpaired"}
-    connection |= {"transportType": "wired"} if state["plugged"] else {}
+    transport = "localNetwork" if state.get("wifi") else "wired"
+    connection |= {"transportType": transport} if state["plugged"] else {}
     tunnel = "disconnected" if state["plugged"] else "unavailable"
     mode = "enabled" if state["developer_mode"] else "disabled"
     hardware = {
@@ -80,6 +81,12 @@ def install(phone, options, app):
     bundle_id = phone.install(Path(app))
     installed = {"bundleID": bundle_id, "installationURL": phone.location(bundle_id)}
     return {"installedApplications": [installed]}
+
+
+def apps(phone, options):
+    hidden = () if "--include-all-apps" in options else phone.state.get("from_app_store", ())
+    listed = phone.apps().keys() - hidden
+    return {"apps": [{"bundleIdentifier": one, "url": phone.location(one)} for one in listed]}
 
 
 def container(phone, options):
@@ -139,6 +146,7 @@ def terminate(phone, options):
 COMMANDS = {
     "list devices": (list_devices, set(), set(), 0, 0),
     "device info lockState": (lock_state, {"--device"}, set(), 0, 0),
+    "device info apps": (apps, {"--device"}, {"--include-all-apps"}, 0, 0),
     "device info files": (files, CONTAINER, set(), 0, 0),
     "device info processes": (processes, {"--device"}, set(), 0, 0),
     "device install app": (install, {"--device"}, set(), 1, 1),

@@ -92,6 +92,9 @@ class Backend(Protocol):
     def check(self) -> None:
         """Raise `DeviceError` if the phone is seen to be out of reach or locked."""
 
+    def location(self, bundle_id: str) -> str | None:
+        """Where that app is installed: empty if the tool does not tell, and None if it is not."""
+
     def install(self, app: App) -> Installation:
         """Replace the app, keeping its container. This ends the app if it is running."""
 
@@ -128,6 +131,7 @@ class ListedPhone:
     backend: Callable[[Commands], Backend]
     state: str = "ready"
     problem: Problem | None = None
+    wireless: bool = False
 
 
 def transfer_seconds(*paths: Path) -> float:

@@ -20,7 +20,9 @@ from devbench.devices.commands import Commands
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.app import App, BadAppError, unpack
 from devbench.devices.ios.backend import Backend, Installation, ListedPhone
-from devbench.devices.ios.launching import RESOURCES, AppLauncher, Container, resource_path
+from devbench.devices.ios.container import RESOURCES, Container, resource_path
+from devbench.devices.ios.launching import AppLauncher
+from devbench.devices.ios.ownership import Claim
 from devbench.devices.protocol import (
     Attached,
     BusyError,
@@ -55,7 +57,7 @@ class _Session:
     folder: Path
     apps: dict[str, App] = field(default_factory=dict)
     """By the hash of their files."""
-    containers: dict[str, Container] = field(default_factory=dict)
+    claims: dict[str, Claim] = field(default_factory=dict)
     """By bundle id."""
 
 
@@ -89,12 +91,16 @@ class IPhone:
             runner.session_folder() as folder,
         ):
             self._stop_app()
-            self._session = _Session(folder)
+            session = self._session = _Session(folder)
             try:
                 yield notes
             finally:
                 self._session = None
-                self._stop_app()
+                with self._cancellation.tidying():
+                    self._stop_app()
+                    for claim in session.claims.values():
+                        claim.container.collect()
+                        claim.settle()
 
     def stage(self, payload: LocalPayload) -> Staged:
         """The phone is not touched yet: which build it needs is known only at each launch."""
@@ -125,8 +131,8 @@ class IPhone:
                     raise
             self._cancellation.pause(1.0)
         self._stop_app()
-        if self._session:
-            self._session.containers.clear()
+        for claim in self._session.claims.values() if self._session else ():
+            claim.container.forget_resources()
 
     def cancel(self) -> None:
         self._cancellation.cancel()
@@ -146,17 +152,15 @@ class IPhone:
         try:
             app = self._unpack(session, payload)
             app.touch()
-            installed = self.backend.install(app)
+            container = Container(self.backend, app.bundle_id, session.folder)
+            claim = session.claims.setdefault(app.bundle_id, Claim(self._udid, container))
+            installed = claim.install(app, may_replace=command.app.may_uninstall)
         except BadAppError as error:
             return [Exit(exit_status=None, failure=str(error))]
-        container = session.containers.setdefault(
-            app.bundle_id, Container(self.backend, app.bundle_id, session.folder)
-        )
-        container.supply(payload, self._cancellation)
+        claim.container.supply(payload, self._cancellation)
         stored.save(installed, self._running)
-        launch = AppLauncher(self.backend, self._cancellation, container, app, installed).launch(
-            command
-        )
+        launcher = AppLauncher(self.backend, self._cancellation, claim.container, app, installed)
+        launch = launcher.launch(command)
         self._running.unlink(missing_ok=True)
         return [launch]
 
@@ -170,7 +174,7 @@ class IPhone:
 
     def _stop_app(self) -> None:
         if self._running.exists():
-            with self._cancellation.tidying(), suppress(DevbenchError):
+            with suppress(DevbenchError, DeviceError):
                 self.backend.terminate(stored.load(Installation, self._running), None)
                 self._running.unlink(missing_ok=True)
 
@@ -211,6 +215,7 @@ def discover(tool: IosTool = "auto") -> list[Attached]:
             state=phone.state,
             connect=partial(IPhone, udid, phone.backend),
             problem=phone.problem,
+            only_by_id=phone.wireless,
         )
         for udid, phone in sorted(phones.items())
     ]

@@ -81,7 +81,8 @@ def parse_phone(device: dict[str, Any]) -> ListedPhone | None:
     }
     state = next((state for state, found in faults.items() if found), "ready")
     problem = None if state == "ready" else backend.in_state(state, udid).problem
-    return ListedPhone(info, partial(Devicectl, udid), state, problem)
+    wireless = connection.get("transportType", "wired") != "wired"
+    return ListedPhone(info, partial(Devicectl, udid), state, problem, wireless)
 
 
 def _sections(device: dict[str, Any]) -> list[dict[str, Any]]:
@@ -121,6 +122,12 @@ class Devicectl:
     def check(self) -> None:
         if (state := self.state()) != "ready":
             raise backend.in_state(state, self._udid)
+
+    def location(self, bundle_id: str) -> str | None:
+        # By default it leaves out what came from the App Store.
+        apps = self._list("apps", self._words("info apps", "--include-all-apps"))
+        urls = (app.get("url") or "" for app in apps if app.get("bundleIdentifier") == bundle_id)
+        return next(urls, None)
 
     def install(self, app: App) -> Installation:
         words = self._words("install app", str(app.folder))

@@ -68,6 +68,9 @@ class Idb:
     def check(self) -> None:
         self._run("describe", "--json")
 
+    def location(self, bundle_id: str) -> str | None:
+        return "" if self._entry(bundle_id) else None
+
     def install(self, app: App) -> Installation:
         self._run("install", str(app.folder), seconds=transfer_seconds(app.folder))
         return Installation(bundle_id=app.bundle_id)
@@ -119,13 +122,14 @@ class Idb:
         """The companion finds a process by the app's name, and calls any other state unknown."""
         if app.name != app.executable:
             return False
-        return not any(
-            entry.get("bundle_id") == app.bundle_id and entry.get("process_state") == "Running"
-            for entry in _objects(self._run("list-apps", "--json").stdout)
-        )
+        return self._entry(app.bundle_id).get("process_state") != "Running"
 
     def terminate(self, installed: Installation, pid: int | None) -> None:
         self._run("terminate", installed.bundle_id)
+
+    def _entry(self, bundle_id: str) -> dict[str, Any]:
+        apps = _objects(self._run("list-apps", "--json").stdout)
+        return next((app for app in apps if app.get("bundle_id") == bundle_id), {})
 
     def _run(self, command: str, *rest: str, seconds: float = SECONDS) -> CommandResult:
         return self._checked(self._try(command, *rest, seconds=seconds), command)

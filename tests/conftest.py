@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,6 +26,14 @@ def no_perf(tmp_path_factory):
     (folder / "perf").write_text("#!/bin/sh\necho 'perf is not installed' >&2\nexit 1\n")
     (folder / "perf").chmod(0o755)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _signals_reach_children():
+    """`nohup` and `&` have signals ignored. Children inherit that, but not a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

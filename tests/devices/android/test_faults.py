@@ -57,7 +57,11 @@ def test_after_a_loose_cable_the_same_payload_launches_again(bench, phone):
 
 
 def test_a_program_ends_with_its_connection(bench, phone):
-    fault_of(bench.stage(STARTED), phone, phone.unplug)
+    def unplug_it_asleep():
+        wait_until(lambda: sleepers(phone), "the program to sleep")
+        phone.unplug()
+
+    fault_of(bench.stage(STARTED), phone, unplug_it_asleep)
     phone.replug()
     wait_until(lambda: not sleepers(phone), "the program to end")
 

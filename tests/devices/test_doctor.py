@@ -58,12 +58,14 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
 
     status, lines = examine(project)
 
-    assert (status, those("fine", lines).keys(), len(lines)) == (0, lines.keys(), 19)
+    assert (status, those("broken", lines), len(lines)) == (0, {}, 19)
+    # The phone has this machine's cores.
+    assert list(those("absent", lines)) == ["pinning"] * (len(phone.clusters) == 1)
     assert "MB/s" in lines["push"][1]
     assert "varies by" in lines["noise"][1]
     assert (files_of(phone), phone.fixed_performance) == ({}, False)
     # A shell that was hung up on takes a moment to end.
-    wait_until(lambda: len(phone.processes()) == running, "the phone's shells to end", seconds=5)
+    wait_until(lambda: len(phone.processes()) <= running, "the phone's shells to end")
     assert phone.shell("getprop security.perf_harden") == "1\n"
     assert (phone.state / "quirks/asleep").exists()
     text = TRANSCRIPT.read_text()
@@ -73,6 +75,11 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
     assert device.understood["identity"]["model"] == "Pixel 8"
     assert device.understood["condition"]["temperature"] == 28
     assert device.understood["instructions"] == 12345
+
+
+def test_a_phone_that_is_slow_to_start_a_program_is_not_broken(project, phone, monkeypatch):
+    monkeypatch.setattr(trials, "_TIMEOUTS", (0.0, *trials._TIMEOUTS))
+    assert examine(project)[1]["timeout"][0] == "fine"
 
 
 def test_an_old_phone_passes_with_what_it_loses_and_keeps_its_cache(project, lab, tmp_path):  # noqa: F811

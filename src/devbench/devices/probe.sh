@@ -14,14 +14,18 @@ case $1 in
     hang)
         detach=$(command -v setsid)
         # shellcheck disable=SC2086  # macOS has no setsid.
-        (trap '' HUP; exec $detach sleep 30) &
+        (trap '' HUP; exec $detach sleep 60) &
         echo "$$ $!"
-        sleep 30
+        sleep 60
         ;;
     exit)
         status=$2
         shift 2
-        for pid; do kill -0 "$pid" 2> /dev/null && echo "$pid"; done
+        # A process that was killed is still seen until it is reaped.
+        for pid; do
+            kill -0 "$pid" 2> /dev/null && sleep 2
+            kill -0 "$pid" 2> /dev/null && echo "$pid"
+        done
         exit "$status"
         ;;
     loop)

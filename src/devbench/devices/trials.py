@@ -20,7 +20,8 @@ REPORT_IT = "Report it, with the transcript."
 _BLOB_BYTES = 16_000_000
 _AWKWARD = "two 'words' $HOME;\\*é"
 _SECONDS = 30.0
-_TIMEOUT = 1.5
+_TIMEOUTS = (1.5, 6.0, _SECONDS)
+"""A busy device may not even have started the program by the first."""
 _STATUS = 42
 _LOOPS = 5
 _HERTZ = 500
@@ -90,8 +91,11 @@ class Trials:
     def endings(self) -> None:
         """Let one launch time out. The next looks for its processes, and exits with a status."""
         self.findings.begin("timeout")
-        (hung,) = self.staged.launch(Command(("hang",), timeout=_TIMEOUT))
-        pids = [word.decode() for word in hung.stdout.split() if word.isdigit()]
+        for timeout in _TIMEOUTS:
+            (hung,) = self.staged.launch(Command(("hang",), timeout=timeout))
+            pids = [word.decode() for word in hung.stdout.split() if word.isdigit()]
+            if pids or not hung.timed_out:
+                break
         (after,) = self.staged.launch(Command(("exit", str(_STATUS), *pids), timeout=_SECONDS))
         if not (hung.timed_out and pids):
             ending = hung.failure or "ended"

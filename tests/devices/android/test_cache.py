@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from devbench.devices.android import cache
 from devbench.devices.protocol import DeviceError
 from devbench.system.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, big, cached, once, payload
@@ -125,12 +126,44 @@ def test_only_our_own_files_are_evicted_the_longest_unused_first(phone, tmp_path
     time.sleep(1.1)  # The phone tells times in whole seconds.
     with Bench(phone, tmp_path).session() as bench:
         bench.stage_model(big("a"))
-    phone.fill(leave=5 * MB)
+    phone.fill(leave=9 * MB)
     with Bench(phone, tmp_path).session() as bench:
         assert once(bench.stage_model(big("c"))).failure is None
     assert names["a"] in models(phone)
     assert names["b"] not in models(phone)
     assert (phone.tmp / "holiday.mp4").exists()
+
+
+@pytest.mark.parametrize(
+    ("gigabytes_free", "days_idle", "evicted"),
+    [
+        (60, {"a": 1, "b": 13}, ""),
+        (60, {"a": 1, "b": 15}, "b"),
+        (60, {"a": 1, "b": 4, "c": 2, "d": 3}, "bd"),
+        (24, {"a": 1, "b": 2}, "b"),
+        (21, {"a": 1, "b": 2}, "ab"),
+        (20, {"a": 1, "b": 2}, "abu"),
+    ],
+)
+def test_the_cache_is_bounded_by_age_size_and_free_space(gigabytes_free, days_idle, evicted):
+    """The run used `u`, of 10 GiB; each other file has 2, and the disk 100."""
+    held = {name: cache.FileStat(0, 2 << 30, 0, -86400 * days) for name, days in days_idle.items()}
+    held["u"] = cache.FileStat(0, 10 << 30, 0, 0)
+    assert cache.surplus(held, {"u"}, cache.Disk(gigabytes_free << 30, 100 << 30)) == set(evicted)
+
+
+def test_the_cache_is_trimmed_only_once_a_run_has_used_all_it_needs(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_SPARE_BYTES", 0)
+
+    def after_a_run_of(letters):
+        with Bench(phone, tmp_path).session() as bench:
+            for letter in letters:
+                bench.stage_model(big(letter))
+        return models(phone)
+
+    first = after_a_run_of("ab")
+    assert after_a_run_of("ab") == after_a_run_of("") == first
+    assert (len(first), len(after_a_run_of("a"))) == (2, 1)
 
 
 def test_a_model_that_cannot_fit_fails_before_anything_is_pushed_or_evicted(bench, phone):

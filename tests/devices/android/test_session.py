@@ -4,7 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from devbench.devices.android import deadlines
+from devbench.devices import cancellation
+from devbench.devices.android import cleanup, deadlines
 from devbench.devices.android.adb import Adb
 from devbench.devices.protocol import BusyError, CancelledError, DeviceError
 from devbench.results.model import Condition
@@ -135,19 +136,39 @@ def test_a_teardown_that_fails_or_hangs_is_noted_and_the_rest_runs(phone, tmp_pa
     assert (done(phone), sleepers(phone)) == (["teardown"], [])
 
 
-def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path):
-    teardown = ("[ -e /rig/quick ] || sleep 600; echo teardown >> /rig/done",)
+def test_a_cancel_does_not_wait_for_a_slow_teardown(phone, tmp_path, monkeypatch):
+    slow = "touch /rig/slow; while sleep 1; do :; done"
+    teardown = (f"[ -e /rig/quick ] || {{ {slow}; }}; echo teardown >> /rig/done",)
     bench = Bench(phone, tmp_path)
+
+    def cancel_and_run_out_of_time_in_the_teardown():
+        monkeypatch.setattr(cancellation, "TIDYING_SECONDS", 600)
+        bench.device.cancel()
+        try:
+            wait_until((phone.state / "slow").exists, "the teardown")
+        finally:
+            monkeypatch.setattr(cancellation, "TIDYING_SECONDS", 0)
+
     with (
+        once_started(phone, cancel_and_run_out_of_time_in_the_teardown),
         pytest.raises(CancelledError),
         bench.session(teardown=teardown, fixed_performance=True),
-        once_started(phone, bench.device.cancel),
     ):
         bench.run(f"trap '' HUP; {STARTED}")
     assert not phone.fixed_performance
     phone.write("rig/quick", "")
     Bench(phone, tmp_path).device.restore()
     assert (done(phone), sleepers(phone)) == (["teardown"], [])
+    wait_until(lambda: slow not in " ".join(phone.processes()), "the first teardown to end")
+
+
+def test_a_leftover_that_the_shell_may_not_kill_is_terminated(bench, phone):
+    """SELinux gives the shell `signal` on perfetto, but not `sigkill`."""
+    bench.device.adb.output(f"{cleanup.TAG} setsid sleep 600 > /dev/null 2>&1 &")
+    wait_until(lambda: sleepers(phone), "the trace to start")
+    adb, policy = bench.device.adb, 'kill() { [ "$1" != -KILL ] && builtin kill "$@"; }\n'
+    adb.output(policy + cleanup.kill_script(adb))
+    wait_until(lambda: not sleepers(phone), "the trace to end")
 
 
 def test_an_emulator_is_noted(lab, tmp_path):

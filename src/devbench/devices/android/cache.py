@@ -38,6 +38,12 @@ _CHUNK = 2**20
 CACHE = f"{HOME}/cache"
 MODE = 0o555
 
+MAX_SPARE_BYTES = 4 * 2**30
+"""What stays in the cache after a run, beyond what that run used."""
+MAX_IDLE_SECONDS = 14 * 24 * 3600
+FREE_SHARE = 0.25
+"""Of the disk. With under 20% free, Android starts to delete other apps' caches."""
+
 
 @dataclass(frozen=True)
 class FileStat:
@@ -56,6 +62,10 @@ class FileStat:
 class Disk:
     free: int
     total: int
+
+    def shortfall(self, needed: int = 0) -> int:
+        """The bytes to free, for this many more to leave `FREE_SHARE` free."""
+        return needed + int(FREE_SHARE * self.total) - self.free
 
 
 def parse_listing(printed: bytes) -> dict[str, FileStat]:
@@ -204,8 +214,7 @@ class Cache:
         missing = [
             parcel for name, parcel in wanted.items() if not _is_whole(parcel, held.get(name))
         ]
-        if spoiled := [parcel.name for parcel in missing if parcel.name in held]:
-            self._delete(spoiled)
+        self._delete([parcel.name for parcel in missing if parcel.name in held])
         spare = {name: held[name] for name in held if name not in wanted and name not in keep}
         self._make_room(sum(parcel.size for parcel in missing) + room + 2 * SPARE, spare)
         for parcel in missing:
@@ -219,11 +228,17 @@ class Cache:
             deadlines.FILES,
         )
 
+    def trim(self, used: Collection[str], keep: Collection[str] = ()) -> None:
+        """Bring it within its bounds, after a run that `used` these."""
+        held = self._list()
+        self._delete(
+            [name for name in surplus(held, used, read_disk(self._adb)) if name not in keep]
+        )
+
     def clear(self, keep: Collection[str]) -> bool:
         """Evict all but these. Tell whether there was anything to evict."""
         others = [name for name in self._list() if name not in keep]
-        if others:
-            self._delete(others)
+        self._delete(others)
         return bool(others)
 
     def _list(self) -> dict[str, FileStat]:
@@ -235,19 +250,35 @@ class Cache:
         available = disk.free + sum(file.size for file in spare.values())
         if available < needed:
             raise NoRoomError(needed, available)
-        # Below this much, Android warns of low storage and starts to clean up in the background.
-        short = needed + min(500 * 2**20, disk.total // 20) - disk.free
-        evicted = []
-        for name in sorted(spare, key=lambda name: spare[name].changed):
-            if short > 0:
-                evicted.append(name)
-                short -= spare[name].size
-        if evicted:
-            self._delete(evicted)
+        self._delete(_stalest(spare, disk.shortfall(needed)))
 
     def _delete(self, names: list[str]) -> None:
-        script = f"cd {CACHE} && rm -rf -- {words(*names)}"
-        self._adb.checked_output("evict from its cache", script, deadlines.FILES)
+        if names:
+            script = f"cd {CACHE} && rm -rf -- {words(*names)}"
+            self._adb.checked_output("evict from its cache", script, deadlines.FILES)
+
+
+def surplus(held: dict[str, FileStat], used: Collection[str], disk: Disk) -> set[str]:
+    """Choose what is too old, too much, or too near a full disk. What was `used` goes last."""
+    now = max((file.changed for file in held.values()), default=0)  # By the phone's own clock.
+    spare = {name: file for name, file in held.items() if name not in used}
+    old = [name for name, file in spare.items() if now - file.changed > MAX_IDLE_SECONDS]
+    spare_bytes = sum(file.size for file in spare.values())
+    return {
+        *old,
+        *_stalest(spare, max(spare_bytes - MAX_SPARE_BYTES, disk.shortfall())),
+        *_stalest({n: held[n] for n in held if n in used}, disk.shortfall() - spare_bytes),
+    }
+
+
+def _stalest(files: dict[str, FileStat], size: int) -> list[str]:
+    """Name the longest unused, until they come to this size."""
+    names = []
+    for name in sorted(files, key=lambda name: files[name].changed):
+        if size > 0:
+            names.append(name)
+            size -= files[name].size
+    return names
 
 
 def _is_whole(parcel: Parcel, held: FileStat | None) -> bool:

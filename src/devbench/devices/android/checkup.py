@@ -36,7 +36,7 @@ def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
     findings.begin("lease")
     with tempfile.TemporaryDirectory() as folder, phone.session(Preparation(lease_seconds=0)):
         session = phone.current
-        session.leaves_no_empty_home = True
+        session.is_a_visit = True
         _lease(phone.adb, findings)
         trials.weigh_condition(phone.condition(), limits, findings)
         findings.begin("push")

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from devbench.devices.android import deadlines, hardware
 from devbench.devices.android.adb import HOME, Adb, ScriptResult
-from devbench.devices.android.shell import abridged, invocation, words
+from devbench.devices.android.shell import abridged, definition, invocation, words
 from devbench.devices.protocol import DeviceError, Preparation
 
 TAG = "DEVBENCH_LAUNCH=1"
@@ -21,6 +21,9 @@ EXPENDABLE = "echo 1000 > /proc/self/oom_score_adj"
 adbd's children are otherwise among the last, so that a leak would take Android down first. It also
 marks them, which clearing the environment does not undo: no other process of the shell's has it.
 """
+
+APP_RECORDS = f"{HOME}/apps"
+"""A file for each package, with the hash of each build of it that devbench installed."""
 
 _JOURNAL = f"{HOME}/undo.json"
 _COMMANDS = TypeAdapter(list[str])
@@ -41,6 +44,21 @@ def kill_script(adb: Adb, groups: Collection[int] = (), cleared: Collection[int]
 
 def kill_leftovers(adb: Adb) -> None:
     adb.output(kill_script(adb))
+
+
+def recorded_apps(adb: Adb) -> set[str]:
+    return set(adb.output(f"ls {APP_RECORDS}").split())
+
+
+def remove_apps(adb: Adb, packages: Collection[str]) -> None:
+    """Uninstall those of them that are builds that devbench installed.
+
+    This is not left to the journal: by the next run, the user may have installed that very build.
+    """
+    if packages:
+        records = (f"{APP_RECORDS}/{package}" for package in sorted(packages))
+        script = definition("installed_hash") + invocation("remove_our_apps", *records)
+        adb.checked_output("uninstall an app", script, deadlines.FILES)
 
 
 class Changes:
@@ -74,6 +92,10 @@ class Changes:
         if commands:
             self._undo[:0] = commands
             self._write(self._undo)
+
+    def will_undo_once(self, command: str) -> None:
+        if command not in self._undo:
+            self.will_undo(command)
 
     def undo(self) -> list[str]:
         """Undo what this run, or one that was killed, has changed. Return notes on what failed."""

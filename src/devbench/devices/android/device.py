@@ -78,8 +78,6 @@ class Phone:
 
     def recover(self) -> None:
         self.adb.cancellation.check()
-        assert self._installer
-        self._installer.forget()
         self.current.reopen()
 
     def cancel(self) -> None:

@@ -7,7 +7,13 @@ from dataclasses import astuple
 
 from devbench.devices.android import deadlines, faults, hardware
 from devbench.devices.android.adb import HOME, Adb
-from devbench.devices.android.cleanup import Changes, kill_leftovers, residents
+from devbench.devices.android.cleanup import (
+    Changes,
+    kill_leftovers,
+    recorded_apps,
+    remove_apps,
+    residents,
+)
 from devbench.devices.android.counters import Counters
 from devbench.devices.android.lease import Lease
 from devbench.devices.android.meters import Meters
@@ -42,8 +48,10 @@ class Session:
         self.profiler = SimpleperfRecorder(adb, self.changes)
         self.cores: dict[int, hardware.Core] = {}
         self.meters = Meters(adb, self.cores)
-        self.leaves_no_empty_home = False
-        """Whether devbench's folder is deleted at the end, if it holds nothing but the lease."""
+        self.packages: set[str] = set()
+        """The apps that this session installs, and so the only ones that it removes."""
+        self.is_a_visit = False
+        """A visit leaves the cache untrimmed, and deletes devbench's folder if it is empty."""
         self._preparation = preparation
         self._lease: Lease | None = None
         self._has_rebooted = False
@@ -83,14 +91,20 @@ class Session:
                 self._take_lease(0)
             if self._lease:
                 self._put_back()
-                if self.leaves_no_empty_home:
+                if self.is_a_visit:
                     self.adb.output(_REMOVE_EMPTY_HOME)
+                else:
+                    self.storage.trim()
         finally:
             self._release()
 
     def restore(self) -> None:
+        """Put the phone back for a run that has just been killed, whose apps go too."""
         self._take_lease(0)
-        self.close()
+        try:
+            self.packages = recorded_apps(self.adb)
+        finally:
+            self.close()
 
     @property
     def abis(self) -> list[str]:
@@ -162,6 +176,7 @@ class Session:
 
     def _put_back(self) -> None:
         kill_leftovers(self.adb)
+        remove_apps(self.adb, self.packages)
         self._note(*self.changes.undo())
         self.storage.reset()
 

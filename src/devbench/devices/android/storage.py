@@ -201,6 +201,11 @@ class Storage:
             return
         self._adb.checked_output("delete a benchmark's folder", removal(_FOLDERS), deadlines.FILES)
 
+    def trim(self) -> None:
+        """Bound the cache at the end of a session. A folder that was kept still links to it."""
+        if used := _parcel_names(self._folders):
+            self.cache.trim(used, keep=used if self._is_kept else ())
+
     def _provide(self, folder: Folder, keep: Sequence[Folder]) -> None:
         self.cache.provide(folder.parcels, folder.room, keep=_parcel_names(keep))
 

@@ -216,3 +216,19 @@ def test_after_a_reboot_in_a_start_the_app_is_installed_again_and_removed(androi
         bench.device.recover()
         assert level(once(staged)) == 400
     assert android.installed == []
+
+
+def test_only_a_run_of_the_same_app_removes_what_a_lost_run_left(android, phone, tmp_path, project):
+    """The user may have installed that very build since."""
+    with Bench(phone, tmp_path).session() as bench:
+        once(Stager(bench)(App()))
+        phone.unplug()
+    phone.replug()
+    android.install(App(), "-r")
+    assert project.devbench("doctor", "--device", "android").status == 0
+    with Bench(phone, tmp_path).session() as bench:
+        bench.run("true")
+    assert android.installed == [APP]
+    with Bench(phone, tmp_path).session() as bench:
+        once(Stager(bench)(App()))
+    assert android.installed == []

@@ -14,18 +14,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from devbench.devices.android import deadlines, faults
-from devbench.devices.android.adb import HOME
 from devbench.devices.android.apps.apk import Apk
 from devbench.devices.android.apps.screen import ALLOW_THE_SHELL
-from devbench.devices.android.cleanup import TAG
+from devbench.devices.android.cleanup import APP_RECORDS, TAG, remove_apps
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import definition, invocation, words
 from devbench.devices.android.storage import Folder
 from devbench.devices.protocol import DeviceError
 
-_RECORDS = f"{HOME}/apps"
 _INSTALLED_HASH = definition("installed_hash")
-_REMOVE_OURS = _INSTALLED_HASH + invocation("remove_our_apps", _RECORDS)
 
 _SKIPS_VERIFICATION_FROM = 30
 _FAILURE = re.compile(r"Failure \[((INSTALL_\w+).*)\]", re.DOTALL)
@@ -84,7 +81,6 @@ class Installer:
         self._tried: set[tuple[str, ...]] = set()
         """Builds that are known to replace the others of their packages. Both go by hashes."""
         self._updates = True
-        self._will_remove = False
 
     def add(self, folder: Folder, apks: Sequence[Apk]) -> ApkSet:
         """Take note of a build that is to be launched."""
@@ -92,15 +88,9 @@ class Installer:
         self._builds.setdefault(build.hashes, build)
         return build
 
-    def forget(self) -> None:
-        """Take note that the session was opened again, which removed what was installed."""
-        self._will_remove = False
-
     def provide(self, build: ApkSet, *, may_uninstall: bool) -> None:
         """Install it, with no data and its permissions. Raises `BadApkError` for a bad APK."""
-        if not self._will_remove:
-            self._session.changes.will_undo(_REMOVE_OURS)
-            self._will_remove = True
+        self._session.packages.update(build.packages)
         self._updates = self._updates and self._update(build, may_uninstall=may_uninstall)
         if not self._updates:
             self._replace(build, may_uninstall=may_uninstall)
@@ -142,7 +132,7 @@ class Installer:
         return said.split() == ["Success"] * len(build.apks)
 
     def _replace(self, build: ApkSet, *, may_uninstall: bool) -> None:
-        self._adb.checked_output("uninstall an app", _REMOVE_OURS, deadlines.FILES)
+        remove_apps(self._adb, self._session.packages)
         for apk in build.apks:
             self._make_way(apk, may_uninstall=may_uninstall)
         for apk in build.apks:
@@ -161,7 +151,7 @@ class Installer:
             return
         ours = self._adb.output(
             f'{_INSTALLED_HASH}hash=$(installed_hash {package}); [ -n "$hash" ] && '
-            f'grep -xF "$hash" {_RECORDS}/{package}'
+            f'grep -xF "$hash" {APP_RECORDS}/{package}'
         )
         if ours and self._updates:
             return
@@ -187,8 +177,10 @@ class Installer:
     def _install(self, build: ApkSet, apk: Apk) -> str | None:
         """Install a package. Return what `pm` said if it refused, unless it would refuse any."""
         self._session.storage.use(build.folder)
-        record, phone = f"{_RECORDS}/{apk.package}", self._adb.name
-        noting = f"mkdir -p {_RECORDS} && echo {apk.hash} | cat >> {record}"
+        # A run that is killed leaves its app installed, but it must not run on behind the next.
+        self._session.changes.will_undo_once(f"am force-stop {apk.package}; true")
+        record, phone = f"{APP_RECORDS}/{apk.package}", self._adb.name
+        noting = f"mkdir -p {APP_RECORDS} && echo {apk.hash} | cat >> {record}"
         self._adb.checked_output("note what it installs", noting)
         script = self._install_script(build.folder, apk)
         finished = self._adb.run_in_new_shell(script, deadlines.FILES)

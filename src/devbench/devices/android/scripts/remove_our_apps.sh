@@ -1,7 +1,7 @@
 # shellcheck shell=ksh
-# usage: remove_our_apps RECORDS
+# usage: remove_our_apps RECORD...
 # Uninstalls each package whose hash is a line of its record. Needs installed_hash.
-for record in "$1"/*; do
+for record; do
     [ -f "$record" ] || continue
     hash=$(installed_hash "${record##*/}")
     case $hash in

@@ -23,6 +23,11 @@ class Ran:
     err: str
 
     @property
+    def prose(self):
+        """`out` on one line. Where it wraps depends on the processor's name, and on timings."""
+        return " ".join(self.out.split())
+
+    @property
     def report(self):
         return json.loads(self.out)
 

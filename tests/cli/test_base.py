@@ -19,7 +19,7 @@ def title(project):
 
 
 def report(project):
-    return " ".join(project.devbench("compare", "devbench-out").out.split())
+    return project.devbench("compare", "devbench-out").prose
 
 
 @pytest.mark.parametrize("runpath", ["{root}/build/lib", "$ORIGIN/../lib"])

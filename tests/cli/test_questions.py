@@ -154,7 +154,7 @@ def test_bisect_gives_a_range_where_the_culprits_parent_does_not_build(project, 
 def test_bisect_first_proves_that_the_ends_differ(project, history):
     commits = history.make(8, {})
     ran = bisect(project, commits[0])
-    assert (ran.status, "nothing to search for" in ran.out, history.builds()) == (1, True, 2)
+    assert (ran.status, "nothing to search for" in ran.prose, history.builds()) == (1, True, 2)
     assert "not an ancestor" in project.devbench("bisect", "main", commits[0], "--build", "x").err
 
 

@@ -54,8 +54,8 @@ def test_a_crash_fails_the_run_and_shows_the_logs_tail(baseline):
     baseline.program(reports(1), "echo 'out of tensors' >&2", "exit 7")
     ran = baseline.devbench("run", "--baseline", "base")
     assert ran.status == 1
-    assert "status 7" in ran.out
-    assert "out of tensors" in ran.out
+    assert "status 7" in ran.prose
+    assert "out of tensors" in ran.prose
 
 
 def test_a_hang_is_a_failure(baseline):
@@ -81,7 +81,7 @@ def test_a_new_version_is_incomparable(baseline, results_too):
     baseline.program(reports(500))
     baseline.config("version: 2")
     assert baseline.against_baseline().row(None)["verdict"] == "incomparable"
-    assert "changed from 1 to 2" in baseline.devbench("compare", "devbench-out").out
+    assert "changed from 1 to 2" in baseline.devbench("compare", "devbench-out").prose
 
 
 def test_a_build_alone_is_a_full_baseline(baseline):
@@ -177,7 +177,7 @@ def test_a_threshold_that_head_loosens_is_listed(project, base):
     project.config(name="old/devbench.yml")
     project.store_baseline("--config", "old/devbench.yml")
     project.config("threshold: 90%")
-    assert "threshold rose from 3% to 90%" in " ".join(project.devbench("run", *base).out.split())
+    assert "threshold rose from 3% to 90%" in project.devbench("run", *base).prose
 
 
 def test_a_checkout_of_base_borrows_a_model_but_never_the_binary(project):
@@ -219,7 +219,7 @@ def test_a_users_own_pattern_reads_a_file_that_the_program_writes(project):
 def test_settings_that_match_no_metric_are_pointed_out(project):
     project.program(reports(1))
     project.config("metrics: {decod: {threshold: 9%}}")
-    assert "Did you mean 'decode'?" in " ".join(project.devbench("run").out.split())
+    assert "Did you mean 'decode'?" in project.devbench("run").prose
 
 
 def test_debug_mode_launches_once_and_shows_the_command_and_its_output(project):

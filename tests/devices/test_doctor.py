@@ -78,7 +78,10 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
 
 
 def test_a_phone_that_is_slow_to_start_a_program_is_not_broken(project, phone, monkeypatch):
-    monkeypatch.setattr(trials, "_TIMEOUTS", (0.0, *trials._TIMEOUTS))
+    phone.tool("slow-sh", '[ "$2" != hang ] || sleep 0.5; exec sh "$@"')
+    probe = trials.probe
+    monkeypatch.setattr(trials, "probe", lambda folder, _: probe(folder, "/system/bin/slow-sh"))
+    monkeypatch.setattr(trials, "_TIMEOUTS", (0.1, *trials._TIMEOUTS))
     assert examine(project)[1]["timeout"][0] == "fine"
 
 

@@ -60,7 +60,7 @@ def test_the_command_pairs_head_with_itself_and_leaves_no_files(project):
     ran = project.devbench("calibrate", "--launches", "3")
     assert ran.status == 0, ran.err
     assert '"memory": {exact: true}' in ran.out
-    assert "5.00 ms" in ran.out
+    assert "5.00 ms" in ran.prose
     assert (project.root / "launches").read_text() == "\n" * 6
     assert not (project.root / "devbench-out").exists()
 
@@ -70,11 +70,11 @@ def test_the_command_shows_a_crash(project):
     project.config("retries: 0")
     ran = project.devbench("calibrate")
     assert ran.status == 1
-    assert "exited with status 3" in ran.out
-    assert "no model" in ran.out
+    assert "exited with status 3" in ran.prose
+    assert "no model" in ran.prose
 
 
 def test_the_command_keeps_to_the_budget(project):
     project.program("sleep 0.1")
     ran = project.devbench("calibrate", "--device", "host", "--budget", "0.3s", "--", "./bench")
-    assert "raise `budget`" in " ".join(ran.out.split())
+    assert "raise `budget`" in ran.prose

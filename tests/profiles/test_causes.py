@@ -100,7 +100,7 @@ def test_with_no_profiler_a_note_says_so_and_keep_still_fills_the_bundle(project
     project.program("echo 'No permission to enable cpu-clock' >&2", "exit 1", name="tools/perf")
     monkeypatch.setenv("PATH", f"{project.root / 'tools'}{os.pathsep}{os.environ['PATH']}")
     ran = project.devbench("run", "--base-dir", "old")
-    assert (ran.status, "1 Regression" in ran.out, "There is no profile" in ran.out) == (
+    assert (ran.status, "1 Regression" in ran.prose, "There is no profile" in ran.prose) == (
         0,
         True,
         True,

@@ -86,6 +86,8 @@ class Comparison:
     reason: str | None = None
     cause: str | None = None
     grew: list[dict[str, Any]] | None = None
+    margin: float | None = None
+    device_ids: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,11 @@ class Report:
     """The gravest gating verdict."""
     comparisons: list[Comparison]
     _judgement: Judgement = field(repr=False, compare=False)
+
+    @property
+    def status(self) -> str:
+        """What the run comes to, as its title says, such as `passed` or `undecided`."""
+        return self._judgement.status.value
 
     def render(self, format: Literal["terminal", "markdown", "json", "html"] = "terminal") -> str:
         if format not in ("terminal", "markdown", "json", "html"):

@@ -11,7 +11,7 @@ from devbench.action.job import OUTCOME, Job, JobOutcome
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, ArtifactSlot, slug
-from devbench.report import results_json, sentence
+from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
 from devbench.results.model import DeviceInfo, Result, Results, State
@@ -124,5 +124,5 @@ def _fetch(api: Api, job: Job, artifact: Artifact, name: str) -> Part:
     if results is None:
         return Part(name=name, outcome=outcome)
     path = job.folder / "parts" / str(artifact.id) / RESULTS
-    stored.write_text(results_json(results), path)
+    stored.save(results, path)
     return Part(name=name, outcome=outcome, path=path)

@@ -24,8 +24,8 @@ def read(
     """Turn a benchmark's saved output into results."""
     from devbench.cli.screen import say, show
     from devbench.jobs.bundles import write_without_build
-    from devbench.jobs.saved import open_results
-    from devbench.report import results_json, sentence
+    from devbench.jobs.saved import open_results, with_launches
+    from devbench.report import sentence
 
     results = open_results(*files, reader=reader)
     for result in results.results:
@@ -38,7 +38,7 @@ def read(
         write_without_build(results, out)
         say(f"The bundle is in {out}.")
     else:
-        show(results_json(results))
+        show(with_launches(results))
 
 
 def compare(

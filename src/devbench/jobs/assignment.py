@@ -1,15 +1,18 @@
-"""Which devices each benchmark runs on."""
+"""Which devices each benchmark runs on, and which of them are one pool."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from devbench.devices.selection import Inventory, Selector, Target
+from devbench.devices.selection import PHONES, Inventory, Selector, Target
+from devbench.measure.case import device_fault, setup_of
 from devbench.report.wording import RUNS_ON
 from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Only, Suite, Variant
+from devbench.suite.config import Config
 from devbench.system.errors import DevbenchError
 
 
@@ -43,7 +46,7 @@ def assign(
     expected: defaultdict[str, dict[str, DeviceInfo]] = defaultdict(dict)
     for result in stored:
         if result.metrics:
-            expected[result.benchmark][result.device.id] = result.device
+            expected[result.benchmark] |= {device.id: device for device in result.devices}
     for variant, local in payloads:
         selectors = devices or variant.benchmark.devices or suite.config.devices
         phones = list(expected[variant.name].values())
@@ -79,6 +82,45 @@ def _narrowed(assignments: list[Assignment], only: Only) -> list[Assignment]:
     return kept
 
 
+def pools(
+    targets: Sequence[Target], config: Config, stored: Sequence[Result]
+) -> tuple[list[list[Target]], list[Reason]]:
+    """Group the phones of one model, OS and setup. One that cannot be used is then only a note.
+
+    `stored` are base's results, which know the model of a phone that does not answer.
+    """
+    known = {device.id: device for result in stored for device in result.devices}
+    groups: dict[str, list[Target]] = {}
+    for target in targets:
+        info = target.info if target.info.os else known.get(target.info.id, target.info)
+        pool = _pool_of(info, config)
+        named = replace(target, info=target.info.model_copy(update={"pool": pool}))
+        groups.setdefault(pool or target.info.id, []).append(named)
+    found, notes = [], []
+    for group in groups.values():
+        usable = [target for target in group if not target.problem]
+        found += [usable] if usable else [[target] for target in group]
+        notes += [
+            Code.TWIN_LEFT_OUT(device=target.info.label, fault=device_fault(target.problem))
+            for target in group
+            if usable and target.problem
+        ]
+    return found, notes
+
+
+def _pool_of(device: DeviceInfo, config: Config) -> str | None:
+    if not (config.pool and device.kind in PHONES and device.model and device.os):
+        return None
+    alike = (
+        device.kind,
+        device.model,
+        device.os,
+        device.emulator,
+        *map(list, setup_of(device, config)),
+    )
+    return hashlib.sha256(repr(alike).encode()).hexdigest()[:12]
+
+
 def without_optional_faults(
     results: list[Result], assignments: Sequence[Assignment]
 ) -> tuple[list[Result], list[Reason]]:
@@ -87,7 +129,12 @@ def without_optional_faults(
     kept, notes = [], []
     for result in results:
         fault, name = result.unavailable, optional.get(result.device.id)
-        if fault and name and fault.code not in (Code.CANCELLED, Code.BUG):
+        if (
+            fault
+            and name
+            and all(twin.id in optional for twin in result.twins)
+            and fault.code not in (Code.CANCELLED, Code.BUG)
+        ):
             notes.append(Code.OPTIONAL_DEVICE_LEFT_OUT(device=name, fault=fault))
             if result.metrics:
                 kept.append(result.model_copy(update={"state": State()}))

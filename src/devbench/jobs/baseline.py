@@ -70,11 +70,12 @@ def _identity(benchmark: str, params: dict[str, str]) -> tuple[object, ...]:
 
 
 def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Iterator[Result]:
-    """Stand in for results that base did not store: its launches, under its own policies."""
+    """Stand in for results that base did not store: its metrics, under its own policies."""
     for result in head:
         variant = source.as_judged(Variant(request.suite, result.benchmark, result.params))
         if variant and result.base and result.base.metrics:
-            own = result.model_copy(update=dict(result.base.model_copy(deep=True)))
+            metrics = [one.model_copy(update={"launches": []}) for one in result.base.metrics]
+            own = result.model_copy(update={**dict(result.base), "metrics": metrics, "trials": []})
             for metric in own.metrics:
                 apply_policy(variant, metric, request.settings.threshold, request.settings.margin)
             yield own
@@ -82,11 +83,10 @@ def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Ite
 
 def missing_phones(baseline: Baseline, head: list[Result]) -> list[Reason]:
     """Name base's phones that this run did not ask for, as on another runner."""
-    used = {result.device.id for result in head}
     cases = {result.key[:2] for result in head}
-    phones = (r.device for r in baseline.results if r.metrics and r.key[:2] in cases)
+    stored = (r for r in baseline.results if r.metrics and r.key[:2] in cases)
     return [
-        Code.PHONE_MISSING(model=phone.model, id=phone.id)
-        for phone in phones
-        if phone.kind in PHONES and phone.id not in used
+        Code.PHONE_MISSING(model=one.device.model, id=one.device.id)
+        for one in stored
+        if one.device.kind in PHONES and not any(ours.shares_phones_with(one) for ours in head)
     ]

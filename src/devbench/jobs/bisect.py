@@ -1,4 +1,4 @@
-"""Finding the commit that made a suite slower.
+"""Culprit the commit that made a suite slower.
 
 Builds and each comparison's launches are kept on this machine, so the same command goes on from
 where it was stopped, and gives more time to whatever noise left open.
@@ -18,10 +18,9 @@ from devbench.jobs.run import Observer, require_a_measurement, run_suite
 from devbench.judge import Comparison, Judgement, judge
 from devbench.payloads.building import BuildError
 from devbench.report import bisection as words
-from devbench.report.bisection import Bisected, Commit, Finding
+from devbench.report.bisection import Bisected, Culprit, Revision
 from devbench.results.bundle import RESULTS
 from devbench.results.model import Baseline, CaseKey
-from devbench.results.verdict import Verdict
 from devbench.stats.bisection import Bisection, Change, Span
 from devbench.system import git
 from devbench.system.cache import cache_dir
@@ -36,7 +35,7 @@ class Bisect:
     def __init__(self, request: Request, builder: Builder, say: Say, watching: Watching) -> None:
         self._request, self._builder = request, builder
         self._say, self._watching = say, watching
-        self._commits: list[Commit] = []
+        self._commits: list[Revision] = []
         self._cases: dict[_Key, str] = {}
         self._judgements: dict[tuple[int, int], Judgement] = {}
         asked = [str(request.suite.root), builder.command, request.selection.devices]
@@ -57,7 +56,7 @@ class Bisect:
         losses = {key: _log_loss(row) for key, row in rows.items()}
         spans = search.search(Span(0, last, losses)) if rows else []
         findings = [
-            Finding(
+            Culprit(
                 commits[span.good + 1 : span.bad + 1],
                 span.why,
                 self._judgements[span.good, span.bad],
@@ -67,7 +66,7 @@ class Bisect:
         skipped = [commits[place] for place in sorted(search.skipped)]
         return Bisected(commits[0], commits[-1], ends, findings, skipped, self._builder.builds)
 
-    def _row(self, good: str, bad: str) -> list[Commit]:
+    def _row(self, good: str, bad: str) -> list[Revision]:
         """GOOD, and then BAD's own branch up to it. A merge stands for all that it brought."""
         top, first, last = self._builder.top, self._builder.commit(good), self._builder.commit(bad)
         if first == last or git.ask(top, "merge-base", first, last) != first:
@@ -78,7 +77,7 @@ class Bisect:
         walk = "--first-parent", "--ancestry-path", "--reverse", f"{first}..{last}"
         lines = git.run(top, "rev-list", *form, "--max-count=1", first).split("\n")
         lines += git.run(top, "rev-list", *form, *walk).split("\n")
-        return [Commit(*line.partition(" ")[::2]) for line in lines if line]
+        return [Revision(*line.partition(" ")[::2]) for line in lines if line]
 
     def _compare(
         self, good: int, bad: int, keys: set[_Key], confirming: bool
@@ -102,7 +101,7 @@ class Bisect:
             return None
         self._say(words.step(self._commits, good, bad, list(rows.values())))
         return {
-            key: Change(row.verdict is Verdict.REGRESSED, row.verdict.cleared, _log_loss(row))
+            key: Change(row.is_proved_slower, row.verdict.cleared, _log_loss(row))
             for key, row in rows.items()
         }
 
@@ -132,7 +131,7 @@ class Bisect:
             raise KeyboardInterrupt
         require_a_measurement(results)
         judgement = judge(results)
-        if purpose != "confirm" or judgement.conclusion is Verdict.REGRESSED:
+        if purpose != "confirm" or _slower(judgement):
             self._judgements[good, bad] = judgement
         return judgement
 
@@ -142,11 +141,15 @@ class _UnusableError(Exception):
 
 
 def _key(row: Comparison) -> _Key:
-    return row.result.key, row.result.device.id, row.metric.name if row.metric else ""
+    return (
+        row.result.key,
+        row.result.device.pool or row.result.device.id,
+        row.metric.name if row.metric else "",
+    )
 
 
 def _slower(judgement: Judgement) -> dict[_Key, Comparison]:
-    return {_key(row): row for row in judgement.where(lambda it: it is Verdict.REGRESSED)}
+    return {_key(row): row for row in judgement.comparisons if row.gates and row.is_proved_slower}
 
 
 def _log_loss(row: Comparison) -> float:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from devbench.judge import judge
-from devbench.report import Context, render, results_json
+from devbench.report import Context, render
 from devbench.results import stored
 from devbench.results.build import BLOBS, MANIFEST
 from devbench.results.bundle import BUILD, INCOMING, LOGS, PAGE, PROFILES, RESULTS
@@ -72,7 +72,7 @@ def write_without_build(results: Results, out: Path) -> None:
 
 def write_results(results: Results, out: Path) -> None:
     try:
-        stored.write_text(results_json(results), out / RESULTS)
+        stored.save(results, out / RESULTS)
     except DevbenchError as error:
         raise NotStoredError(str(error), results) from None
 

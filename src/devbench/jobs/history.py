@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.judge import Comparison, judge, typical
+from devbench.judge.branch import BranchHistory
+from devbench.judge.noise import gaps_of
 from devbench.results.bundle import RESULTS, open_bundle
-from devbench.results.history import Entry, History, Line, merge, side_by_side
+from devbench.results.history import KEPT_GAPS, Entry, History, Line, merge, side_by_side
 from devbench.results.model import Results
 from devbench.results.verdict import Evidence, Verdict
 from devbench.system.errors import DevbenchError
@@ -54,7 +56,7 @@ def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
     )
     rows = judge(results).comparisons
     own = History(entries=[entry], lines=[line for r in rows if (line := _line(r, entry.commit))])
-    earlier = [results.history] if results.history else []
+    earlier = [_pooled(results.history, results)] if results.history else []
     known = [e.commit for history in earlier for e in history.entries]
     # A re-run keeps its place among the commits that followed it.
     order = (
@@ -63,6 +65,16 @@ def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
         else [*(c for c in recent if c != entry.commit), entry.commit]
     )
     return merge([own, *earlier], order)
+
+
+def _pooled(history: History, results: Results) -> History:
+    """A copy in which each pool goes on with the line that one of its phones had to itself."""
+    branch, pools = BranchHistory(results), {}
+    for result in results.results:
+        for metric in result.metrics if result.device.pool else ():
+            pools[id(branch.line(result, metric))] = {"pool": result.device.pool}
+    lines = [it.model_copy(update=pools[id(it)]) if id(it) in pools else it for it in history.lines]
+    return History(entries=history.entries, lines=lines)
 
 
 def _line(row: Comparison, commit: str) -> Line | None:
@@ -75,11 +87,14 @@ def _line(row: Comparison, commit: str) -> Line | None:
     elif row.evidence == Evidence.PAIRED and row.low is not None and row.high is not None:
         change, width = row.change, row.high - row.low
     result = row.result
+    gaps = [] if result.identical else gaps_of(result, row.metric)[-KEPT_GAPS:]
+    is_filtered = any(trial.entries for trial in result.trials)
     return Line(
         benchmark=result.benchmark,
         params=result.params,
         rank=result.rank,
         device=result.device.id,
+        pool=result.device.pool,
         model=result.device.model,
         os=result.device.os,
         definition=result.definition,
@@ -88,8 +103,9 @@ def _line(row: Comparison, commit: str) -> Line | None:
         better=row.metric.better,
         gates=row.gates,
         # An entry may run at another speed when it is launched alone.
-        levels=[typical(row.metric) if row.metric.filtered else row.head],
+        levels=[typical(row.metric) if is_filtered else row.head],
         changes=[change],
         widths=[None if change is None else width],
         regressed=[commit] if row.verdict == Verdict.REGRESSED else [],
+        gaps={commit: [round(gap, 5) for gap in gaps]} if gaps and row.gates else {},
     )

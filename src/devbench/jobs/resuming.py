@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from devbench.jobs.request import Resumption
 from devbench.judge import judge
-from devbench.measure.case import Case
+from devbench.measure.case import Case, Settings
 from devbench.measure.resuming import with_earlier
 from devbench.results.bundle import PROFILES, open_bundle
 from devbench.results.model import Results
@@ -16,13 +16,13 @@ from devbench.system.errors import DevbenchError
 
 
 def resumed(
-    cases: Sequence[Case], resumption: Resumption | None
+    cases: Sequence[Case], resumption: Resumption | None, settings: Settings
 ) -> tuple[list[Case], list[Reason]]:
     """Return the cases with whatever they go on from, and what the report is to say of that."""
     earlier = _open(resumption) if resumption else None
     if not (resumption and earlier):
         return list(cases), []
-    going_on = with_earlier(cases, earlier.results, asked=resumption.asked)
+    going_on = with_earlier(cases, earlier.results, settings, asked=resumption.asked)
     carried = [case.earlier for case in going_on if case.earlier]
     if not carried:
         return going_on, [Code.NOT_RESUMED()] if resumption.asked else []

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from devbench.jobs import bundles
-from devbench.jobs.assignment import assign, without_optional_faults
+from devbench.jobs.assignment import assign, pools, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
 from devbench.jobs.history import with_own_entry
 from devbench.jobs.request import Base, Request
@@ -27,7 +27,7 @@ from devbench.readers import reader_names
 from devbench.report import Context, sentence
 from devbench.results.build import Build
 from devbench.results.bundle import BUILD, LOGS
-from devbench.results.model import ALPHA, Result, Results, Varied
+from devbench.results.model import Baseline, Result, Results, Varied
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Verdict
@@ -157,22 +157,20 @@ class _Run:
         self._assignments, self._left_out = assign(
             request.suite, devices, self.payloads, request.selection.only, stored
         )
-        count = sum(len(assignment.devices) for assignment in self._assignments)
-        planner = Planner(self._source, stored, ALPHA / request.provenance.parts / max(1, count))
-        cases = [
-            case
-            for assignment in self._assignments
-            for case in planner.cases(assignment.variant, assignment.payload, assignment.devices)
-        ]
+        planner, cases = Planner(self._source, stored), []
+        for assignment in self._assignments:
+            grouped, notes = pools(assignment.devices, request.suite.config, stored)
+            cases += planner.cases(assignment.variant, assignment.payload, grouped)
+            self._left_out += notes
         cases = with_questions(cases, request.settings)
-        self._cases, self._resumed = resumed(cases, request.resumption)
+        self._cases, self._resumed = resumed(cases, request.resumption, request.settings)
 
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
-        request, created = self._request, datetime.now(UTC)
-        config = request.suite.config
+        request, config, part = self._request, self._request.suite.config, self._empty_part()
+        settings = replace(request.settings, stores_numbers=request.provenance.record_history)
         keep_profiles(self._cases, request.resumption, out)
-        measured, notes = measure(self._cases, config, request.settings, out / LOGS, observer)
-        results = self._results(measured, notes, created)
+        measured, notes = measure(self._cases, part, config, settings, out / LOGS, observer)
+        results = self._results(part, measured, notes)
         bundles.write_results(results, out)
         if request.provenance.record_history:
             results.history = with_own_entry(results, request.provenance.recent)
@@ -181,7 +179,31 @@ class _Run:
             bundles.write_page(results, out, context)
         return results
 
-    def _results(self, measured: list[Result], notes: list[Reason], created: datetime) -> Results:
+    def _empty_part(self) -> Results:
+        """All that is known before the first launch."""
+        settings, origin, earlier = self._request.settings, self._request.provenance, self._earlier
+        budget, confirm = settings.time(self._request.suite.config)
+        return Results(
+            suite=origin.suite,
+            part=origin.part,
+            parts=origin.parts,
+            repository=origin.repository,
+            commit=origin.commit,
+            created=datetime.now(UTC),
+            seed=settings.seed,
+            budget=budget,
+            confirm=confirm or None,
+            launches=1 if settings.debug else settings.launches,
+            results=[],
+            baseline=Baseline(results=[one.alone() for one in earlier.results])
+            if earlier
+            else None,
+            varied=self._varied,
+            no_baseline=self._no_baseline,
+            history=origin.history or (earlier.history if earlier else None),
+        )
+
+    def _results(self, part: Results, measured: list[Result], notes: list[Reason]) -> Results:
         request, origin = self._request, self._request.provenance
         baseline = None
         if self._base:
@@ -197,25 +219,12 @@ class _Run:
         differs = what_differs(case.base.difference for case in self._cases if case.base)
         reasons = [*differs, *self._resumed, *origin.reasons, *self._left_out]
         reasons += [*notes, *optional, *unused]
-        budget, confirm = request.settings.time(request.suite.config)
-        results = Results(
-            suite=origin.suite,
-            part=origin.part,
-            parts=origin.parts,
-            repository=origin.repository,
-            commit=origin.commit,
-            created=created,
-            seed=request.settings.seed,
-            budget=budget,
-            confirm=confirm or None,
-            rule="chase",
-            results=measured,
-            baseline=baseline,
-            varied=self._varied,
-            no_baseline=self._no_baseline,
-            history=origin.history or (self._earlier.history if self._earlier else None),
-            reasons=list(dict.fromkeys(reasons)),
-        )
+        update = {
+            "results": measured,
+            "baseline": baseline,
+            "reasons": list(dict.fromkeys(reasons)),
+        }
+        results = part.model_copy(update=update)
         is_baseline = origin.record_history or not self._base or self._base.itself
         if is_baseline and not request.settings.debug:
             results.reasons += budget_outlook(results)

@@ -1,13 +1,15 @@
 """Results that are already there: reading bundles and saved output, and comparing two sides."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 
 from devbench.judge import Judgement, judge
 from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
-from devbench.measure.review import compare_tails, compare_work
 from devbench.readers import (
     MAX_BYTES,
     Reading,
@@ -18,7 +20,7 @@ from devbench.readers import (
 )
 from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
-from devbench.results.model import Baseline, DeviceInfo, Launch, Metric, Result, Results
+from devbench.results.model import Baseline, DeviceInfo, Launch, Metric, Result, Results, Trial
 from devbench.results.reasons import Code
 from devbench.system.errors import DevbenchError, suggestion
 from devbench.system.textfile import decode_file
@@ -37,6 +39,15 @@ def open_results(path: Path, *more: Path, reader: str | None = None) -> Results:
     if reader or not _is_a_results_file(text):
         return _read_outputs([(path, text)], reader)
     return stored.parse(Results, text, str(path))
+
+
+def with_launches(results: Results) -> str:
+    """The text of a results file, in which each metric also lists its launches."""
+    written = json.loads(stored.dump(results))
+    for entry, result in zip(written["results"], results.results, strict=True):
+        for described, metric in zip(entry["metrics"], result.metrics, strict=True):
+            described["launches"] = metric.launches
+    return json.dumps(written, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 
 def _in_bundle(path: Path) -> Results:
@@ -71,6 +82,7 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
                 f"{path} is of another version of the benchmark than the files before it. "
                 "Read each version by itself."
             )
+        processes: defaultdict[int | None, dict[str, list[list[float]]]] = defaultdict(dict)
         for series in reading.series:
             if series.rank not in ranks:
                 ranks[series.rank] = Result(
@@ -83,15 +95,25 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
             if (series.rank, series.name) not in metrics:
                 metrics[series.rank, series.name] = new_metric(series)
                 ranks[series.rank].metrics.append(metrics[series.rank, series.name])
-            _append(series, metrics[series.rank, series.name], path)
+            processes[series.rank][series.name] = _in_its_unit(
+                series, metrics[series.rank, series.name], path
+            )
+        for rank, given in processes.items():
+            _add_launches(ranks[rank], given, work_of(reading))
         first = ranks[reading.series[0].rank]
         first.errors.update(reading.errors)
         note(first, *(Code.READER_NOTE(text=remark) for remark in reading.notes))
-        if work := work_of(reading):
-            first.launches.append(Launch(side="head", work=work))
-    for result in ranks.values():
-        note(result, *compare_work(result, None))
     return Results(results=list(ranks.values()))
+
+
+def _add_launches(
+    result: Result, processes: dict[str, list[list[float]]], work: dict[str, str | float]
+) -> None:
+    """`processes` has each metric's samples in each process that one file tells of."""
+    for each in zip_longest(*processes.values()):
+        samples = {name: found for name, found in zip(processes, each, strict=True) if found}
+        launch = Launch(side="head", samples=samples, work=dict(work))
+        result.add(Trial(design="alone", device=result.device.id, launches=[launch]))
 
 
 def _read_text(path: Path, *, results_too: bool = False) -> str:
@@ -127,14 +149,14 @@ def _reading(text: str, path: Path, reader: str | None) -> Reading:
     return reading
 
 
-def _append(series: Series, metric: Metric, path: Path) -> None:
+def _in_its_unit(series: Series, metric: Metric, path: Path) -> list[list[float]]:
     processes = in_unit_of(metric, series)
     if processes is None:
         raise DevbenchError(
             f"{path}: {series.name} is in {series.unit or 'no unit'} here, but in "
             f"{metric.unit or 'no unit'} in an earlier file. Read these files apart."
         )
-    metric.launches += processes
+    return processes
 
 
 def compare(
@@ -154,9 +176,6 @@ def against(base: Results, head: Results) -> Results:
         its_base = result.payload if result.identical else result.base and result.base.payload
         if (result.key, its_base) not in payloads:
             result = result.alone()
-            stored = next((one for one in base.results if one.key == result.key), None)
-            result.reasons = [one for one in result.reasons if one.code is not Code.BOTH_FELL_BACK]
-            note(result, *compare_work(result, stored), *compare_tails(result, base.results))
         results.append(result)
     baseline = Baseline(commit=base.commit, results=[result.alone() for result in base.results])
     history = base.history or head.history

@@ -17,7 +17,9 @@ from devbench.stats.estimate import Estimate, fraction, log_ratio, median
 
 _RECENT_RUNS = 10
 _RECENT_STEPS = 30
-_FEWEST_STEPS = 5
+FEWEST_STEPS = 5
+ASSUMED_LUCK = 0.08
+"""What the luck of a build is taken to explain, until history has that many steps."""
 # Noise alone puts zero outside at most one step's interval in 20. These are the shares of clear
 # steps, on a whole device and in one metric, from which the builds themselves must differ.
 _LUCKY_DEVICE = 1 / 8
@@ -80,16 +82,26 @@ class BranchHistory:
         self._lines: dict[tuple[object, ...], list[Line]] = {}
         for line in history.lines:
             case = line.benchmark, tuple(sorted(line.params.items())), line.rank
-            self._lines.setdefault((case, line.device, line.metric), []).append(line)
+            self._lines.setdefault((case, line.metric), []).append(line)
         self._lucky: dict[str, bool] = {}
 
     def line(self, result: Result, metric: Metric) -> Line | None:
         """The line that this result would continue."""
-        for line in self._lines.get((result.key, result.device.id, metric.name), []):
-            same = line.definition == result.definition and line.os == result.device.os
-            if same and factor(line.unit, metric.unit):
-                return line
-        return None
+        lines = [
+            line
+            for line in self._lines.get((result.key, metric.name), ())
+            if result.is_served_by(line.device, line.pool)
+            and (line.definition, line.os) == (result.definition, result.device.os)
+            and factor(line.unit, metric.unit)
+        ]
+        # Before its phones were pooled, each had a line of its own.
+        return max(lines, key=lambda line: (bool(line.pool), _points(line)), default=None)
+
+    def gaps(self, result: Result, metric: Metric) -> list[float]:
+        """Between successive launches of one build, oldest first."""
+        gaps = line.gaps if (line := self.line(result, metric)) else {}
+        commits = sorted(gaps.keys() & self._places.keys(), key=self._places.__getitem__)
+        return [gap for commit in commits for gap in gaps[commit]]
 
     def drifts(self, result: Result, metric: Metric) -> list[float]:
         """How far the level moved between recent runs, as absolute log ratios."""
@@ -99,13 +111,17 @@ class BranchHistory:
         moves = [abs(log_ratio(old, new)) for old, new in pairwise(known) if old != new]
         return moves[1 - _RECENT_RUNS :]
 
+    def steps(self, result: Result, metric: Metric) -> int:
+        """How many steps between differing builds it has seen of late."""
+        line = self.line(result, metric)
+        return len(self._recent_steps(line)) if line else 0
+
     def build_noise(self, result: Result, metric: Metric) -> float:
         """The largest loss that the luck of a build explains; 0 if history shows no such luck."""
         line = self.line(result, metric)
-        steps = self._recent_steps(line) if line else []
-        if len(steps) < _FEWEST_STEPS:
+        if not line or len(steps := self._recent_steps(line)) < FEWEST_STEPS:
             return 0.0
-        if _clear_share(steps) < _LUCKY_METRIC and not self._is_lucky(result.device.id):
+        if _clear_share(steps) < _LUCKY_METRIC and not self._is_lucky(line.pool or line.device):
             return 0.0
         *_, upper_quartile = quantiles((abs(step.log_ratio) for step in steps), method="inclusive")
         return min(_LEAST_LUCK + _LUCK_QUARTILES * upper_quartile, _MOST_LUCK)
@@ -129,10 +145,15 @@ class BranchHistory:
     def _is_lucky(self, device: str) -> bool:
         if device not in self._lucky:
             lines = (line for alike in self._lines.values() for line in alike)
-            steps = (s for line in lines if line.device == device for s in self._recent_steps(line))
+            own = (line for line in lines if device in (line.pool, line.device))
+            steps = (step for line in own for step in self._recent_steps(line))
             noisy = [step for step in steps if step.half_width != 0]
             self._lucky[device] = _clear_share(noisy) >= _LUCKY_DEVICE
         return self._lucky[device]
+
+
+def _points(line: Line) -> int:
+    return sum(level is not None for level in line.levels)
 
 
 def _clear_share(steps: list[_Step]) -> float:

@@ -5,21 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from devbench.judge.values import (
-    device_alphas,
-    is_exact,
-    is_timed,
-    launch_count,
-    launch_values,
-    pair_values,
-    result_alphas,
-    tested,
-    typical,
-)
-from devbench.results.model import MARGIN, Metric, Result, Results
+from devbench.judge.evidence import Track, TrialEvidence
+from devbench.judge.shares import SLOWDOWN_SHARE, alpha_of
+from devbench.judge.standing import LEAST_MARGIN, MOST_PAIRS
+from devbench.judge.values import is_exact, is_timed, launch_values, typical
+from devbench.results.model import Metric, Result, Results
 from devbench.results.reasons import Code, Reason
-from devbench.stats.estimate import fraction, log_ratio, median, resolution_of, trimmed_mean
-from devbench.stats.losses import FEWEST_PAIRS, MOST_PAIRS
+from devbench.stats.differences import FEWEST_PAIRS
+from devbench.stats.estimate import fraction, median, trimmed_mean
 from devbench.stats.power import fewest_launches, launches_to_prove, smallest_provable
 
 _CLEARED_DEVIATIONS = 0.6
@@ -56,7 +49,7 @@ class Sensitivity:
 
 
 class _Device:
-    """What one device's time goes to."""
+    """What the time of one device, or of one pool, goes to."""
 
     def __init__(self, results: Iterable[Result], alpha: float, part: Results) -> None:
         self.results, self.alpha = list(results), alpha
@@ -76,15 +69,15 @@ class _Device:
 
 def calibrate(part: Results) -> list[Sensitivity]:
     """The sensitivity of each gating metric that needs statistics and has enough pairs."""
-    devices, found = _devices(part), []
-    for result in part.results:
-        if result.base is None or result.failure or result.base.failure:
-            continue
-        for base, head in tested(result, result.base):
-            pairs = list(pair_values(base, head))
-            if len(pairs) >= FEWEST_PAIRS:
-                found.append(_sensitivity(result, head, pairs, devices[result.device.id]))
-    return found
+    devices, evidence = _devices(part), TrialEvidence(part)
+    sound = [one for one in part.results if one.base and not (one.failure or one.base.failure)]
+    evidence.update(sound)
+    return [
+        _sensitivity(track, devices[result.device.id])
+        for result in sound
+        for track in evidence.tracks_of(result).values()
+        if track.head.gates and len(track.differences.pairs) >= FEWEST_PAIRS
+    ]
 
 
 def budget_outlook(part: Results) -> Iterator[Reason]:
@@ -123,17 +116,20 @@ def _devices(part: Results) -> dict[str, _Device]:
     results: dict[str, list[Result]] = defaultdict(list)
     for result in part.results:
         results[result.device.id] += [result] if result.launches and not result.failure else []
-    alphas = device_alphas(part, result_alphas(part))
-    return {name: _Device(results[name], alpha, part) for name, alpha in alphas.items()}
+    gating = (one for result in part.results for one in result.reported if one.gates)
+    alpha = SLOWDOWN_SHARE * alpha_of(part) / max(sum(not is_exact(one) for one in gating), 1)
+    return {name: _Device(own, alpha, part) for name, own in results.items()}
 
 
 def _whole_launch(result: Result) -> float:
-    """Its seconds, with its share of the waiting."""
+    """The seconds that it takes of its pool's budget, with its share of the waiting."""
     timed = [launch.seconds or 0.0 for launch in result.launches]
-    whole = [s for s, launch in zip(timed, result.launches, strict=True) if not launch.filtered]
-    if not sum(whole):
-        return max((result.seconds or 0.0) / max(len(timed), launch_count(result), 1), 1e-6)
-    return median(whole) * max((result.seconds or 0.0) / sum(timed), 1)
+    whole = [launch.seconds or 0.0 for launch in result.whole_launches("head")]
+    if sum(whole):
+        seconds = median(whole) * max((result.seconds or 0.0) / sum(timed), 1)
+    else:
+        seconds = max((result.seconds or 0.0) / max(len(timed), 1), 1e-6)
+    return seconds / len(result.devices)
 
 
 def _chasing_launch(result: Result) -> float:
@@ -147,22 +143,14 @@ def _deviation_of(launches: list[float]) -> float:
     return error * math.sqrt(2 * len(launches))
 
 
-def _deviation(pairs: list[tuple[float, float]]) -> float:
-    bases, heads = zip(*pairs, strict=True)
-    ratios = sorted(log_ratio(base, head) for base, head in pairs)
-    return trimmed_mean(ratios, resolution=resolution_of(bases, heads)).standard_error * math.sqrt(
-        len(pairs)
-    )
-
-
-def _sensitivity(
-    result: Result, metric: Metric, pairs: list[tuple[float, float]], device: _Device
-) -> Sensitivity:
-    deviation, policy = _deviation(pairs), metric.policy
+def _sensitivity(track: Track, device: _Device) -> Sensitivity:
+    result, metric, pairs = track.result, track.head, track.differences.pairs
+    deviation = track.differences.deviation
+    policy = metric.policy
     smallest = device.smallest(result, deviation)
     needed = launches_to_prove(math.log1p(policy.threshold), deviation, device.alpha)
     # A threshold suits the noise if its margin can be both proved and cleared.
-    suited = max(fraction(_CLEARED_DEVIATIONS * deviation), (smallest or 0.0) / MARGIN)
+    suited = max(fraction(_CLEARED_DEVIATIONS * deviation), (smallest or 0.0) / LEAST_MARGIN)
     level = typical(metric)
     if suited <= policy.threshold or suited * abs(level or 0.0) < policy.at_least:
         threshold: float | None = policy.threshold
@@ -179,5 +167,6 @@ def _sensitivity(
         provable=needed <= 2 * MOST_PAIRS,
         budget=device.screening + _HEADROOM * device.shortest_proof(result),
         threshold=threshold,
-        constant=not is_timed(metric) and len({value for pair in pairs for value in pair}) == 1,
+        constant=not is_timed(metric)
+        and len({it for one in pairs for it in (one.base, one.head)}) == 1,
     )

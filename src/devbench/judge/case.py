@@ -1,14 +1,16 @@
 """The verdicts on one result: first whether it ran and can be compared, then metric by metric."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from devbench.judge.branch import BranchHistory
+from devbench.judge.branch import ASSUMED_LUCK, FEWEST_STEPS, BranchHistory
+from devbench.judge.evidence import Track
 from devbench.judge.judgement import Comparison
 from devbench.judge.outputs import compare_outputs
-from devbench.judge.paired import Chased, DeviceTime, compare_pairs, compare_tosses
+from devbench.judge.paired import compare_trials
+from devbench.judge.shares import alpha_of
+from devbench.judge.standing import Standing
 from devbench.judge.unpaired import compare_exactly, compare_stored
 from devbench.judge.values import (
     NO_READING,
@@ -17,17 +19,14 @@ from devbench.judge.values import (
     identity,
     is_exact,
     is_paired,
-    launch_count,
+    is_timed,
     launch_value,
-    metric_alpha,
-    split,
-    stored_values,
     tested,
     typical,
 )
-from devbench.results.model import Baseline, Measured, Metric, Result
+from devbench.results.model import Baseline, Measured, Metric, Result, Results
 from devbench.results.reasons import Code, Effect, Reason
-from devbench.results.units import direction, factor
+from devbench.results.units import direction, factor, parse_unit
 from devbench.results.verdict import Evidence, Finding, Verdict
 from devbench.stats.estimate import fraction, log_ratio
 
@@ -42,29 +41,23 @@ class ResultContext:
     """A result, with all that the rest of its file says about it."""
 
     result: Result
-    baseline: Baseline | None
+    part: Results
     stored: Result | None
     """Its counterpart among the baseline's results."""
-    alpha: float
-    time: DeviceTime
     history: BranchHistory
-    chased: Chased | None
-    """None under the rule `equal-shares`."""
+    tracks: Mapping[str, Track]
+    standing: Standing
+    output_alpha: float
+    """Of each of its outputs."""
 
     @property
     def base(self) -> Measured | None:
         return self.result.base if is_paired(self.result) else self.stored
 
-    @cached_property
-    def launches(self) -> int:
-        return launch_count(self.result)
-
-    @cached_property
-    def stored_metrics(self) -> dict[str, Metric]:
-        """Base's stored metrics, if they are from this very device."""
-        stored = self.stored
-        here = stored.reported if stored and stored.device.id == self.result.device.id else []
-        return {metric.name: metric for metric in here}
+    def alpha_against(self, base: Measured) -> float:
+        """Each metric's, where no coin was tossed. That convicts nobody, so it is α of its own."""
+        metrics = max(len(list(tested(self.result, base))), 1)
+        return alpha_of(self.part) / (len(self.part.results) * metrics)
 
 
 def judge_case(context: ResultContext) -> list[Comparison]:
@@ -99,16 +92,18 @@ def _rows(context: ResultContext) -> list[Comparison]:
         return [whole, *_errors(result, base or Measured())]
     if base is None:
         return [*_errors(result, Measured()), *_metrics(context, result.base or Measured())]
-    outputs = compare_outputs(result, None if is_paired(result) else context.stored)
+    outputs = compare_outputs(
+        result, None if is_paired(result) else context.stored, context.output_alpha
+    )
     rows = _allow_for_new_args([*outputs, *_metrics(context, base)], context)
     rows = list(_allow_for_reasons(rows, context))
-    return [*_errors(result, base), *rows, *_removed(result, base, chased=bool(context.chased))]
+    return [*_errors(result, base), *rows, *_removed(result, base)]
 
 
 def _against_its_own_args(context: ResultContext) -> Iterator[Comparison]:
     """Head against base as it was. No coin was tossed, so a large loss is at worst `suspect`."""
     result, base = context.result, context.result.base_as_it_was or Measured()
-    bases, alpha = by_identity(base), split(context.alpha, len(list(tested(result, base))))
+    bases, alpha = by_identity(base), context.alpha_against(base)
     for head in result.reported:
         old = bases.get(head.name)
         scale = factor(old.unit, head.unit) if old else None
@@ -116,7 +111,7 @@ def _against_its_own_args(context: ResultContext) -> Iterator[Comparison]:
             yield _one_sided(result, head, old, base)
             continue
         row = _compare(Contrast(result, old, head, scale, alpha), context, paired=False)
-        worse = row.is_worrying or row.verdict.finding is Finding.WORSE
+        worse = row.looks_slower or row.verdict.finding is Finding.WORSE
         yield replace(row, verdict=Verdict.SUSPECT if worse else row.verdict, notes=(), reason=None)
 
 
@@ -150,7 +145,7 @@ def _allow_for_reasons(rows: list[Comparison], context: ResultContext) -> Iterat
         elif other_work and row.verdict.cleared and row.loss < 0 and _is_a_speed_up(row):
             yield row.overruled(Verdict.INCOMPARABLE, Code.NOT_THE_SAME_WORK())
         else:
-            yield _allow_for_distance(row, context.baseline)
+            yield _allow_for_distance(row, context.part.baseline)
 
 
 def _is_a_speed_up(row: Comparison) -> bool:
@@ -166,7 +161,12 @@ def _identical(result: Result) -> Iterator[Comparison]:
         level = typical(metric)
         row = Comparison(result, metric, Verdict.UNCHANGED, Evidence.IDENTICAL, metric.gates)
         yield replace(
-            row, base_metric=metric, base=level, head=level, change=0.0 if level else None
+            row,
+            base_metric=metric,
+            base=level,
+            head=level,
+            change=0.0 if level else None,
+            margin=0.0,
         )
 
 
@@ -201,11 +201,11 @@ def _errors(result: Result, base: Measured) -> Iterator[Comparison]:
         return
     known = {metric.name: metric for metric in (*base.reported, *result.reported)}
     for name, message in result.errors.items():
-        metric = known.get(name, Metric(name=name, launches=[]))
+        metric = known.get(name, Metric(name=name))
         reason = Code.ENTRY_FAILED(text=message)
         yield Comparison(
             result,
-            metric.model_copy(update={"launches": [], "warmups": []}),
+            metric.model_copy(update={"launches": []}),
             Verdict.BROKEN if name in base.errors else Verdict.FAILED,
             gates=metric.policy.gate is not False,
             notes=(reason,) if message else (),
@@ -218,10 +218,7 @@ def _metrics(context: ResultContext, base: Measured) -> Iterator[Comparison]:
     bases = by_identity(base)
     if result.base and not paired:
         bases |= by_identity(result.base)
-    if paired:
-        alpha = metric_alpha(result, context.alpha)
-    else:
-        alpha = split(context.alpha, len(list(tested(result, base))))
+    alpha = context.alpha_against(base)
     for head in result.metrics:
         if identity(head) in result.errors:
             continue
@@ -230,7 +227,7 @@ def _metrics(context: ResultContext, base: Measured) -> Iterator[Comparison]:
         if old is None or scale is None:
             if old or not head.is_payload_size or not base.metrics:
                 row = _one_sided(result, head, old, base)
-                varies = context.chased and _name_varies(head)
+                varies = paired and _name_varies(head)
                 yield row.amended(row.verdict, Code.NAME_VARIES()) if varies else row
             continue
         row = _compare(Contrast(result, old, head, scale, alpha), context, paired=paired)
@@ -249,13 +246,13 @@ def _one_sided(result: Result, head: Metric, old: Metric | None, base: Measured)
     return row
 
 
-def _removed(result: Result, base: Measured, *, chased: bool) -> Iterator[Comparison]:
+def _removed(result: Result, base: Measured) -> Iterator[Comparison]:
     kept = {metric.name for metric in result.reported}
     for metric in base.reported:
         if metric.name not in kept and not _comes_from(metric, result.errors):
             row = Comparison(result, metric, Verdict.REMOVED, gates=metric.gates)
             row = replace(row, base_metric=metric, base=typical(metric))
-            varies = chased and _name_varies(metric)
+            varies = is_paired(result) and _name_varies(metric)
             yield row.amended(row.verdict, Code.NAME_VARIES()) if varies else row
 
 
@@ -276,11 +273,11 @@ def _compare(contrast: Contrast, context: ResultContext, *, paired: bool) -> Com
         return _without_values(contrast)
     if is_exact(contrast.head):
         row = compare_exactly(contrast)
-    elif paired and context.chased:
-        stored = stored_values(context.stored_metrics.get(contrast.head.name))
-        row = compare_tosses(contrast, context.chased, stored, context.time)
+    elif paired and (track := context.tracks.get(contrast.head.name)):
+        row = compare_trials(contrast, track, context.standing, context.part.confirm or 0.0)
     elif paired:
-        row = compare_pairs(contrast, context.launches, context.time)
+        levels = typical(contrast.base, contrast.scale), typical(contrast.head)
+        return contrast.row(Verdict.INCOMPARABLE, None, Code.NEVER_IN_ONE_PAIR(), levels=levels)
     else:
         row = compare_stored(contrast, context.history.drifts(context.result, contrast.head))
     if contrast.head.better is None and not contrast.head.policy.fixed:
@@ -288,7 +285,7 @@ def _compare(contrast: Contrast, context: ResultContext, *, paired: bool) -> Com
     if row.verdict is Verdict.IMPROVED:
         return _doubt_improvement(row, contrast.head)
     if row.verdict is Verdict.REGRESSED and row.evidence is Evidence.PAIRED:
-        return _allow_for_build_noise(row, context.history.build_noise(row.result, contrast.head))
+        return _allow_for_build_noise(row, contrast.head, context)
     return row
 
 
@@ -321,15 +318,31 @@ def _doubt_improvement(row: Comparison, metric: Metric) -> Comparison:
     return row
 
 
-def _allow_for_build_noise(row: Comparison, noise: float) -> Comparison:
-    if not noise or abs(log_ratio(row.base or 0.0, row.head or 0.0)) > noise:
+def _allow_for_build_noise(row: Comparison, metric: Metric, context: ResultContext) -> Comparison:
+    """Two builds of one source can truly differ, by their layout or their profiles."""
+    result, history = row.result, context.history
+    moved, noise = (
+        abs(log_ratio(row.base or 0.0, row.head or 0.0)),
+        history.build_noise(result, metric),
+    )
+    if moved <= noise:
+        return row.amended(Verdict.SUSPECT, Code.BUILD_NOISE(change=fraction(noise)))
+    one_build = context.part.varied or (
+        result.payload and result.payload == (result.base or result).payload
+    )
+    has_luck = is_timed(metric) or parse_unit(metric.unit).kind in ("energy", "power")
+    if one_build or not has_luck or metric.policy.threshold_is_set:
         return row
-    return row.amended(Verdict.SUSPECT, Code.BUILD_NOISE(change=fraction(noise)))
+    if fraction(moved) < ASSUMED_LUCK and history.steps(result, metric) < FEWEST_STEPS:
+        unknown = Code.BUILD_NOISE_UNKNOWN(change=ASSUMED_LUCK, steps=FEWEST_STEPS)
+        return row.amended(Verdict.SUSPECT, unknown)
+    return row
 
 
 def _allow_for_hardware(row: Comparison, stored: Result) -> Comparison:
     theirs, ours = stored.device, row.result.device
-    if theirs.id == ours.id or _UNKNOWN_DEVICE in (theirs.id, ours.id) or row.evidence is None:
+    is_ours = row.result.shares_phones_with(stored)
+    if is_ours or _UNKNOWN_DEVICE in (theirs.id, ours.id) or row.evidence is None:
         return row
     if theirs.model and ours.model and theirs.model != ours.model:
         note = Code.OTHER_HARDWARE(model=theirs.model)

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import median_low
 from typing import Self
 
 from devbench.results.model import Metric, Result, Results, Varied
 from devbench.results.reasons import Code, Effect, Reason
-from devbench.results.verdict import Evidence, Verdict
+from devbench.results.verdict import Evidence, Status, Verdict
 from devbench.stats.estimate import fraction, log_ratio
 
-LOOSE = 2
-"""In margins: the loss that a metric which was not cleared must exclude, for the title to pass."""
+_MOST_TOO_NOISY = 1 / 3
+"""With a larger share of its metrics too noisy to check, a run does not pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +44,10 @@ class Comparison:
     reason: Reason | None = None
     """What explains the verdict: a failure or a fault, which `notes` does not repeat; a caveat
     that changed the verdict; or else the first note."""
-
-    worst: float | None = None
-    """The largest loss that the launches leave open, as a fraction; None if they bound none."""
+    margin: float | None = None
+    """The slowdown that a pass rules out, as a fraction; None if it is too noisy to check."""
+    looks_slower: bool = False
+    """It is `inconclusive`, and likely enough to be slower that it withholds a pass."""
     is_output: bool = False
     """It is of an output, not of a number."""
 
@@ -62,21 +65,27 @@ class Comparison:
 
     @property
     def is_worrying(self) -> bool:
-        """Whether it is unsettled, with an estimate past twice its margin."""
-        if self.verdict is not Verdict.INCONCLUSIVE or not (self.gates and self.metric):
-            return False
-        policy = self.metric.policy
-        moved = abs((self.head or 0.0) - (self.base or 0.0))
-        return self.loss > LOOSE * policy.old_margin and moved >= policy.at_least
+        """Whether it gates and looks slower, by more than any margin that it has."""
+        return self.gates and self.looks_slower and self.loss > (self.margin or 0.0)
 
     @property
-    def is_bounded(self) -> bool:
-        """Whether it is cleared, or shown to be no worse than twice its margin."""
-        if self.verdict is not Verdict.INCONCLUSIVE or not self.metric or self.worst is None:
-            return self.verdict.cleared
-        policy = self.metric.policy
-        under_floor = self.worst * abs(self.base or 0.0) < policy.at_least
-        return self.worst <= LOOSE * policy.old_margin or under_floor
+    def is_proved_slower(self) -> bool:
+        """Whether head's build is, be it only by as much as the luck of a build might explain."""
+        maybe_luck = self.reason and self.reason.code is Code.BUILD_NOISE_UNKNOWN
+        return self.verdict is Verdict.REGRESSED or bool(maybe_luck)
+
+    @property
+    def is_too_noisy(self) -> bool:
+        """Whether main's own noise excuses it from a pass. It can still be `regressed`."""
+        is_open = self.verdict is Verdict.INCONCLUSIVE and self.evidence is Evidence.PAIRED
+        return is_open and self.margin is None
+
+    @property
+    def is_unchecked(self) -> bool:
+        """A new, removed or broken benchmark is not, nor is one whose `version` was raised."""
+        code = self.reason.code if self.reason else None
+        unmatched = self.verdict is Verdict.INCOMPARABLE and code is not Code.VERSION_CHANGED
+        return unmatched or self.verdict is Verdict.UNAVAILABLE or code is Code.NAME_VARIES
 
     def amended(self, verdict: Verdict, caveat: Reason) -> Self:
         """A copy with one more note, which becomes its reason if it changes the verdict."""
@@ -108,6 +117,49 @@ class Judgement:
     """Where head raised a threshold or floor, or dropped a gate or a gating metric."""
     creep: tuple[Remark, ...] = ()
     """Metrics whose small steps on the target branch add up past their threshold."""
+    is_clear: bool = False
+    """Of the metrics that have pairs: none looks slower, and their margins are ruled out."""
+
+    @cached_property
+    def status(self) -> Status:
+        """What the run comes to. Nothing else decides on a pass."""
+        for verdict in (Verdict.FAILED, Verdict.REGRESSED, Verdict.SUSPECT):
+            if self.count([verdict]):
+                return Status(verdict.value)
+        if self.doubts or not self.compared or any(row.is_unchecked for row in self.timed):
+            return Status.NOT_CHECKED
+        rows = [row for row in self.timed if row.verdict.compared]
+        unbounded = any(
+            row.verdict is Verdict.INCONCLUSIVE and row.margin is None and not row.is_too_noisy
+            for row in rows
+        )
+        passes = self.is_clear and not unbounded and not self.is_too_noisy
+        return Status.PASSED if passes else Status.UNDECIDED
+
+    @cached_property
+    def timed(self) -> list[Comparison]:
+        """The gating rows, but for the payload's size, which alone says nothing."""
+        rows = (row for row in self.comparisons if row.gates)
+        return [row for row in rows if not (row.metric and row.metric.is_payload_size)]
+
+    @property
+    def is_too_noisy(self) -> bool:
+        """Whether too many of the metrics that have pairs are too noisy to check."""
+        rows = [row for row in self.timed if row.evidence is Evidence.PAIRED]
+        return sum(row.is_too_noisy for row in rows) > _MOST_TOO_NOISY * len(rows)
+
+    @cached_property
+    def margin(self) -> float | None:
+        """That of the typical metric, which a pass names; None if nothing was measured."""
+        rows = [row for row in self.timed if row.margin and row.verdict.compared]
+        noisy = [row for row in rows if row.evidence is not Evidence.EXACT]
+        return median_low(row.margin or 0.0 for row in noisy or rows) if rows else None
+
+    @property
+    def less_closely(self) -> list[Comparison]:
+        """The metrics that a pass checks to a wider margin than it names, or not at all."""
+        named = self.margin or 0.0
+        return [row for row in self.timed if row.is_too_noisy or (row.margin or 0.0) > named]
 
     @property
     def conclusion(self) -> Verdict:
@@ -118,11 +170,7 @@ class Judgement:
     @property
     def compared(self) -> bool:
         """Whether any gating metric, the payload's size apart, was held against base."""
-        return any(
-            row.gates and row.verdict.compared
-            for row in self.comparisons
-            if row.metric is None or not row.metric.is_payload_size
-        )
+        return any(row.verdict.compared for row in self.timed)
 
     @property
     def varied(self) -> Varied | None:

@@ -1,68 +1,96 @@
 """Judging a whole suite: each result in its context, then what head removed or loosened."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
 
 from devbench.judge.branch import BranchHistory, creep
 from devbench.judge.case import ResultContext, judge_case
-from devbench.judge.draws import Draws
+from devbench.judge.evidence import TrialEvidence
 from devbench.judge.judgement import Comparison, Judgement, Remark
-from devbench.judge.paired import Chased, DeviceTime
-from devbench.judge.values import by_identity, device_alphas, identity, launch_count, result_alphas
+from devbench.judge.review import review
+from devbench.judge.shares import output_alpha
+from devbench.judge.standing import MARGINS, Standing, Terms
+from devbench.judge.values import by_identity, identity
 from devbench.results.model import CaseKey, DeviceInfo, Metric, Result, Results
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
-from devbench.results.verdict import Verdict
+from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import ROUNDING
 
 
 def judge(*parts: Results) -> Judgement:
     """The verdicts on one suite at one commit, from the results of each of its parts."""
-    contexts = [context for part in parts for context in _contexts(part, len(parts))]
-    judged = [(row, context.history) for context in contexts for row in judge_case(context)]
-    rows = (*(row for row, _ in judged), *_removed_cases(parts))
-    crept = tuple(remark for row, history in judged if (remark := creep(row, history)))
-    return Judgement(parts, rows, _loosened(contexts, rows), crept)
+    parts = tuple(_reviewed(part, len(parts)) for part in parts)
+    contexts: list[ResultContext] = []
+    rows: list[Comparison] = []
+    crept: list[Remark] = []
+    is_clear = True
+    for part in parts:
+        evidence, history = TrialEvidence(part), BranchHistory(part)
+        evidence.update(part.results)
+        standing = Standing(evidence, Terms(evidence))
+        contexts += (own := list(_contexts(evidence, standing, history)))
+        rows += (judged := [row for context in own for row in judge_case(context)])
+        crept += filter(None, (creep(row, history) for row in judged))
+        is_clear &= _is_clear(judged, evidence, standing)
+    rows += _removed_cases(parts)
+    return Judgement(parts, tuple(rows), _loosened(contexts, rows), tuple(crept), is_clear)
 
 
-def _contexts(part: Results, parts: int) -> Iterator[ResultContext]:
-    history, times = BranchHistory(part), _device_times(part)
-    stored: dict[CaseKey, list[Result]] = defaultdict(list)
+def _reviewed(part: Results, parts: int) -> Results:
+    """A copy that says what its launches show beside their medians, and knows its share of α."""
+    stored, results = _stored(part), []
+    for result in part.results:
+        found = [] if part.varied else review(result, _nearest(stored[result.key], result))
+        reasons = list(dict.fromkeys([*result.reasons, *found]))
+        results.append(result.model_copy(update={"reasons": reasons}) if found else result)
+    return part.model_copy(update={"results": results, "parts": max(parts, part.parts)})
+
+
+def _contexts(
+    evidence: TrialEvidence, standing: Standing, history: BranchHistory
+) -> Iterator[ResultContext]:
+    part, stored = evidence.part, _stored(evidence.part)
+    outputs: Counter[object] = Counter()
+    for result in part.results:
+        outputs[result.key[:2], result.device.id] += len(result.outputs)
+    for result in part.results:
+        alpha = output_alpha(part, len(outputs), outputs[result.key[:2], result.device.id])
+        counterpart, tracks = _nearest(stored[result.key], result), evidence.tracks_of(result)
+        yield ResultContext(result, part, counterpart, history, tracks, standing, alpha)
+
+
+def _is_clear(rows: Iterable[Comparison], evidence: TrialEvidence, standing: Standing) -> bool:
+    among = np.zeros(len(evidence.tracks), bool)
+    for row in rows:
+        if row.gates and row.metric and row.evidence is Evidence.PAIRED:
+            among[evidence.tracks_of(row.result)[row.metric.name].row] = True
+    return standing.is_clear(among)
+
+
+def _stored(part: Results) -> defaultdict[CaseKey, list[Result]]:
+    stored: defaultdict[CaseKey, list[Result]] = defaultdict(list)
     for result in part.baseline.results if part.baseline else []:
         if result.failure or result.errors or result.reported:
             stored[result.key].append(result)
-    alphas = result_alphas(part, parts)
-    pooled = device_alphas(part, alphas)
-    for result, alpha in zip(part.results, alphas, strict=True):
-        device, chased = result.device, None
-        if part.rule == "chase":
-            discount = alpha / (result.alpha or alpha)
-            draws = list(Draws().new(result))
-            chased = Chased(draws, pooled[device.id], discount, part.confirm or 0.0)
-        counterpart = _nearest(stored[result.key], device)
-        time = times[device.id]
-        yield ResultContext(result, part.baseline, counterpart, alpha, time, history, chased)
+    return stored
 
 
-def _nearest(stored: Iterable[Result], ours: DeviceInfo) -> Result | None:
-    """The result from this device, or else from the one most like it. None are ever pooled."""
+def _nearest(stored: Iterable[Result], ours: Result) -> Result | None:
+    """The result from these phones, or else from the one most like them."""
 
-    def distance(result: Result) -> tuple[bool, bool, str]:
-        theirs = result.device
-        return theirs.id != ours.id, theirs.model != ours.model, theirs.id
+    def distance(theirs: Result) -> tuple[bool, bool, bool, str]:
+        model, device = theirs.device.model, theirs.device.id
+        return (
+            not ours.shares_phones_with(theirs),
+            device != ours.device.id,
+            model != ours.device.model,
+            device,
+        )
 
     return min(stored, key=distance, default=None)
-
-
-def _device_times(part: Results) -> dict[str, DeviceTime]:
-    # The ranks of a case are launched together, so their time counts once.
-    cases = {(result.key[:2], result.device.id): result for result in part.results}
-    times: dict[str, DeviceTime] = {}
-    for (_, device), result in cases.items():
-        time, seconds = times.get(device, DeviceTime()), result.seconds or 0.0
-        pair = seconds / max(launch_count(result), 1) if result.state.ending == "budget" else 0.0
-        times[device] = DeviceTime(time.spent + seconds, time.next_round + pair)
-    return times
 
 
 def _removed_cases(parts: Sequence[Results]) -> Iterator[Comparison]:
@@ -125,6 +153,8 @@ def _changes(base: Metric, head: Metric) -> Iterator[Reason]:
         yield Code.DIRECTION_CHANGED(base=base.better, head=head.better)
     if new.threshold > old.threshold * (1 + ROUNDING):
         yield Code.THRESHOLD_RAISED(base=old.threshold, head=new.threshold)
+    if new.margin and new.margin > (before := old.margin or MARGINS[0]) * (1 + ROUNDING):
+        yield Code.MARGIN_RAISED(base=before, head=new.margin)
     scale = factor(base.unit, head.unit)
     if scale and new.at_least > old.at_least * scale * (1 + ROUNDING):
         yield Code.FLOOR_RAISED(

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
+from devbench.judge.standing import LEAST_MARGIN, MARGINS
 from devbench.judge.values import (
     Contrast,
-    is_exact,
     is_timed,
     launch_values,
     worse_sign,
 )
-from devbench.results.model import MARGIN, Metric, Policy, Result
+from devbench.results.model import Metric, Policy
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.estimate import (
@@ -27,9 +27,9 @@ from devbench.stats.estimate import (
     resolution_of,
     trimmed_mean,
 )
-from devbench.stats.losses import FEWEST_PAIRS
 
-STORED_LAUNCHES = 10
+_UNCHANGED_WITHIN = 5 / 3
+"""In thresholds or in floors: what the interval of an `unchanged` metric must exclude."""
 # Standard deviations of a level from one run to the next, until history knows better. Most
 # benchmarks barely move and a few jump, so an alarm must allow for more than an interval does.
 USUAL_DRIFT = 0.0125
@@ -38,12 +38,6 @@ _ASSUMED_STEPS = 2
 """How many steps of history weigh as much as those assumptions."""
 _MEDIAN_TO_DEVIATION = 1.4826
 """A normal variable's standard deviation, in medians of its absolute deviations."""
-
-
-def launches_to_store(result: Result) -> int:
-    """How many launches a result wants that has no base to pair with."""
-    noisy = any(not is_exact(metric) for metric in result.reported)
-    return STORED_LAUNCHES if noisy else FEWEST_PAIRS
 
 
 def compare_exactly(contrast: Contrast) -> Comparison:
@@ -61,7 +55,10 @@ def compare_exactly(contrast: Contrast) -> Comparison:
     if extremes != {verdict}:
         verdict = Verdict.SUSPECT if verdict is Verdict.REGRESSED else Verdict.INCONCLUSIVE
         notes.append(Code.NOT_EXACT())
-    return contrast.row(verdict, Evidence.EXACT, *notes, levels=levels, change=change(*levels))
+    margin = policy.threshold if verdict.cleared else None
+    return contrast.row(
+        verdict, Evidence.EXACT, *notes, levels=levels, change=change(*levels), margin=margin
+    )
 
 
 def _exact_verdict(base: float, head: float, policy: Policy, sign: int) -> Verdict:
@@ -100,13 +97,26 @@ def compare_stored(contrast: Contrast, drifts: Sequence[float]) -> Comparison:
     mean, low, high = map(fraction, bounds) if positive else bounds
     levels = _level(bases, base, size, positive), _level(heads, head, size, positive)
     notes = _advice(contrast, verdict, wide)
+    policy, loss = contrast.head.policy, usual if worse_sign(contrast.head) > 0 else usual.negated()
+    margin, worst = _margin(policy), fraction(loss.upper_bound())
+    is_bounded = verdict.cleared or worst <= margin or worst * size < policy.at_least
     if median(bases) == 0:
-        return contrast.row(verdict, Evidence.STORED, *notes, levels=(0.0, levels[1]))
+        row = contrast.row(verdict, Evidence.STORED, *notes, levels=(0.0, levels[1]))
+        return replace(row, margin=margin if verdict.cleared else None)
     row = contrast.row(
         verdict, Evidence.STORED, *notes, levels=levels, change=mean, interval=(low, high)
     )
-    loss = usual if worse_sign(contrast.head) > 0 else usual.negated()
-    return replace(row, worst=fraction(loss.upper_bound()))
+    return _with_its_look(replace(row, margin=margin if is_bounded else None), policy)
+
+
+def _margin(policy: Policy) -> float:
+    return policy.margin or max(MARGINS[0], LEAST_MARGIN * policy.threshold)
+
+
+def _with_its_look(row: Comparison, policy: Policy) -> Comparison:
+    moved = abs((row.head or 0.0) - (row.base or 0.0))
+    looks_slower = row.loss > _margin(policy) and moved >= policy.at_least
+    return replace(row, looks_slower=looks_slower and row.verdict is Verdict.INCONCLUSIVE)
 
 
 def _scaled(values: Sequence[float], size: float, positive: bool) -> list[float]:
@@ -154,7 +164,8 @@ def _stored_verdict(
             return Verdict.IMPROVED
         return Verdict.INCONCLUSIVE
     worst = usual.upper_bound()
-    if worst < math.log1p(policy.old_margin) or not over_floor(worst, MARGIN):
+    within = min(_UNCHANGED_WITHIN * policy.threshold, _margin(policy))
+    if worst < math.log1p(within) or not over_floor(worst, _UNCHANGED_WITHIN):
         return Verdict.UNCHANGED
     return Verdict.INCONCLUSIVE
 
@@ -171,7 +182,7 @@ def _advice(contrast: Contrast, verdict: Verdict, wide: Estimate) -> list[Reason
 def _single_launch(contrast: Contrast, base: float, head: float) -> Comparison:
     """The row of a side with one launch, whose samples share its luck and give no interval."""
     sides = ("base", contrast.base), ("head", contrast.head)
-    return contrast.row(
+    row = contrast.row(
         Verdict.INCONCLUSIVE,
         Evidence.STORED,
         *(_samples(side, metric) for side, metric in sides),
@@ -179,6 +190,7 @@ def _single_launch(contrast: Contrast, base: float, head: float) -> Comparison:
         levels=(base, head),
         change=change(base, head),
     )
+    return _with_its_look(row, contrast.head.policy)
 
 
 def _samples(side: str, metric: Metric) -> Reason:

@@ -1,7 +1,7 @@
 """Whose fault failed launches are, and whether more launches could tell.
 
 A flaky benchmark fails on both sides, so head is convicted only by proof that it fails more than
-base does (`stats.failures`). Each way of failing has its own trial, and its own share of α.
+base does (`stats.failures`). Each way of failing has its own tally, and its own share of α.
 """
 
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ from devbench.results.model import Failure, Side
 from devbench.results.reasons import Code, Reason
 from devbench.stats.failures import Record, evidence, improbable_streak, is_worth_chasing
 
-_KINDS_OF_TRIAL = 3
+_KINDS_OF_FAILURE = 3
 """Of launches, of entries, and of a device that went down."""
 _MORE_AFTER_A_PASS = 3
 """A streak that can begin at any launch must be this much longer than one from the first."""
@@ -28,7 +28,7 @@ def _records() -> dict[Side, Record]:
 
 
 @dataclass
-class Trial:
+class _Tally:
     """How each side has fared at one thing."""
 
     records: dict[Side, Record] = field(default_factory=_records)
@@ -43,25 +43,20 @@ class Trial:
 
 
 class Blame:
-    """Follows the launches of one case."""
+    """Follows the launches of one case on one phone."""
 
     def __init__(self, alpha: float, retries: int) -> None:
-        self._alpha = alpha / _KINDS_OF_TRIAL
+        self._alpha = alpha / _KINDS_OF_FAILURE
         self._retries = retries
         self._streak = max(retries + 1, improbable_streak(self._alpha))
-        self._launches, self._losses = Trial(), Trial()
+        self._launches, self._losses = _Tally(), _Tally()
         self._timeouts: Counter[Side] = Counter()
         self._last: dict[Side, Outcome] = {}
         self._lost: dict[Side, Problem] = {}
-        self._failures: list[Failure] = []
         self._read: Counter[tuple[Rank, Side, str | None]] = Counter()
         """How many launches gave a reading: the whole ones under None, and others by entry."""
         self._errors: dict[tuple[Rank, str], Counter[Side]] = defaultdict(Counter)
         self._entries: dict[tuple[Rank, str], str] = {}
-
-    @property
-    def any_failed(self) -> bool:
-        return bool(self._last or self._lost)
 
     @property
     def was_dear(self) -> bool:
@@ -74,7 +69,6 @@ class Blame:
         self._launches.records[side].add(failed=outcome.failure is not None)
         if failure := outcome.failure:
             self._last[side] = outcome
-            self._failures.append(failure)
             self._timeouts[side] += failure.reason.code is Code.TIMED_OUT
         for rank, reading in outcome.readings.items():
             self._read.update((rank, side, entry) for entry in entries or (None,))
@@ -123,29 +117,32 @@ class Blame:
         found = []
         for (rank, name), failures in self._errors.items():
             if failures["head"] and self._retries:
-                trial = self._entry_trial(rank, name)
-                base, head = trial.records.values()
+                tally = self._entry_tally(rank, name)
+                base, head = tally.records.values()
                 if not paired:
                     is_open = not head.passes and head.failures < self._streak
                 elif not head.passes:
                     is_open = bool(base.passes) and head.failures < _ENDLESS_STREAK
                 else:
-                    is_open = trial.may_yet_convict_head
-                if is_open and not self._is_proved(trial):
+                    is_open = tally.may_yet_convict_head
+                if is_open and not self._is_proved(tally):
                     found.append(self._entries.get((rank, name)))
         return found
 
-    def excuse_of_entry(self, rank: Rank, side: Side, name: str) -> Reason | None:
-        """Why an entry that the program reported as failed is only flaky, if it is."""
-        trial = self._entry_trial(rank, name)
-        record = trial.records[side]
-        if not record.passes or (side == "head" and self._is_proved(trial)):
-            return None
-        return Code.ENTRY_FLAKED(entry=name, failures=record.failures, launches=record.launches)
+    def record_of_entry(self, rank: Rank, side: Side, name: str) -> Record:
+        return self._entry_tally(rank, name).records[side]
 
-    def flaky(self, convicted: set[Side]) -> list[Failure]:
-        """The failures for which nobody is blamed."""
-        return [failure for failure in self._failures if failure.side not in convicted]
+    def convicts_entry(self, rank: Rank, name: str) -> bool:
+        """Whether head fails an entry more than base does, beyond chance."""
+        return self._is_proved(self._entry_tally(rank, name))
+
+    @property
+    def doubts(self) -> list[Reason]:
+        """Timeouts are too dear to chase to a proof, but head's alone are no pass."""
+        base, head = self._launches.records.values()
+        if self._timeouts["head"] < _CONVICTING_TIMEOUTS or base.failures or not base.launches:
+            return []
+        return [Code.HEAD_HANGS(timeouts=self._timeouts["head"], launches=head.launches)]
 
     @property
     def count(self) -> list[Reason]:
@@ -157,10 +154,9 @@ class Blame:
         return [Code.HEAD_FAILS_MORE(failures=failures, launches=launches, of_base=base.failures)]
 
     def _fails_more_than_base(self) -> Outcome | None:
-        base, head = self._launches.records.values()
+        head = self._launches.records["head"]
         proved = head.failures > self._retries and self._launches.proves("head", self._alpha)
-        hangs = self._timeouts["head"] >= _CONVICTING_TIMEOUTS
-        guilty = proved or (hangs and not (base.failures and head.passes))
+        guilty = proved or self._keeps_hanging("head")
         guilty |= head.streak >= max(_ENDLESS_STREAK, self._streak)
         return self._last["head"] if guilty or (head.failures and not self._retries) else None
 
@@ -168,9 +164,13 @@ class Blame:
         """With no other side to judge by, the proof is a streak that a flaky program seldom has."""
         record = self._launches.records[side]
         needed = self._streak + (_MORE_AFTER_A_PASS if record.passes else 0)
-        hangs = min(self._timeouts[side], record.streak) >= _CONVICTING_TIMEOUTS
-        guilty = hangs or record.streak >= (needed if self._retries else 1)
+        guilty = self._keeps_hanging(side) or record.streak >= (needed if self._retries else 1)
         return self._last[side] if guilty else None
+
+    def _keeps_hanging(self, side: Side) -> bool:
+        record = self._launches.records[side]
+        needed = _CONVICTING_TIMEOUTS + (_MORE_AFTER_A_PASS if record.passes else 0)
+        return min(self._timeouts[side], record.streak) >= needed
 
     def _took_device_down(self, side: Side) -> Outcome | None:
         if list(self._lost) != [side] or not self._losses.proves(side, self._alpha):
@@ -178,13 +178,13 @@ class Blame:
         reason = Code.TOOK_DEVICE_DOWN(cause=self._lost[side].cause)
         return Outcome(failure=Failure(reason=reason, side=side))
 
-    def _entry_trial(self, rank: Rank, name: str) -> Trial:
-        trial, entry = Trial(), self._entries.get((rank, name))
-        for side, record in trial.records.items():
-            record.failures = self._errors[rank, name][side]
+    def _entry_tally(self, rank: Rank, name: str) -> _Tally:
+        tally, entry = _Tally(), self._entries.get((rank, name))
+        for side, record in tally.records.items():
+            record.failures = self._errors.get((rank, name), Counter())[side]
             filtered = self._read[rank, side, entry] if entry else 0
             record.launches = max(self._read[rank, side, None] + filtered, record.failures)
-        return trial
+        return tally
 
-    def _is_proved(self, trial: Trial) -> bool:
-        return trial.proves("head", self._alpha / max(len(self._errors), 1))
+    def _is_proved(self, tally: _Tally) -> bool:
+        return tally.proves("head", self._alpha / max(len(self._errors), 1))

@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from devbench.devices.protocol import Problem
 from devbench.devices.selection import Target
@@ -62,15 +62,12 @@ class Settings:
     """If there are any, no metric of another name is chased."""
     until_known: bool = False
     """Go on until the size of each change is known, and not only its verdict."""
+    stores_numbers: bool = False
+    """Whether later runs need head's numbers, so that equal builds are launched if none are."""
     profiles: bool = True
     """Whether a slowdown is followed by launches under a profiler."""
     seed: int = field(default_factory=lambda: secrets.randbits(48))
     clock: Clock = field(default_factory=Clock)
-
-    @property
-    def seeks_a_pass(self) -> bool:
-        """Whether the stopping rule decides, and the question is the whole suite's verdict."""
-        return not (self.launches or self.debug or self.metrics or self.until_known)
 
     def time(self, config: Config) -> tuple[float, float]:
         """The budget, and the time to confirm a lead beyond it."""
@@ -82,15 +79,14 @@ class Settings:
 
 @dataclass(frozen=True)
 class Case:
-    """A variant on one device."""
+    """A variant on one device, or on one pool of like phones."""
 
     variant: Variant
-    target: Target
+    targets: Sequence[Target]
     head: LocalPayload
     base: BasePayload | None
-    alpha: float
     stored: tuple[Result, ...] = ()
-    """What the baseline measured of this case on this device, for each rank."""
+    """What the baseline measured of this case on these phones, for each rank."""
     unpaired: Reason | None = None
     question: str | None = None
     """See `Result.question`."""
@@ -99,17 +95,26 @@ class Case:
 
     @property
     def device(self) -> DeviceInfo:
-        return self.target.info
+        return self.targets[0].info
 
     @property
     def sees_workspace(self) -> bool:
         """Whether its program can reach files that it did not declare."""
-        return bool(self.target.attached and self.target.attached.sees_workspace)
+        return any(one.attached and one.attached.sees_workspace for one in self.targets)
 
     @property
     def compares_settings(self) -> bool:
         """Whether the sides are one build with two settings, whose work and outputs may differ."""
         return bool(self.base and self.base.variant)
+
+    @property
+    def has_equal_builds(self) -> bool:
+        """Whether two builds were given, and they are the same bytes with the same args."""
+        base = self.base
+        if not base or base.local is self.head or base.own or base.variant or base.reasons:
+            return False
+        payload = self.head.payload
+        return payload.kind != "command" and base.local.payload.digest == payload.digest
 
     def new_result(self, rank: int | None = None) -> Result:
         return Result(
@@ -117,10 +122,10 @@ class Case:
             params=self.variant.params,
             rank=rank,
             device=self.device,
+            twins=[target.info for target in self.targets[1:]],
             payload=self.head.payload.digest,
             definition=self.definition(),
             version=self.variant.benchmark.version,
-            alpha=self.alpha,
             question=self.question,
         )
 
@@ -139,10 +144,10 @@ class Planner:
     source: BaseSource | None
     stored: Sequence[Result]
     """The baseline's results."""
-    alpha: float
-    """One case's share."""
 
-    def cases(self, variant: Variant, head: LocalPayload, devices: Sequence[Target]) -> list[Case]:
+    def cases(
+        self, variant: Variant, head: LocalPayload, pools: Sequence[Sequence[Target]]
+    ) -> list[Case]:
         stored = [
             r for r in self.stored if (r.benchmark, r.params) == (variant.name, variant.params)
         ]
@@ -155,39 +160,37 @@ class Planner:
         if base and base.version != variant.benchmark.version:
             unpaired = Code.VERSION_CHANGED(base=base.version, head=variant.benchmark.version)
             base = None
-        return [
-            Case(
-                variant,
-                device,
-                head,
-                base,
-                self.alpha,
-                tuple(result for result in stored if result.device.id == device.info.id),
-                unpaired,
-            )
-            for device in devices
-        ]
+        cases = [Case(variant, pool, head, base, unpaired=unpaired) for pool in pools]
+        return [replace(case, stored=_on_its_phones(case, stored)) for case in cases]
 
 
-def carried_forward(case: Case, settings: Settings) -> list[Result] | None:
-    """Return base's numbers as head's, if launching head could only repeat them."""
-    if case.sees_workspace or settings.debug or not case.stored:
+def _on_its_phones(case: Case, stored: Sequence[Result]) -> tuple[Result, ...]:
+    """Where each phone of a pool stored results of its own, those of the first."""
+    served = list(filter(case.new_result().shares_phones_with, stored))
+    return tuple(result for result in served if result.device.id == served[0].device.id)
+
+
+def without_launches(case: Case, settings: Settings) -> list[Result] | None:
+    """The results of a case that launching could tell nothing of, with base's numbers as head's."""
+    if case.sees_workspace or settings.debug:
         return None
-    if not all(_is_the_same(case, stored) and _passed(stored) for stored in case.stored):
-        return None
-    results = []
-    for stored in case.stored:
-        result = case.new_result(stored.rank)
-        result.state = State(ending="identical")
-        result.definition, result.reader = stored.definition, stored.reader
-        result.alpha = case.alpha / len(case.stored)
-        result.metrics = [metric.model_copy(deep=True) for metric in stored.metrics]
-        for metric in result.metrics:
-            result.reasons += apply_policy(
-                case.variant, metric, settings.threshold, settings.margin
-            )
-        results.append(result)
-    return results
+    if case.stored and all(_is_the_same(case, one) and _passed(one) for one in case.stored):
+        return [_carried(case, stored, settings) for stored in case.stored]
+    # What failed in main's run is tried again.
+    is_sound = not any(one.has_failures for one in case.stored)
+    if case.has_equal_builds and is_sound and not (settings.stores_numbers or settings.launches):
+        return [case.new_result().model_copy(update={"state": State(ending="identical")})]
+    return None
+
+
+def _carried(case: Case, stored: Result, settings: Settings) -> Result:
+    own, result = stored.alone().model_copy(deep=True), case.new_result(stored.rank)
+    result.state = State(ending="identical")
+    result.definition, result.reader = own.definition, own.reader
+    result.metrics, result.trials, result.size = own.metrics, own.trials, own.size
+    for metric in result.metrics:
+        result.reasons += apply_policy(case.variant, metric, settings.threshold, settings.margin)
+    return result
 
 
 def _is_the_same(case: Case, stored: Result) -> bool:
@@ -211,6 +214,15 @@ def _has_the_statistics(variant: Variant, stored: Result) -> bool:
 
 def _passed(stored: Result) -> bool:
     return bool(stored.metrics) and not (stored.failure or stored.errors or stored.unavailable)
+
+
+def setup_of(device: DeviceInfo, config: Config) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The commands that prepare a device, and those that put it back."""
+    alias = config.aliases.get(device.alias or "")
+    return (
+        config.setup if alias is None or alias.setup is None else alias.setup,
+        config.teardown if alias is None or alias.teardown is None else alias.teardown,
+    )
 
 
 def device_fault(problem: Problem) -> Reason:

@@ -1,68 +1,67 @@
-"""All devices at once, a thread each."""
+"""All devices at once: a thread for each, and one queue."""
 
 import contextlib
 import signal
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from devbench.judge import Referee
+from devbench.judge.shares import SLOWDOWN_SHARE, alpha_of
 from devbench.measure import soaking
-from devbench.measure.case import Case, Observer, Settings, carried_forward, device_fault
+from devbench.measure.case import Case, Observer, Settings, device_fault, without_launches
+from devbench.measure.case_run import CaseRun
+from devbench.measure.dispatch import Dispatcher
 from devbench.measure.outcome import CaseLog, clear_logs
-from devbench.measure.pairing import CaseRun
 from devbench.measure.recording import bound_samples
-from devbench.measure.rounds import DeviceRun
-from devbench.results.model import Result, State
+from devbench.measure.worker import Worker
+from devbench.results.model import Result, Results, State
 from devbench.results.reasons import Reason
 from devbench.suite.config import Config
 
 
 def measure(
-    cases: Sequence[Case], config: Config, settings: Settings, logs: Path, observer: Observer
+    cases: Sequence[Case],
+    part: Results,
+    config: Config,
+    settings: Settings,
+    logs: Path,
+    observer: Observer,
 ) -> tuple[list[Result], list[Reason]]:
     """Measure the cases; return their results, in order, and notes on the devices.
 
+    `part` is the file that they will be in, with its baseline, history and budget.
     SIGINT, SIGTERM and SIGHUP cancel it: it then puts the devices back, and returns what it has.
     """
     clear_logs(logs)
-    alphas: dict[str, float] = defaultdict(float)
-    for case in cases:
-        alphas[case.device.id] += case.alpha
-    referees = {
-        device: Referee(alpha, size=settings.until_known, only=settings.metrics)
-        for device, alpha in alphas.items()
-    }
     slots: list[CaseRun | list[Result]] = []
-    queues: dict[str, list[CaseRun]] = defaultdict(list)
     for number, case in enumerate(cases, start=1):
-        if case.target.problem:
-            state = State.unavailable(device_fault(case.target.problem))
+        if problem := case.targets[0].problem:
+            state = State.unavailable(device_fault(problem))
             slots.append([case.new_result().model_copy(update={"state": state})])
-        elif carried := carried_forward(case, settings):
+        elif carried := without_launches(case, settings):
             slots.append(carried)
         else:
-            log = CaseLog(logs, number, f"{case.variant.label} {case.target.info.label}")
-            slots.append(run := CaseRun(case, settings, referees[case.device.id], log, observer))
-            queues[case.device.id].append(run)
+            log = CaseLog(logs, number, f"{case.variant.label} {case.device.label}")
+            slots.append(CaseRun(case, settings, part, cases, log, observer))
+    runs = [slot for slot in slots if isinstance(slot, CaseRun)]
     warnings = []
-    for device, queue in () if settings.debug or settings.launches else queues.items():
-        seconds = sum(settings.time(config))
-        warnings += soaking.too_long([run.case for run in queue], alphas[device], seconds)
+    if not part.launches:
+        alpha = SLOWDOWN_SHARE * alpha_of(part) / max(len(runs), 1)
+        warnings = soaking.too_long([run.case for run in runs], alpha, sum(settings.time(config)))
     for warning in warnings:
         observer.warn(warning)
-    runs = [
-        DeviceRun(q[0].case.target, q, config, settings, observer, logs.parent)
-        for q in queues.values()
+    queue = Dispatcher(runs, part, settings)
+    targets = {target.info.id: target for run in runs for target in run.case.targets}
+    workers = [
+        Worker(it, queue, config, settings, observer, logs.parent) for it in targets.values()
     ]
-    _run_together(runs)
+    _run_together(workers)
     results = [r for slot in slots for r in (slot.finish() if isinstance(slot, CaseRun) else slot)]
     bound_samples(results)
-    return results, warnings + [note for run in runs for note in run.notes]
+    return results, list(dict.fromkeys(warnings + [it for one in workers for it in one.notes]))
 
 
-def _run_together(runs: Sequence[DeviceRun]) -> None:
+def _run_together(runs: Sequence[Worker]) -> None:
     threads = [threading.Thread(target=run.run, daemon=True) for run in runs]
     with _cancelling_on_signals(runs):
         for thread in threads:
@@ -74,7 +73,7 @@ def _run_together(runs: Sequence[DeviceRun]) -> None:
 
 
 @contextlib.contextmanager
-def _cancelling_on_signals(runs: Sequence[DeviceRun]) -> Iterator[None]:
+def _cancelling_on_signals(runs: Sequence[Worker]) -> Iterator[None]:
     def cancel(*_: object) -> None:
         # Not in the handler itself, which may have interrupted the holder of a lock.
         for run in runs:

@@ -20,7 +20,10 @@ _STREAMS = ("stdout", "stderr", "logcat")
 class Launcher:
     """Both sides get head's arguments and environment, so that editing them hides nothing."""
 
-    def __init__(self, case: Case, log: CaseLog, echo: Observer | None) -> None:
+    def __init__(
+        self, case: Case, log: CaseLog, echo: Observer | None, bound: dict[Rank, str]
+    ) -> None:
+        """`bound` is as in `Reader`, and is shared by the phones of a pool."""
         self._case = case
         self._log = log
         self._echo = echo
@@ -32,7 +35,7 @@ class Launcher:
         self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
         if case.base:
             self.symbols["base"] = Symbols(case.base.local)
-        self._reader = Reader(case.variant, self.symbols, log.name, _bound_readers(case))
+        self._reader = Reader(case.variant, self.symbols, log.name, bound)
         patterns = [case.variant.fill(f) for f in case.variant.benchmark.results]
         self.files = (*(f for f in patterns if f not in _STREAMS), *self._reader.output_files)
         """Patterns of those that a launch writes to be read."""
@@ -67,7 +70,9 @@ class Launcher:
                 # If base is a copy, head is one too: where a program lies can change its speed.
                 head = head if base.originals is not None else replace(head, originals=None)
                 self._note(*case.base.reasons)
-                self._note(*(case.base.blind_spots if case.sees_workspace else ()))
+                if case.sees_workspace:
+                    equal = [Code.EQUAL_BUILDS()] * case.has_equal_builds
+                    self._note(*(case.base.blind_spots or equal))
         written = (*self.files, *map(case.variant.fill, case.variant.benchmark.keep))
         self._guard = Guard(head, base, case.sees_workspace, written, self._log.folder)
         try:
@@ -152,7 +157,7 @@ class Launcher:
         self._reasons |= dict.fromkeys(reasons)
 
 
-def _bound_readers(case: Case) -> dict[Rank, str]:
+def bound_readers(case: Case) -> dict[Rank, str]:
     """An earlier attempt's reader binds this one. With no base to launch, its stored one does."""
     return {
         result.rank if case.variant.benchmark.ranks else None: result.reader

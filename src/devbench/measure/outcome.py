@@ -22,7 +22,7 @@ from devbench.readers import (
     read_outputs,
     unread_line,
 )
-from devbench.results.model import Failure, Launch, Side
+from devbench.results.model import FALLBACK, Failure, Launch, Side
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
 from devbench.system.errors import DevbenchError
@@ -30,8 +30,6 @@ from devbench.system.masking import masked_bytes, masked_data
 
 WALL_TIME = "wall-time"
 """The name that stands for a reader where none knows the output."""
-FALLBACK = "accelerator asked for and not used"
-"""Its name among the facts of a launch's work."""
 _MAX_LOG_ENTRIES = 12
 """Of launches that passed; and as many again of those that failed."""
 _LOGGED_AT_EACH_END = 128 << 10
@@ -67,10 +65,10 @@ class Outcome:
         first = next(iter(self.readings), None)
         return self.outputs.get(rank, self.outputs.get(None) if rank == first else None)
 
-    def described(self, launch: Launch, rank: Rank) -> Launch:
-        """`launch`, with what this one says of itself beside its samples."""
+    def described(self, launch: Launch, rank: Rank, samples: dict[str, list[float]]) -> Launch:
+        """A copy of `launch` for one rank, with its samples and what else it says of itself."""
         reading, process = self.readings.get(rank), self.processes.get(rank)
-        facts: dict[str, object] = {}
+        facts: dict[str, object] = {"samples": samples, "differs": {}}
         if reading:
             facts["work"] = work_of(reading)
         if process := process or self.processes.get(None):

@@ -1,21 +1,16 @@
-"""Holding what head computes against what base does, launch by launch.
-
-Base's first value is the reference. Head's later values and base's own are held against it alike,
-so an output that merely wavers differs on both sides, and convicts no more often than noise does.
-"""
+"""Holding what each launch computed against base's first value. `judge.outputs` weighs that."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from devbench.judge.outputs import output_records
 from devbench.measure.outcome import Outcome, Rank
 from devbench.readers import Value, difference, digest, preview
 from devbench.results.model import OutputCheck, Result, Side
 from devbench.results.reasons import Code, Reason
-from devbench.stats.bank import Bank
-from devbench.stats.failures import Record, evidence, is_worth_chasing
+from devbench.stats.failures import evidence, is_worth_chasing
 from devbench.suite.config import Benchmark, OutputTolerance
 
-_SHARE_OF_ALPHA = 0.25
 _NOTHING = "nothing"
 
 
@@ -28,39 +23,23 @@ class _Watch:
     first: dict[Side, Value | None] = field(default_factory=dict)
     """None where that launch did not give it."""
 
-    @property
-    def records(self) -> tuple[Record, Record]:
-        return Record(self.check.base_launches), Record(self.check.launches, self.check.differing)
-
-    def add(self, values: Mapping[Side, Value | None], alpha: float) -> None:
+    def add(self, values: Mapping[Side, Value | None]) -> dict[Side, bool]:
+        """Return, for each side that was held against base's first value, whether it differs."""
         check, head = self.check, values.get("head")
         if head is not None and "head" not in self.first:
             self.first["head"], check.value, check.digest = head, preview(head), digest(head)
         elif "base" not in values and self._differs(self.first.get("head"), head):
             check.digest = None
-        if check.state in ("changed", "wavers"):
-            return
-        if "base" in values:
-            self._add_pair(values["base"], head, alpha)
-        elif head is not None and check.state == "missing":
-            check.state = "alone"
-
-    def _add_pair(self, base: Value | None, head: Value | None, alpha: float) -> None:
-        check = self.check
+        if "base" not in values:
+            return {}
+        differs: dict[Side, bool] = {}
         if "base" in self.first:
-            check.base_launches += 1
-        reference = self.first.setdefault("base", base)
-        if self._differs(reference, base):
-            check.state, check.digest = "wavers", None
-        elif reference is None:
-            check.state = "alone" if "head" in self.first else "missing"
-        else:
+            differs["base"] = self._differs(self.first["base"], values["base"]) is not None
+            check.digest = None if differs["base"] else check.digest
+        if (reference := self.first.setdefault("base", values["base"])) is not None:
             found = self._differs(reference, head)
-            check.launches += 1
-            check.differing += found is not None
-            check.difference = check.difference or found
-            proved = evidence(*self.records) * alpha >= 1
-            check.state = "changed" if proved else "differs" if check.differing else "same"
+            differs["head"], check.difference = found is not None, check.difference or found
+        return differs
 
     def _differs(self, base: Value | None, head: Value | None) -> Reason | None:
         if base is None or head is None:
@@ -84,44 +63,45 @@ class _Watch:
 class OutputWatch:
     """Follows the outputs of one case, in its whole launches."""
 
-    def __init__(self, benchmark: Benchmark, alpha: float, bank: Bank) -> None:
-        """A case that has outputs takes their part of its `alpha` out of the `bank`."""
+    def __init__(self, benchmark: Benchmark) -> None:
         self._declared = benchmark.outputs
-        self._asked, self._bank = alpha * _SHARE_OF_ALPHA, bank
-        self._alpha: float | None = None
         self._watches: dict[tuple[Rank, str], _Watch] = {}
 
-    @property
-    def needs_launch(self) -> bool:
+    def needs_launch(self, results: Iterable[Result], alpha: float) -> bool:
         """Whether a difference is still to be confirmed."""
-        differing = (watch for watch in self._watches.values() if watch.check.state == "differs")
-        return bool(self._alpha) and any(is_worth_chasing(*watch.records) for watch in differing)
-
-    def take_over(self, results: Iterable[Result]) -> None:
-        for result in results:
-            for check in result.outputs:
-                self._watch(result, check)
+        records = (
+            output_records(result, check.name)
+            for result in results
+            for check in result.outputs
+            if check.difference
+        )
+        return any(
+            not base.failures and is_worth_chasing(base, head) and evidence(base, head) * alpha < 1
+            for base, head in records
+        )
 
     def add(self, outcomes: Mapping[Side, Outcome], results: Iterable[Result]) -> None:
-        """Take a pair, or a launch of a head that has no base."""
+        """Take the last trial of these results: a pair, or a launch of a head that has no base."""
         for result in results:
             given = {side: outcome.outputs_of(result.rank) for side, outcome in outcomes.items()}
             if all(values is None for values in given.values()):
                 continue
+            known = {check.name for check in result.outputs}
             names = [*self._declared, *(name for one in given.values() for name in one or ())]
-            for name in dict.fromkeys(names):
-                if (result.rank, name) not in self._watches:
-                    result.outputs.append(OutputCheck(name=name, state="missing"))
-                    self._watch(result, result.outputs[-1])
+            result.outputs += [
+                OutputCheck(name=it) for it in dict.fromkeys(names) if it not in known
+            ]
             for check in result.outputs:
                 values = {side: (one or {}).get(check.name) for side, one in given.items()}
-                share = (self._alpha or 0.0) / len(self._watches)
-                self._watches[result.rank, check.name].add(values, share)
+                differs = self._watch(result.rank, check).add(values)
+                for launch in result.trials[-1].launches:
+                    if launch.side in differs:
+                        launch.differs[check.name] = differs[launch.side]
 
-    def _watch(self, result: Result, check: OutputCheck) -> None:
-        if self._alpha is None:
-            self._alpha = self._bank.withdraw(self._asked)
-        declared = self._declared.get(check.name)
-        tolerance = declared.tolerance if declared else None
-        check.tolerant = tolerance is not None
-        self._watches[result.rank, check.name] = _Watch(check, tolerance or OutputTolerance())
+    def _watch(self, rank: Rank, check: OutputCheck) -> _Watch:
+        if (rank, check.name) not in self._watches:
+            declared = self._declared.get(check.name)
+            tolerance = declared.tolerance if declared else None
+            check.tolerant = tolerance is not None
+            self._watches[rank, check.name] = _Watch(check, tolerance or OutputTolerance())
+        return self._watches[rank, check.name]

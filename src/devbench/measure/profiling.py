@@ -13,10 +13,11 @@ from pathlib import Path
 
 from devbench.devices.exits import ResultPatterns
 from devbench.devices.protocol import Device, DeviceError, Exit
-from devbench.judge import Comparison, is_timed, judge, launch_value
+from devbench.judge import Comparison, Judgement, is_timed, launch_value
 from devbench.measure.case import Clock
+from devbench.measure.case_run import CaseRun
+from devbench.measure.launching import Launcher
 from devbench.measure.outcome import Outcome
-from devbench.measure.pairing import CaseRun
 from devbench.payloads.guarding import FileChangedError
 from devbench.profiles.difference import Expectation, ProfileDifference
 from devbench.profiles.flame import flame_graph
@@ -24,7 +25,7 @@ from devbench.profiles.loop import Loop
 from devbench.profiles.recording import ProfilerError, SampledStacks
 from devbench.profiles.stacks import Stacks
 from devbench.results.bundle import PROFILES
-from devbench.results.model import Baseline, Result, Results, Side
+from devbench.results.model import Result, Side
 from devbench.results.profile import Profile
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
@@ -52,16 +53,14 @@ _SIDES: tuple[Side, Side] = "base", "head"
 
 
 @dataclass(frozen=True)
-class _Subject:
+class Slowdown:
     """What one pair of profiles explains: rows of one rank, which one entry or all of them give."""
 
     case: CaseRun
+    result: Result
+    launcher: Launcher
     entry: str | None
     rows: list[Comparison]
-
-    @property
-    def result(self) -> Result:
-        return self.rows[0].result
 
     @property
     def is_slower(self) -> bool:
@@ -69,7 +68,7 @@ class _Subject:
 
     @property
     def seconds(self) -> float:
-        return self.case.pace.of(1) if self.entry else self.case.pace.whole
+        return self.case.task.pace.of(1) if self.entry else self.case.task.pace.whole
 
     def explain(self, profile: Profile) -> None:
         profile.metrics = [row.metric.name for row in self.rows if row.metric]
@@ -82,7 +81,7 @@ class _NoProfileError(Exception):
 
 
 def profile(
-    cases: Sequence[CaseRun],
+    slowdowns: Sequence[Slowdown],
     device: Device,
     bundle: Path,
     time: tuple[Clock, float],
@@ -91,7 +90,7 @@ def profile(
     """Profile the worst few slowdowns, within so many seconds; and whatever asks for it always."""
     clock, seconds = time
     deadline = clock.now() + seconds
-    for place, subject in enumerate(_subjects(cases)):
+    for place, subject in enumerate(slowdowns):
         fits = place < _MOST_SUBJECTS and clock.now() + 2 * subject.seconds <= deadline
         if place and not fits and subject.case.case.variant.benchmark.profile != "always":
             subject.explain(Profile(metrics=[], reasons=[Code.NO_TURN_TO_PROFILE()]))
@@ -100,37 +99,38 @@ def profile(
         subject.explain(_Session(subject, bundle).run(device, lambda: deadline - clock.now()))
 
 
-def _subjects(cases: Sequence[CaseRun]) -> list[_Subject]:
-    """The worst first."""
-    wanted = [
-        case for case in cases if case.paired and case.case.variant.benchmark.profile != "never"
-    ]
-    for case in wanted:
-        case.write_bets()
-    owners = {id(result): case for case in wanted for result in case.results}
-    part = Results(
-        results=[result for case in wanted for result in case.results],
-        baseline=Baseline(results=[result for case in wanted for result in case.case.stored]),
-        rule="chase",
+def subjects(judgement: Judgement, cases: Sequence[CaseRun], phone: str) -> list[Slowdown]:
+    """What this phone is to profile of these cases, the worst first."""
+    owners = {
+        (result.key, result.device.id): (case, result)
+        for case in cases
+        if case.task.paired and case.case.variant.benchmark.profile != "never"
+        for result in case.results
+    }
+    rows = (
+        row for row in judgement.comparisons if (row.result.key, row.result.device.id) in owners
     )
-    rows = [row for row in judge(part).comparisons if id(row.result) in owners and row.gates]
-    subjects: dict[tuple[int, str | None], _Subject] = {}
-    for row in sorted(rows, key=lambda row: (row.verdict.order, -row.loss)):
-        case, metric = owners[id(row.result)], row.metric
+    found: dict[tuple[int, str | None], Slowdown] = {}
+    for row in sorted(
+        (row for row in rows if row.gates), key=lambda it: (it.verdict.order, -it.loss)
+    ):
+        (case, result), metric = owners[row.result.key, row.result.device.id], row.metric
         if not (
             metric and row.pairs and (is_timed(metric) or metric.unit in ("J", "instructions"))
         ):
             continue
         slower = row.verdict.finding is Finding.WORSE
-        explained = any(metric.name in one.metrics for one in row.result.profiles)
+        explained = any(metric.name in one.metrics for one in result.profiles)
         if explained or not (slower or case.case.variant.benchmark.profile == "always"):
             continue
         alone = slower and case.filters and Code.ONLY_IN_WHOLE_LAUNCHES() not in row.notes
         entry = metric.entry if alone else None
-        subject = subjects.setdefault((id(row.result), entry), _Subject(case, entry, []))
+        subject = found.setdefault(
+            (id(result), entry), Slowdown(case, result, case.launchers[phone], entry, [])
+        )
         if not subject.rows or subject.is_slower == slower:
             subject.rows.append(row)
-    return list(subjects.values())
+    return list(found.values())
 
 
 def _in_seconds(unit: str) -> float | None:
@@ -140,13 +140,13 @@ def _in_seconds(unit: str) -> float | None:
 class _Session:
     """The profiled launches of one subject."""
 
-    def __init__(self, subject: _Subject, bundle: Path) -> None:
-        self._subject, self._launcher = subject, subject.case.launcher
+    def __init__(self, subject: Slowdown, bundle: Path) -> None:
+        self._subject, self._launcher = subject, subject.launcher
         self._case = case = subject.case.case
         self._keep = tuple(map(case.variant.fill, case.variant.benchmark.keep))
         self._bundle = bundle
         rank = "" if subject.result.rank is None else f"-rank-{subject.result.rank}"
-        self._stem = f"{PROFILES}/{subject.case.name}{rank}-{len(subject.result.profiles) + 1}"
+        self._stem = f"{PROFILES}/{subject.case.log.stem}{rank}-{len(subject.result.profiles) + 1}"
         self._stacks = {side: Stacks(self._launcher.symbols[side]) for side in _SIDES}
         self._profile = Profile(metrics=[])
         self._is_mixed = False
@@ -172,7 +172,7 @@ class _Session:
         return profile
 
     def _sample(self, seconds_left: Callable[[], float]) -> None:
-        seconds, attached = self._subject.seconds, self._case.target.attached
+        seconds, attached = self._subject.seconds, self._case.targets[0].attached
         hertz = round(min(max(_SAMPLES / max(seconds, 1e-3), _HERTZ[0]), _HERTZ[1]))
         try:
             if not (attached and attached.can_profile):

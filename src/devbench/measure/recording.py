@@ -1,7 +1,6 @@
-"""Writing launches into results: item n of a side's metrics is that side's nth whole launch."""
+"""Writing trials into results, one result for each rank."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,9 +8,8 @@ from devbench.judge import readings
 from devbench.measure.blame import Blame
 from devbench.measure.case import Case, Settings
 from devbench.measure.outcome import Outcome, Rank
-from devbench.measure.review import FINDINGS
 from devbench.readers import Reading, Series
-from devbench.results.model import Failure, Launch, Measured, Metric, Result, Side, State
+from devbench.results.model import Failure, Measured, Metric, Result, Side, State, Trial
 from devbench.results.payload import Payload
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
@@ -22,6 +20,8 @@ PAYLOAD_SIZE = "payload size"
 MOST_SAMPLES = 1001
 """Kept of one metric in one launch. Of more, so many quantiles are kept."""
 MOST_SAMPLES_OF_A_RUN = 1_000_000
+_OF_FAILURES = Code.HEAD_FAILS_MORE, Code.HEAD_HANGS, Code.FAILS_ON_TWIN, Code.COPIES_FAILED
+"""Reasons that a later attempt finds anew, or not."""
 
 
 class Recorder:
@@ -34,23 +34,12 @@ class Recorder:
         self._base_failure: Failure | None = None
         self._by_name: dict[int, dict[str, Metric]] = {}
         self._statistics: dict[str, Sequence[str]] = {}
-        self._whole: Counter[tuple[Rank, Side]] = Counter(
-            (result.rank, launch.side)
-            for result in case.earlier
-            for launch in result.launches
-            if not launch.filtered
-        )
-        self.own_launches = max((_count(one.base_as_it_was) for one in case.earlier), default=0)
-        self.warmups = 0
+        self.trials: list[Trial] = []
+        """This attempt's, without their samples."""
 
     @property
     def results(self) -> list[Result]:
         return [self._results[rank] for rank in sorted(self._results, key=_rank_order)]
-
-    @property
-    def launches(self) -> int:
-        """How many whole launches of head there are."""
-        return max((self._whole[rank, "head"] for rank in self._results), default=0)
 
     def at_least_one(self) -> list[Result]:
         """For a case that ended before any rank reported."""
@@ -59,6 +48,7 @@ class Recorder:
     def result(self, rank: Rank) -> Result:
         if rank not in self._results:
             self._results[rank] = self._case.new_result(rank)
+            self._results[rank].trials += self.trials
             if self._base_failure:
                 self.base_of(self._results[rank]).state = State.failed(self._base_failure)
         return self._results[rank]
@@ -73,45 +63,29 @@ class Recorder:
             )
         return result.base
 
-    def add(self, launches: Sequence[tuple[Launch, Outcome]]) -> None:
-        """Take the launches of one toss of the coin, in run order."""
-        for rank in dict.fromkeys(rank for _, outcome in launches for rank in outcome.readings):
+    def add(self, trial: Trial, outcomes: Mapping[Side, Outcome]) -> None:
+        """Append a trial to each rank's result, with that rank's samples."""
+        for rank in dict.fromkeys(
+            rank for outcome in outcomes.values() for rank in outcome.readings
+        ):
             self.result(rank)
         for result in self.results:
-            result.alpha = self._case.alpha / len(self._results)
-            for launch, outcome in launches:
-                side = result if launch.side == "head" else self.base_of(result)
-                reading = outcome.readings.get(result.rank)
-                for metric, samples in self._samples(result, side, reading):
-                    if launch.filtered:
-                        metric.filtered[len(result.launches)] = samples
-                    else:
-                        _put(metric.launches, self._whole[result.rank, launch.side], samples)
-                if not launch.filtered:
-                    self._whole[result.rank, launch.side] += 1
-                    for metric in side.reported:
-                        _pad(metric.launches, self._whole[result.rank, launch.side])
-                result.launches.append(outcome.described(launch, result.rank))
-                if side is result and self._whole[result.rank, "head"] == 1:
+            launches = []
+            for launch in trial.launches:
+                outcome, side = outcomes[launch.side], self._side(result, trial, launch.side)
+                found = self._samples(result, side, outcome.readings.get(result.rank))
+                samples = {metric.name: samples for metric, samples in found if samples}
+                launches.append(outcome.described(launch, result.rank, samples))
+                if side is result and not any(metric.launches for metric in result.metrics[:1]):
                     note(result, *outcome.reasons)
+            result.add(trial.model_copy(update={"launches": launches}))
+        self.trials.append(trial)
 
-    def add_warm_up(self, outcomes: Mapping[Side, Outcome]) -> None:
-        for name, outcome in outcomes.items():
-            for rank, reading in outcome.readings.items():
-                result = self.result(rank)
-                side = result if name == "head" else self.base_of(result)
-                for metric, samples in self._samples(result, side, reading):
-                    metric.warmups.append(samples)
-        self.warmups += 1
-
-    def add_own(self, outcome: Outcome) -> None:
-        """Take a launch of base with the args and env that it had."""
-        for rank, reading in outcome.readings.items():
-            result = self.result(rank)
-            side = result.base_as_it_was = result.base_as_it_was or Measured()
-            for metric, samples in self._samples(result, side, reading):
-                _put(metric.launches, self.own_launches, samples)
-        self.own_launches += 1
+    def _side(self, result: Result, trial: Trial, side: Side) -> Measured:
+        if trial.design == "own-args":
+            result.base_as_it_was = result.base_as_it_was or Measured()
+            return result.base_as_it_was
+        return result if side == "head" else self.base_of(result)
 
     def fail(self, sides: Mapping[Side, Outcome], *, paired: bool) -> None:
         """Head's failure goes to the rank that failed; base's to every rank, as it ends pairing."""
@@ -125,17 +99,28 @@ class Recorder:
             for result in self.results:
                 self.base_of(result).state = State.failed(base.failure)
 
-    def excuse_flaky_entries(self, blame: Blame) -> None:
+    def excuse_flaky_entries(self, blames: Sequence[Blame]) -> None:
         """An entry that failed in some launches and passed in others is flaky, not an error."""
         for result in self.results:
             sides: dict[Side, Measured] = {"base": result.base or Measured(), "head": result}
             for name, side in sides.items():
                 for entry in list(side.errors):
-                    if reason := blame.excuse_of_entry(result.rank, name, entry):
-                        message = side.errors.pop(entry)
-                        # Under a filter, an entry that was left out may be missed, at no fault.
-                        if reason.facts["failures"]:
-                            result.flaky.append(Failure(reason=reason, log_tail=message, side=name))
+                    records = [one.record_of_entry(result.rank, name, entry) for one in blames]
+                    guilty = name == "head" and any(
+                        it.convicts_entry(result.rank, entry) for it in blames
+                    )
+                    if guilty or not any(record.passes for record in records):
+                        continue
+                    message = side.errors.pop(entry)
+                    # Under a filter, an entry that was left out may be missed, at no fault.
+                    if failures := sum(record.failures for record in records):
+                        launches = sum(record.launches for record in records)
+                        reason = Code.ENTRY_FLAKED(
+                            entry=entry, failures=failures, launches=launches
+                        )
+                        result.flaky_entries.append(
+                            Failure(reason=reason, log_tail=message, side=name)
+                        )
 
     def add_sizes(self) -> None:
         """Once for the case, on its first result. A command has no payload of its own."""
@@ -146,6 +131,7 @@ class Recorder:
         for measured, payload in sides:
             taken = any(metric.name == PAYLOAD_SIZE for metric in measured.metrics)
             if measured.metrics and payload.kind != "command" and not taken:
+                measured.size = payload.size
                 size = Metric(
                     name=PAYLOAD_SIZE,
                     unit="B",
@@ -154,25 +140,25 @@ class Recorder:
                     headline=False,
                     is_payload_size=True,
                 )
-                note(
-                    result,
-                    *apply_policy(
-                        case.variant, size, self._settings.threshold, self._settings.margin
-                    ),
-                )
+                self._apply_policy(result, size)
                 measured.metrics.append(size)
 
     def _taken_over(self, earlier: Result) -> Result:
         result = earlier.model_copy(deep=True)
-        result.state, result.attempts = State(), earlier.attempts + 1
-        result.alpha = self._case.alpha / len(self._case.earlier)
-        result.reasons = [one for one in result.reasons if one.code not in FINDINGS]
-        # The resume key leaves margins out, so this attempt's may be others.
-        for metric in [*result.metrics, *(result.base.metrics if result.base else [])]:
-            apply_policy(
-                self._case.variant, metric, self._settings.threshold, self._settings.margin
-            )
+        fresh = self._case.new_result()
+        result.device, result.twins, result.question = fresh.device, fresh.twins, fresh.question
+        result.reasons = [one for one in result.reasons if one.code not in _OF_FAILURES]
+        for side in filter(None, (result, result.base)):
+            side.state = State()
+            side.errors = {} if earlier.has_failures else side.errors
+            # The resume key leaves margins out, so this attempt's may be others.
+            for metric in side.metrics:
+                self._apply_policy(result, metric)
         return result
+
+    def _apply_policy(self, result: Result, metric: Metric) -> None:
+        settings = self._settings
+        note(result, *apply_policy(self._case.variant, metric, settings.threshold, settings.margin))
 
     def _samples(
         self, result: Result, side: Measured, reading: Reading | None
@@ -228,12 +214,7 @@ class Recorder:
             if of:
                 metric.statistic, metric.aliases = of[0], [of[1].name]
                 metric.headline = series.headline
-            note(
-                result,
-                *apply_policy(
-                    self._case.variant, metric, self._settings.threshold, self._settings.margin
-                ),
-            )
+            self._apply_policy(result, metric)
         return metric
 
 
@@ -246,7 +227,6 @@ def new_metric(series: Series) -> Metric:
         name=series.name,
         unit=series.unit,
         better=series.better,
-        launches=[],
         headline=series.headline,
         entry=series.entry,
         operator_of=series.operator_of,
@@ -264,13 +244,12 @@ def in_unit_of(metric: Metric, series: Series) -> list[list[float]] | None:
 
 def bound_samples(results: Sequence[Result]) -> None:
     """Thin the largest launches until a run's samples are few enough to be read again."""
-    sides = [side for one in results for side in (one, one.base, one.base_as_it_was) if side]
-    launches = [
-        (samples, metric.unit)
-        for side in sides
-        for metric in side.metrics
-        for samples in (*metric.launches, *metric.warmups, *metric.filtered.values())
-    ]
+    launches = []
+    for result in results:
+        sides = filter(None, (result.base_as_it_was, result.base, result))
+        units = {metric.name: metric.unit for side in sides for metric in side.metrics}
+        given = (launch.samples for trial in result.trials for launch in trial.launches)
+        launches += [(it, units.get(name, "")) for each in given for name, it in each.items()]
     most = MOST_SAMPLES
     while most > 3 and sum(min(len(one), most) for one, _ in launches) > MOST_SAMPLES_OF_A_RUN:
         most //= 2
@@ -289,19 +268,6 @@ def _kept(samples: list[float], unit: str, most: int) -> list[float]:
     if len(samples) <= most:
         return samples
     return thinned(list(readings(samples, unit)) or samples, most)
-
-
-def _put(launches: list[list[float]], place: int, samples: list[float]) -> None:
-    _pad(launches, place)
-    launches.append(samples)
-
-
-def _pad(launches: list[list[float]], count: int) -> None:
-    launches += ([] for _ in range(count - len(launches)))
-
-
-def _count(side: Measured | None) -> int:
-    return max((len(metric.launches) for metric in side.metrics), default=0) if side else 0
 
 
 def _rank_order(rank: Rank) -> int:

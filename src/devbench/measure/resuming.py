@@ -5,40 +5,45 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
+from devbench.judge.values import is_exact
 from devbench.measure.case import Case, Settings
-from devbench.results.model import DEFAULT_THRESHOLD, Result
+from devbench.results.model import DEFAULT_THRESHOLD, Metric, Result
 
 
 def with_questions(cases: Sequence[Case], settings: Settings) -> list[Case]:
-    return [replace(case, question=_question(case, settings)) for case in cases]
-
-
-def with_earlier(cases: Sequence[Case], earlier: Sequence[Result], *, asked: bool) -> list[Case]:
-    """Give each case what can be carried over. Unasked, all its code must be in its payloads."""
-    answers: dict[str, list[Result]] = defaultdict(list)
-    for result in earlier:
-        if result.question:
-            answers[result.question].append(result)
     return [
-        replace(case, earlier=tuple(found))
-        if (found := answers.get(case.question or ""))
-        and all(map(_carries, found))
-        and (asked or not case.sees_workspace)
-        else case
+        replace(case, question=_question(case, case.device.pool or case.device.id, settings))
         for case in cases
     ]
 
 
-def _carries(result: Result) -> bool:
-    """A failure is tried anew. Of a case that was cut short, the launches carry, and no verdict."""
-    base = result.base
-    if base is None or not result.launches or result.failure or base.failure:
-        return False
-    return result.errors.keys() <= base.errors.keys()
+def with_earlier(
+    cases: Sequence[Case], earlier: Sequence[Result], settings: Settings, *, asked: bool
+) -> list[Case]:
+    """Give each case its earlier trials. Unasked, all its code must be in its payloads."""
+    answers: dict[str | None, list[Result]] = defaultdict(list)
+    metrics = {(one.key, it.name) for one in earlier for it in one.reported if _was_tested(one, it)}
+    among = max([len(metrics), *(one.earlier_metrics for one in earlier)])
+    for result in earlier:
+        if result.question and result.base and result.trials:
+            answers[result.question].append(result.model_copy(update={"earlier_metrics": among}))
+
+    def answer(case: Case) -> tuple[Result, ...]:
+        """Its pool's; or else what one of its phones measured by itself."""
+        own = (_question(case, target.info.id, settings) for target in case.targets)
+        found = next(filter(None, map(answers.get, chain([case.question], own))), ())
+        return tuple(found) if asked or not case.sees_workspace else ()
+
+    return [replace(case, earlier=answer(case)) for case in cases]
 
 
-def _question(case: Case, settings: Settings) -> str | None:
+def _was_tested(result: Result, metric: Metric) -> bool:
+    return bool(result.base) and metric.gates and not is_exact(metric)
+
+
+def _question(case: Case, device: str, settings: Settings) -> str | None:
     """Time, α and margins are left out: a larger budget, say, asks no new question."""
     if case.base is None or settings.debug:
         return None
@@ -49,7 +54,7 @@ def _question(case: Case, settings: Settings) -> str | None:
         variant.benchmark.launch_keys(),
         settings.threshold or config.threshold or DEFAULT_THRESHOLD,
         config.device_keys(),
-        case.device.id,
+        device,
         case.device.os,
         case.head.payload.digest,
         case.base.local.payload.digest,

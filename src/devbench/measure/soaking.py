@@ -82,13 +82,21 @@ def _in_a_soak(process: Exit, number: int) -> Exit:
 
 
 def too_long(cases: Sequence[Case], alpha: float, seconds: float) -> list[Reason]:
-    """Say, before anything is launched, if one device's soaks leave no room for a proof."""
+    """Say, before anything is launched, where a pool's soaks leave no room for a proof."""
+    pools: dict[str, list[Case]] = {}
+    for case in cases:
+        pools.setdefault(case.device.id, []).append(case)
+    return [reason for own in pools.values() for reason in _too_long(own, alpha, seconds)]
+
+
+def _too_long(cases: Sequence[Case], alpha: float, seconds: float) -> list[Reason]:
     soaked = [case for case in cases if case.base and case.variant.benchmark.soak]
     first_pairs = sum(2 * (1 + case.variant.benchmark.warmup) * _cost(case) for case in soaked)
     needed = first_pairs + fewest_launches(alpha) * max(map(_cost, soaked), default=0.0)
-    if needed - sum(sum(_times(case, case.earlier)) for case in soaked) <= seconds:
+    phones, spent = len(cases[0].targets), sum(sum(_times(it, it.earlier)) for it in soaked)
+    if needed - spent <= seconds * phones:
         return []
-    with_cooling = needed / (1 - BUDGET_SHARE)
+    with_cooling = needed / phones / (1 - BUDGET_SHARE)
     return [Code.SOAK_TOO_LONG(device=cases[0].device.label, seconds=seconds, needed=with_cooling)]
 
 

@@ -94,7 +94,7 @@ class FromBuild:
 
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
         built = self._built(variant)
-        if built is None or built.payload.kind == "other":
+        if built is None:
             return None
         if "command" in (built.payload.kind, head.payload.kind):
             raise UnpairableError(Code.COMMAND_NOT_STORED())

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from devbench.judge import Judgement
     from devbench.results.history import History
-    from devbench.results.model import Results
     from devbench.results.reasons import Reason
 
 __all__ = [
@@ -34,7 +33,6 @@ __all__ = [
     "render_light_page",
     "render_no_verdict",
     "render_pending",
-    "results_json",
     "sentence",
 ]
 
@@ -122,10 +120,3 @@ def phrase(reason: Reason) -> str:
     from devbench.report import wording
 
     return wording.phrase(reason)
-
-
-def results_json(results: Results) -> str:
-    """The text of `results.json`, with each reason in words too."""
-    from devbench.report import data
-
-    return data.results_json(results)

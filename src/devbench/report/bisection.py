@@ -23,7 +23,7 @@ _WHY = {
 }
 
 
-class Commit(NamedTuple):
+class Revision(NamedTuple):
     hash: str
     subject: str
 
@@ -32,10 +32,10 @@ class Commit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Culprit:
     """One commit that made something worse, or a range of which one did."""
 
-    commits: Sequence[Commit]
+    commits: Sequence[Revision]
     why: str
     """`confirmed`; or what kept the range from being narrowed: `skipped` commits, or `noise`."""
     judgement: Judgement
@@ -44,22 +44,22 @@ class Finding:
 
 @dataclass(frozen=True)
 class Bisected:
-    good: Commit
-    bad: Commit
+    good: Revision
+    bad: Revision
     ends: Judgement
-    findings: Sequence[Finding]
-    skipped: Sequence[Commit]
+    findings: Sequence[Culprit]
+    skipped: Sequence[Revision]
     builds: int
 
 
-def starting(commits: Sequence[Commit]) -> str:
+def starting(commits: Sequence[Revision]) -> str:
     steps = counted(math.ceil(math.log2(len(commits) - 1)), "step")
     return (
         f"{counted(len(commits) - 1, 'commit')}: about {steps}, once the ends are shown to differ."
     )
 
 
-def step(commits: Sequence[Commit], good: int, bad: int, rows: Sequence[Comparison]) -> str:
+def step(commits: Sequence[Revision], good: int, bad: int, rows: Sequence[Comparison]) -> str:
     worst = min(rows, key=lambda row: (row.verdict.order, -row.loss))
     size = f" ({percent(worst.change, signed=True)}%)" if worst.change is not None else ""
     return (
@@ -68,7 +68,7 @@ def step(commits: Sequence[Commit], good: int, bad: int, rows: Sequence[Comparis
     )
 
 
-def stepping_over(commit: Commit, cause: str) -> str:
+def stepping_over(commit: Revision, cause: str) -> str:
     return f"Stepping over {commit.hash[:7]}. {one_line(cause, 300)}"
 
 

@@ -80,8 +80,8 @@ def _gaps(results: Results, rows: Sequence[Sensitivity], names: Names) -> Iterat
 def _why_not(result: Result) -> str:
     if result.unavailable:
         return sentence(result.unavailable)
-    if result.state.ending == "budget" and len(result.order) < FEWEST_PAIRS:
-        pace = duration((result.seconds or 0.0) / max(len(result.order), 1))
+    if result.state.ending == "budget" and result.pairs < FEWEST_PAIRS:
+        pace = duration((result.seconds or 0.0) / max(result.pairs, 1))
         return (
             f"a pair takes {pace}, and the budget ran out before {FEWEST_PAIRS} of them. "
             f"A proof takes at least {fewest_launches(ALPHA)} more launches: raise `budget`."

@@ -71,7 +71,7 @@ class Causes:
             elif operator.verdict.finding is Finding.WORSE or (operator.low or 0) > 0:
                 grown.append(growth)
         # Operators that only took the place of others, renamed or fused, are no cause.
-        if sum(growth.head for growth in added) > lost * (1 + row.metric.policy.old_margin):
+        if sum(growth.head for growth in added) > lost * (1 + row.metric.policy.threshold):
             grown += added
         whole = _growth(row)
         return largest(grown, beside=whole.rise if whole else 0)

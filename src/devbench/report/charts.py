@@ -108,12 +108,8 @@ def _launches(row: Row, divisor: float) -> Json:
 def _steps(row: Comparison) -> list[list[tuple[str, float, int | None]]]:
     """The launches in run order, each alone or with the other of its pair."""
     places = {id(launch): place for place, launch in enumerate(row.result.launches)}
-    seen = [] if row.evidence is Evidence.IDENTICAL else observations(row)
-    steps: dict[tuple[str, int], list[tuple[str, float, int | None]]] = {}
-    for number, (side, value, launch, pair) in enumerate(seen):
-        key = ("launch", number) if pair is None else ("pair", pair)
-        steps.setdefault(key, []).append((side, value, places.get(id(launch))))
-    return list(steps.values())
+    steps = [] if row.evidence is Evidence.IDENTICAL else observations(row)
+    return [[(side, value, places.get(id(it))) for side, value, it in step] for step in steps]
 
 
 def _soaks(row: Comparison, divisor: float) -> Json:
@@ -132,9 +128,12 @@ def _soaks(row: Comparison, divisor: float) -> Json:
 
 def _rails(row: Comparison) -> Json:
     """For the metric `energy`: each side's median joules by power rail, the largest first."""
+    if not (row.metric and row.metric.name == "energy"):
+        return {}
     joules: dict[str, dict[str, list[float]]] = {}
-    for launch in row.result.launches if row.metric and row.metric.name == "energy" else ():
-        for rail, used in () if launch.filtered else launch.rails.items():
+    whole = (*row.result.whole_launches("base"), *row.result.whole_launches("head"))
+    for launch in whole:
+        for rail, used in launch.rails.items():
             joules.setdefault(rail, {}).setdefault(launch.side, []).append(used)
     rails = [
         {"name": one_line(rail, 40)} | {side: rounded([median(it)])[0] for side, it in used.items()}

@@ -65,8 +65,10 @@ class Trends:
             return None
         history, subjects = self._histories[id(result)]
         lines = subjects.get((result.key, row.metric.name), [])
-        own = lineage(lines, result.device.id)
-        setting = result.device.id, result.device.os, result.definition
+        served = (one for one in lines[::-1] if result.is_served_by(one.device, one.pool))
+        device = max(served, key=lambda one: bool(one.pool), default=None)
+        own = lineage(lines, device.device) if device else []
+        setting = device and device.device, result.device.os, result.definition
         alike = (line for line in own[::-1] if (line.device, line.os, line.definition) == setting)
         return Trend(history, next(alike, None), own) if own else None
 

@@ -50,6 +50,8 @@ class Names:
             self._devices[device.id] = f"{name} ({', '.join(details)})" if details else name
 
     def device(self, result: Result) -> str:
+        if result.twins:
+            return f"{one_line(result.device.model, 60)} ({len(result.devices)} phones)"
         return self._devices.get(result.device.id) or _short_name(result.device)
 
     def case(self, result: Result, metric: str | None = None) -> str:
@@ -90,7 +92,7 @@ def _describe(results: list[Result]) -> str:
     device = results[0].device
     conditions = [state for result in results for state in result.conditions]
     facts = [one_line(fact, 60) for fact in (device.os, device.abi) if fact]
-    if pairs := sum(len(result.order) for result in results):
+    if pairs := sum(result.pairs for result in results):
         facts.append(counted(pairs, "pair"))
     if seconds := sum(result.seconds or 0 for result in results):
         facts.append(duration(seconds))

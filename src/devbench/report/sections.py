@@ -14,7 +14,7 @@ from devbench.report.context import Context
 from devbench.report.history import Trends
 from devbench.report.items import Item
 from devbench.report.names import Names, describe_devices
-from devbench.report.numbers import counted
+from devbench.report.numbers import counted, rough_percent
 from devbench.report.rows import Row, worsening, write_row
 from devbench.results.verdict import Evidence, Finding, Verdict
 
@@ -233,11 +233,9 @@ class _Writer:
 
 
 def _margin(rows: Iterable[Comparison]) -> str:
-    margins = [
-        row.metric.policy.old_margin
-        for row in rows
-        if row.metric and row.evidence is not Evidence.IDENTICAL
-    ]
-    if not margins:
-        return "not launched as the payload is identical"
-    return f"to within about {float(f'{max(margins) * 100:.2g}'):g}%"
+    margin = max((row.margin or 0.0 for row in rows), default=0.0)
+    return (
+        f"to within {rough_percent(margin)}"
+        if margin
+        else "not launched as the payload is identical"
+    )

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from devbench.judge import Comparison, Judgement
+from devbench.judge import Judgement
 from devbench.report.context import Context
 from devbench.report.escape import one_line
-from devbench.report.numbers import counted, rough_percent
+from devbench.report.numbers import counted, setting
 from devbench.report.wording import is_bug
 from devbench.results.reasons import Code, Effect, Reason
-from devbench.results.verdict import Evidence, Finding, Verdict
+from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
 _NOUNS = {"FAILURE": "Failure", "REGRESSION": "Regression", "SUSPECT": "Suspected Regression"}
 """What the rows of a section are counted as. Those of any other go by its heading."""
@@ -18,6 +18,7 @@ _DOUBTS = {
     Code.WORK_DIFFERS: "Different Work",
     Code.TAIL_MOVED: "Slower Tail",
     Code.TOO_FEW_SAMPLES: "Too Few Samples",
+    Code.HEAD_HANGS: "Hangs Now and Then",
     Code.NEVER_COUNTED: "Counter Not Read",
 }
 ANSWERS = {
@@ -29,8 +30,6 @@ ANSWERS = {
 }
 """What each verdict is called where two settings are compared."""
 _NOT_THE_DEVICES = (Code.NO_TURN_AFTER_HANG, Code.FILE_CHANGED)
-_HIDES_ANYTHING = 9.0
-"""A bound beyond this fraction says nothing."""
 
 
 def headline(judgement: Judgement, context: Context) -> str:
@@ -40,7 +39,7 @@ def headline(judgement: Judgement, context: Context) -> str:
     alarms = [verdict for verdict in Verdict if verdict.withholds and verdicts[verdict]]
     aside = Counter(verdict.finding for verdict in verdicts.elements() if not verdict.withholds)
     if not alarms:
-        asides = "; ".join(filter(None, [*_unsettled(judgement), _asides(judgement, aside)]))
+        asides = "; ".join(filter(None, [_less_closely(judgement), _asides(judgement, aside)]))
         return _calm_title(judgement) + (f" ({asides})" if asides else "")
     counts = [
         count
@@ -54,21 +53,6 @@ def headline(judgement: Judgement, context: Context) -> str:
     counts += _counts((aside[Finding.NO_NUMBERS], "Unrelated Failure"))
     mark = "❌" if any(icon(verdict, context) == "❌" for verdict in alarms) else "⚠️"
     return f"{mark} {', '.join(counts)}"
-
-
-def passes(judgement: Judgement) -> bool:
-    """Whether the title is ✅. Nothing else decides that.
-
-    The right base was launched, both sides did the same work, and no gating metric can hide a
-    slowdown of more than twice its margin.
-    """
-    rows = _timed(judgement)
-    return (
-        any(row.is_bounded for row in rows)
-        and not judgement.doubts
-        and not judgement.where(lambda verdict: verdict.withholds)
-        and not any(map(_could_hide_a_slowdown, rows))
-    )
 
 
 def icon(verdict: Verdict, context: Context) -> str:
@@ -106,26 +90,11 @@ def has_base(judgement: Judgement) -> bool:
 
 def tells_nothing(judgement: Judgement) -> bool:
     """Whether sides were compared, but with no pair and nothing to bound a change."""
-    rows = [row for row in _timed(judgement) if row.verdict.compared]
+    rows = [row for row in judgement.timed if row.verdict.compared]
     return bool(rows) and not any(
-        row.verdict.cleared or row.evidence is Evidence.PAIRED or row.worst is not None
+        row.verdict.cleared or row.evidence is Evidence.PAIRED or row.low is not None
         for row in rows
     )
-
-
-def _timed(judgement: Judgement) -> list[Comparison]:
-    """The gating rows, but for the payload's size, which alone says nothing."""
-    rows = (row for row in judgement.comparisons if row.gates)
-    return [row for row in rows if not (row.metric and row.metric.is_payload_size)]
-
-
-def _could_hide_a_slowdown(row: Comparison) -> bool:
-    """A new, removed or broken benchmark cannot, nor can one whose `version` was raised."""
-    if row.verdict.compared:
-        return not row.is_bounded
-    code = row.reason.code if row.reason else None
-    unmatched = row.verdict is Verdict.INCOMPARABLE and code is not Code.VERSION_CHANGED
-    return unmatched or code is Code.NAME_VARIES
 
 
 def sides(judgement: Judgement) -> tuple[str, str] | None:
@@ -139,23 +108,41 @@ def sides(judgement: Judgement) -> tuple[str, str] | None:
 
 def _answer(judgement: Judgement) -> str:
     base, head = sides(judgement) or ("", "")
-    found = Counter(ANSWERS.get(row.verdict, "not measured") for row in _timed(judgement))
+    found = Counter(ANSWERS.get(row.verdict, "not measured") for row in judgement.timed)
     return f"{head} against {base}: " + ", ".join(f"{n:,} {word}" for word, n in found.items())
 
 
 def _calm_title(judgement: Judgement) -> str:
-    if passes(judgement):
-        return "✅ No Regressions"
+    if judgement.status is Status.PASSED:
+        margin = judgement.margin
+        return f"✅ No Regression Over {setting(margin)}" if margin else "✅ No Regression"
+    if judgement.status is Status.UNDECIDED:
+        return f"❔ Undecided: {_why_undecided(judgement)}"
     if not (judgement.compared or has_base(judgement)):
         return "ℹ️ Not Compared: No Baseline"
     if doubts := judgement.doubts:
         return f"⚠️ {', '.join(dict.fromkeys(map(_doubt, doubts)))}"
-    if not judgement.compared:
-        return "⚠️ Nothing Compared"
+    return "⚠️ Not All Compared" if judgement.compared else "⚠️ Nothing Compared"
+
+
+def _why_undecided(judgement: Judgement) -> str:
+    rows = [row for row in judgement.timed if row.verdict is Verdict.INCONCLUSIVE]
     if tells_nothing(judgement):
-        return "❔ No Verdict"
-    worrying = any(row.is_worrying for row in judgement.comparisons)
-    return f"❔ No Slowdown {'Proved' if worrying else 'Found'}"
+        return "one launch cannot tell a change from noise"
+    if slower := sum(row.looks_slower for row in rows):
+        return f"{counted(slower, 'metric')} may be slower"
+    if judgement.is_too_noisy:
+        return f"{counted(sum(row.is_too_noisy for row in rows), 'metric')} too noisy to check"
+    endings = {row.result.state.ending for row in rows if row.evidence is Evidence.PAIRED}
+    cause = (
+        "time ran out"
+        if "budget" in endings
+        else "too few launches"
+        if "launches" in endings
+        else ""
+    )
+    goal = setting(judgement.margin) if judgement.margin else "a slowdown"
+    return f"{cause} to rule out {goal}" if cause else "the launches vary too much to tell"
 
 
 def _doubt(reason: Reason) -> str:
@@ -163,25 +150,9 @@ def _doubt(reason: Reason) -> str:
     return _DOUBTS.get(reason.code, "Base Not Launched" if unpaired else "Base Is Not Itself")
 
 
-def _unsettled(judgement: Judgement) -> list[str]:
-    """How many metrics were cleared, how large a slowdown the others could hide, and why."""
-    rows = [row for row in _timed(judgement) if row.verdict.compared]
-    unclear = [row for row in rows if not row.verdict.cleared]
-    if not unclear:
-        return []
-    said = [f"{len(rows) - len(unclear):,} of {len(rows):,} cleared"]
-    if worrying := sum(row.is_worrying for row in unclear):
-        said[0] += f", {worrying:,} {'looks' if worrying == 1 else 'look'} worse"
-    worst = max(_HIDES_ANYTHING if row.worst is None else row.worst for row in unclear)
-    size = (
-        "a slowdown of any size"
-        if worst >= _HIDES_ANYTHING
-        else f"up to {rough_percent(max(worst, 0.001))}"
-    )
-    paired = [row for row in unclear if row.evidence is Evidence.PAIRED]
-    noisy = sum(Code.NEEDS_STEADYING() in row.notes for row in paired)
-    why = "noise" if 2 * noisy > len(paired) else "lack of time"
-    return [*said, f"{size} could hide, " + (f"through {why}" if paired else "with no pairs")]
+def _less_closely(judgement: Judgement) -> str:
+    count = len(judgement.less_closely) if judgement.status is Status.PASSED else 0
+    return f"{counted(count, 'noisy metric')} checked less closely" if count else ""
 
 
 def _noun(verdict: Verdict, context: Context) -> str:

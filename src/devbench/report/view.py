@@ -13,7 +13,7 @@ from devbench.report.numbers import counted
 from devbench.report.sections import Section, sections
 from devbench.report.wording import SET_BUILD
 from devbench.results.model import ALPHA, Baseline
-from devbench.results.verdict import Evidence, Finding, Verdict
+from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
 PROMISE = (
     "A coin decided the launches, so the device's noise gives a false regression on at "
@@ -95,7 +95,7 @@ def _outcome(judgement: Judgement, context: Context) -> str:
         return f"If this fails a job and is deliberate, {_ACCEPT}." if may_help else ""
     if context.fail_on is not None and judgement.conclusion.withholds:
         return f"This does not fail the job: `fail-on` is `{one_line(context.fail_on) or 'none'}`."
-    return "The job passes." if title.passes(judgement) else "This does not fail the job."
+    return "The job passes." if judgement.status is Status.PASSED else "This does not fail the job."
 
 
 def _footer(judgement: Judgement) -> str:

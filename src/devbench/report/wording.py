@@ -66,10 +66,8 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "setting": numbers.setting,
     "minutes": numbers.minutes,
     "duration": numbers.duration,
+    "signed": lambda change: f"{numbers.percent(change, signed=True)}%",
     "findable": _findable,
-    "goal": lambda change: (
-        "A proof" if change is None else f"Proving {numbers.rough_percent(change)}"
-    ),
     "pairs": lambda count: numbers.counted(count, "pair"),
     "commits": lambda count: numbers.counted(count, "commit"),
     "sentence": sentence,
@@ -248,10 +246,9 @@ def _no_job_sent_results(parts: list[str]) -> str:
 
 _UNUSABLE = "It reported no usable result."
 _USED_ANYWAY = "when the wait ran out, and was used as it was."
-_NEEDS = "{change:goal} needs about {pairs} pairs"
 
 SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
-    # Sentences that another release stored.
+    # Sentences that an older format stored.
     Code.STORED_TEXT: "{text}",
     Code.STORED_PROBLEM: ("{cause}", "{remedy}"),
     Code.STORED_FAILURE: "It {how}.",
@@ -300,6 +297,8 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.NEVER_COUNTED: "{text}",
     Code.SAME_PAYLOAD: "Base and head have the same payload, so both ran the same code. To compare "
     "a script or program that it starts, list that as a resource, or use base-dir.",
+    Code.EQUAL_BUILDS: "Base's and head's files are the same, byte for byte. They were launched "
+    "anyway, as a program on the host can read other files.",
     Code.SAME_CHECKOUT: "base-dir is head's own checkout, so both sides ran the same code.",
     Code.BASE_GIVEN_HEADS_FILE: "Base was given head's {path}. To give it its own, make the path "
     "relative.",
@@ -326,6 +325,10 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     "files that lie beside it, list them as libraries or resources, or pair it through base-dir.",
     Code.HEAD_FAILS_MORE: "Head failed in {failures} of {launches} launches, and base in "
     "{of_base:or_none}.",
+    Code.HEAD_HANGS: "Head hung in {timeouts} of {launches} launches, and base in none. That is "
+    "too seldom for a proof, and too often for a pass.",
+    Code.FAILS_ON_TWIN: "On the phone {id} base kept failing, so its twins measured this: it "
+    "{failure:phrase}.",
     Code.FILTER_FAILED: "Its entries could not be launched alone, so it was launched whole. "
     "Correct its `filter`, or set that to false.",
     Code.WORK_DIFFERS: "{what}: {base} in base, {head} in head.",
@@ -362,6 +365,8 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.STILL_DRAINED: "{device}: It was still at {charge}% charge, below min-battery ({limit}%) "
     + _USED_ANYWAY,
     Code.OPTIONAL_DEVICE_LEFT_OUT: "{device} is optional, and was left out. {fault:sentence}",
+    Code.TWIN_LEFT_OUT: "{device} dropped out, and its twins did its work. {fault:sentence}",
+    Code.TWIN_NOT_FREE: "{device} was not yet free when its twins had done its work.",
     Code.RESUMED: _resumed,
     Code.NOT_RESUMED: "Nothing was resumed: the earlier run measured other payloads, args, "
     "settings or devices.",
@@ -393,6 +398,17 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     "may lie on the target branch.",
     Code.BUILD_NOISE: "These two builds do differ, but on the target branch the luck of a build "
     "moves this metric by up to {change:percent}. Reproducible builds would settle it.",
+    Code.BUILD_NOISE_UNKNOWN: (
+        "These two builds do differ, but by under {change:setting}, as two builds of one source "
+        "can. It takes {steps} pushes to the target branch to learn how much yours do.",
+        "If your builds are reproducible, set `threshold`, and a change like this counts at once.",
+    ),
+    Code.PROVED_TOGETHER: "It is proved together with the other models.",
+    Code.PHONE_DISAGREES: (
+        "The phone {id} disagrees with its twins: it shows {change:signed}, and they show "
+        "{others:signed}.",
+        "Check it with `devbench doctor`, or set `pool: false` to judge each phone by itself.",
+    ),
     Code.NO_DIRECTION: "It moved, but nothing says which way is better: set `better` for this "
     "metric.",
     Code.NEGATIVE_VALUE: "Head's value is negative and base's is not: it may be an error code.",
@@ -421,8 +437,6 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
         "Fix the program's seed, or give the output a `tolerance`.",
     ),
     Code.OUTPUT_MISSING: "Neither side gave this output. Check its `regex`, `file` or name.",
-    Code.NOT_IN_FIRST_PAIR: "Only a metric that the first pair reports can be proved to have "
-    "regressed.",
     # Why a profile names nothing, or less than it might.
     Code.NO_PROFILER: "devbench has no profiler for this kind of device. "
     "To see which function got slower, run it on Android or on a Linux host.",
@@ -448,18 +462,19 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.LOOKS_BETTER: "It looks better, but {pairs} pairs do not prove that.",
     Code.LOOKS_WORSE: "It looks worse, but {pairs} pairs do not prove that.",
     Code.TOO_FEW_PAIRS: "{pairs:pairs} cannot tell a change from noise.",
-    Code.TOO_NOISY: "Pairs scatter by {deviation:percent}, so these {pairs} could have found "
-    "{findable:findable}.",
+    Code.TOO_NOISY: "Pairs scatter by {deviation:percent}, so these {pairs} leave room for a "
+    "slowdown of {findable:percent}.",
+    Code.TOO_NOISY_TO_CHECK: (
+        "Base's own launches vary so much that the budget cannot rule out even {margin:setting}.",
+        "Steady the benchmark, or raise `budget`.",
+    ),
     Code.OUT_OF_TIME: "Time ran out before it was cleared: raise `budget`, or run it again with "
     "its launches kept (re-run the job, or `--resume`).",
     Code.NEEDS_CONFIRM: "To settle it, set `confirm: {seconds:minutes}`, which is spent only on "
     "what looks slower; or run it again with its launches kept (re-run the job, or `--resume`).",
     Code.NEEDS_STEADYING: "Steady the benchmark, or raise its threshold: `devbench calibrate` "
     "suggests one.",
-    Code.NEEDS_PAIRS: _NEEDS + ".",
-    Code.NEEDS_LAUNCHES: _NEEDS + ": raise `--launches`.",
-    Code.NEEDS_GATE: _NEEDS + ", and only a metric that gates keeps its case running.",
-    Code.NEEDS_BUDGET: _NEEDS + ": raise `budget` to {seconds:minutes}.",
+    Code.NEEDS_LAUNCHES: "Proving {change:percent} needs about {pairs} pairs: raise `--launches`.",
     # What stored numbers left open.
     Code.DIFFERENT_TIMES: "The two sides were measured at different times, which proves nothing.",
     Code.STORED_TOO_NOISY: "Numbers from different times could have found {findable:findable}.",
@@ -473,6 +488,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.GATE_DROPPED: "It no longer gates.",
     Code.DIRECTION_CHANGED: "Now {head} is better, not {base}.",
     Code.THRESHOLD_RAISED: "Its threshold rose from {base:setting} to {head:setting}.",
+    Code.MARGIN_RAISED: "Its margin rose from {base:setting} to {head:setting}.",
     Code.FLOOR_RAISED: _floor_raised,
     Code.CREEP: _creep,
     # The search for a baseline.

@@ -10,14 +10,14 @@ hashes for file names, none of that matters.
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field
 
 from devbench.results import stored
 from devbench.results.invocation import Invocation
 from devbench.results.payload import Payload, PayloadFile, Sha256
-from devbench.results.stored import FORMAT, Stored, if_unknown
+from devbench.results.stored import FORMAT, Stored
 from devbench.results.units import Better
 
 MANIFEST = "manifest.json"
@@ -30,7 +30,7 @@ class MetricRule(Stored):
     threshold: float | None = Field(default=None, gt=0)
     margin: float | None = Field(default=None, gt=0)
     gate: bool | None = None
-    better: Annotated[Better | None, if_unknown(None)] = None
+    better: Better | None = None
     exact: bool | None = None
     at_least: float | None = Field(default=None, ge=0)
     at_least_unit: str = ""

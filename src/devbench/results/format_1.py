@@ -16,17 +16,17 @@ def migrate(document: _Json) -> None:
     """Rewrite the parsed file in place."""
     document["reasons"] = _notes(document.get("notes", []))
     document["no_baseline"] = _problem(document.get("no_baseline"))
-    for holder in _objects([document, document.get("baseline")]):
-        for result in _objects(holder.get("results")):
+    for holder in objects([document, document.get("baseline")]):
+        for result in objects(holder.get("results")):
             _migrate_result(result)
 
 
 def _migrate_result(result: _Json) -> None:
-    for side in _objects([result, result.get("base")]):
+    for side in objects([result, result.get("base")]):
         side["state"] = _state(side)
-        for metric in _objects(side.get("metrics")):
+        for metric in objects(side.get("metrics")):
             metric["is_payload_size"] = metric.get("name") == "payload size"
-    for failure in _objects(result.get("flaky")):
+    for failure in objects(result.get("flaky")):
         _failure(failure)
     result["launches"] = _launches(result.get("order", []), result.get("conditions", []))
     result["reasons"] = _notes(result.get("notes", []))
@@ -74,6 +74,7 @@ def _notes(notes: Any) -> Any:
     return [Code.STORED_TEXT(text=str(n)) for n in notes] if isinstance(notes, list) else notes
 
 
-def _objects(items: Any) -> Iterator[_Json]:
+def objects(items: Any) -> Iterator[_Json]:
+    """The JSON objects in what should be a list of them."""
     if isinstance(items, list):
         yield from (item for item in items if isinstance(item, dict))

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated
 
 from pydantic import Field
 
-from devbench.results.stored import Stored, if_unknown
+from devbench.results.stored import Stored
 from devbench.results.units import Better, factor, parse_unit
 
 KEPT_BASELINES = 200
+KEPT_GAPS = 30
 
 
 class Entry(Stored):
@@ -30,13 +30,14 @@ class Line(Stored):
     params: dict[str, str] = Field(default_factory=dict)
     rank: int | None = None
     device: str
-    """The device's id."""
+    """The device's id, or that of the first phone of its pool."""
+    pool: str | None = None
     model: str = ""
     os: str | None = None
     definition: str | None = None
     metric: str
     unit: str = ""
-    better: Annotated[Better | None, if_unknown(None)] = None
+    better: Better | None = None
     gates: bool = True
     levels: list[float | None]
     """For each entry of the history, the median launch; null where it was not measured."""
@@ -46,11 +47,14 @@ class Line(Stored):
     """For each entry, the width of that change's 95% interval."""
     regressed: list[str] = Field(default_factory=list)
     """The commits whose own pairs proved a regression."""
+    gaps: dict[str, list[float]] = Field(default_factory=dict)
+    """Its noise at the latest commits: the log ratios between successive launches on one phone."""
 
     @property
     def key(self) -> tuple[object, ...]:
         case = self.benchmark, tuple(sorted(self.params.items())), self.rank
-        return *case, self.device, self.os, self.definition, self.metric, parse_unit(self.unit).kind
+        setting = self.pool or self.device, self.os, self.definition
+        return *case, *setting, self.metric, parse_unit(self.unit).kind
 
 
 class History(Stored):
@@ -80,6 +84,8 @@ def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
             if line.key not in lines:
                 lines[line.key] = _emptied(line, len(commits))
             _copy_points(line, lines[line.key], moves, commits)
+    for line in lines.values():
+        _forget_old_gaps(line, places)
     return History(
         entries=[entries[commit] for commit in commits],
         lines=[line for line in lines.values() if any(v is not None for v in line.levels)],
@@ -108,9 +114,19 @@ def _in_order(histories: Sequence[History], recent: Sequence[str]) -> list[str]:
     return [commit for commit in order if commit not in known] + list(known)
 
 
+def _forget_old_gaps(line: Line, places: dict[str, int]) -> None:
+    """The newest commit's own do not count: its run is judged by those before it."""
+    kept = 0
+    for commit in sorted(line.gaps, key=places.__getitem__, reverse=True)[1:]:
+        if kept >= KEPT_GAPS:
+            del line.gaps[commit]
+        else:
+            kept += len(line.gaps[commit])
+
+
 def _emptied(line: Line, length: int) -> Line:
     blank = {column: [None] * length for column in ("levels", "changes", "widths")}
-    return line.model_copy(update={**blank, "regressed": []})
+    return line.model_copy(update={**blank, "regressed": [], "gaps": {}})
 
 
 def _copy_points(
@@ -128,3 +144,5 @@ def _copy_points(
                 new[place] = value * times
         if commits[place] in source.regressed:
             target.regressed.append(commits[place])
+        if commits[place] in source.gaps:
+            target.gaps[commits[place]] = source.gaps[commits[place]]

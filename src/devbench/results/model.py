@@ -1,37 +1,36 @@
-"""`results.json`: raw samples in run order, and all else that a verdict rests on."""
+"""`results.json`: the trials in the order in which they began, and all else a verdict needs."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AllowInfNan, Field, model_validator
 
-from devbench.results import format_1
+from devbench.results import format_1, format_2
 from devbench.results.history import History
 from devbench.results.profile import Profile
 from devbench.results.reasons import Code, Effect, Reason
-from devbench.results.stored import FORMAT, Stored, if_unknown
+from devbench.results.stored import FORMAT, Stored
 from devbench.results.units import Better
 
 DEFAULT_THRESHOLD = 0.03
-MARGIN = 5 / 3
-"""The non-inferiority margin, in thresholds or in floors."""
 ALPHA = 0.01
-"""The share of runs on which the device's noise may give a false `regressed`."""
+"""The share of runs on which the device's noise and flaky programs may give a false ❌."""
+FALLBACK = "accelerator asked for and not used"
+"""Its name among the facts of a launch's work."""
 Side = Literal["base", "head"]
 DeviceKind = Literal["host", "android", "ios"]
 Ending = Literal["decided", "budget", "launches", "identical", "failed", "unavailable", "cancelled"]
-Turn = Literal["first", "second", "single", "alone"]
-Rule = Literal["equal-shares", "chase"]
-OutputState = Literal["same", "changed", "differs", "wavers", "alone", "missing"]
+Design = Literal["pair", "single", "alone", "warm-up", "own-args"]
 CaseKey = tuple[str, tuple[tuple[str, str], ...], int | None]
 
 
-def _finite(launches: list[list[float]]) -> list[list[float]]:
-    return [[sample for sample in launch if math.isfinite(sample)] for launch in launches]
+def _finite(samples: list[float]) -> list[float]:
+    return samples if math.isfinite(sum(samples)) else [*filter(math.isfinite, samples)]
 
 
-Samples = Annotated[list[list[Annotated[float, AllowInfNan()]]], AfterValidator(_finite)]
+Samples = Annotated[list[Annotated[float, AllowInfNan()]], AfterValidator(_finite)]
 
 
 class DeviceInfo(Stored):
@@ -43,6 +42,8 @@ class DeviceInfo(Stored):
     abi: str | None = None
     emulator: bool = False
     alias: str | None = None
+    pool: str | None = None
+    """Shared by phones of one model, OS and `setup`, which stand in for each other."""
 
     @property
     def label(self) -> str:
@@ -77,31 +78,14 @@ class Policy(Stored):
     fixed: bool = False
     """It must not move at all, as a checksum: it is exact, gates, and has no direction."""
 
-    @property
-    def old_margin(self) -> float:
-        """A metric is `unchanged` when it is shown to be no worse than this."""
-        return self.threshold * MARGIN
-
-
-class Bets(Stored):
-    """Where a metric's bets on one direction stand; see `stats.bank`."""
-
-    wealth: float = Field(default=0.0, ge=0)
-    debt: float = Field(default=0.0, ge=0)
-    peak: float = Field(default=0.0, ge=0)
-    """The most that it has had. 1 is a proof."""
-    chance: float = Field(default=0.0, ge=0, le=1)
-    """That it changed so, by the model that steered the run."""
-
 
 class Metric(Stored):
     name: str
     unit: str = ""
-    better: Annotated[Better | None, if_unknown(None)] = None
-    launches: Samples
-    """The samples of each whole launch, in run order; none for one that did not report it."""
-    filtered: dict[int, list[float]] = Field(default_factory=dict)
-    """The samples of launches that a filter narrowed, by their place in `Result.launches`."""
+    better: Better | None = None
+    launches: list[Samples] = Field(default_factory=list, exclude=True)
+    """A view of the trials: the samples of each whole launch that counts, or none where it did not
+    report this. A file of one's own making may give these in place of trials."""
     entry: str | None = None
     """What the program's filter calls it, if it can be launched apart from the rest."""
     operator_of: str | None = None
@@ -110,10 +94,6 @@ class Metric(Stored):
     """Such as `p99`, if its one sample a launch is that of another metric's samples."""
     aliases: list[str] = Field(default_factory=list)
     """Other names whose settings it takes: that of the metric of which it is a statistic."""
-    bets_on_worse: Bets | None = None
-    """Head's metric holds the bets that it got worse, and those that it got better."""
-    bets_on_better: Bets | None = None
-    warmups: Samples = Field(default_factory=list)
     headline: bool = True
     """False for what a tool prints beside its main result, such as percentiles and counters."""
     is_payload_size: bool = False
@@ -138,7 +118,7 @@ class Failure(Stored):
 class State(Stored):
     """How one side of a case ended."""
 
-    ending: Annotated[Ending | None, if_unknown(None)] = None
+    ending: Ending | None = None
     """`launches`: it had the number that was asked for. `identical`: it was not launched, as base's
     payload and definition are the same, and its numbers are base's. Null for saved output."""
     failure: Failure | None = None
@@ -168,17 +148,15 @@ class Moment(Stored):
 
 
 class Launch(Stored):
-    """One start of one side's program, and what it gave that is not a sample.
-
-    The samples of a side's nth whole launch are item n of each of that side's `Metric.launches`.
-    """
+    """One start of one side's program."""
 
     side: Side
-    turn: Annotated[Turn, if_unknown("alone")] = "alone"
-    """Its place in a pair, which a coin decided; `single` where a coin chose its side; `alone`
-    where there was no base to launch."""
-    filtered: bool = False
-    """Whether only some entries were launched."""
+    samples: dict[str, Samples] = Field(default_factory=dict)
+    """By the name of the metric, in its unit."""
+    failure: Failure | None = None
+    """Why it gave none."""
+    differs: dict[str, bool] = Field(default_factory=dict)
+    """For each output that was held against base's first value of it, whether it was another."""
     started: float | None = None
     """Seconds since its attempt began measuring on the device."""
     seconds: float | None = Field(default=None, ge=0)
@@ -197,31 +175,54 @@ class Launch(Stored):
     """Its metric `energy`, by power rail, in joules."""
 
 
+class Trial(Stored):
+    """What one toss of the coin decided; or launches that needed none."""
+
+    design: Design
+    """The coin sets the order of a `pair` and of a `warm-up`, and the side of a `single` launch. A
+    launch is `alone` where there is no base, or to follow up a failure. `own-args` is base with the
+    args and env that it had, where head changed them."""
+    device: str
+    """Its id."""
+    attempt: int = Field(default=1, ge=1)
+    entries: list[str] = Field(default_factory=list)
+    """None but these were launched; with none, the launches were whole."""
+    launches: list[Launch] = Field(min_length=1, max_length=2)
+
+    @model_validator(mode="after")
+    def _fits_its_design(self) -> Self:
+        sides = {launch.side for launch in self.launches}
+        wanted = {"pair": 2, "warm-up": len(sides)}.get(self.design, 1)
+        if not len(self.launches) == len(sides) == wanted:
+            raise ValueError(f"these are not the launches of a trial of design {self.design}")
+        return self
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(launch.failure for launch in self.launches)
+
+    @property
+    def is_tossed(self) -> bool:
+        """Whether it is evidence of a difference between the sides."""
+        return self.design in ("pair", "single")
+
+
 class OutputCheck(Stored):
-    """How one output of head held up against base's first value of it, in whole launches."""
+    """One output of a case. Whether each launch agreed with base's first is in the launch."""
 
     name: str
-    state: Annotated[OutputState, if_unknown("differs")]
-    """`changed` is proved, and `differs` is not. It `wavers` if base disagrees with itself, and is
-    `alone` if base gave none."""
     value: str = ""
     """The start of head's first value."""
     digest: str | None = None
-    """A hash of all of it."""
+    """A hash of all of it; null if head gave none, or disagreed with itself."""
     tolerant: bool = False
     """Whether it has a tolerance, so that another hash need not mean another output."""
     difference: Reason | None = None
     """The first that was seen."""
-    launches: int = Field(default=0, ge=0)
-    """Head's that were compared."""
-    differing: int = Field(default=0, ge=0)
-    base_launches: int = Field(default=0, ge=0)
-    """Those after base's first."""
 
 
 _OWN_DOUBTS = (Code.TOO_FEW_SAMPLES, Code.NEVER_COUNTED)
 """They hold against any base."""
-_OWN_OUTPUT = {"state": "alone", "difference": None, "launches": 0, "differing": 0}
 
 
 class Measured(Stored):
@@ -233,6 +234,8 @@ class Measured(Stored):
     state: State = Field(default_factory=State)
     payload: str | None = None
     """The payload's hash."""
+    size: float | None = None
+    """The payload's size, in bytes."""
     definition: str | None = None
     version: str | None = None
     reader: str | None = None
@@ -263,27 +266,112 @@ class Result(Measured):
     params: dict[str, str] = Field(default_factory=dict)
     rank: int | None = None
     device: DeviceInfo
+    """Its device, or the first phone of its pool."""
+    twins: list[DeviceInfo] = Field(default_factory=list)
+    """The other phones of that pool."""
     base: Measured | None = None
     """What base gave, launched with head's args and env."""
     base_as_it_was: Measured | None = None
     """What base gave with its own args and env, where head changed them."""
-    launches: list[Launch] = Field(default_factory=list)
-    """Both sides', in run order; neither warm-ups nor those that failed."""
+    trials: list[Trial] = Field(default_factory=list)
+    """In the order in which they began, through all attempts."""
     outputs: list[OutputCheck] = Field(default_factory=list)
-    alpha: float | None = Field(default=None, gt=0, le=ALPHA)
-    """This result's share of α. Under the rule `chase`, a device's results pool theirs."""
     question: str | None = None
     """A hash of all that must be the same for a later attempt to go on from these launches."""
-    attempts: int = Field(default=1, ge=1)
-    """How many runs its launches come from."""
+    earlier_metrics: int = Field(default=0, ge=0)
+    """Among how many metrics an earlier attempt split α. Measuring fewer wins none of it back."""
     seconds: float | None = Field(default=None, ge=0)
     """Device time spent on those pairs or launches, cooling and installs included."""
-    flaky: list[Failure] = Field(default_factory=list)
-    """Failed launches whose retry passed."""
+    flaky_entries: list[Failure] = Field(default_factory=list)
+    """Entries that the program reported as failed in some launches, and not in others."""
     profiles: list[Profile] = Field(default_factory=list)
     """Where the time went. No verdict rests on them."""
     reasons: list[Reason] = Field(default_factory=list)
     """What a reader should know about how this was measured."""
+
+    @model_validator(mode="after")
+    def _fill_views(self) -> Self:
+        self.trials = self.trials or list(self._trials_of_views())
+        trials, self.trials = self.trials, []
+        sides: list[Measured | None] = [self, self.base, self.base_as_it_was]
+        for side in filter(None, sides):
+            for metric in side.metrics:
+                if metric.is_payload_size and side.size is None and any(metric.launches):
+                    side.size = next(filter(None, metric.launches))[0]
+                has_size = metric.is_payload_size and side.size is not None
+                metric.launches = [[side.size or 0.0]] if has_size else []
+        for trial in trials:
+            self.add(trial)
+        return self
+
+    def _trials_of_views(self) -> Iterator[Trial]:
+        for place in range(max((len(metric.launches) for metric in self.reported), default=0)):
+            given = (one for one in self.reported if place < len(one.launches))
+            samples = {one.name: one.launches[place] for one in given if one.launches[place]}
+            launch = Launch(side="head", samples=samples)
+            yield Trial(design="alone", device=self.device.id, launches=[launch])
+
+    def add(self, trial: Trial) -> None:
+        """Append a trial, and keep each metric's `launches` in step."""
+        self.trials.append(trial)
+        if trial.entries or trial.design == "warm-up" or not trial.is_sound:
+            return
+        for launch in trial.launches:
+            base = self.base_as_it_was if trial.design == "own-args" else self.base
+            side = self if launch.side == "head" else base
+            metrics = side.reported if side else []
+            before = max((len(metric.launches) for metric in metrics[:1]), default=0)
+            for metric in metrics:
+                if len(metric.launches) < before:
+                    metric.launches += ([] for _ in range(before - len(metric.launches)))
+                metric.launches.append(launch.samples.get(metric.name, []))
+
+    @property
+    def devices(self) -> list[DeviceInfo]:
+        return [self.device, *self.twins]
+
+    def is_served_by(self, device: str, pool: str | None) -> bool:
+        """Whether what was stored for this device or pool is of this result's own phones."""
+        if pool and self.device.pool:
+            return pool == self.device.pool
+        return device == self.device.id or any(device == twin.id for twin in self.twins)
+
+    def shares_phones_with(self, stored: "Result") -> bool:
+        return any(self.is_served_by(one.id, one.pool) for one in stored.devices)
+
+    @property
+    def attempts(self) -> int:
+        return self.trials[-1].attempt if self.trials else 1
+
+    @property
+    def measurements(self) -> list[Trial]:
+        """The trials whose launches count: no warm-ups, and none in which a launch failed."""
+        counted = (one for one in self.trials if one.design not in ("warm-up", "own-args"))
+        return [trial for trial in counted if trial.is_sound]
+
+    @property
+    def launches(self) -> list[Launch]:
+        """Both sides', of those trials."""
+        return [launch for trial in self.measurements for launch in trial.launches]
+
+    def whole_launches(self, side: Side) -> list[Launch]:
+        """Those of one side that no filter narrowed, as in each of its metrics' `launches`."""
+        whole = (one for trial in self.measurements if not trial.entries for one in trial.launches)
+        return [launch for launch in whole if launch.side == side]
+
+    @property
+    def has_failures(self) -> bool:
+        """Whether either side was blamed, but for entries that fail on both."""
+        base = self.base or Measured()
+        return bool(self.failure or base.failure or self.errors.keys() - base.errors.keys())
+
+    @property
+    def flaky(self) -> list[Failure]:
+        """The failures for which nobody is blamed."""
+        blamed = {"head": self.failure, "base": self.base and self.base.failure}
+        whole = (one for one in self.trials if not one.entries and one.design != "own-args")
+        failures = (launch.failure for trial in whole for launch in trial.launches)
+        return [one for one in failures if one and not blamed[one.side]] + self.flaky_entries
 
     @property
     def identical(self) -> bool:
@@ -299,9 +387,8 @@ class Result(Measured):
         return next((one for one in self.reasons if Effect.UNPAIRS in one.code.effect), None)
 
     @property
-    def order(self) -> list[Side]:
-        """For each pair, the side that the coin sent first."""
-        return [launch.side for launch in self.launches if launch.turn == "first"]
+    def pairs(self) -> int:
+        return sum(trial.design == "pair" for trial in self.measurements)
 
     @property
     def conditions(self) -> list[Condition]:
@@ -324,21 +411,19 @@ class Result(Measured):
 
     def alone(self) -> Self:
         """Its own numbers, without those of the base that it was measured against."""
-        launches, condition = [], None
-        for launch in self.launches:
-            condition = launch.condition or (condition if launch.turn == "second" else None)
-            if launch.side == "head" and not launch.filtered:
-                launches.append(launch.model_copy(update={"turn": "alone", "condition": condition}))
-        unpaired: dict[str, object] = {
-            "filtered": {},
-            "bets_on_worse": None,
-            "bets_on_better": None,
-        }
-        own = {
-            "launches": launches,
-            "metrics": [metric.model_copy(update=unpaired) for metric in self.metrics],
+        trials = []
+        for trial in self.measurements:
+            own: dict[str, object] = {"condition": trial.launches[0].condition, "differs": {}}
+            heads = [one.model_copy(update=own) for one in trial.launches if one.side == "head"]
+            if heads and not trial.entries:
+                trials.append(trial.model_copy(update={"design": "alone", "launches": heads}))
+        update = {
+            "base": None,
             "base_as_it_was": None,
-            "outputs": [one.model_copy(update=_OWN_OUTPUT) for one in self.outputs if one.digest],
+            "trials": trials,
+            "outputs": [
+                it.model_copy(update={"difference": None}) for it in self.outputs if it.digest
+            ],
             "profiles": [],
             "state": State() if self.identical else self.state,
             "reasons": [
@@ -347,7 +432,7 @@ class Result(Measured):
                 if one.code in _OWN_DOUBTS or not one.code.effect & ~Effect.NOTICE
             ],
         }
-        return self.model_copy(update={"base": None, **own})
+        return self.model_copy(update=update)
 
 
 class Baseline(Stored):
@@ -392,8 +477,8 @@ class Results(Stored):
     """Seconds for each device."""
     confirm: float | None = None
     """More seconds, for what looked slower."""
-    rule: Annotated[Rule, if_unknown("chase")] = "equal-shares"
-    """How its pairs were chosen, and so how they are judged; see docs/statistics.md."""
+    launches: int | None = Field(default=None, ge=1)
+    """The number of pairs that was asked for, in place of the stopping rule."""
     results: list[Result]
     baseline: Baseline | None = None
     varied: Varied | None = None
@@ -406,7 +491,9 @@ class Results(Stored):
 
     @classmethod
     def migrate(cls, document: dict[str, Any]) -> None:
-        format_1.migrate(document)
+        if document["format"] == 1:
+            format_1.migrate(document)
+        format_2.migrate(document)
 
     @model_validator(mode="after")
     def _cases_are_unique(self) -> Self:

@@ -10,9 +10,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from devbench.results.stored import Stored, if_unknown
+from devbench.results.stored import Stored
 
-PayloadKind = Literal["binary", "command", "apk", "app", "other"]
+PayloadKind = Literal["binary", "command", "apk", "app"]
 """A `command` is a host program found on PATH, which is not itself part of the payload.
 
 `other` is a kind that only a later release can launch.
@@ -38,7 +38,7 @@ class PayloadFile(Stored):
 class Payload(Stored):
     """One folder on the device: the program, with its libraries and resources beside it."""
 
-    kind: Annotated[PayloadKind, if_unknown("other")] = "binary"
+    kind: PayloadKind = "binary"
     program: str
     """The path in the payload of the binary, `.apk`, `.app` or `.ipa`; or a command's name."""
     splits: list[PayloadPath] = Field(default_factory=list)

@@ -4,12 +4,11 @@ A reason is a code and its facts. Only `report.wording` makes a sentence of one.
 and `--format json` prints them, so none is ever renamed.
 """
 
-from contextlib import suppress
 from enum import Flag, StrEnum, auto
 from functools import cache
 from typing import Any, Self
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
 from devbench.results.stored import Stored
 
@@ -45,16 +44,16 @@ class Reason(Stored):
 
     @model_validator(mode="before")
     @classmethod
-    def _typed_or_quoted(cls, written: Any) -> Any:
-        """A reason that this release does not know keeps the words that were stored with it."""
+    def _with_typed_facts(cls, written: Any) -> Any:
         if not isinstance(written, dict):
             return written
-        with suppress(KeyError, TypeError, ValidationError):
-            code = _CODES[written["code"]]
-            if _is_shallow(written, _DEEPEST):
-                return {"code": code, "facts": code.checked(written.get("facts", {}))}
-        text = written.get("text") or written.get("code")
-        return {"code": Code.STORED_TEXT, "facts": {"text": text if isinstance(text, str) else "?"}}
+        if not _is_shallow(written, _DEEPEST):
+            raise ValueError("its reasons are nested too deeply")
+        try:
+            code = Code(written["code"])
+            return {"code": code, "facts": code.checked(written.get("facts", {}))}
+        except (KeyError, TypeError, ValueError):
+            raise ValueError("it is no reason that devbench knows, with its facts") from None
 
     def __hash__(self) -> int:
         return hash((self.code, repr(self.facts)))
@@ -84,7 +83,7 @@ class Code(StrEnum):
         """The facts that a file gives, each as its type. Raises if one is missing or wrong."""
         return {name: _type(kind).validate_python(facts[name]) for name, kind in self.facts.items()}
 
-    # Sentences that another release stored.
+    # Sentences that an older format stored.
     STORED_TEXT = "stored-text", {"text": str}
     STORED_PROBLEM = "stored-problem", {"cause": str, "remedy": str}
     STORED_FAILURE = "stored-failure", {"how": str}
@@ -125,6 +124,7 @@ class Code(StrEnum):
     LAUNCH_NOTE = "launch-note", {"text": str}
     NEVER_COUNTED = "never-counted", {"text": str}, _DOUBT
     SAME_PAYLOAD = "same-payload", None, _DOUBT
+    EQUAL_BUILDS = "equal-builds", None, Effect.NOTICE
     SAME_CHECKOUT = "same-checkout", None, _DOUBT
     BASE_GIVEN_HEADS_FILE = "base-given-heads-file", {"path": str}, _DOUBT
     BASE_RAN_HEADS_SCRIPT = "base-ran-heads-script", {"path": str}, _DOUBT
@@ -134,6 +134,8 @@ class Code(StrEnum):
     CLOCKS_CAPPED = "clocks-capped", {"launches": int, "of": int}
     COPIES_FAILED = "copies-failed"
     HEAD_FAILS_MORE = "head-fails-more", {"failures": int, "launches": int, "of_base": int}
+    HEAD_HANGS = "head-hangs", {"timeouts": int, "launches": int}, _DOUBT
+    FAILS_ON_TWIN = "fails-on-twin", {"id": str, "failure": Reason}, Effect.NOTICE
     FILTER_FAILED = "filter-failed"
     WORK_DIFFERS = (
         "work-differs",
@@ -169,6 +171,8 @@ class Code(StrEnum):
         {"device": str, "fault": Reason},
         Effect.NOTICE,
     )
+    TWIN_LEFT_OUT = "twin-left-out", {"device": str, "fault": Reason}, Effect.NOTICE
+    TWIN_NOT_FREE = "twin-not-free", {"device": str}
     RESUMED = "resumed", {"launches": int, "asked": bool}, Effect.NOTICE
     NOT_RESUMED = "not-resumed", None, Effect.NOTICE
     STARTED_AFRESH = "started-afresh", {"attempts": int, "conclusion": str}, Effect.NOTICE
@@ -217,6 +221,9 @@ class Code(StrEnum):
     OTHER_DEVICE = "other-device", {"id": str}
     OLDER_BASELINE = "older-baseline", {"commits": int}
     BUILD_NOISE = "build-noise", {"change": float}
+    BUILD_NOISE_UNKNOWN = "build-noise-unknown", {"change": float, "steps": int}
+    PROVED_TOGETHER = "proved-together"
+    PHONE_DISAGREES = "phone-disagrees", {"id": str, "change": float, "others": float}
     NO_DIRECTION = "no-direction"
     NEGATIVE_VALUE = "negative-value"
     TOO_GOOD = "too-good"
@@ -238,7 +245,6 @@ class Code(StrEnum):
     OUTPUT_SELDOM_DIFFERS = "output-seldom-differs", {"differing": int, "launches": int}
     OUTPUT_WAVERS = "output-wavers"
     OUTPUT_MISSING = "output-missing"
-    NOT_IN_FIRST_PAIR = "not-in-first-pair"
 
     # Why a profile names nothing, or less than it might.
     NO_PROFILER = "no-profiler"
@@ -253,18 +259,16 @@ class Code(StrEnum):
     NOTHING_GREW = "nothing-grew"
     NOTHING_KEPT = "nothing-kept", {"patterns": list[str]}
 
-    # What pairs left open, and what would settle it. With no `change`, the goal is any proof.
+    # What pairs left open, and what would settle it.
     LOOKS_BETTER = "looks-better", {"pairs": int}
     LOOKS_WORSE = "looks-worse", {"pairs": int}
     TOO_FEW_PAIRS = "too-few-pairs", {"pairs": int}
     TOO_NOISY = "too-noisy", {"pairs": int, "deviation": float, "findable": float}
+    TOO_NOISY_TO_CHECK = "too-noisy-to-check", {"margin": float}
     OUT_OF_TIME = "out-of-time"
     NEEDS_CONFIRM = "needs-confirm", {"seconds": float}
     NEEDS_STEADYING = "needs-steadying"
-    NEEDS_PAIRS = "needs-pairs", {"change": float | None, "pairs": int}
-    NEEDS_LAUNCHES = "needs-launches", {"change": float | None, "pairs": int}
-    NEEDS_GATE = "needs-gate", {"change": float | None, "pairs": int}
-    NEEDS_BUDGET = "needs-budget", {"change": float | None, "pairs": int, "seconds": float}
+    NEEDS_LAUNCHES = "needs-launches", {"change": float, "pairs": int}
 
     # What stored numbers left open.
     DIFFERENT_TIMES = "different-times"
@@ -281,6 +285,7 @@ class Code(StrEnum):
     GATE_DROPPED = "gate-dropped"
     DIRECTION_CHANGED = "direction-changed", {"base": str, "head": str}
     THRESHOLD_RAISED = "threshold-raised", {"base": float, "head": float}
+    MARGIN_RAISED = "margin-raised", {"base": float, "head": float}
     FLOOR_RAISED = "floor-raised", {"base": float, "base_unit": str, "head": float, "unit": str}
     CREEP = "creep", {"change": float, "steps": int, "since": str, "level": float, "unit": str}
 
@@ -316,9 +321,6 @@ class Code(StrEnum):
     FORK_REPORTED = "fork-reported", {"failure": Reason}
     OVERTAKEN = "overtaken"
     REPORT_UNFINISHED = "report-unfinished"
-
-
-_CODES = {code.value: code for code in Code}
 
 
 def _is_shallow(node: object, levels: int) -> bool:

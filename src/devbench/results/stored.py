@@ -6,25 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-)
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from devbench.system.errors import DevbenchError
 from devbench.system.masking import masked_json
 
-FORMAT: Final = 2
+FORMAT: Final = 3
 MAX_BYTES: Final = 256 * 2**20
 """Of a stored file, which is read into memory whole."""
 _SPLIT = "Measure the suite again in several parts, with --shard or --only."
 
 
 class Stored(BaseModel):
-    """A part of a stored file. Keys that a later release added are passed over."""
+    """A part of a stored file."""
 
     model_config = ConfigDict(
         allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True
@@ -32,21 +26,7 @@ class Stored(BaseModel):
 
     @classmethod
     def migrate(cls, document: dict[str, Any]) -> None:
-        """Rewrite a file of format 1 in place, where this kind of file has changed since."""
-
-
-def if_unknown(substitute: object) -> WrapValidator:
-    """For a field of named values: one that a later release added is read as `substitute`."""
-
-    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
-        try:
-            return handler(value)
-        except ValidationError:
-            if isinstance(value, str):
-                return substitute
-            raise
-
-    return WrapValidator(validate)
+        """Rewrite a file of an older format in place, where this kind of file has changed since."""
 
 
 _File = TypeVar("_File", bound=Stored)
@@ -75,8 +55,14 @@ def _parse(model: type[_File], data: bytes | str, source: str) -> _File:
             f"{source} has format {version}, and this devbench reads up to format {FORMAT}. "
             "Upgrade devbench to open it."
         )
-    if version < FORMAT:
-        model.migrate(document)
+    try:
+        if version < FORMAT:
+            model.migrate(document)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise DevbenchError(
+            f"{source} is not a valid file of format {version}: a key is missing, or of another "
+            f"type ({error}). Correct it, or write it again."
+        ) from None
     try:
         return model.model_validate(document | {"format": FORMAT})
     except ValidationError as error:

@@ -75,6 +75,19 @@ class Verdict(StrEnum):
 _ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
 
 
+class Status(StrEnum):
+    """What a whole run comes to, gravest first."""
+
+    FAILED = "failed"
+    REGRESSED = "regressed"
+    SUSPECT = "suspect"
+    NOT_CHECKED = "not-checked"
+    """Something was not measured or not compared, or the sides were not the right two."""
+    UNDECIDED = "undecided"
+    """All was measured, and that neither proves a slowdown nor rules one out."""
+    PASSED = "passed"
+
+
 class Evidence(StrEnum):
     PAIRED = "paired"
     STORED = "stored"

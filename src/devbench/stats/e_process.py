@@ -1,53 +1,65 @@
-"""The exact test behind `regressed`: an e-process that bets on each pair's coin.
+"""The exact test behind `regressed` and `improved`: a test martingale that bets on the coin.
 
-Stake part of a wealth of 1 on head losing the next pair. If the builds behave alike, the coin
-alone decides which of them gets the worse launch, so the bet is fair whatever the device does.
-By Ville's inequality, fair bets ever multiply the wealth by 1/α with a chance of at most α,
-however often one looks and whenever one stops.
+Each metric has an e-value for "worse" and one for "better". It starts at 1, and each trial
+multiplies it by 1 + a payoff in (-1, 1). The payoff may depend on all earlier trials and on the
+values just measured, but swapping the two sides must negate it.
 
-That holds for any stake below 1 that depends only on earlier pairs and on the *size* of this
-pair's loss. The choice of stake affects nothing but how soon a real change is proved.
+Call a metric *null* if the device gives the same values whichever build the coin picks. Its bets
+are then fair under any drift, its e-value is a martingale, and by Ville's inequality that ever
+reaches 1/a with a chance of at most a, however often one looks and whenever one stops. The stakes
+and the schedule only have to rest on the past: chosen badly, they cost time and never validity.
+
+A launch that gives no value may hide any value, as when base crashes only in its slow launches.
+So a missing value of base loses the whole stake of the bet on "worse", and one of head wins
+nothing. That is a supermartingale as long as head fails no more than base does.
 """
 
-import math
+import numpy as np
+from numpy.typing import NDArray
 
-from devbench.stats.estimate import ROUNDING, Estimate
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
 
-_LARGEST_STAKE = 0.99
-_DEGREES_OF_FREEDOM = 2
-"""Of the t-distribution that the stakes expect. Its heavy tails bet little on a stray launch."""
-_PRIOR_DEVIATION = 0.5
-"""The standard deviation assumed before any is seen, in expected losses. It weighs one pair."""
-_SMALLEST_EFFECT = 0.5
-"""The smallest loss that is bet on, in standard deviations."""
+WORSE, BETTER = 0, 1
+"""The first index of each array that is by direction."""
+_LARGEST_STAKE = 0.98
 
 
-class EProcess:
-    """The evidence so far against the hypothesis that each loss is symmetric about zero."""
+class EProcesses:
+    """Those of many metrics. Arrays are [direction, metric], and e-values are logarithms."""
 
-    def __init__(self, alpha: float, expected: float) -> None:
-        """`expected` is the loss to bet on until the pairs suggest a larger one."""
-        self._log_goal = -math.log(alpha)
-        self._expected = max(expected, ROUNDING)
-        self._log_wealth = 0.0
+    def __init__(self) -> None:
+        self.value: Floats = np.zeros((2, 0))
+        self.peak: Floats = np.zeros((2, 0))
+        self._forfeits: Floats = np.zeros((2, 0))
+        self._trials: Floats = np.zeros(0)
 
-    @property
-    def rejects(self) -> bool:
-        """Whether the wealth stands at 1/α or more."""
-        return self._log_wealth >= self._log_goal
+    def extend(self, count: int) -> None:
+        self.value, self.peak, self._forfeits = (
+            np.hstack([old, np.zeros((2, count))])
+            for old in (self.value, self.peak, self._forfeits)
+        )
+        self._trials = np.r_[self._trials, np.zeros(count)]
 
-    def add(self, loss: float, earlier: Estimate, earlier_pairs: int) -> None:
-        self._log_wealth += math.log1p(self.payoff(loss, earlier, earlier_pairs))
+    def bet(self, rows: Rows, edges: Floats, forfeits: NDArray[np.bool_] | bool = False) -> None:
+        """Settle one trial of each of these metrics.
 
-    def payoff(self, loss: float, earlier: Estimate, earlier_pairs: int) -> float:
-        """The share of the wealth won, by Kelly's stake. Negating `loss` negates it."""
-        mean = max(earlier.mean, self._expected)
-        weight = max(earlier_pairs - 1, 0)
-        seen = earlier.standard_error**2 * earlier_pairs
-        variance = (seen * weight + (_PRIOR_DEVIATION * mean) ** 2) / (weight + 1)
-        mean = max(mean, _SMALLEST_EFFECT * math.sqrt(variance))
-        # The reciprocals of the t-density about `mean`, at this loss and at its mirror image.
-        exponent = (_DEGREES_OF_FREEDOM + 1) / 2
-        near: float = (_DEGREES_OF_FREEDOM * variance + (loss - mean) ** 2) ** exponent
-        far: float = (_DEGREES_OF_FREEDOM * variance + (loss + mean) ** 2) ** exponent
-        return _LARGEST_STAKE * (far - near) / (far + near)
+        An edge is the share of the stake that is won: see `edge`. Where the side that the bet needs
+        to be the faster gave no value, the stake is forfeited. Stakes shrink as that gets common.
+        """
+        forfeited = self._forfeits[:, rows]
+        stakes = _LARGEST_STAKE * np.maximum(1 - 2 * forfeited / (self._trials[rows] + 2), 0)
+        value = self.value[:, rows] + np.log1p(stakes * np.where(forfeits, -1, edges))
+        self.value[:, rows], self.peak[:, rows] = value, np.maximum(value, self.peak[:, rows])
+        self._forfeits[:, rows] = forfeited + forfeits
+        self._trials[rows] += 1
+
+
+def edge(loss: Floats, size: Floats, scale: Floats) -> Floats:
+    """Kelly's bet that a difference is `size`, and not minus that. It is odd in `loss`.
+
+    The noise is taken to be Student's t with 4 degrees of freedom, so a stray wins or loses little.
+    """
+    spread = 4 * scale**2
+    odds: Floats = ((spread + (loss + size) ** 2) / (spread + (loss - size) ** 2)) ** 2.5
+    return (odds - 1) / (odds + 1)

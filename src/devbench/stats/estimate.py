@@ -1,9 +1,9 @@
 """Estimates of a change: log ratios, trimmed means with their standard errors, timer resolution."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 ROUNDING = 1e-9
@@ -122,44 +122,13 @@ def _t_quantile(degrees_of_freedom: int, confidence: float) -> float:
     return float(special.stdtrit(degrees_of_freedom, min(confidence, 1 - 1e-15)))
 
 
-class TimerResolution:
-    """The step of a coarse timer, whose equal readings would otherwise pass for a lack of noise.
-
-    It is the smallest gap between values, once one of them has been repeated.
-    """
-
-    def __init__(self) -> None:
-        self._levels: list[float] = []
-        self._gap = math.inf
-        self._repeated = False
-        self._first: dict[str, float] = {}
-        self._varies = False
-
-    def add(self, side: str, value: float) -> None:
-        self._varies |= self._first.setdefault(side, value) != value
-        place = bisect_left(self._levels, value)
-        neighbours = self._levels[max(place - 1, 0) : place + 1]
-        gap = min((abs(value - level) for level in neighbours), default=math.inf)
-        if gap <= ROUNDING * abs(value):
-            self._repeated = True
-        else:
-            self._levels.insert(place, value)
-            self._gap = min(self._gap, gap)
-
-    @property
-    def size(self) -> float:
-        """The step as a fraction of the values; 0 for two constants, whose gap is a change."""
-        if not (self._repeated and self._varies and len(self._levels) > 1 and self._levels[0] > 0):
-            return 0.0
-        return self._gap / self._levels[len(self._levels) // 2]
-
-
 def resolution_of(bases: Sequence[float], heads: Sequence[float]) -> float:
-    """The `TimerResolution.size` of values that are all at hand."""
-    if len({*bases, *heads}) == len(bases) + len(heads):
+    """A coarse timer's step as a fraction of the values, whose ties would pass for a lack of noise.
+
+    It is the least gap between them, once one is repeated. That between two constants is a change.
+    """
+    levels = sorted({*bases, *heads})
+    if len(levels) == len(bases) + len(heads) or len(set(bases)) == len(set(heads)) == 1:
         return 0.0
-    resolution = TimerResolution()
-    for side, values in (("base", bases), ("head", heads)):
-        for value in values:
-            resolution.add(side, value)
-    return resolution.size
+    gaps = [high - low for low, high in pairwise(levels) if high - low > ROUNDING * abs(high)]
+    return min(gaps) / levels[len(levels) // 2] if gaps and levels[0] > 0 else 0.0

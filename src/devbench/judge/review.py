@@ -1,27 +1,17 @@
 """What a result's launches show beside their medians: other work, a moved tail, capped clocks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from devbench.judge import readings, worse_sign
-from devbench.measure.outcome import FALLBACK
-from devbench.results.model import Measured, Metric, Result, Side
+from devbench.judge.values import readings, worse_sign
+from devbench.results.model import FALLBACK, Measured, Metric, Result, Side
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
+from devbench.stats.differences import FEWEST_PAIRS
 from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
-from devbench.stats.losses import FEWEST_PAIRS
-from devbench.stats.samples import share_below, statistic_of
-from devbench.suite import Variant
+from devbench.stats.samples import samples_needed, share_below, statistic_of
 
-FINDINGS = (
-    Code.WORK_DIFFERS,
-    Code.BOTH_FELL_BACK,
-    Code.TAIL_MOVED,
-    Code.CLOCKS_CAPPED,
-    Code.SOAKED,
-)
-"""What `review` can say. It says it anew when there are more launches."""
 _TAILS = {"lower": ("p99", "p90"), "higher": ("p1", "p10")}
 _PLAIN_TAIL = math.log(1.5)
 """How much more than the median a tail must have moved."""
@@ -31,24 +21,25 @@ _MOST_VALUES = 3
 _WIDE_GAP = 2
 
 
-def review(result: Result, variant: Variant, stored: Sequence[Result]) -> Iterator[Reason]:
-    """`stored` has the baseline's results of the case, for where base was not launched."""
-    yield from compare_work(result, next((one for one in stored if one.rank == result.rank), None))
-    yield from compare_tails(result, stored)
-    if any(launch.soak for launch in result.launches):
-        yield Code.SOAKED(seconds=variant.benchmark.soak)
-    elif capped := sum(bool(launch.capped) for launch in result.launches):
-        yield Code.CLOCKS_CAPPED(launches=capped, of=len(result.launches))
+def review(result: Result, stored: Result | None) -> list[Reason]:
+    """`stored` is the baseline's result of the case, for where base was not launched."""
+    if result.identical:
+        return []
+    found, launches = (
+        [*_compare_work(result, stored), *_compare_tails(result, stored)],
+        result.launches,
+    )
+    capped = sum(bool(launch.capped) for launch in launches)
+    if capped and not any(launch.soak for launch in launches):
+        found.append(Code.CLOCKS_CAPPED(launches=capped, of=len(launches)))
+    return found
 
 
-def compare_work(result: Result, stored: Result | None) -> Iterator[Reason]:
+def _compare_work(result: Result, stored: Result | None) -> Iterator[Reason]:
     """Hold head's work against that of the base that was launched, or else of the stored one."""
-    whole = [launch for launch in result.launches if not launch.filtered]
-    launches = {side: [one for one in whole if one.side == side] for side in ("base", "head")}
+    launches = {"base": result.whole_launches("base"), "head": result.whole_launches("head")}
     if not launches["base"] and stored and stored.version == result.version:
-        launches["base"] = [
-            one for one in stored.launches if one.side == "head" and not one.filtered
-        ]
+        launches["base"] = stored.whole_launches("head")
 
     def seen(side: Side, fact: str) -> list[str | float]:
         unsaid = "none" if fact == FALLBACK else None
@@ -56,7 +47,9 @@ def compare_work(result: Result, stored: Result | None) -> Iterator[Reason]:
         return [value for value in dict.fromkeys(values) if value is not None]
 
     steady = len(launches["base"]) >= FEWEST_PAIRS
-    for fact in dict.fromkeys(fact for one in launches["base"] + whole for fact in one.work):
+    for fact in dict.fromkeys(
+        fact for side in launches.values() for one in side for fact in one.work
+    ):
         base, head = seen("base", fact), seen("head", fact)
         if base and head and _are_apart(base, head, steady=steady):
             yield Code.WORK_DIFFERS(what=fact, base=_listed(base), head=_listed(head))
@@ -80,15 +73,14 @@ def _listed(values: list[str | float]) -> str:
     return " or ".join(texts[:_MOST_VALUES])
 
 
-def compare_tails(result: Result, stored: Sequence[Result]) -> list[Reason]:
-    """Hold head's tails against the launched base's, or else those stored on the same device."""
-    alike = (
-        one
-        for one in stored
-        if (one.key, one.device.id, one.definition)
-        == (result.key, result.device.id, result.definition)
+def _compare_tails(result: Result, stored: Result | None) -> list[Reason]:
+    """Hold head's tails against the launched base's, or else those stored on the same phones."""
+    base = result.base or Measured()
+    is_alike = (
+        stored and stored.definition == result.definition and result.shares_phones_with(stored)
     )
-    base = result.base if result.base and result.base.reported else next(alike, Measured())
+    if stored and is_alike and not base.reported:
+        base = stored
     bases = {metric.name: metric for metric in base.reported}
     tested = {name for one in result.reported if _tests_a_tail(one) for name in one.aliases}
     tails = (
@@ -107,8 +99,10 @@ def _tests_a_tail(metric: Metric) -> bool:
 
 def _moved_tail(base: Metric, head: Metric) -> Reason | None:
     """The tail must be worse, and not by the median's doing: a faster median leaves it behind."""
-    sign = worse_sign(head)
+    sign, most = worse_sign(head), max(map(len, head.launches), default=0)
     for statistic in _TAILS.get(head.better or "", ()):
+        if most < samples_needed(statistic):
+            continue
         moves = [
             (sign * log_ratio(old.tail, new.tail), sign * log_ratio(old.median, new.median))
             for old, new in zip(

@@ -1,0 +1,269 @@
+"""Turning trials into evidence. `measure` feeds it trials as they come, and `judge` replays them.
+
+A case's trials are settled in the order in which they began, whichever phone ran them. So a stake
+rests only on trials whose coins were tossed before its own: the order in which trials *end* would
+betray the coin, since a slower head ends later.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+import numpy as np
+
+from devbench.judge.noise import MainNoise
+from devbench.judge.values import is_exact, launch_value, worse_sign
+from devbench.results.model import CaseKey, Launch, Metric, Result, Results, Trial
+from devbench.results.units import factor
+from devbench.stats.differences import FEWEST_PAIRS, Differences, Stream
+from devbench.stats.e_process import BETTER, WORSE, EProcesses, edge
+from devbench.stats.posterior import UNIT, Posterior, scale_of
+
+_ENOUGH_GAPS = 9
+"""Where main has fewer, base's launches in this run make up the number."""
+
+
+@dataclass(eq=False, slots=True)
+class Track:
+    """One metric that both sides of a result report, and that takes statistics."""
+
+    row: int
+    """Its place in the arrays of the `TrialEvidence`."""
+    result: Result
+    base: Metric
+    head: Metric
+    scale: float
+    """Turns base's values into head's unit."""
+    differences: Differences
+    stretch: float
+    """Turns its losses into those of the posterior's grid."""
+    lateness: int
+    """0 if its case's first pair named it; else it is the case's nth name that came later."""
+    prior_gaps: int = 0
+    gaps: list[float] = field(default_factory=list)
+    """Between launches of base, in main's runs and then in this one. Head's never count."""
+    last_base: dict[Stream, float] = field(default_factory=dict)
+    missed: int = 0
+    """Whole trials that ran well, and did not report it on both sides."""
+    evades_filter: bool = False
+    known_noise: float | None = None
+
+    @property
+    def noise(self) -> float:
+        """The scale of a pair's loss, by its `gaps`; 0 while they are too few."""
+        if self.known_noise is None:
+            gaps = [gap * self.stretch for gap in self.gaps]
+            enough = len(gaps) + 1 >= FEWEST_PAIRS
+            self.known_noise = scale_of(gaps) / self.stretch if enough else 0.0
+        return self.known_noise
+
+    def value(self, launch: Launch) -> float | None:
+        """In head's unit."""
+        if not (samples := launch.samples.get(self.head.name)):
+            return None
+        if launch.side == "head":
+            return launch_value(samples, self.head.unit)
+        return launch_value(samples, self.base.unit, self.scale)
+
+    @property
+    def entry(self) -> str | None:
+        """The entry that launches it alone, if that shows its change."""
+        whole_only = self.evades_filter or self.differences.vanishes_under_filter
+        return None if whole_only else self.head.entry
+
+
+@dataclass
+class _Case:
+    tracks: dict[str, Track] = field(default_factory=dict)
+    by_entry: defaultdict[str | None, list[str]] = field(default_factory=lambda: defaultdict(list))
+    settled: int = 0
+    """How many of its trials."""
+    first_names: set[str] | None = None
+    late: int = 0
+
+
+class TrialEvidence:
+    """The e-processes and the posterior of all metrics of one part."""
+
+    def __init__(self, part: Results) -> None:
+        """`part` gives main's noise, the budget and the share of α. Its results are not read."""
+        self.part = part
+        self.tracks: list[Track] = []
+        self.e_processes, self.posterior = EProcesses(), Posterior()
+        self.revision = 0
+        """It counts up when there are new tracks, or more is known of their noise."""
+        self._main = MainNoise(part)
+        self._cases: defaultdict[tuple[CaseKey, str], _Case] = defaultdict(_Case)
+
+    def tracks_of(self, result: Result) -> dict[str, Track]:
+        return self._cases[result.key, result.device.id].tracks
+
+    def launch_seconds(self, result: Result) -> float | None:
+        """Of a whole launch of base: as main stored it, or else its first in this run."""
+        launches = (one for trial in result.trials if not trial.entries for one in trial.launches)
+        own = (one.seconds for one in launches if one.side == "base" and not one.failure)
+        return self._main.launch_seconds(result) or next(own, None)
+
+    def update(self, results: Iterable[Result]) -> None:
+        """Settle the trials of these results that are new. Results are stepped side by side."""
+        queues = []
+        for result in results:
+            case = self._cases[result.key, result.device.id]
+            new = enumerate(result.trials[case.settled :], start=case.settled)
+            queues.append([(result, case, place) for place, trial in new if trial.is_tossed])
+            case.settled = len(result.trials)
+        for step in zip_longest(*queues):
+            trials = list(filter(None, step))
+            self._begin([track for each in trials for track in self._new_tracks(*each)], trials)
+            self._settle([(case, result.trials[place]) for result, case, place in trials])
+
+    def _new_tracks(self, result: Result, case: _Case, place: int) -> Iterator[Track]:
+        """A metric is followed from the first pair that has it on both sides."""
+        trial = result.trials[place]
+        if trial.design != "pair" or not trial.is_sound or not result.base:
+            return
+        one, other = (launch.samples.keys() for launch in trial.launches)
+        if case.first_names is None:
+            case.first_names = one | other
+        if not (names := (one & other) - case.tracks.keys()):
+            return
+        bases = {metric.name: metric for metric in result.base.reported}
+        launches = {launch.side: launch.samples for launch in trial.launches}
+        for head in result.reported:
+            base = bases.get(head.name) if head.name in names and not is_exact(head) else None
+            if not base or not (scale := factor(base.unit, head.unit)):
+                continue
+            old = launch_value(launches["base"][head.name], base.unit, scale)
+            new = launch_value(launches["head"][head.name], head.unit)
+            if old is None or new is None:
+                continue
+            policy, is_late = head.policy, head.name not in case.first_names
+            differences = Differences(
+                worse_sign(head), policy.threshold, policy.at_least, (old, new)
+            )
+            # The grid must tell a margin that was set under the threshold from no change, too.
+            finest = min(differences.threshold, (policy.margin or math.inf) / 2)
+            case.late += is_late
+            stretch = UNIT / math.log1p(min(max(finest, 1e-9), 1e9))
+            row, lateness = len(self.tracks), case.late * is_late
+            track = Track(row, result, base, head, scale, differences, stretch, lateness)
+            track.gaps = self._main.gaps(result, head)
+            track.prior_gaps = len(track.gaps)
+            case.tracks[head.name] = track
+            case.by_entry[head.entry].append(head.name)
+            self.tracks.append(track)
+            yield track
+
+    def _begin(self, tracks: Sequence[Track], trials: Sequence[tuple[Result, _Case, int]]) -> None:
+        """Make room for new tracks, and charge them for the pairs that lacked one side's value."""
+        if not tracks:
+            return
+        self.e_processes.extend(len(tracks))
+        self.posterior.extend([[gap * one.stretch for gap in one.gaps] for one in tracks])
+        self.revision += 1
+        places = {id(result): place for result, _, place in trials}
+        for track in tracks:
+            for trial in track.result.trials[: places[id(track.result)]]:
+                if trial.design == "pair":
+                    self._forfeit(track, trial)
+
+    def _settle(self, trials: Sequence[tuple[_Case, Trial]]) -> None:
+        """Bet on one trial of each of these cases, and only then learn from it."""
+        bets, lessons, changed = _Bets(), _Bets(), []
+        for case, trial in trials:
+            stream = Stream(trial.device, trial.attempt, bool(trial.entries))
+            read = self._read_pair if trial.design == "pair" else self._read_single
+            for track in _taking_part(case, trial):
+                vanished = track.differences.vanishes_under_filter
+                # What a filter hides is kept in view, in case it does not hide it after all.
+                counts = not (vanished and stream.filtered)
+                loss = read(track, trial, stream, bets if counts else _Bets())
+                if track.differences.vanishes_under_filter != vanished:
+                    changed.append(track)
+                elif counts and loss is not None:
+                    lessons.add(track, loss, -loss)
+        if bets.rows:
+            rows, posterior = np.array(bets.rows), self.posterior
+            size, scale = posterior.size[:, rows], posterior.scale[:, rows]
+            self.e_processes.bet(rows, edge(np.array([bets.losses, bets.gains]), size, scale))
+        if lessons.rows:
+            self.posterior.add(np.array(lessons.rows), np.array(lessons.losses))
+        for track in changed:
+            self._learn_anew(track)
+
+    def _read_pair(self, track: Track, trial: Trial, stream: Stream, bets: "_Bets") -> float | None:
+        first, second = trial.launches
+        base, head = track.value(first), track.value(second)
+        if first.side == "head":
+            base, head = head, base
+        if base is None or head is None:
+            self._forfeit(track, trial)
+            return None
+        loss = track.differences.add_pair(stream, base, head)
+        bets.add(track, loss, -loss)
+        if len(track.gaps) < _ENOUGH_GAPS:
+            self._add_gap(track, stream, base)
+        return loss
+
+    def _read_single(
+        self, track: Track, trial: Trial, stream: Stream, bets: "_Bets"
+    ) -> float | None:
+        (launch,), differences = trial.launches, track.differences
+        if not differences.has_level(stream):
+            return None
+        if (value := track.value(launch)) is None:
+            self._forfeit(track, trial)
+            return None
+        is_head, sizes = launch.side == "head", self.posterior.size[:, track.row] / track.stretch
+        loss = differences.contrast(stream, value, is_head, sizes[WORSE])
+        bets.add(track, loss, -differences.contrast(stream, value, is_head, -sizes[BETTER]))
+        return differences.add_single(stream, value, is_head)
+
+    def _forfeit(self, track: Track, trial: Trial) -> None:
+        """Settle a trial in which a launch gave no value. If neither did, nothing is learned."""
+        missing = [launch.side for launch in trial.launches if track.value(launch) is None]
+        if len(missing) == 1:
+            forfeits = np.array([[missing == ["base"]], [missing == ["head"]]])
+            self.e_processes.bet(np.array([track.row]), np.zeros((2, 1)), forfeits)
+        if trial.is_sound:
+            track.missed += not trial.entries
+            track.evades_filter |= bool(trial.entries) and track.head.entry in trial.entries
+
+    def _add_gap(self, track: Track, stream: Stream, base: float) -> None:
+        if stream in track.last_base:
+            track.gaps.append(track.differences.loss(track.last_base[stream], base))
+            track.known_noise = None
+            self.revision += 1
+        track.last_base[stream] = base
+
+    def _learn_anew(self, track: Track) -> None:
+        rows = np.array([track.row])
+        self.posterior.forget(rows)
+        for pair in track.differences.pairs:
+            self.posterior.add(rows, np.array([pair.loss * track.stretch]))
+
+
+class _Bets:
+    """The differences of one step, on the posterior's grid, as each direction sees them."""
+
+    def __init__(self) -> None:
+        self.rows: list[int] = []
+        self.losses: list[float] = []
+        self.gains: list[float] = []
+
+    def add(self, track: Track, loss: float, gain: float) -> None:
+        self.rows.append(track.row)
+        self.losses.append(loss * track.stretch)
+        self.gains.append(gain * track.stretch)
+
+
+def _taking_part(case: _Case, trial: Trial) -> Iterable[Track]:
+    """Under a filter: those that it asked for; and in a pair, any more that came back."""
+    if not trial.entries:
+        return case.tracks.values()
+    names = dict.fromkeys(name for entry in trial.entries for name in case.by_entry.get(entry, ()))
+    for launch in trial.launches if trial.design == "pair" else ():
+        names |= dict.fromkeys(launch.samples)
+    return [case.tracks[name] for name in names if name in case.tracks]

@@ -1,0 +1,205 @@
+"""What the evidence so far comes to: what is proved, what looks slower, and what is ruled out.
+
+The judge and the scheduler read the same `Standing`, so a run stops just when its verdict is in.
+"""
+
+import math
+from collections import defaultdict
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from devbench.judge.evidence import Track, TrialEvidence
+from devbench.judge.shares import LATE_SHARE, SLOWDOWN_SHARE, alpha_of
+from devbench.results.model import ALPHA
+from devbench.stats.differences import FEWEST_PAIRS
+from devbench.stats.e_process import BETTER, WORSE, Floats
+from devbench.stats.posterior import STRAY_SIZE, STRAYS_OF_HEAD, UNIT, hypothesis_at
+
+Mask = NDArray[np.bool_]
+
+MARGINS = 0.1, 0.15, 0.2, 0.3
+"""A metric gets the first that its noise allows. Past the last, it is too noisy to check."""
+LEAST_MARGIN = 2
+"""In thresholds."""
+_REACH = 2.5
+"""A margin is at least so many standard errors of an even share of the pool's time."""
+MOST_PAIRS = 200
+"""A metric gets more only while it keeps the run from a verdict."""
+LEAD = 0.15
+"""From this chance of being slower, a metric looks slower: it is a *lead*."""
+_JOINT_SHARE = 0.1
+"""Of a metric's α, where several models have it: the part for the product of their e-values."""
+_JOINT_SUPPORT = math.log(10)
+"""A joint proof needs this much from the models other than the strongest."""
+
+
+class Risk(IntEnum):
+    """A way for a slowdown to hide. Each has a Bayes factor for each metric, and a limit."""
+
+    MARGIN = 0
+    """A slowdown of the metric's margin."""
+    GROSS = 1
+    """One of the widest margin."""
+    STRAYS = 2
+    """A head that is much slower now and then."""
+    FINE = 3
+    """One of 5/3 of the threshold. It keeps a run going, but does not withhold a pass."""
+
+
+LIMITS = np.array([0.1, 0.02, 5, 0.1])
+"""By risk: the most that the mean of its Bayes factors may be."""
+_FINE_SIZE = math.log(1.05)
+
+
+class Terms:
+    """What is fixed for each metric whatever head does: its share of α, and its margin."""
+
+    def __init__(self, evidence: TrialEvidence) -> None:
+        tracks, self.revision = evidence.tracks, evidence.revision
+        self.gates = np.array([track.head.gates for track in tracks], bool)
+        names: dict[object, int] = {}
+        self.name = np.array([names.setdefault(_name(one), len(names)) for one in tracks], int)
+        """Shared by the same metric on several models."""
+        self.models = np.bincount(self.name)[self.name]
+        first = {_name(one) for one in tracks if one.head.gates and not one.lateness}
+        self.metrics = max([len(first), 1, *(one.result.earlier_metrics for one in tracks)])
+        """N, among which α is split."""
+        cases = len({id(track.result) for track in tracks})
+        alphas = np.array([self._alpha(one, len(names), cases) for one in tracks], float)
+        alphas *= alpha_of(evidence.part)
+        own = np.where(self.models > 1, (1 - _JOINT_SHARE) / self.models, 1)
+        self.proof, self.joint_proof = -np.log(alphas * own), -np.log(alphas * _JOINT_SHARE)
+        """The logarithms of the e-values that prove a change."""
+        self._set_margins(evidence)
+
+    def _alpha(self, track: Track, all_metrics: int, cases: int) -> float:
+        """A metric that does not gate convicts nobody, and has an α of its own."""
+        if not track.head.gates:
+            return SLOWDOWN_SHARE / max(all_metrics, self.metrics)
+        if track.lateness:
+            return LATE_SHARE / (cases * track.lateness * (track.lateness + 1))
+        return SLOWDOWN_SHARE / self.metrics
+
+    def _set_margins(self, evidence: TrialEvidence) -> None:
+        tracks = evidence.tracks
+        stretch = np.array([track.stretch for track in tracks])
+        chosen = np.array([track.head.policy.margin or 0.0 for track in tracks])
+        least = LEAST_MARGIN * np.array([track.differences.threshold for track in tracks])
+        noise = np.array([track.noise for track in tracks])
+        needed = np.expm1(np.minimum(_REACH * noise / np.sqrt(_even_shares(evidence)), 50))
+        step = np.searchsorted(MARGINS, needed).clip(max=len(MARGINS) - 1)
+        self.margin = np.where(chosen, chosen, np.maximum(np.take(MARGINS, step), least))
+        """The slowdown that a pass rules out, as a fraction."""
+        self.too_noisy = (chosen == 0) & (needed > self.margin)
+        closely = (chosen > 0) | (needed <= np.maximum(MARGINS[0], least))
+        self.counted = np.array([~self.too_noisy, ~self.too_noisy, closely, closely])
+        """[risk, metric]: whether it is in that risk's mean."""
+        margin, gross = np.log1p([self.margin, np.maximum(self.margin, MARGINS[-1])]) * stretch
+        strays, fine = (np.full(len(tracks), size) for size in (STRAY_SIZE, _FINE_SIZE))
+        self.sizes = np.array([margin, gross, strays, fine]).clip(min=UNIT)
+        """[risk, metric], on the posterior's grid."""
+        self.hypotheses = hypothesis_at(self.sizes)
+        self.hypotheses[Risk.STRAYS] = STRAYS_OF_HEAD
+        self.wanted_pairs = np.array([FEWEST_PAIRS - track.prior_gaps for track in tracks])
+        """With fewer, nothing is ruled out: its noise is not known."""
+
+
+def _name(track: Track) -> tuple[object, ...]:
+    return track.result.key, track.head.name
+
+
+def _even_shares(evidence: TrialEvidence) -> Floats:
+    """For each metric, the pairs that it would get if its pool's budget were spread evenly."""
+    part, results = evidence.part, {id(track.result): track.result for track in evidence.tracks}
+    # The ranks of a case are launched together, so their time counts once.
+    cases = {(result.key[:2], result.device.id): result for result in results.values()}
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for result in cases.values():
+        pool = result.device.pool or result.device.id
+        seconds[pool] += 2 * (evidence.launch_seconds(result) or 0.0) / len(result.devices)
+
+    def share(track: Track) -> float:
+        a_round = seconds[track.result.device.pool or track.result.device.id]
+        if part.launches or not (part.budget and a_round):
+            return part.launches or len(track.differences.all)
+        return part.budget / a_round
+
+    return np.clip([*map(share, evidence.tracks)], 1, MOST_PAIRS)
+
+
+class Standing:
+    """Arrays are by metric, after any direction or risk."""
+
+    def __init__(self, evidence: TrialEvidence, terms: Terms) -> None:
+        self.tracks, self.terms = evidence.tracks, terms
+        self.e_value = evidence.e_processes.value
+        odds = _linked(evidence.posterior.odds(terms.metrics), evidence, terms)
+        self.chance = odds / (1 + odds)
+        """That it changed by its threshold or more, by the posterior."""
+        self.has_proof = evidence.e_processes.peak >= terms.proof
+        """Whether it is shown to have changed, by however little."""
+        self.together = np.zeros_like(self.has_proof)
+        """Whether that took the other models' evidence too."""
+        if terms.models.max(initial=1) > 1:
+            self.together = self._joint_proofs() & ~self.has_proof
+            self.has_proof |= self.together
+        self.proved = self._where_large(self.has_proof)
+        self.lead = (self.chance[WORSE] >= LEAD) & ~self.has_proof[WORSE]
+        self.risks = evidence.posterior.bayes_factors(terms.hypotheses, terms.metrics)
+        """The Bayes factor of each risk."""
+        for row in np.flatnonzero(terms.wanted_pairs > 1):
+            if len(self.tracks[row].differences.pairs) < terms.wanted_pairs[row]:
+                self.risks[:, row] = np.maximum(self.risks[:, row], 1)
+
+    @cached_property
+    def suspect(self) -> Mask:
+        """What would count as slower if it were the only metric, or is all but sure to be."""
+        strong = self.e_value[WORSE] >= -math.log(ALPHA)
+        likely = strong | (self.chance[WORSE] >= 1 - 5 * ALPHA)
+        large: Mask = self._where_large(np.array([likely, np.zeros_like(likely)]))[WORSE]
+        return large
+
+    def open_risks(self, among: Mask) -> Mask:
+        """By risk: whether its mean Bayes factor over these metrics is past its limit.
+
+        That mean is the Neyman-Pearson test of "one of them, drawn at random, is slower".
+        """
+        counted = self.terms.counted & among
+        past: Mask = (self.risks * counted).sum(axis=1) > LIMITS * counted.sum(axis=1)
+        return past
+
+    def is_clear(self, among: Mask) -> bool:
+        """Whether none of these metrics looks slower, and their margins are ruled out."""
+        return not ((self.lead & among).any() or self.open_risks(among)[: Risk.FINE].any())
+
+    def _where_large(self, mask: Mask) -> Mask:
+        large = np.zeros_like(mask)
+        for direction, row in zip(*mask.nonzero(), strict=True):
+            sign = -1 if direction == BETTER else 1
+            large[direction, row] = self.tracks[row].differences.is_large(sign)
+        return large
+
+    def _joint_proofs(self) -> Mask:
+        """The product of a metric's e-values is one too. It convicts the models that add to it."""
+        terms, proofs = self.terms, []
+        for values in self.e_value:
+            product = np.bincount(terms.name, values)[terms.name]
+            strongest = np.full(len(values), -np.inf)
+            np.maximum.at(strongest, terms.name, values)
+            shared = product - strongest[terms.name] >= _JOINT_SUPPORT
+            proofs.append((product >= terms.joint_proof) & shared & (values > 0))
+        return np.array(proofs)
+
+
+def _linked(odds: Floats, evidence: TrialEvidence, terms: Terms) -> Floats:
+    """Half of the prior is on a change common to all models, so a lead on one steers the others."""
+    if terms.models.max(initial=1) == 1:
+        return odds
+    prior = evidence.posterior.prior_odds(terms.metrics)
+    logs = np.log(odds / prior)
+    common = np.array([np.bincount(terms.name, each)[terms.name] for each in logs])
+    linked: Floats = (odds / terms.models + prior * np.exp(np.minimum(common, 100))) / 2
+    return linked

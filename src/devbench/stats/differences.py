@@ -1,0 +1,158 @@
+"""One metric's launches, as differences between head and base.
+
+A *loss* is ln(head / base), signed so that it is positive when head is worse. Launches are only
+ever held against others of their *stream*, as each phone, day and filter has its own level.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from devbench.stats.estimate import (
+    ROUNDING,
+    Estimate,
+    log_ratio,
+    median,
+    resolution_of,
+    trimmed_mean,
+)
+
+FEWEST_PAIRS = 3
+"""With fewer, nothing is known of a metric's noise."""
+_RECENT_LAUNCHES = 6
+"""So many give the level against which a single launch is read."""
+_VANISHED_DEVIATIONS = 4
+"""How far whole launches must lie above filtered ones, in the standard deviations of those."""
+
+
+class Stream(NamedTuple):
+    device: str
+    attempt: int
+    filtered: bool
+
+
+class Pair(NamedTuple):
+    """Two launches, one of each side: of one trial, or of two single ones."""
+
+    loss: float
+    base: float
+    head: float
+    stream: Stream
+
+
+class Differences:
+    """The pairs of one metric. A single launch waits for one of the other side."""
+
+    def __init__(self, sign: int, threshold: float, floor: float, first: Sequence[float]) -> None:
+        """`sign` is 1 where an increase is worse. `first` has the values of the first pair.
+
+        A `floor`, the smallest absolute change that counts, is folded into the threshold. Values
+        that lie within it of zero are shifted clear, so that their ratios mean something.
+        """
+        self.sign = sign
+        level = min(map(abs, first))
+        self._shift = floor - min(first) if level < floor else 0.0
+        self.threshold = max(threshold, floor / max(level, floor)) if floor else threshold
+        """As a fraction."""
+        self.all: list[Pair] = []
+        self.vanishes_under_filter = False
+        """Whether it is worse in whole launches, and plainly not so when launched alone."""
+        self._whole: list[Pair] = []
+        self._recent: dict[Stream, deque[tuple[float, bool]]] = {}
+        self._waiting: defaultdict[Stream, list[tuple[float, bool]]] = defaultdict(list)
+        self._estimate: tuple[int, Estimate] | None = None
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Those that the verdict rests on."""
+        return self._whole if self.vanishes_under_filter else self.all
+
+    @property
+    def whole_pairs(self) -> int:
+        return len(self._whole)
+
+    @property
+    def launches(self) -> int:
+        """How many it rests on, those that still wait included."""
+        waiting = (
+            len(launches)
+            for stream, launches in self._waiting.items()
+            if not (stream.filtered and self.vanishes_under_filter)
+        )
+        return 2 * len(self.pairs) + sum(waiting)
+
+    def loss(self, base: float, head: float) -> float:
+        return self.sign * log_ratio(base + self._shift, head + self._shift)
+
+    def add_pair(self, stream: Stream, base: float, head: float) -> float:
+        """Return its loss."""
+        if stream not in self._recent:
+            self._recent[stream] = deque(maxlen=_RECENT_LAUNCHES)
+        self._recent[stream] += (base, False), (head, True)
+        return self._add(stream, base, head)
+
+    def has_level(self, stream: Stream) -> bool:
+        """Whether a single launch could be read: that takes a pair before it."""
+        return stream in self._recent
+
+    def contrast(self, stream: Stream, value: float, is_head: bool, change: float) -> float:
+        """A single launch as a pair's loss, if head is worse by `change`. It is odd in the side.
+
+        That is twice its distance from the midpoint between the two sides' recent levels.
+        """
+        distances = (
+            self.loss(earlier, value) + change * (was_head - 0.5)
+            for earlier, was_head in self._recent[stream]
+        )
+        return (2 if is_head else -2) * median(distances)
+
+    def add_single(self, stream: Stream, value: float, is_head: bool) -> float | None:
+        """Return the loss of the pair that it completes, if it does."""
+        self._recent[stream].append((value, is_head))
+        waiting = self._waiting[stream]
+        if not waiting or waiting[-1][1] == is_head:
+            waiting.append((value, is_head))
+            return None
+        other, _ = waiting.pop()
+        return self._add(stream, other, value) if is_head else self._add(stream, value, other)
+
+    @property
+    def estimate(self) -> Estimate:
+        """The trimmed mean of the losses."""
+        if not self._estimate or self._estimate[0] != len(self.all):
+            self._estimate = len(self.all), estimate_of(self.pairs)
+        return self._estimate[1]
+
+    @property
+    def deviation(self) -> float:
+        """The standard deviation of one pair's loss."""
+        return self.estimate.standard_error * math.sqrt(len(self.pairs))
+
+    def is_large(self, sign: int = 1) -> bool:
+        """Whether the estimated loss, times `sign`, is at least the threshold."""
+        return sign * self.estimate.mean >= math.log1p(self.threshold) * (1 - ROUNDING)
+
+    def _add(self, stream: Stream, base: float, head: float) -> float:
+        pair = Pair(self.loss(base, head), base, head, stream)
+        self.all.append(pair)
+        if not stream.filtered:
+            self._whole.append(pair)
+        if self._whole and len(self.all) > len(self._whole) + 1:
+            self.vanishes_under_filter = self._vanishes()
+        return pair.loss
+
+    def _vanishes(self) -> bool:
+        least = math.log1p(self.threshold)
+        lower_quartile = sorted(pair.loss for pair in self._whole)[len(self._whole) // 4]
+        if lower_quartile < 2 * least:
+            return False
+        filtered = sorted(pair.loss for pair in self.all if pair.stream.filtered)
+        mean, error, _ = trimmed_mean(filtered)
+        noise = _VANISHED_DEVIATIONS * error * math.sqrt(len(filtered))
+        return mean < least and lower_quartile > mean + noise
+
+
+def estimate_of(pairs: Sequence[Pair]) -> Estimate:
+    resolution = resolution_of([pair.base for pair in pairs], [pair.head for pair in pairs])
+    return trimmed_mean(sorted(pair.loss for pair in pairs), resolution=resolution)

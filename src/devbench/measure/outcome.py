@@ -202,7 +202,8 @@ class CaseLog:
     """The output of a case's first launches, and of those that failed."""
 
     def __init__(self, folder: Path, number: int, label: str) -> None:
-        slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", label)[:80]
+        slug = re.sub(r"[^A-Za-z0-9_.=-]+", "-", label)
+        slug = slug if len(slug) <= 80 else slug[:81].rsplit("-", 1)[0]  # Never half a serial.
         self.folder = folder
         self.stem = f"case-{number}-{slug}"
         self._path = folder / f"{self.stem}.log"

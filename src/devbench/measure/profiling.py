@@ -31,6 +31,7 @@ from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.results.verdict import Finding
 from devbench.system.errors import DevbenchError
+from devbench.system.masking import masked_data
 
 BUDGET_SHARE = 0.2
 """How far profiling may pass the budget. The worst slowdown has its two launches in any case."""
@@ -310,6 +311,8 @@ class _Session:
 
     def _write(self, name: str, data: bytes) -> None:
         path = f"{self._stem}/{name}"
+        with suppress(UnicodeDecodeError):
+            data = masked_data(data.decode()).encode()
         with suppress(OSError):
             (self._bundle / path).parent.mkdir(parents=True, exist_ok=True)
             (self._bundle / path).write_bytes(data)

@@ -6,7 +6,7 @@ branding:
 
 inputs:
   build:
-    description: A shell command that builds it. It is run for head, and for base where no artifact serves.
+    description: A shell command that builds it. It is run for head, and for base where no stored build serves.
   binary:
     description: The program or app to measure. Leave it out to use a config.
   args:
@@ -51,10 +51,13 @@ inputs:
   shard:
     description: This job's share of the suite, such as `2/4`.
   retention-days:
-    description: How long to keep the artifacts. The default is the repository's.
+    description: How long to keep the artifacts. The default is the repository's, and a week for builds.
   store-build:
-    description: "`false` uploads no builds, so that base always comes from `build`."
-    default: "true"
+    description: "`auto` keeps builds on the runner if `build` is set, and else uploads them. `true` always uploads; `false` keeps none."
+    default: auto
+  forks:
+    description: "`true` lets a fork's code run on a self-hosted runner of a public repository."
+    default: "false"
   python:
     description: The Python, 3.11 or later, for devbench's own environment. The default is one on PATH.
   token:
@@ -117,6 +120,7 @@ runs:
         DEVBENCH_SHARD: ${{ inputs.shard }}
         DEVBENCH_RETENTION_DAYS: ${{ inputs.retention-days }}
         DEVBENCH_STORE_BUILD: ${{ inputs.store-build }}
+        DEVBENCH_FORKS: ${{ inputs.forks }}
         DEVBENCH_MATRIX_SIZE: ${{ strategy.job-total }}
 
     - name: Build
@@ -143,11 +147,13 @@ runs:
       id: upload-build
       if: ${{ steps.search.outputs.build-artifact }}
       continue-on-error: true
-      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      env:
+        NODE_EXTRA_CA_CERTS: ${{ steps.prepare.outputs.authorities }}
       with:
         name: ${{ steps.search.outputs.build-artifact }}
         path: ${{ steps.prepare.outputs.folder }}/build
-        retention-days: ${{ steps.prepare.outputs.retention-days }}
+        retention-days: ${{ steps.search.outputs.retention-days }}
         if-no-files-found: error
         overwrite: true
 
@@ -200,7 +206,9 @@ runs:
       id: upload-results
       if: ${{ always() && steps.prepare.outputs.results-artifact }}
       continue-on-error: true
-      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      env:
+        NODE_EXTRA_CA_CERTS: ${{ steps.prepare.outputs.authorities }}
       with:
         name: ${{ steps.prepare.outputs.results-artifact }}
         path: ${{ steps.prepare.outputs.folder }}/results
@@ -212,7 +220,9 @@ runs:
       id: upload-page
       if: ${{ always() && steps.judge.outputs.page }}
       continue-on-error: true
-      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      env:
+        NODE_EXTRA_CA_CERTS: ${{ steps.prepare.outputs.authorities }}
       with:
         name: ${{ steps.judge.outputs.page }} # `overwrite` goes by it, though the upload does not
         path: ${{ steps.prepare.outputs.folder }}/${{ steps.judge.outputs.page }}

@@ -8,6 +8,7 @@ import hashlib
 import os
 import platform
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import time
 from pathlib import Path
 
 REQUIREMENTS = Path(__file__).resolve().parents[1] / "requirements"
+CERTIFICATES = REQUIREMENTS.parent / "src/devbench/github/certificates.py"
 LOCKS = (REQUIREMENTS / "build.txt", REQUIREMENTS / "runtime.txt")
 
 # adbutils is pure Python but has no wheel for Arm. There it is built, by the tools in build.txt.
@@ -90,14 +92,16 @@ def build(environment: Path, lock_descriptor: int) -> None:
             f"{BASE_PYTHON} could not make a virtual environment. Install uv, or Python's venv "
             "module (on Debian and Ubuntu, the package python3-venv)."
         )
+    os.environ.update(runpy.run_path(str(CERTIFICATES))["joint_trust"](environment / "trusted.pem"))
     for lock in LOCKS:
         if not succeeds([*install, "--quiet", *install_options(lock)], lock_descriptor):
             mirror = "UV_DEFAULT_INDEX" if uv else "PIP_INDEX_URL"
             raise BootstrapError(
                 f"Could not install devbench's packages for Python {platform.python_version()} "
                 f"on {platform.platform()}; the installer's message is above. If the runner cannot "
-                f"reach the package index, set {mirror} to a mirror. If a package has no wheel, "
-                "name a Python from 3.11 to 3.14 in the python input."
+                f"reach the package index, set {mirror} to a mirror. If it does not trust the "
+                "certificate, name its authority's PEM file in NODE_EXTRA_CA_CERTS. If a package "
+                "has no wheel, name a Python from 3.11 to 3.14 in the python input."
             )
 
 

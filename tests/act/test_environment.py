@@ -2,6 +2,13 @@
 
 import json
 
+import pytest
+
+from tests.act.conftest import Project
+from tests.rig.act.runner import Act
+from tests.rig.github import Repository, serve
+from tests.rig.tls import private_authority
+
 WORKFLOW = """
 on: push
 jobs:
@@ -59,3 +66,16 @@ def test_the_job_is_left_as_it_was_and_the_measuring_step_has_no_token(act, gith
     }
     assert run.token not in json.dumps(benchmark["own"])
     assert not {"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH"} & set(benchmark["own"])
+
+
+@pytest.mark.thorough
+def test_uploads_trust_the_authority_that_another_variable_names(machine, lab, tmp_path):
+    certificate, tls = private_authority(tmp_path)
+    lab.phone(model="Pixel 8")
+    with serve(Repository(tmp_path / "behind a proxy"), tls) as github:
+        act = Act(machine, github, tmp_path / "act")
+        act.env |= lab.env | {"SSL_CERT_FILE": str(certificate)}
+        act.env["DEVBENCH_CACHE_DIR"] = str(tmp_path / "cache")
+        Project(github.repository, machine.rig / "workloads").adopt("google-benchmark")
+        assert act.run(github.push()).jobs == {"benchmark": "success"}
+        assert github.stored("results")

@@ -3,6 +3,7 @@ from tests.act.comments import row, title
 
 def test_a_forks_pull_request_gets_its_comment_through_workflow_run(act, github, lab, project):
     lab.phone(model="Pixel 8")
+    github.private = False
     project.adopt("forks")
     assert act.run(github.push()).jobs == {"benchmark": "success"}
 

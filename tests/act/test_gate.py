@@ -73,7 +73,9 @@ def test_a_slowdown_fails_and_an_innocent_change_passes_on_any_base(
 
     base = git.commit({"trunk.h": "#define TRUNK 2\n"})
     if day == "expired":
-        github.upload(github.push(), github.artifacts[0].name[:-40] + base, b"").expired = True
+        github.upload(
+            github.push(), github.stored("results")[0].name[:-40] + base, b""
+        ).expired = True
     if day in ("no run", "expired"):
         assert holds(base, "main", github.pull_request) == 1
         return

@@ -12,11 +12,8 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     lab.phone(model="Pixel 8")
     base = project.adopt("google-benchmark")
     assert act.run(github.push()).jobs == PASSED
-    build, results, page = github.artifacts
-    assert page.archive.lower().startswith(b"<!doctype html>")
-    assert re.fullmatch(f"devbench-build-.*-{base}", build.name)
+    (results,) = github.artifacts
     assert re.fullmatch(f"devbench-results-.*-{base}", results.name)
-    assert (project.workloads / "base").read_bytes() in build.files().values()
     assert github.comments == []
 
     github.repository.branch("topic")
@@ -29,6 +26,7 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert base[:7] in comment.body
     assert github.notifications == [comment.body]
     assert f"/artifacts/{github.stored('page')[-1].id}" in comment.body
+    assert github.stored("page")[-1].archive.lower().startswith(b"<!doctype html>")
     figures = re.search(
         r"(\S+)% worse \((\S+)% to (\S+)%\) \| .* \| (\S+) ms \| (\S+) ms \| \d+ pairs",
         row(comment.body, "Pixel 8"),

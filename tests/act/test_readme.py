@@ -60,7 +60,11 @@ def for_the_first_release(repository):
 
 
 @pytest.mark.parametrize(
-    "adopt", [pytest.param(by_init, marks=pytest.mark.thorough), for_the_first_release]
+    "adopt",
+    [
+        by_copying,
+        *(pytest.param(it, marks=pytest.mark.thorough) for it in (by_init, for_the_first_release)),
+    ],
 )
 def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     lab.phone(model="Pixel 8")
@@ -77,3 +81,13 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     assert title(comment.body) == "❌ 1 Regression"
     assert "20.0% worse" in comment.body
     assert "<br><sub>llama-bench on Pixel 8</sub>" in comment.body
+    if adopt is not for_the_first_release:
+        assert not github.stored("build")
+        assert stored_at_the_manuals_rate(github) < 300e6
+
+
+def stored_at_the_manuals_rate(github):
+    """Bytes, with 50 runs a day of which 10 have news, if each is as big as the last one here."""
+    results, page = github.stored("results")[-1], github.stored("page")[-1]
+    print(len(results.archive), results.days, len(page.archive), page.days)
+    return 50 * len(results.archive) * (results.days or 90) + 10 * len(page.archive) * page.days

@@ -1,5 +1,6 @@
 """With `build`, base is the very commit that is wanted, whether or not it has an artifact."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def propose(project, milliseconds, branch="topic", **how):
     return project.propose(branch=branch, files=source(milliseconds), **how)
 
 
-def test_the_artifact_comes_first_and_a_base_without_one_is_built_once(project, github, built):
+def test_the_stored_build_comes_first_and_a_base_without_one_is_built_once(project, github, built):
     stored = project.push(**GATE).run.sha
     assert project.job(propose(project, 130, "a"), **GATE).play().status == 1
     assert built().count(stored) == 1
@@ -128,6 +129,28 @@ def test_enterprise_server_needs_no_artifact(project, github, built):
     assert job.play().status == 1
     assert "❌ 1 Regression" in project.comment
     assert not github.artifacts
+
+
+@pytest.mark.parametrize(
+    ("inputs", "days"),
+    [
+        (GATE, []),
+        ({}, [7]),
+        ({"retention_days": "30"}, [30]),
+        (GATE | {"store_build": "true"}, [None]),
+    ],
+)
+def test_a_build_is_uploaded_only_if_it_cannot_be_made_again(project, github, built, inputs, days):
+    project.push(100, **inputs)
+    assert [build.days for build in github.stored("build")] == days
+
+
+def test_a_runner_that_lacks_the_kept_build_makes_it_again(project, github, built):
+    base = project.push(**GATE).run.sha
+    shutil.rmtree(cache_dir())
+    job = project.job(propose(project, 130), **GATE).play()
+    assert (job.status, built().count(base)) == (1, 2)
+    assert [entry.commit for entry in results_of(job).history.entries] == [base]
 
 
 def test_a_team_that_stores_no_builds_keeps_the_gate_and_the_history(project, github, built):

@@ -1,12 +1,10 @@
 """Events that do not say what was checked out, and runners behind a private authority."""
 
-import ssl
-import subprocess
-
 import pytest
 
 from tests.action.project import Project, results_of
 from tests.rig.github import Repository, serve
+from tests.rig.tls import private_authority
 
 
 @pytest.mark.parametrize("event", ["issue_comment", "workflow_dispatch"])
@@ -43,12 +41,7 @@ def test_a_commits_build_is_found_behind_a_page_of_other_runs(project, github):
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", None])
 def test_an_authority_that_the_runner_trusts_is_trusted(tmp_path, pauses, variable):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*make.split(), *files], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    certificate, tls = private_authority(tmp_path)
     with serve(Repository(tmp_path / "repository"), tls) as github:
         project = Project(github, tmp_path)
         project.push(100)
@@ -58,3 +51,20 @@ def test_an_authority_that_the_runner_trusts_is_trusted(tmp_path, pauses, variab
     assert job.outputs["conclusion"] == ("regressed" if variable else "error")
     assert ("NODE_EXTRA_CA_CERTS" in job.log) == (variable is None)
     assert not pauses
+
+
+def test_git_trusts_that_authority_too(tmp_path):
+    certificate, tls = private_authority(tmp_path)
+    with serve(Repository(tmp_path / "repository"), tls) as github:
+        project, workspace = Project(github, tmp_path), tmp_path / "shallow"
+        project.commit(100)
+        run = project.propose(130)
+        project.git.git("branch", "merged", run.sha)
+        project.git.git(
+            "clone", "--depth=1", "-b", "merged", project.git.folder.as_uri(), workspace
+        )
+        project.git.git("-C", workspace, "remote", "set-url", "origin", f"{github.url}/org/repo")
+        github.server_url = github.url
+        job = project.job(run, build="true")
+        job.workspace, job.environment = workspace, {"NODE_EXTRA_CA_CERTS": str(certificate)}
+        assert job.play().outputs["conclusion"] == "regressed"

@@ -53,11 +53,9 @@ def test_a_branch_with_two_pull_requests_gets_no_guess(project, github, forked):
     assert not github.comments
 
 
-@pytest.mark.parametrize("format", [1, 2])
-def test_what_a_fork_writes_stays_text(project, github, forked, format):
+def test_what_a_fork_writes_stays_text(project, github, forked):
     hostile = "x\n::set-output name=a::b\n<img src=x> @everyone [a](https://a.invalid) " * 9000
-    error = hostile if format == 1 else {"code": "job-error", "facts": {"error": hostile}}
-    rewrite(github, "job.json", {"format": format, "error": error})
+    rewrite(github, "job.json", {"error": {"code": "job-error", "facts": {"error": hostile}}})
     reporter = project.reporter(github.workflow_run(forked))
     html = cmarkgfm.github_flavored_markdown_to_html(project.comment, Options.CMARK_OPT_UNSAFE)
     assert "run reported" in html
@@ -68,19 +66,25 @@ def test_what_a_fork_writes_stays_text(project, github, forked, format):
 
 
 @pytest.mark.parametrize(
-    ("error", "status", "comments"),
+    ("private", "runner", "inputs", "runs"),
     [
-        ("", 0, 1),
-        ("The phone caught fire.", 2, 1),
-        ("The job was cancelled or killed before it had finished measuring.", 2, 0),
+        (False, "self-hosted", {}, False),
+        (False, "self-hosted", {"forks": "true"}, True),
+        (False, "github-hosted", {}, True),
+        (True, "self-hosted", {}, True),
     ],
 )
-def test_a_job_of_the_first_release_is_understood(project, github, forked, error, status, comments):
-    """A cancel, unlike an error, is no reason for a new comment."""
-    rewrite(github, "job.json", {"format": 1, "error": error, "exit_status": 2})
-    reporter = project.reporter(github.workflow_run(forked))
-    assert (reporter.status, len(github.comments)) == (status, comments)
-    assert error in reporter.summary
+def test_a_strangers_code_runs_on_the_teams_machine_only_if_asked(
+    project, github, tmp_path, private, runner, inputs, runs
+):
+    github.private = private
+    project.commit(100)
+    run = project.propose(130, "alice/main", fork="alice/repo")
+    job = project.job(run, build=f"touch {tmp_path}/built", **inputs)
+    job.environment = {"RUNNER_ENVIRONMENT": runner}
+    assert (job.play().status, (tmp_path / "built").exists()) == (0 if runs else 2, runs)
+    project.reporter(github.workflow_run(run))
+    assert ("`forks: true`" in project.comment) != runs
 
 
 def test_invalid_samples_give_no_verdict(project, github, forked):

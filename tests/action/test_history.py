@@ -79,3 +79,26 @@ def test_a_step_from_a_pinned_release_is_not_recorded_as_the_commits_own(project
     release = project.push(100).run.sha
     between = project.push(110).run.sha
     assert recorded(project.push(110, baseline=release)) == [release, between]
+
+
+@pytest.mark.parametrize("fault", ["build", "cancel", "search", "no phone"])
+def test_a_run_that_went_wrong_hides_no_history(project, github, fault):
+    commits = [project.push(100 + number).run.sha for number in range(3)]
+    for artifact in github.stored("results")[:-1]:
+        artifact.expired = True
+    inputs = {"build": {"build": "false"}, "no phone": {"devices": "ios"}}.get(fault, {})
+    if fault == "no phone":
+        project.git.folder.joinpath("a.ipa").write_text("")
+        inputs |= {"binary": "a.ipa", "name": "bench", "store_build": "false", "build": "true"}
+    nightly = project.job(github.add_run("schedule"), **inputs)
+    if fault == "search":
+        github.fail("GET .*/artifacts", times=4)
+    if fault == "cancel":
+        nightly.play(until="Measure").cancel()
+    assert nightly.play().status in (2, 3)
+    assert len(github.stored("results")) == 4
+
+    history = results_of(project.push(103)).history
+    assert [entry.commit for entry in history.entries][:-1] == commits
+    (line,) = [line for line in history.lines if line.metric == "decode"]
+    assert line.levels == [100, 101, 102, 103]

@@ -15,7 +15,6 @@ def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, githu
     assert [artifact.name for artifact in github.artifacts] == [
         f"devbench-build-bench-all-{base}",
         f"devbench-results-bench-all-{base}",
-        f"devbench-page-bench-all-{base}.html",
     ]
     assert f"{base}" in github.artifacts[1].files()["report.html"].decode()
 
@@ -26,7 +25,7 @@ def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, githu
     for text in ("❌ 1 Regression", "30.0% worse", base[:7], slow.run.head_sha[:7]):
         assert text in project.comment
         assert text in slow.summary
-    assert [artifact.name for artifact in github.artifacts[3:]] == [
+    assert [artifact.name for artifact in github.artifacts[2:]] == [
         f"devbench-results-bench-all-{slow.run.sha}",
         f"devbench-page-bench-all-{slow.run.head_sha}.html",
     ]

@@ -172,7 +172,7 @@ def test_a_report_that_fills_the_comment_is_taken_and_leaves_room_for_the_banner
         "results": [case | {"metrics": metrics(200)}],
         "baseline": {"results": [case | {"metrics": metrics(100)}]},
     }
-    files = {"results.json": json.dumps(results), "job.json": '{"format": 1, "error": ""}'}
+    files = {"results.json": json.dumps(results), "job.json": '{"format": 2}'}
     github.upload(run, f"devbench-results-bench-all-{run.sha}", files)
     reporter = project.reporter(run)
     assert reporter.outputs["regressions"] == "1000"

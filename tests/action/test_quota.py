@@ -25,15 +25,16 @@ def test_a_job_that_only_measures_cannot_do_without_its_upload(project, github):
     assert project.pull_request(100, role="measure").status == 2
 
 
-def test_the_results_are_small_and_the_page_is_kept_briefly(project, github, for_real):
+def test_the_results_are_small_and_only_news_gets_a_page(project, github, for_real):
     project.push(100)
+    project.pull_request(100)
     project.pull_request(130)
     results, pages = github.stored("results")[-1], github.stored("page")
     print(len(results.archive), len(pages[-1].archive))
     assert len(results.archive) < 100_000
     assert b"30.0% worse" in results.files()["report.html"]
     assert b"<script" not in results.files()["report.html"]
-    assert [page.days for page in pages] == [1, 3]
+    assert [page.days for page in pages] == [10]
     assert f"/artifacts/{pages[-1].id})" in project.comment
 
 

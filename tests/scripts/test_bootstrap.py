@@ -6,12 +6,16 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
 from tests.rig import needs
 from tests.rig.act.machine import UV, offline, path_with
+from tests.rig.tls import private_authority
 
 DAY = 24 * 3600
 INSTALLING = "Installing devbench's packages"
@@ -27,6 +31,7 @@ class Runner:
         self.cache = root / "tool cache"
         self.workspace.mkdir()
         shutil.copytree(needs.ROOT / "scripts", self.action / "scripts")
+        shutil.copytree(needs.ROOT / "src/devbench/github", self.action / "src/devbench/github")
         (self.action / "requirements").mkdir()
         self.lock("build.txt", "mdurl")
         self.lock("runtime.txt", "idna")
@@ -232,3 +237,28 @@ def test_the_real_lock_installs_where_adbutils_has_no_wheel(runner, installer):
 
     launch = [python, "-I", needs.ROOT / "scripts/launch.py", "--help"]
     assert "Usage: devbench" in subprocess.check_output(launch, cwd=runner.workspace, text=True)
+
+
+@pytest.mark.parametrize(
+    ("installer", "variable"),
+    [
+        ("uv", "NODE_EXTRA_CA_CERTS"),
+        pytest.param("pip", "SSL_CERT_FILE", marks=pytest.mark.thorough),
+    ],
+)
+def test_one_variable_names_a_private_authority(runner, installer, variable):
+    certificate, tls = private_authority(runner.root)
+    handler = partial(SimpleHTTPRequestHandler, directory=runner.wheels)
+    if installer == "pip":
+        (runner.bin / "uv").unlink()
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/"
+        (runner.root / "uv.toml").write_text("no-index = true")
+        del runner.env["UV_OFFLINE"]
+        runner.env |= {"UV_FIND_LINKS": url, "UV_CONFIG_FILE": str(runner.root / "uv.toml")}
+        runner.env |= {"PIP_FIND_LINKS": url, "PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0"}
+        assert "NODE_EXTRA_CA_CERTS" in runner.error()
+        assert imports(runner.bootstrap(**{variable: str(certificate)}), "idna")
+        server.shutdown()

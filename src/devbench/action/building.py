@@ -15,7 +15,7 @@ from devbench.results import stored
 from devbench.results.build import Build
 from devbench.results.bundle import LOGS
 from devbench.results.payload import LocalPayload
-from devbench.results.reasons import Code
+from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant, expand
 from devbench.system import log
 from devbench.system.errors import DevbenchError
@@ -49,11 +49,16 @@ def build_base() -> None:
             with workflow.commands_stopped(), built(recipe(job, plan, commit), _echo) as tree:
                 if tree.reused:
                     print("This runner has built it before.")
-                if change := changed_build(tree.top, _top(plan), plan.inputs.build):
-                    plan.reasons.append(Code.BASE_BUILT_AS_HEAD(base=change[0], head=change[1]))
+                plan.reasons += _unmeasured_change(job, plan, tree.top)
         except BuildError as error:
             give_up_base(job, plan, commit, error)
             workflow.set_outputs({"failed": "true"})
+
+
+def _unmeasured_change(job: Job, plan: Plan, base: Path) -> list[Reason]:
+    written, running = plan.expansion("build").written, job.event(plan).workflow
+    before = written and changed_build(base, _top(plan), running, written)
+    return [Code.BASE_BUILT_AS_HEAD(base=before, head=written)] if before else []
 
 
 def give_up_base(job: Job, plan: Plan, commit: str, error: BuildError) -> None:

@@ -18,7 +18,8 @@ DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {
     "role": ("all", "measure", "report"),
     "comment": ("always", "on-change", "never"),
-    "store_build": ("true", "false"),
+    "store_build": ("auto", "true", "false"),
+    "forks": ("true", "false"),
 }
 _MEASURING = (
     "build",
@@ -32,6 +33,7 @@ _MEASURING = (
     "base_dir",
 )
 MOST_JOBS = 256
+_BUILD_DAYS = "7"
 
 
 class Inputs(BaseModel):
@@ -59,7 +61,8 @@ class Inputs(BaseModel):
     parts: str = ""
     shard: str = ""
     retention_days: str = ""
-    store_build: str = "true"
+    store_build: str = "auto"
+    forks: str = "false"
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -129,6 +132,15 @@ class Inputs(BaseModel):
             return self.name or PurePath(self.binary).name
         path = os.path.relpath(self.config or DEFAULT_CONFIG)
         return re.sub(r"\.ya?ml$", "", path)
+
+    @property
+    def uploads_build(self) -> bool:
+        """If not, a baseline's payload stays in the runner's cache."""
+        return self.store_build == "true" or (self.store_build == "auto" and not self.build)
+
+    @property
+    def build_retention_days(self) -> str:
+        return self.retention_days or (_BUILD_DAYS if self.store_build == "auto" else "")
 
     @property
     def names_a_suite(self) -> bool:

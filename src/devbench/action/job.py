@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
+import certifi
 from pydantic import Field
 
+from devbench.action import expansions
 from devbench.action.inputs import Inputs
 from devbench.github import workflow
-from devbench.github.certificates import trust_as_the_runner_does
+from devbench.github.certificates import joint_trust
+from devbench.github.definitions import WorkflowText
 from devbench.github.workflow import Event, Subject, variable
 from devbench.report import Context, sentence
 from devbench.results import stored
@@ -29,7 +32,6 @@ if TYPE_CHECKING:
     from devbench.github.api import Api
 
 OUTCOME = "job.json"
-_UNFINISHED_IN_FORMAT_1 = "The job was cancelled or killed before it had finished measuring."
 
 
 class Plan(Stored):
@@ -37,6 +39,7 @@ class Plan(Stored):
 
     format: int = FORMAT
     inputs: Inputs
+    workflow: WorkflowText = Field(default_factory=WorkflowText)
     commit: str = ""
     """The one that is measured."""
     subject: Subject | None = None
@@ -60,6 +63,11 @@ class Plan(Stored):
     recent: list[str] = Field(default_factory=list)
     """The branch's last commits, oldest first."""
     reasons: list[Reason] = Field(default_factory=list)
+    serials: list[str] = Field(default_factory=list)
+    """Of the attached phones, where the artifacts are not to have them."""
+
+    def expansion(self, name: str) -> expansions.Expansion:
+        return expansions.expansion(self.inputs, self.workflow, name)
 
 
 class JobOutcome(Stored):
@@ -78,15 +86,6 @@ class JobOutcome(Stored):
     @classmethod
     def unfinished(cls) -> Self:
         return cls(error=Code.JOB_UNFINISHED())
-
-    @classmethod
-    def migrate(cls, document: dict[str, Any]) -> None:
-        """In format 1 the error was a sentence, and empty if there was none."""
-        error = document.get("error", _UNFINISHED_IN_FORMAT_1)
-        if error == _UNFINISHED_IN_FORMAT_1:
-            document["error"] = Code.JOB_UNFINISHED()
-        elif isinstance(error, str):
-            document["error"] = Code.JOB_ERROR(error=error) if error else None
 
 
 class Ruling(Stored):
@@ -109,9 +108,9 @@ class Job:
         return cls(Path(variable("DEVBENCH_FOLDER")))
 
     @contextmanager
-    def step(self, plan: Plan | None = None) -> Iterator[Plan]:
+    def step(self) -> Iterator[Plan]:
         """Run a step before measuring: its failure ends the job, and its plan is kept."""
-        plan = plan or self.plan()
+        plan = self.plan()
         with workflow.debug_logging(), self.recording_failure(), self.logging():
             try:
                 yield plan
@@ -130,7 +129,7 @@ class Job:
 
     def trust_runner(self) -> None:
         """Call this before any request or download."""
-        trust_as_the_runner_does(self.folder / "authorities.pem")
+        os.environ.update(joint_trust(self.folder / "authorities.pem", certifi.where()))
 
     @property
     def build(self) -> Path:
@@ -152,7 +151,10 @@ class Job:
         return self.folder / "phones-in-use"
 
     def plan(self) -> Plan:
-        return stored.load(Plan, self._path(Plan))
+        """Each step is a process of its own, which learns here what is secret."""
+        plan = stored.load(Plan, self._path(Plan))
+        expansions.hide_secrets(plan.inputs, plan.workflow)
+        return plan
 
     def outcome(self) -> JobOutcome:
         return stored.load(JobOutcome, self._path(JobOutcome))

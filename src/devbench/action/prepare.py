@@ -1,5 +1,6 @@
 """The first step: check the inputs and the checkout, and put up the banner."""
 
+import hashlib
 import os
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, JobOutcome, Plan, context_of
 from devbench.github import workflow
 from devbench.github.commits import find_checkout
+from devbench.github.definitions import WorkflowText
 from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.report import render_pending
@@ -20,11 +22,13 @@ from devbench.system.errors import DevbenchError
 def prepare() -> None:
     event, inputs = read_event(), Inputs.from_environment()
     job = Job(Path(tempfile.mkdtemp(prefix="devbench-", dir=variable("RUNNER_TEMP"))))
-    plan = Plan(inputs=inputs, commit=event.sha)
-    job.save(plan)
+    top = git.top_folder(inputs.beside) or git.top_folder(Path()) or Path()
+    job.save(Plan(inputs=inputs, workflow=WorkflowText.read(top, event.workflow), commit=event.sha))
     job.save(JobOutcome.unfinished())
-    workflow.set_outputs({"folder": job.folder})
-    with job.step(plan):
+    job.trust_runner()
+    authorities = os.environ.get("NODE_EXTRA_CA_CERTS", "")
+    workflow.set_outputs({"folder": job.folder, "authorities": authorities})
+    with job.step() as plan:
         if inputs.role == "report":
             _check(event, inputs)
             job.end()
@@ -82,6 +86,14 @@ def _check(event: Event, inputs: Inputs) -> None:
             f"devbench does not measure on {event.name}, where a fork's code would run with your "
             "secrets. Measure on pull_request, and comment from workflow_run with `role: report`."
         )
+    own_machine = os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted"
+    refuses_forks = event.is_public and own_machine and inputs.forks != "true"
+    if event.runs_fork and refuses_forks and inputs.role != "report":
+        raise DevbenchError(
+            "This pull request is from a fork, so it was not built or measured: its code would run "
+            "on the repository's own runner and phones. A maintainer can push it to a branch here; "
+            "or require approval for all outside contributors, and then set `forks: true`."
+        )
     if event.on_enterprise_server and (
         inputs.role != "all" or not (inputs.build or inputs.base_dir)
     ):
@@ -104,11 +116,12 @@ def _check(event: Event, inputs: Inputs) -> None:
 def _claim_name(event: Event, plan: Plan) -> None:
     """Refuse a second use that would erase the first one's verdict. A retry has its inputs."""
     name = plan.inputs.slot.name("results", event.sha)
-    claim, ours = Path(variable("RUNNER_TEMP"), f"{name}.{event.run_id}"), repr(plan.inputs)
-    if claim.exists() and claim.read_text(errors="replace") != ours:
+    claim = Path(variable("RUNNER_TEMP"), f"{name}.{event.run_id}")
+    ours = hashlib.sha256(ascii(plan.inputs).encode()).hexdigest()
+    if claim.exists() and claim.read_text() != ours:
         plan.clashes = True
         raise DevbenchError(
             f"An earlier step of this job measured a suite that is named {plan.inputs.suite_name} "
             "too. Give each use of the action its own `name`."
         )
-    claim.write_text(ours, errors="replace")
+    claim.write_text(ours)

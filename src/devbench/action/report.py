@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from devbench.action import accepting
+from devbench.action import accepting, serials
 from devbench.action.accepting import EVERYTHING, Consent
 from devbench.action.commenting import Commenter
 from devbench.action.decision import JobDecision, with_reasons
@@ -29,7 +29,7 @@ from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import Verdict
 
 _FINDINGS = "findings.json"
-_PAGE_DAYS, _PAGE_DAYS_WITH_NEWS = 1, 3
+_PAGE_DAYS = 10
 _MOST_ACCUSED = 5
 """With more pull requests in one run, a comment on each would mostly trouble the innocent."""
 
@@ -39,6 +39,8 @@ def judge() -> None:
     job = Job.from_environment()
     with workflow.debug_logging(), job.logging(), _dispensable("The page"):
         plan = job.plan()
+        if job.event(plan).is_public:
+            serials.conceal(job.results, plan.serials)
         findings = find(job, plan)
         stored.save(findings, job.folder / _FINDINGS)
         if findings.has_verdict:
@@ -51,11 +53,10 @@ def _write_pages(job: Job, plan: Plan, findings: Handover) -> None:
     judgement, context = decision.judgement, decision.context
     if inputs.role != "report":
         stored.write_text(render_light_page(judgement, context), job.results / PAGE)
-    if inputs.role != "measure" and not event.on_enterprise_server:
+    if inputs.role != "measure" and decision.is_news and not event.on_enterprise_server:
         name = replace(inputs.slot, suite=findings.suite).page(event.head)
         stored.write_text(render(judgement, "html", context), job.folder / name)
-        days = _PAGE_DAYS_WITH_NEWS if decision.is_news else _PAGE_DAYS
-        days = min(days, int(inputs.retention_days or 0) or days)
+        days = min(_PAGE_DAYS, int(inputs.retention_days or 0) or _PAGE_DAYS)
         workflow.set_outputs({"page": name, "retention-days": days})
 
 

@@ -1,25 +1,29 @@
-"""The steps that find base: in an artifact, else by building it, else in an older artifact."""
+"""The steps that find base: in a stored build, else by building it, else in an older build."""
 
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from devbench.action import building
-from devbench.action.inputs import Inputs
+from devbench.action.expansions import Expansion
 from devbench.action.job import Job, Plan
 from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
 from devbench.github.baselines import FURTHEST, Baselines, Builds
 from devbench.github.commits import Ancestry, CheckedOutCommit
 from devbench.jobs.request import Request
-from devbench.jobs.run import store_build
 from devbench.payloads.building import BuildError, Credential, fetch
+from devbench.payloads.storing import keep_build, write_build
 from devbench.results import stored
-from devbench.results.build import MANIFEST, Build
+from devbench.results.build import KEPT_MANIFEST, MANIFEST, Build, Manifest
 from devbench.results.bundle import BUILD
 from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
 from devbench.system.errors import DevbenchError
+from devbench.system.masking import masked
+
+_NOT_SHOWN = "<as in the workflow>"
+"""For an input whose text the checkout does not have."""
 
 
 def search() -> None:
@@ -28,12 +32,13 @@ def search() -> None:
     with job.step() as plan:
         inputs = plan.inputs
         request, finder = inputs.request(plan.commit), _Finder(job, plan)
-        how = {"config": inputs.config or None, "build": inputs.build or None}
-        job.amend_outcome(**how, inline=_as_arguments(inputs, request))
-        if plan.stores and inputs.store_build == "true":
-            _store(request, job.build, inputs.build or None)
-            workflow.set_outputs({"build-artifact": inputs.slot.name("build", plan.commit)})
-        finder.find(request if inputs.build else None)
+        build = plan.expansion("build").written or (_NOT_SHOWN if inputs.build else None)
+        job.amend_outcome(
+            config=inputs.config or None, build=build, inline=_as_arguments(plan, request)
+        )
+        if plan.stores and inputs.store_build != "false":
+            _store(job, plan, request)
+        finder.find(request, may_build=bool(inputs.build))
         workflow.set_outputs({"measure": "true", "builds-base": "true" if plan.builds_base else ""})
 
 
@@ -41,18 +46,41 @@ def fall_back() -> None:
     """Base did not build: fetch the nearest artifact."""
     job = Job.from_environment()
     with job.step() as plan:
-        _Finder(job, plan).find(None)
+        _Finder(job, plan).find(plan.inputs.request(plan.commit), may_build=False)
 
 
-def _store(request: Request, folder: Path, command: str | None) -> None:
+def _store(job: Job, plan: Plan, request: Request) -> None:
+    """Make head's build the base of later runs: as an artifact, or in the runner's cache."""
+    inputs, payloads = plan.inputs, _all_payloads(request)
+    if inputs.uploads_build:
+        workspace, public = request.provenance.workspace, job.event(plan).is_public
+        manifest = write_build(payloads, job.build, workspace, plan.commit, public=public).manifest
+    else:
+        manifest = keep_build(payloads, job.build, plan.commit)
+    if inputs.build:
+        command = plan.expansion("build")
+        manifest.command, manifest.command_digest = command.written, command.digest
+    if not plan.expansion("args").is_public:
+        for built in manifest.payloads:
+            built.invocation = None
+    if inputs.uploads_build:
+        stored.save(manifest, job.build / MANIFEST)
+        name = inputs.slot.name("build", plan.commit)
+        workflow.set_outputs(
+            {"build-artifact": name, "retention-days": inputs.build_retention_days}
+        )
+    else:
+        stored.save(manifest, job.results / KEPT_MANIFEST)
+
+
+def _all_payloads(request: Request) -> building.Payloads:
     """A run with `only` still stores all that was built: it hides any earlier one's artifact."""
     try:
-        build = store_build(replace(request, selection=replace(request.selection, only=())), folder)
+        return building.payloads_of(replace(request, selection=replace(request.selection, only=())))
     except DevbenchError:
         if not request.selection.only:
             raise
-        build = store_build(request, folder)
-    stored.save(build.manifest.model_copy(update={"command": command}), folder / MANIFEST)
+        return building.payloads_of(request)
 
 
 class _Finder:
@@ -67,16 +95,15 @@ class _Finder:
         )
         self._baselines = Baselines(self._api, self._ancestry, plan.inputs.slot, job.baseline)
 
-    def find(self, buildable: Request | None) -> None:
-        """With `buildable`, base may be built for that request."""
+    def find(self, request: Request, *, may_build: bool) -> None:
         plan = self._plan
         if plan.inputs.base_dir:
             plan.baseline = Baseline(commit=_commit_in(Path(plan.inputs.base_dir), plan.commit))
         else:
             try:
                 wanted = self._wanted()
-                if not (wanted and buildable and self._get_exactly(wanted, buildable)):
-                    self._get_nearest(wanted)
+                if not (wanted and may_build and self._get_exactly(wanted, request)):
+                    self._get_nearest(wanted, request)
             except ApiError as error:
                 plan.search_error = Code.SEARCH_FAILED(error=str(error))
         if self._has_artifacts and not plan.search_error:
@@ -101,12 +128,14 @@ class _Finder:
         raise DevbenchError(f"baseline: {self._event.repository} has no tag or commit {ref!r}.")
 
     def _get_exactly(self, commit: str, request: Request) -> bool:
-        """Fetch its artifact if that serves, or else its checkout. False if neither can be had."""
+        """Take its stored build if that serves, or else its checkout. False if neither is had."""
         plan, heads = self._plan, building.payloads_of(request)
         try:
             if self._has_artifacts:
+                if self._take_kept(commit, 0, heads):
+                    return True
                 found = self._baselines.fetch(commit, 0)
-                if found and building.serves(Build.open(self._job.baseline / BUILD), heads):
+                if found and self._serves(heads):
                     self._take(*found, commit)
                     return True
                 self._baselines.fetch_results(commit)
@@ -121,23 +150,38 @@ class _Finder:
         plan.baseline, plan.builds_base = self._described(Baseline(commit=commit), commit), True
         return True
 
-    def _get_nearest(self, commit: str | None) -> None:
+    def _get_nearest(self, commit: str | None, request: Request) -> None:
         plan, furthest = self._plan, 0 if self._pinned else FURTHEST
-        if commit and self._has_artifacts and (found := self._baselines.fetch(commit, furthest)):
-            self._take(*found, commit)
+        searched = commit if self._has_artifacts else None
+        if searched and self._take_kept(searched, furthest, building.payloads_of(request)):
+            return
+        if searched and (found := self._baselines.fetch(searched, furthest)):
+            self._take(*found, searched)
         elif self._baselines.refused:
             plan.search_error = self._baselines.refused[0]
         else:
             plan.no_baseline = plan.no_baseline or self._absence(commit)
 
+    def _take_kept(self, commit: str, furthest: int, heads: building.Payloads) -> bool:
+        """Take the nearest baseline whose files are still in this runner's cache."""
+        if self._plan.inputs.store_build == "auto" and self._plan.inputs.build:
+            for baseline in self._baselines.kept(commit, furthest):
+                if self._serves(heads):
+                    self._take(baseline, {}, commit)
+                    return True
+        return False
+
+    def _serves(self, heads: building.Payloads) -> bool:
+        return building.serves(Build.open(self._job.baseline / BUILD), heads)
+
     def _take(self, baseline: Baseline, builds: Builds, wanted: str) -> None:
         plan, slots = self._plan, list(builds)
         plan.baseline = self._described(baseline, wanted)
-        if slots[0].part != plan.inputs.slot.part:
+        if slots and slots[0].part != plan.inputs.slot.part:
             plan.reasons.append(Code.OTHER_PARTS_BUILD())
-        command = Build.open(self._job.baseline / BUILD).manifest.command
-        if command and plan.inputs.build and command != plan.inputs.build:
-            plan.reasons.append(Code.BUILD_CHANGED(base=command, head=plan.inputs.build))
+        if plan.inputs.build:
+            manifest = Build.open(self._job.baseline / BUILD).manifest
+            plan.reasons += _changed_command(manifest, plan.expansion("build"))
         if len(slots) == 1:
             artifact = builds[slots[0]]
             run = ["gh", "run", "download", str(artifact.run_id), "--repo", self._event.repository]
@@ -190,13 +234,28 @@ def _commit_in(base_dir: Path, head: str) -> str | None:
     return checkout.commit if checkout and checkout.commit != head else None
 
 
-def _as_arguments(inputs: Inputs, request: Request) -> list[str]:
+def _changed_command(base: Manifest, head: Expansion) -> list[Reason]:
+    if base.command_digest is None:  # It was stored as it ran, and so is never shown.
+        same, before = base.command in (None, head.expanded), _NOT_SHOWN
+    else:
+        same, before = base.command_digest == head.digest, base.command or _NOT_SHOWN
+    after = head.written or _NOT_SHOWN
+    if before == after:
+        before, after = (
+            f"{before} # {(base.command_digest or '')[:7]}",
+            f"{after} # {head.digest[:7]}",
+        )
+    return [] if same else [Code.BUILD_CHANGED(base=before, head=after)]
+
+
+def _as_arguments(plan: Plan, request: Request) -> list[str]:
     """An inline benchmark, as `devbench run` takes it."""
+    inputs = plan.inputs
     if not inputs.binary:
         return []
-    (benchmark,) = request.suite.config.benchmarks.values()
     options = [("--resource", line) for line in inputs.resources.splitlines()]
     options += [("--library", line) for line in inputs.libraries.splitlines()]
     options += [("--device", device) for device in request.selection.devices]
     words = [word for flag, value in options if value.strip() for word in (flag, value.strip())]
-    return [*words, "--", inputs.binary, *benchmark.args]
+    args = (plan.expansion("args").words or [_NOT_SHOWN]) if inputs.args else []
+    return [masked(word) for word in (*words, "--", inputs.binary, *args)]

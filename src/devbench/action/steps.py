@@ -16,7 +16,9 @@ from devbench.github import workflow
 from devbench.github.workflow import Event
 from devbench.jobs.request import Base, Request, Resumption
 from devbench.report import plain, sentence
+from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
+from devbench.results.history import History, merge
 from devbench.results.reasons import Code, Reason
 
 if TYPE_CHECKING:
@@ -29,6 +31,8 @@ def measure(observer: "Observer") -> None:
     from devbench.jobs.run import run_suite
 
     job, lost = Job.from_environment(), failed_uploads("build")
+    with job.recording_failure():
+        _meet_phones(job)
     with workflow.commands_stopped(), workflow.debug_logging(_print), job.recording_failure():
         if (error := job.outcome().error) and error.code is not Code.JOB_UNFINISHED:
             return
@@ -51,6 +55,26 @@ def measure(observer: "Observer") -> None:
         if not results.cancelled:
             job.phones_in_use.unlink(missing_ok=True)
             job.end(plan.search_error)
+
+
+def _meet_phones(job: Job) -> None:
+    """Note the serials that are to be concealed, and put them back in what was stored."""
+    from devbench.action import serials
+
+    plan, numbers = job.plan(), job.baseline / RESULTS
+    request, is_public = plan.inputs.request(plan.commit), job.event(plan).is_public
+    baseline = numbers.read_text(encoding="utf-8") if numbers.exists() else ""
+    history = plan.history.model_dump_json() if plan.history else ""
+    if not (_may_use_phones(request) and (is_public or serials.has_pseudonyms(baseline + history))):
+        return
+    plan.serials = serials.attached(request.suite.config.ios_tool)
+    for serial in plan.serials if is_public else ():
+        workflow.mask(serial)
+    if baseline:
+        stored.write_text(serials.revealed(baseline, plan.serials), numbers)
+    if history:  # It may have a phone under both names, whose lines `merge` joins.
+        plan.history = merge([History.model_validate_json(serials.revealed(history, plan.serials))])
+    job.save(plan)
 
 
 def restore() -> None:

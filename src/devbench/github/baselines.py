@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from devbench.github.commits import Ancestry
 from devbench.github.names import ArtifactSlot, Kind
 from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
-from devbench.results.build import MANIFEST, Built
+from devbench.results.build import KEPT_MANIFEST, MANIFEST, Built, Manifest
 from devbench.results.bundle import BUILD, RESULTS
-from devbench.results.history import History, merge
+from devbench.results.history import History, merge, side_by_side
 from devbench.results.model import Baseline, Results
 from devbench.results.reasons import Code, Reason
 
@@ -26,8 +27,18 @@ _DEEPEST = 1000
 _NEAR = 3
 """At how many commits other jobs' builds are looked for, which takes a few requests each."""
 _RUNS_SEARCHED = 5
+_CUT_OFF = {Code.SEARCH_FAILED, Code.HISTORY_LEFT_OUT, Code.BASELINE_REFUSED}
 
 Builds = dict[ArtifactSlot, Artifact]
+
+
+@dataclass(frozen=True)
+class _Measured:
+    """What the results artifacts of one slot and commit hold between them."""
+
+    results: Results | None
+    history: History | None
+    kept: Manifest | None
 
 
 class TrustedArtifacts:
@@ -46,14 +57,17 @@ class TrustedArtifacts:
 
     def find(self, slot: ArtifactSlot, kind: Kind, commit: str) -> Artifact | None:
         """The newest trusted artifact of this slot and commit."""
+        return next(self.each(slot, kind, commit), None)
+
+    def each(self, slot: ArtifactSlot, kind: Kind, commit: str) -> Iterator[Artifact]:
+        """Newest first. A commit has several if it was measured again, as by a schedule."""
         for artifact in self._named(slot.name(kind, commit)):
             if artifact.from_fork or artifact.run_id is None:
                 continue
             if artifact.expired:
                 self.saw_expired = True
             elif self._trusts(self._run(artifact.run_id), commit):
-                return artifact
-        return None
+                yield artifact
 
     def builds(self, suite: str, commit: str) -> Builds:
         """The suite's builds in every slot, from the one run likeliest to be a run of this job."""
@@ -90,6 +104,7 @@ class Baselines:
     def __init__(self, api: Api, ancestry: Ancestry, slot: ArtifactSlot, folder: Path) -> None:
         self._api, self._ancestry, self._slot, self._folder = api, ancestry, slot, folder
         self._artifacts = TrustedArtifacts(api)
+        self._measured = lru_cache(maxsize=1)(self._download)
         self._histories: dict[str, list[History]] = {}
         self.refused: list[Reason] = []
         """Why each artifact that was passed over could not be used."""
@@ -113,6 +128,16 @@ class Baselines:
         """Fetch only what was measured at `commit`, for a base whose files come from elsewhere."""
         shutil.rmtree(self._folder, ignore_errors=True)
         self._save_results([self._slot], commit)
+
+    def kept(self, commit: str, furthest: int) -> Iterator[Baseline]:
+        """Fetch in turn, from `commit` back, each baseline whose files stayed on a runner."""
+        for distance, candidate in enumerate(
+            islice(self._ancestry.line_from(commit), furthest + 1)
+        ):
+            if manifest := self._measured(self._slot, candidate).kept:
+                self.fetch_results(candidate)
+                stored.save(manifest, self._folder / BUILD / MANIFEST)
+                yield Baseline(commit=candidate, distance=distance)
 
     def last_measured(self, commit: str) -> str | None:
         """The nearest commit from `commit` back whose build or results are still stored."""
@@ -195,10 +220,10 @@ class Baselines:
 
     def _save_results(self, slots: list[ArtifactSlot], commit: str) -> None:
         """Another part's numbers are left out: its cases are not this job's to miss."""
-        found = (self._results(slot, commit) for slot in slots if slot.part == self._slot.part)
-        parts = [part for part in found if part]
-        histories = [part.history for part in parts if part.history]
-        self._histories[commit] = [_side_by_side(histories)] if histories else []
+        found = [self._measured(slot, commit) for slot in slots if slot.part == self._slot.part]
+        parts = [one.results for one in found if one.results]
+        histories = [one.history for one in found if one.history]
+        self._histories[commit] = [side_by_side(histories)] if histories else []
         if parts:
             results = {(one.key, one.device.id): one for part in parts for one in part.results}
             update = {"results": [*results.values()], "history": None, "baseline": None}
@@ -209,21 +234,29 @@ class Baselines:
         if any(entry.commit == commit for history in known for entry in history.entries):
             return []
         if commit not in self._histories:
-            results = self._results(self._slot, commit)
-            self._histories[commit] = [results.history] if results and results.history else []
+            history = self._measured(self._slot, commit).history
+            self._histories[commit] = [history] if history else []
         return self._histories[commit]
 
-    def _results(self, slot: ArtifactSlot, commit: str) -> Results | None:
-        artifact = self._artifacts.find(slot, "results", commit)
-        if artifact is None:
-            return None
-        limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
-        try:
-            with archive.download(self._api, artifact, limit, scratch) as contents:
-                return contents.read(Results, RESULTS)
-        except BadArtifactError as error:
-            self._pass_over(error)
-            return None
+    def _download(self, slot: ArtifactSlot, commit: str) -> _Measured:
+        """A run that failed or was cancelled uploads too, and must not hide an earlier one."""
+        runs: list[Results] = []
+        kept = None
+        for artifact in self._artifacts.each(slot, "results", commit):
+            limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
+            try:
+                with archive.download(self._api, artifact, limit, scratch) as contents:
+                    results = contents.read(Results, RESULTS)
+                    kept = kept or contents.read(Manifest, KEPT_MANIFEST)
+            except BadArtifactError as error:
+                self._pass_over(error)
+                continue
+            if results and _is_whole(results, commit):
+                runs.insert(0, results)
+                break
+            runs += [results] if results else []
+        histories = [run.history for run in runs if run.history]
+        return _Measured(next(iter(runs), None), merge(histories) if histories else None, kept)
 
     def _pass_over(self, error: BadArtifactError) -> None:
         if isinstance(error, ExpiredError):
@@ -241,10 +274,8 @@ def _complete(builds: Builds) -> bool:
     )
 
 
-def _side_by_side(shards: list[History]) -> History:
-    """One history from those of several shards. `merge` alone keeps one run's lines a commit."""
-    entries = merge(shards).entries
-    order = [entry.commit for entry in entries]
-    aligned = (merge([shard, History(entries=entries)], order) for shard in shards)
-    lines = {line.key: line for shard in aligned for line in shard.lines}
-    return History(entries=entries, lines=[*lines.values()])
+def _is_whole(results: Results, commit: str) -> bool:
+    """Whether its run measured to the end, and had the history to add itself to."""
+    troubles = {reason.code for reason in (*results.reasons, results.no_baseline) if reason}
+    recorded = results.history and any(one.commit == commit for one in results.history.entries)
+    return bool(recorded) and not (results.cancelled or results.no_device or troubles & _CUT_OFF)

@@ -1,40 +1,65 @@
-"""Reading a checkout's workflow files, for the `build` input that they give the action."""
+"""Reading a checkout's workflow files, for the text that they give the action."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Self
 
+from pydantic import BaseModel, Field
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 _FILES = (".github/workflows/*.y*ml", ".github/actions/**/action.y*ml")
+_MAY_TAKE_PART = re.compile(rb"devbench|workflow_call|composite", re.IGNORECASE)
 _NAMING = ("name", "config", "binary", "part")
 
 
-def changed_build(base: Path, head: Path, command: str) -> tuple[str, str] | None:
-    """Base's and head's spelling of `command`, if the two checkouts' workflows differ on it."""
-    before = _commands(base)
-    for use, written in _commands(head).items():
-        may_be_ours = written == command or "${{" in written
-        if may_be_ours and before.get(use, written) != written:
-            return before[use], written
+class WorkflowText(BaseModel):
+    """All that the files give under each name, before GitHub fills in any `${{ }}`."""
+
+    inputs: dict[str, list[str]] = Field(default_factory=dict)
+    variables: dict[str, list[str]] = Field(default_factory=dict)
+
+    @classmethod
+    def read(cls, top: Path, running: str) -> Self:
+        """`running` is the path of the run's workflow."""
+        text = cls()
+        for _, block in _blocks(top, running):
+            for key, found in (("with", text.inputs), ("env", text.variables)):
+                for name, written in _texts(block, key).items():
+                    if written not in found.setdefault(name, []):
+                        found[name].append(written)
+        return text
+
+
+def changed_build(base: Path, head: Path, running: str, written: str) -> str | None:
+    """Base's text for the `build` input that head writes so, if that is another."""
+    before = _commands(base, running)
+    for use, heads in _commands(head, running).items():
+        if heads == written and before.get(use, written) != written:
+            return before[use]
     return None
 
 
-def _commands(top: Path) -> dict[tuple[str, ...], str]:
+def _commands(top: Path, running: str) -> dict[tuple[str | None, ...], str]:
     """Each `build` input, by its file and the inputs that name its suite."""
-    found = {}
-    for path in (path for pattern in _FILES for path in top.glob(pattern)):
+    uses = ((file, _texts(block, "with")) for file, block in _blocks(top, running))
+    return {(file, *map(it.get, _NAMING)): it["build"] for file, it in uses if "build" in it}
+
+
+def _blocks(top: Path, running: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each workflow, job and step that may lead to the action, with its file."""
+    for path in sorted(path for pattern in _FILES for path in top.glob(pattern)):
         with suppress(OSError, YAMLError, ValueError, RecursionError, AttributeError, TypeError):
-            for given in _inputs(YAML(typ="safe").load(path)):
-                if "build" in given:
-                    use = str(path.relative_to(top)), *(str(given.get(key)) for key in _NAMING)
-                    found[use] = str(given["build"]).strip()
-    return found
+            file, data = str(path.relative_to(top)), path.read_bytes()
+            if file == running or _MAY_TAKE_PART.search(data):
+                document = YAML(typ="safe").load(data)
+                jobs = [*document.get("jobs", {}).values(), document.get("runs", {})]
+                steps = [step for job in jobs for step in job.get("steps", [])]
+                yield from ((file, it) for it in [document, *jobs, *steps] if isinstance(it, dict))
 
 
-def _inputs(document: dict[str, dict[str, object]]) -> Iterator[dict[str, object]]:
-    """What each step, and each job that calls a workflow, is given under `with`."""
-    for job in [*document.get("jobs", {}).values(), document.get("runs", {})]:
-        if isinstance(job, dict):
-            yield from (user.get("with") or {} for user in [job, *job.get("steps", [])])
+def _texts(block: dict[str, Any], key: str) -> dict[str, str]:
+    given = block[key] if isinstance(block.get(key), dict) else {}
+    return {str(name): str(value).strip() for name, value in given.items()}

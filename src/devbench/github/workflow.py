@@ -82,6 +82,7 @@ class EventPayload(BaseModel):
     workflow_run: FinishedRun | None = None
     before: str | None = None
     forced: bool = False
+    private: bool = Field(default=False, validation_alias=AliasPath("repository", "private"))
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ class Event:
     branch: str | None = None
     """The one that the workflow runs on; None for a tag or a pull request."""
     subject: Subject | None = None
+    is_public: bool = True
+    """Whether anyone can download the repository's artifacts, and open a pull request on it."""
 
     def about(self, subject: Subject | None) -> Self:
         """This event, as if it had been for the commit that is really measured."""
@@ -173,6 +176,7 @@ def read_event() -> Event:
         api_url=variable("GITHUB_API_URL").rstrip("/"),
         payload=payload,
         branch=ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None,
+        is_public=not payload.private,
     )
 
 
@@ -199,6 +203,11 @@ def write_summary(markdown: str) -> None:
 
 def annotate(level: Literal["notice", "warning", "error"], message: str) -> None:
     _command(f"{level} title=devbench", message[:_ANNOTATION_LIMIT])
+
+
+def mask(value: str) -> None:
+    """Have the runner keep this out of the job's log."""
+    _command("add-mask", value)
 
 
 def _debug(message: str) -> None:

@@ -166,7 +166,7 @@ def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[A
     if not fitting:
         return every, [f"It is built for {abi}, and may not run on {names[0]}."]
     if len(fitting) < len(phones):
-        return [phone.id for phone in fitting], [
+        return list(dict.fromkeys(phone.model or phone.id for phone in fitting)), [
             f"It is built for {abi}, so it will run on {names[1]}."
         ]
     return every, [f"It will run on every phone that is attached; now that is {names[0]}."]

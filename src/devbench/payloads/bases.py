@@ -103,7 +103,9 @@ class FromBuild:
             path: at_hand.get(file.sha256) or self._find(built, path, file.sha256)
             for path, file in built.payload.files.items()
         }
-        symbols = tuple(self._build.blob(table.sha256) for table in built.symbols)
+        symbols = tuple(
+            cache.find(it.sha256) or self._build.blob(it.sha256) for it in built.symbols
+        )
         base = LocalPayload(built.payload, sources, head.workdir, symbols=symbols)
         own = built.invocation if built.params == variant.params else None
         return _beside_head(base, built.version, own, variant, head)

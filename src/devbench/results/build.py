@@ -21,6 +21,8 @@ from devbench.results.stored import FORMAT, Stored
 from devbench.results.units import Better
 
 MANIFEST = "manifest.json"
+KEPT_MANIFEST = "kept-build.json"
+"""Beside a baseline's results: the manifest of a build whose files stayed on the runner."""
 BLOBS = "blobs"
 
 
@@ -71,7 +73,9 @@ class Manifest(Stored):
     format: int = FORMAT
     commit: str | None = None
     command: str | None = None
-    """What built it, where devbench ran that."""
+    """The action's `build`, as the workflow writes it. With no digest it may hold a secret."""
+    command_digest: str | None = None
+    """A hash of that command as it ran, but for its secrets."""
     payloads: list[Built]
 
 

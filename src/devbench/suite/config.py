@@ -45,7 +45,7 @@ class Resource(ConfigSection):
     sha256: f.Sha256 | None = None
     """What the file must hash to. A `url` needs one."""
     store: bool | None = None
-    """Whether the baseline artifact holds it. Default: if it is in the workspace, up to 50 MB."""
+    """Whether a stored build holds it. Default: up to 50 MB, if it is not private."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -130,6 +130,7 @@ class GitHub:
         """The body of each comment as it was created. GitHub tells nobody of an edit."""
         self.quota = math.inf
         """Once the live artifacts have this many bytes, uploads are refused."""
+        self.private = True
         self.server_url = "https://github.com"
         self.ids = itertools.count(100)
 
@@ -180,7 +181,10 @@ class GitHub:
 
     def add_run(self, event, branch="main", sha=None, repository=NAME, payload=None):
         sha = sha or self.repository.resolve(branch)
-        payload = {"repository": describe_repository(NAME)} | (payload or {})
+        payload = {
+            "repository": describe_repository(NAME) | {"private": self.private},
+            **(payload or {}),
+        }
         token = self.token(READ_WRITE if repository == NAME else READ_ONLY)
         ref = f"refs/heads/{branch}"
         run = Run(next(self.ids), event, sha, sha, branch, repository, payload, token, ref)
@@ -256,6 +260,7 @@ class GitHub:
             "GITHUB_SHA": run.sha,
             "GITHUB_REF": run.ref,
             "GITHUB_WORKFLOW_REF": f"{NAME}/{run.workflow}@{run.ref}",
+            "RUNNER_ENVIRONMENT": "self-hosted",
             "ACTIONS_RESULTS_URL": self.url,
             "ACTIONS_RUNTIME_TOKEN": f"e30.{claims}.{secrets.token_hex(24)}",
         }

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, unquote
 
 from tests.rig.github.rest import RefusedError, Reply
@@ -13,7 +14,7 @@ SERVICE = "/twirp/github.actions.results.api.v1.ArtifactService/"
 class Uploads:
     def __init__(self, github):
         self._github = github
-        self._blocks, self._blobs = {}, {}
+        self._blocks, self._blobs, self._days = {}, {}, {}
 
     def call(self, request):
         body = json.loads(request.body)
@@ -33,6 +34,9 @@ class Uploads:
             case "CreateArtifact" if self._github.is_full:
                 return Reply(403, {"msg": "insufficient usage to create artifact"})
             case "CreateArtifact":
+                if expiry := body.get("expires_at"):
+                    left = datetime.fromisoformat(expiry) - datetime.now(UTC)
+                    self._days[path] = round(left / timedelta(days=1))
                 url = f"{self._github.blobs_url}{quote(path)}?sig=signed"
                 return Reply(200, {"ok": True, "signed_upload_url": url})
             case "FinalizeArtifact":
@@ -40,6 +44,7 @@ class Uploads:
                 if body["hash"] != f"sha256:{hashlib.sha256(archive).hexdigest()}":
                     return Reply(400, {"msg": "the hash is not that of the upload"})
                 artifact = self._github.upload(run, name, archive)
+                artifact.days = self._days.pop(path, None)
                 return Reply(200, {"ok": True, "artifact_id": str(artifact.id)})
             case "ListArtifacts":
                 return Reply(200, {"artifacts": [_describe(artifact) for artifact in stored]})

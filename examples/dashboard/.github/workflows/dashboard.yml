@@ -2,6 +2,7 @@
 #
 # A Pages site is public, even that of a private repository, unless Enterprise Cloud restricts it.
 # This one shows your benchmarks' names and numbers, your phones, and the subjects of your commits.
+# So it skips a private repository; to publish one all the same, delete the first line of the `if`.
 # First set Settings > Pages > Source to "GitHub Actions". Each deployment replaces the whole site.
 name: Dashboard
 on:
@@ -13,7 +14,9 @@ permissions: {}
 concurrency: pages
 jobs:
   publish:
-    if: github.event.workflow_run.event == 'push' && github.event.workflow_run.conclusion != 'cancelled'
+    if: >-
+      !github.event.repository.private &&
+      github.event.workflow_run.event == 'push' && github.event.workflow_run.conclusion != 'cancelled'
     runs-on: ubuntu-latest
     permissions: {actions: read, contents: read, pages: write, id-token: write}
     environment: github-pages

@@ -29,3 +29,4 @@ jobs:
       - uses: org/devbench-action@v1
         with:
           build: scripts/build-android # yours; it leaves the program and its libraries in build/
+          forks: true

@@ -26,7 +26,7 @@ jobs:
         with:
           persist-credentials: false
       - run: scripts/build-android # yours; it leaves the program and its libraries in build/
-      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: build
           path: build
@@ -55,7 +55,7 @@ jobs:
       - uses: org/devbench-action@v1
         with:
           role: measure
-          # Head's was downloaded. Base is built here, and only if it has no artifact.
+          # Head's was downloaded. Base is built here, and only if this runner has not kept it.
           build: test -e build/bench || scripts/build-android
           devices: ${{ matrix.phone }}
           part: ${{ matrix.phone }}

@@ -1,6 +1,7 @@
 """Short ways to make results for a test.
 
 judge(results(paired(noisy(100), noisy(130, seed=1))))
+judge(results(tried([trial(base=100, head=130), trial(head=131)])))
 judge(results(result(metric([13, 14, 13])), stored=[result(metric([10, 11, 10]))]))
 """
 
@@ -12,13 +13,16 @@ from devbench.judge import judge
 from devbench.results.model import (
     Baseline,
     DeviceInfo,
+    Failure,
     Launch,
     Measured,
     Metric,
     Policy,
     Result,
     Results,
+    Trial,
 )
+from devbench.results.reasons import Code
 
 PHONE = DeviceInfo(id="R5CT1", model="SM-S911B", kind="android")
 
@@ -39,18 +43,30 @@ def metric(launches, name="decode", unit="ms", better="lower", *, headline=True,
 
 
 def result(*metrics, benchmark="llama", device=PHONE, order=(), conditions=(), **fields):
-    """`order` is the side that went first in each pair; `conditions`, the device's before each."""
-    fields.setdefault("launches", list(_launches(order, conditions)))
-    return Result(benchmark=benchmark, device=device, metrics=list(metrics), **fields)
+    """`order` is the side that went first in each pair; `conditions`, the device's before each.
+
+    Launches beyond `order` were of head alone.
+    """
+    base = fields.get("base")
+    sides = {"head": metrics, "base": base.metrics if base else ()}
+    fields.setdefault("trials", list(_trials(sides, order, conditions, device)))
+    # A result fills its metrics' `launches` from its trials, so it needs metrics of its own.
+    fields["base"] = base and base.model_copy(deep=True)
+    metrics = [each.model_copy() for each in metrics]
+    return Result(benchmark=benchmark, device=device, metrics=metrics, **fields)
 
 
-def _launches(order, conditions):
-    for first, condition in zip_longest(order, conditions):
-        if first is None:
-            yield Launch(side="head", condition=condition)
-        else:
-            yield Launch(side=first, turn="first", condition=condition)
-            yield Launch(side="head" if first == "base" else "base", turn="second")
+def _trials(sides, order, conditions, device):
+    def launch(side, place, condition=None):
+        given = (one for one in sides[side] if not one.is_payload_size)
+        samples = {one.name: it for one in given for it in one.launches[place : place + 1] if it}
+        return Launch(side=side, samples=samples, condition=condition)
+
+    most = max((len(one.launches) for one in sides["head"] if not one.is_payload_size), default=0)
+    for place, (first, condition, _) in enumerate(zip_longest(order, conditions, range(most))):
+        launches = [launch(first or "head", place, condition)]
+        launches += [launch("head" if first == "base" else "base", place)] if first else []
+        yield Trial(design="pair" if first else "alone", device=device.id, launches=launches)
 
 
 def paired(base, head, **fields):
@@ -59,6 +75,34 @@ def paired(base, head, **fields):
     pairs = max(len(each.launches) for each in heads)
     order = random.Random(0).choices(["base", "head"], k=pairs)
     return result(*heads, **{"base": Measured(metrics=bases), "order": order, **fields})
+
+
+def trial(*, device=PHONE, attempt=1, entries=(), seconds=None, **sides):
+    """A pair or a single launch, in the order given: `trial(head=130, base=100)`.
+
+    A side is `decode`'s value, each metric's by its name, or None if it crashed.
+    """
+
+    def launch(side, values):
+        if values is None:
+            crash = Failure(reason=Code.CRASHED(how="exited with status 1"), side=side)
+            return Launch(side=side, failure=crash, seconds=seconds)
+        named = values if isinstance(values, dict) else {"decode": values}
+        return Launch(side=side, samples={name: [named[name]] for name in named}, seconds=seconds)
+
+    return Trial(
+        design="pair" if len(sides) == 2 else "single",
+        device=device.id,
+        attempt=attempt,
+        entries=list(entries),
+        launches=[launch(*each) for each in sides.items()],
+    )
+
+
+def tried(trials, *metrics, **fields):
+    """A result of these trials. `metrics` say what both sides report, if not just `decode`."""
+    metrics = metrics or [metric([])]
+    return result(*metrics, base=Measured(metrics=list(metrics)), trials=list(trials), **fields)
 
 
 def results(*measured, stored=None, **fields):

@@ -45,6 +45,7 @@ def row(verdict, change=0.0, of=None, on=None, base=41.2, **fields):
         "evidence": Evidence.PAIRED,
         "gates": of.gates,
         "pairs": 16,
+        "margin": 0.1,
         "head": base * (1 + change),
         "change": change,
         "low": change - 0.011,
@@ -58,7 +59,7 @@ def lone(verdict, of=None, on=None, **fields):
     return Comparison(on or case(), of, Verdict(verdict), gates=not of or of.gates, **fields)
 
 
-def judged(*rows, baseline=EXACT_BASELINE, loosened=(), creep=(), **fields):
+def judged(*rows, baseline=EXACT_BASELINE, loosened=(), creep=(), is_clear=True, **fields):
     results = {(each.result.key, each.result.device.id): each.result for each in rows}
     part = Results(results=list(results.values()), commit=HEAD, baseline=baseline, **fields)
-    return Judgement((part,), rows, tuple(loosened), tuple(creep))
+    return Judgement((part,), rows, tuple(loosened), tuple(creep), is_clear)

@@ -39,7 +39,7 @@ _TOKEN_SHAPES = (
     r"A[KS]IA[A-Z0-9]{16}",
     r"AIza[\w-]{35}",
     r"ya29\.[\w-]{30,}",
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
+    r"(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+",
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*",
 )
 _SHAPED = re.compile(

@@ -102,3 +102,13 @@ def test_a_run_that_went_wrong_hides_no_history(project, github, fault):
     assert [entry.commit for entry in history.entries][:-1] == commits
     (line,) = [line for line in history.lines if line.metric == "decode"]
     assert line.levels == [100, 101, 102, 103]
+
+
+@pytest.mark.parametrize("build", ["true", "false"])
+def test_a_re_run_keeps_the_history_of_the_artifact_that_it_replaces(project, github, build):
+    pushes = [project.push(100 + number) for number in range(3)]
+    for artifact in github.stored("results")[:-1]:
+        artifact.expired = True
+    project.job(pushes[-1].run, build=build).play()
+    (line,) = [it for it in results_of(project.push(103)).history.lines if it.metric == "decode"]
+    assert line.levels == [100, 101, 102, 103]

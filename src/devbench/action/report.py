@@ -12,6 +12,7 @@ from devbench.action.decision import JobDecision, with_reasons
 from devbench.action.findings import Handover, commenter_for, find, ruling_for
 from devbench.action.gathering import root_of
 from devbench.action.job import Job, Plan, Ruling, context_of, explain, failed_uploads
+from devbench.action.search import carry_history
 from devbench.github import workflow
 from devbench.github.workflow import Event
 from devbench.report import (
@@ -39,6 +40,8 @@ def judge() -> None:
     job = Job.from_environment()
     with workflow.debug_logging(), job.logging(), _dispensable("The page"):
         plan = job.plan()
+        if plan.inputs.role != "report":
+            carry_history(job, plan)
         if job.event(plan).is_public:
             serials.conceal(job.results, plan.serials)
         findings = find(job, plan)

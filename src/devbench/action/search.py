@@ -1,6 +1,7 @@
 """The steps that find base: in a stored build, else by building it, else in an older build."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from devbench.action.expansions import Expansion
 from devbench.action.job import Job, Plan
 from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
-from devbench.github.baselines import FURTHEST, Baselines, Builds
+from devbench.github.baselines import CARRIED, FURTHEST, Baselines, Builds, CarriedHistory
 from devbench.github.commits import Ancestry, CheckedOutCommit
 from devbench.jobs.request import Request
 from devbench.payloads.building import BuildError, Credential, fetch
@@ -47,6 +48,18 @@ def fall_back() -> None:
     job = Job.from_environment()
     with job.step() as plan:
         _Finder(job, plan).find(plan.inputs.request(plan.commit), may_build=False)
+
+
+def carry_history(job: Job, plan: Plan) -> None:
+    """Have a failed run upload the branch's history: a re-run's artifact replaces the first."""
+    event = job.event(plan)
+    if not job.outcome().error or not event.measures_branch or event.on_enterprise_server:
+        return
+    with suppress(DevbenchError):
+        api = job.api(plan)
+        baselines = Baselines(api, Ancestry(api, None), plan.inputs.slot, job.baseline)
+        if history := baselines.history(plan.commit, thorough=False)[0]:
+            stored.save(CarriedHistory(history=history), job.results / CARRIED)
 
 
 def _store(job: Job, plan: Plan, request: Request) -> None:
@@ -220,10 +233,10 @@ class _Finder:
 
     def _history_start(self) -> str | None:
         plan = self._plan
-        if plan.stores and self._event.name != "push":
-            # It is being measured again, and may hold the only history that has not expired.
+        if plan.stores:
+            # If it is being measured again, it may hold the only history that has not expired.
             return plan.commit
-        if plan.stores or plan.inputs.base_dir:
+        if plan.inputs.base_dir:
             return self._ancestry.base_of(plan.commit)
         return plan.baseline.commit if plan.baseline else None
 

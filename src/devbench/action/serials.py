@@ -14,7 +14,6 @@ from functools import cache
 from pathlib import Path
 
 from devbench.devices.selection import PHONES, Inventory
-from devbench.results.bundle import RESULTS
 from devbench.system.choices import IosTool
 
 _PSEUDONYM = re.compile(r"phone-[0-9a-f]{8}")
@@ -45,8 +44,8 @@ def revealed(text: str, serials: Iterable[str]) -> str:
 def conceal(folder: Path, serials: Iterable[str]) -> None:
     """Replace these, and those of the folder's results, in its files and in their names."""
     serials = set(serials)
-    if (folder / RESULTS).exists():
-        serials.update(_stored(json.loads((folder / RESULTS).read_bytes())))
+    for path in folder.glob("*.json"):
+        serials.update(_stored(json.loads(path.read_bytes())))
     # A log's name has a serial with its signs as hyphens.
     spellings = {
         spelling.encode(): pseudonym(serial).encode()

@@ -19,7 +19,9 @@ from devbench.results.bundle import BUILD, RESULTS
 from devbench.results.history import History, merge, side_by_side
 from devbench.results.model import Baseline, Results
 from devbench.results.reasons import Code, Reason
+from devbench.results.stored import FORMAT, Stored
 
+CARRIED = "history.json"
 FURTHEST = 20
 """How many commits before the merge base a baseline may lie."""
 _DEEPEST = 1000
@@ -30,6 +32,13 @@ _RUNS_SEARCHED = 5
 _CUT_OFF = {Code.SEARCH_FAILED, Code.HISTORY_LEFT_OUT, Code.BASELINE_REFUSED}
 
 Builds = dict[ArtifactSlot, Artifact]
+
+
+class CarriedHistory(Stored):
+    """What a run that failed passes on, as its upload may replace the only other copy."""
+
+    format: int = FORMAT
+    history: History
 
 
 @dataclass(frozen=True)
@@ -241,21 +250,26 @@ class Baselines:
     def _download(self, slot: ArtifactSlot, commit: str) -> _Measured:
         """A run that failed or was cancelled uploads too, and must not hide an earlier one."""
         runs: list[Results] = []
-        kept = None
+        carried: list[History] = []
+        kept, whole = None, False
         for artifact in self._artifacts.each(slot, "results", commit):
             limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
             try:
                 with archive.download(self._api, artifact, limit, scratch) as contents:
                     results = contents.read(Results, RESULTS)
                     kept = kept or contents.read(Manifest, KEPT_MANIFEST)
+                    if passed_on := contents.read(CarriedHistory, CARRIED):
+                        carried.append(passed_on.history)
             except BadArtifactError as error:
                 self._pass_over(error)
                 continue
-            if results and _is_whole(results, commit):
+            if results and (whole := _is_whole(results, commit)):
                 runs.insert(0, results)
                 break
             runs += [results] if results else []
         histories = [run.history for run in runs if run.history]
+        # The newest wins a conflict, but a run that was cut short has few points of its own.
+        histories = [*histories, *carried] if whole else [*carried, *histories]
         return _Measured(next(iter(runs), None), merge(histories) if histories else None, kept)
 
     def _pass_over(self, error: BadArtifactError) -> None:

@@ -1,4 +1,4 @@
-"""Culprit the commit that made a suite slower.
+"""Find the commit that made a suite slower.
 
 Builds and each comparison's launches are kept on this machine, so the same command goes on from
 where it was stopped, and gives more time to whatever noise left open.
@@ -95,7 +95,7 @@ class Bisect:
         except _UnusableError as error:
             self._say(words.stepping_over(self._commits[bad], str(error)))
             return None
-        rows = {_key(row): row for row in judgement.comparisons if _key(row) in keys}
+        rows = {key: row for row in judgement.comparisons for key in _answered(row, keys)}
         if not any(row.verdict.compared for row in rows.values()):
             self._say(words.stepping_over(self._commits[bad], words.why_not_compared(judgement)))
             return None
@@ -146,6 +146,14 @@ def _key(row: Comparison) -> _Key:
         row.result.device.pool or row.result.device.id,
         row.metric.name if row.metric else "",
     )
+
+
+def _answered(row: Comparison, keys: set[_Key]) -> set[_Key]:
+    """Equal builds are not launched, so their one row stands for every rank and metric."""
+    case, device, _ = own = _key(row)
+    if row.result.identical:
+        return {key for key in keys if (key[0][:2], key[1]) == (case[:2], device)}
+    return keys & {own}
 
 
 def _slower(judgement: Judgement) -> dict[_Key, Comparison]:

@@ -5,6 +5,7 @@ base does (`stats.failures`). Each way of failing has its own tally, and its own
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from devbench.devices.protocol import Problem
@@ -19,6 +20,8 @@ _MORE_AFTER_A_PASS = 3
 """A streak that can begin at any launch must be this much longer than one from the first."""
 _ENDLESS_STREAK = 20
 """It convicts whatever the other side does: nothing can be measured."""
+_SPOILT_PAIRS = 40
+"""So many in a row convict every side that failed in them, though it passes in between."""
 _CONVICTING_TIMEOUTS = 2
 _OTHER: dict[Side, Side] = {"base": "head", "head": "base"}
 
@@ -38,6 +41,11 @@ class _Tally:
         return evidence(self.records[_OTHER[side]], self.records[side]) * alpha >= 1
 
     @property
+    def has_streak(self) -> bool:
+        """Whether either side failed when it was last tried."""
+        return any(record.streak for record in self.records.values())
+
+    @property
     def may_yet_convict_head(self) -> bool:
         return is_worth_chasing(self.records["base"], self.records["head"])
 
@@ -50,6 +58,7 @@ class Blame:
         self._retries = retries
         self._streak = max(retries + 1, improbable_streak(self._alpha))
         self._launches, self._losses = _Tally(), _Tally()
+        self._pairs = Record()
         self._timeouts: Counter[Side] = Counter()
         self._last: dict[Side, Outcome] = {}
         self._lost: dict[Side, Problem] = {}
@@ -63,8 +72,14 @@ class Blame:
         """Whether head's failures were timeouts or reboots, which take minutes each."""
         return bool(self._timeouts["head"]) or "head" in self._lost
 
-    def add(self, side: Side, outcome: Outcome, entries: tuple[str, ...] = ()) -> None:
-        """Take a launch that ended. A filtered one says nothing of entries beyond `entries`."""
+    def add(self, outcomes: Mapping[Side, Outcome], entries: tuple[str, ...]) -> None:
+        """Take a trial's launches. Filtered ones say nothing of entries beyond `entries`."""
+        if len(outcomes) == 2:
+            self._pairs.add(failed=any(outcome.failure for outcome in outcomes.values()))
+        for side, outcome in outcomes.items():
+            self._add_launch(side, outcome, entries)
+
+    def _add_launch(self, side: Side, outcome: Outcome, entries: tuple[str, ...]) -> None:
         self._losses.records[side].add(failed=False)
         self._launches.records[side].add(failed=outcome.failure is not None)
         if failure := outcome.failure:
@@ -92,6 +107,8 @@ class Blame:
             head = head or self._fails_more_than_base()
         else:
             head = head or self._keeps_failing("head")
+        if paired and not (base or head) and self._pairs.streak >= _SPOILT_PAIRS:
+            return dict(self._last)
         sides: dict[Side, Outcome | None] = {"base": base, "head": head}
         return {side: outcome for side, outcome in sides.items() if outcome}
 
@@ -108,7 +125,7 @@ class Blame:
     def needs_launch(self, *, paired: bool) -> bool:
         """Whether a failure is to be retried or chased, whatever the budget."""
         base, head = self._launches.records.values()
-        if head.streak or (paired and base.streak):
+        if head.streak or (paired and (base.streak or self._losses.has_streak)):
             return True
         return paired and not self._timeouts["head"] and self._launches.may_yet_convict_head
 
@@ -136,13 +153,16 @@ class Blame:
         """Whether head fails an entry more than base does, beyond chance."""
         return self._is_proved(self._entry_tally(rank, name))
 
-    @property
-    def doubts(self) -> list[Reason]:
+    @staticmethod
+    def doubts(pool: Sequence["Blame"]) -> list[Reason]:
         """Timeouts are too dear to chase to a proof, but head's alone are no pass."""
-        base, head = self._launches.records.values()
-        if self._timeouts["head"] < _CONVICTING_TIMEOUTS or base.failures or not base.launches:
+        sound = [one for one in pool if one._launches.records["base"].launches]
+        sound = [one for one in sound if not one._launches.records["base"].failures]
+        timeouts = sum(one._timeouts["head"] for one in sound)
+        launches = sum(one._launches.records["head"].launches for one in sound)
+        if timeouts < _CONVICTING_TIMEOUTS:
             return []
-        return [Code.HEAD_HANGS(timeouts=self._timeouts["head"], launches=head.launches)]
+        return [Code.HEAD_HANGS(timeouts=timeouts, launches=launches)]
 
     @property
     def count(self) -> list[Reason]:

@@ -65,6 +65,8 @@ class CaseRun:
         self._open: deque[OpenTrial] = deque()
         self._filter_failed = any(Code.FILTER_FAILED() in one.reasons for one in case.earlier)
         self._own_failures = 0
+        self._unfit: set[str] = set()
+        """The phones on which base fails, while a twin may still run it."""
         self._convicted: set[Side] = set()
         self._notes: list[Reason] = [case.unpaired] if case.unpaired else []
         self.task = Task(
@@ -161,7 +163,7 @@ class CaseRun:
         self._recorder.add_sizes()
         notes = [*self._notes, *([Code.FILTER_FAILED()] if self._filter_failed else [])]
         if "head" not in self._convicted:
-            notes += [doubt for blame in self.blames.values() for doubt in blame.doubts]
+            notes += Blame.doubts(list(self.blames.values()))
         for result in results:
             # Where one rank failed, it alone holds the failure.
             result.state = result.state if result.failure else self.state or State()
@@ -176,6 +178,8 @@ class CaseRun:
 
     def _follow_up(self, phone: str) -> Step | None:
         blame, paired = self.blames[phone], self.task.paired
+        if phone in self._unfit:
+            return None
         if paired and (side := blame.side_to_probe()):
             return Step("alone", side=side)
         if self._part.launches:
@@ -239,12 +243,12 @@ class CaseRun:
         self, phone: str, outcomes: Mapping[Side, Outcome], entries: tuple[str, ...]
     ) -> None:
         blame = self.blames[phone]
-        for side, outcome in outcomes.items():
-            blame.add(side, outcome, entries)
+        blame.add(outcomes, entries)
         sides = blame.convicted(paired=self.task.paired)
         if (base := sides.get("base")) and base.failure and len(self.task.phones) > 1:
             # It may be this phone that is at fault, so its twins get their turn.
             self.task.phones.discard(phone)
+            self._unfit.add(phone)
             self._notes.append(Code.FAILS_ON_TWIN(id=phone, failure=base.failure.reason))
         elif sides:
             self._convict(phone, sides)

@@ -27,10 +27,15 @@ class Dispatcher:
         )
         self._changed = threading.Condition()
         self._present = {case: set(case.task.phones) for case in cases}
-        """The phones that have not yet left each case."""
+        """The phones that have not yet left each case, until the last one has."""
         self._served: set[CaseRun] = set()
         """The cases that some phone has given all that it could."""
+        self._faults: dict[CaseRun, Reason] = {}
+        """Why the last phone that failed a case did so."""
         self._waiting: dict[str, Callable[[], None]] = {}
+        """The phones that cannot launch yet, each with a way to dismiss it."""
+        self._idle: set[str] = set()
+        """The phones for which there was no trial, since the last one ended."""
         for case in cases:
             self._scheduler.hear(case.task)
 
@@ -42,8 +47,9 @@ class Dispatcher:
             return self._scheduler.next(phone, seconds) is not None
 
     def expect(self, phone: str, dismiss: Callable[[], None]) -> None:
-        """Until it first asks for a trial, a phone is dismissed if its twins finish its work."""
-        self._waiting[phone] = dismiss
+        """Until it next asks for a trial, a phone is dismissed if its twins finish its work."""
+        with self._changed:
+            self._waiting[phone] = dismiss
 
     @contextmanager
     def changing(self, case: CaseRun) -> Iterator[None]:
@@ -65,17 +71,21 @@ class Dispatcher:
             while True:
                 check()
                 self._skip_after_hangs(phone, left := seconds_left())
-                if (chosen := self._scheduler.next(phone, left)) or not self._may_come(phone, left):
+                if chosen := self._scheduler.next(phone, left):
+                    chosen[0].under_way.append(chosen[1])
+                    self._idle.discard(phone)
+                    break
+                self._idle.add(phone)
+                if not self._may_come(phone, left):
                     break
                 self._changed.wait(0.2)
-            if chosen:
-                chosen[0].under_way.append(chosen[1])
         try:
             yield chosen and (self._cases[chosen[0]], chosen[1])
         finally:
             with self._changed:
                 if chosen:
                     chosen[0].under_way.remove(chosen[1])
+                    self._idle.clear()
                 self._changed.notify_all()
 
     def progress(self, phone: str) -> tuple[int, int]:
@@ -85,24 +95,31 @@ class Dispatcher:
             return sum(bool(case.state) or case.task.whole > 0 for case in cases), len(cases)
 
     def leave(self, phone: str, cases: Sequence[CaseRun], fault: Reason | None) -> list[CaseRun]:
-        """Take a phone off these cases. Return those that it was the last to leave, now ended."""
+        """Take a phone off these cases. Return all that no phone is left on, now ended."""
         with self._changed:
             self._waiting.pop(phone, None)
-            cases = [case for case in cases if phone in self._present[case]]
+            self._changed.notify_all()
             for case in cases:
+                if phone not in self._present.get(case, ()):
+                    continue
                 self._present[case].discard(phone)
                 if fault:
                     case.task.phones.discard(phone)
+                    self._faults[case] = fault
+                    self._idle.clear()
                 elif phone in case.task.phones:
                     self._served.add(case)
-            self._dismiss_the_idle()
-            # After a bug of ours, no twin's numbers can be trusted to make up for it.
-            is_ours = fault and fault.code is Code.BUG
-            last = [case for case in cases if is_ours or not self._present[case]]
+            if fault and fault.code is Code.BUG:
+                # No twin's numbers can be trusted to make up for it.
+                for case in cases:
+                    if self._present.pop(case, None) is not None:
+                        case.end(State.unavailable(fault))
+            self._dismiss_the_needless()
+            last = [case for case, phones in self._present.items() if not phones]
             unfinished = self._scheduler.unfinished() if last else set()
             for case in last:
-                case.end(self._ending(case, fault, unfinished=case.task in unfinished))
-            self._changed.notify_all()
+                case.end(self._ending(case, unfinished=case.task in unfinished))
+                del self._present[case]
             return last
 
     def judged(self, cases: Sequence[CaseRun]) -> Judgement | None:
@@ -114,23 +131,30 @@ class Dispatcher:
             results = [result for case in self._cases.values() for result in case.results]
             return judge(self._part.model_copy(update={"results": results}))
 
-    def _ending(self, case: CaseRun, fault: Reason | None, *, unfinished: bool) -> State:
-        is_ours = fault and fault.code is Code.BUG
-        if fault and (is_ours or (unfinished and case not in self._served)):
-            return State.unavailable(fault)
+    def _ending(self, case: CaseRun, *, unfinished: bool) -> State:
+        if unfinished and case in self._faults and case not in self._served:
+            return State.unavailable(self._faults[case])
         if unfinished:
             return State(ending="budget")
         return State(ending="launches" if self._part.launches else "decided")
 
     def _may_come(self, phone: str, left: float) -> bool:
         """Another model's trial can make a lead; and a twin's can end in a fault."""
-        busy = (task for task in self._cases if task.under_way)
-        return any(left > 0 or phone in task.phones for task in busy)
+        has_time = left + (self._part.confirm or 0.0) > 0
+        return any(
+            has_time or phone in case.task.phones
+            for case, phones in self._present.items()
+            if phones - self._idle - self._waiting.keys()
+        )
 
-    def _dismiss_the_idle(self) -> None:
+    def _dismiss_the_needless(self) -> None:
+        """A phone that a launch may have taken down is waited for: it has that to answer."""
         for phone, dismiss in list(self._waiting.items()):
-            cases = self.cases_of(phone)
-            if all(case in self._served or case.state for case in cases):
+            cases = [case for case in self.cases_of(phone) if phone in self._present.get(case, ())]
+            if all(
+                case.state or (case in self._served and not case.task.follow_up(phone))
+                for case in cases
+            ):
                 del self._waiting[phone]
                 for case in cases:
                     self._present[case].discard(phone)

@@ -49,7 +49,7 @@ class Launcher:
         """What the report should say of how it was staged and launched."""
         uncounted = (
             Code.LAUNCH_NOTE(text=text) if which in self._counted else Code.NEVER_COUNTED(text=text)
-            for which, text in self._uncounted.items()
+            for which, text in self._uncounted.copy().items()
         )
         return [*self._reasons, *uncounted, *(self._guard.reasons if self._guard else ())]
 

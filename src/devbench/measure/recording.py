@@ -21,7 +21,7 @@ MOST_SAMPLES = 1001
 """Kept of one metric in one launch. Of more, so many quantiles are kept."""
 MOST_SAMPLES_OF_A_RUN = 1_000_000
 _OF_FAILURES = Code.HEAD_FAILS_MORE, Code.HEAD_HANGS, Code.FAILS_ON_TWIN, Code.COPIES_FAILED
-"""Reasons that a later attempt finds anew, or not."""
+"""Reasons that an attempt which tries a failure again finds anew, or not."""
 
 
 class Recorder:
@@ -42,7 +42,9 @@ class Recorder:
         return [self._results[rank] for rank in sorted(self._results, key=_rank_order)]
 
     def at_least_one(self) -> list[Result]:
-        """For a case that ended before any rank reported."""
+        """Leave out the ranks that are known only from launches in which another failed."""
+        told = {rank: one for rank, one in self._results.items() if _tells_anything(one)}
+        self._results = told or self._results
         return self.results or [self.result(None)]
 
     def result(self, rank: Rank) -> Result:
@@ -147,7 +149,8 @@ class Recorder:
         result = earlier.model_copy(deep=True)
         fresh = self._case.new_result()
         result.device, result.twins, result.question = fresh.device, fresh.twins, fresh.question
-        result.reasons = [one for one in result.reasons if one.code not in _OF_FAILURES]
+        if any(one.has_failures for one in self._case.earlier):
+            result.reasons = [one for one in result.reasons if one.code not in _OF_FAILURES]
         for side in filter(None, (result, result.base)):
             side.state = State()
             side.errors = {} if earlier.has_failures else side.errors
@@ -255,6 +258,11 @@ def bound_samples(results: Sequence[Result]) -> None:
         most //= 2
     for samples, unit in launches:
         samples[:] = _kept(samples, unit, most)
+
+
+def _tells_anything(result: Result) -> bool:
+    lost_its_metrics = result.pairs and result.base and result.base.metrics
+    return bool(result.failure or result.metrics or result.errors or lost_its_metrics)
 
 
 def _too_few(metric: Metric, statistic: str, samples: int) -> Reason:

@@ -57,6 +57,7 @@ class Worker:
         self._is_needed = queue.has_work(self._phone, math.inf)
         queue.expect(self._phone, self._dismiss)
         self._cancelled = threading.Event()
+        self._if_dismissed = Code.TWIN_NOT_FREE(device=self.name)
         self._is_dismissed = False
         self._recoveries = 0
         self._activity = ""
@@ -90,6 +91,7 @@ class Worker:
 
     def _dismiss(self) -> None:
         self._is_dismissed = True
+        self._cancelled.set()
         threading.Thread(target=self.cancel, daemon=True).start()
 
     def _measure(self) -> None:
@@ -98,6 +100,7 @@ class Worker:
             pass
         ended = self._queue.leave(self._phone, self._cases, None)
         wants_profiles = self._settings.profiles and not self._settings.debug
+        ended = [case for case in ended if self._phone in case.launchers]
         if wants_profiles and (judgement := self._queue.judged(ended)):
             left = max(self._cooler.seconds_left if self._is_limited else 0.0, 0.0)
             time = self._settings.clock, left + profiling.BUDGET_SHARE * self._budget
@@ -110,7 +113,7 @@ class Worker:
         if not fault or any(case.state and case.state.fault == fault for case in cases):
             return
         if fault.code is Code.CANCELLED:
-            self.notes += [Code.TWIN_NOT_FREE(device=self.name)] * self._is_dismissed
+            self.notes += [self._if_dismissed] * self._is_dismissed
         elif any(len(case.launchers) > 1 for case in cases):
             self.notes.append(Code.TWIN_LEFT_OUT(device=self.name, fault=fault))
         else:
@@ -143,6 +146,10 @@ class Worker:
                 lost = self._after_fault(case, error)
             except DevbenchError as error:  # It asks for what this device lacks, such as a core.
                 self._leave([case], Code.DEVICE_UNFIT(error=str(error)))
+            if lost:
+                fault = device_fault(lost.problem)
+                self._if_dismissed = Code.TWIN_LEFT_OUT(device=self.name, fault=fault)
+                self._queue.expect(self._phone, self._dismiss)
         if lost:
             self._recover(lost)
         return True

@@ -7,6 +7,8 @@ from textwrap import dedent
 import pytest
 
 from devbench.cli import main
+from devbench.report import sentence
+from devbench.results.bundle import open_bundle
 
 
 def reports(value, metric="decode", unit="ms"):
@@ -69,3 +71,15 @@ class Project:
 
     def results(self, bundle="devbench-out"):
         return json.loads((self.root / bundle / "results.json").read_text())
+
+    def stored(self, bundle="devbench-out"):
+        return open_bundle(self.root / bundle).results
+
+    def result(self, bundle="devbench-out"):
+        (result,) = self.stored(bundle).results
+        return result
+
+
+def notes(holder):
+    """What a report says of a result, or of a whole run."""
+    return " ".join(map(sentence, holder.reasons))

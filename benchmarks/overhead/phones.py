@@ -1,9 +1,11 @@
 """What devbench adds to bare adb, on the test phones.
 
-    scripts/rig phones
-    scripts/isolated .venv/bin/python -m benchmarks.overhead.phones [launches|staging|phones]...
+    scripts/rig phones act
+    scripts/isolated .venv/bin/python -m benchmarks.overhead.phones [PART]...
 
-The two sides of each ratio take turns, and their medians are compared. It takes about five
+The parts are launches, staging, phones and pool.
+
+The two sides of each ratio take turns, and their medians are compared. It takes about ten
 minutes and 4 GB of memory for the phones' disks. Exits with 1 if a target is missed.
 
 devbench starts from bytecode, as it does once pip has installed it. A first run, which is not
@@ -22,6 +24,7 @@ from pathlib import Path
 
 from devbench.jobs.request import Provenance, Request, Selection, Settings
 from devbench.jobs.run import Observer, run_suite
+from devbench.results.bundle import open_bundle
 from devbench.suite import load_suite
 from tests.rig.needs import ROOT
 from tests.rig.phones import Lab
@@ -30,6 +33,15 @@ ROUNDS = 3
 LAUNCHES = 200
 MB = 10**6
 MODEL_BYTES = 1000 * MB
+WAITS = """
+#include <benchmark/benchmark.h>
+#include <unistd.h>
+static void Wait(benchmark::State& state) {
+  for (auto _ : state) usleep(state.range(0) * 1000);
+}
+BENCHMARK(Wait)->Arg(400)->Arg(600)->Iterations(1)->UseRealTime();
+BENCHMARK_MAIN();
+"""
 
 
 def timed(work):
@@ -50,7 +62,7 @@ def in_turns(ours, theirs):
 def write_suite(folder, script, **settings):
     (folder / "bench").write_text(f"#!/system/bin/sh\n{script}\n")
     (folder / "bench").chmod(0o755)
-    config = {"benchmarks": {"bench": {"binary": "bench", **settings}}}
+    config = {"benchmarks": {"bench": {"binary": "bench", **settings}}, "pool": False}
     (folder / "devbench.yml").write_text(json.dumps(config))
 
 
@@ -64,8 +76,8 @@ def devbench_run(folder, launches, phones):
     process.returncode = status
     if status != 0:
         sys.exit((folder / "log").read_text())
-    results = json.loads((folder / "devbench-out/results.json").read_text())["results"]
-    if [len(result["conditions"]) for result in results] != [launches] * len(phones):
+    results = open_bundle(folder / "devbench-out").results.results
+    if [len(result.conditions) for result in results] != [launches] * len(phones):
         sys.exit(f"Not every launch was made: {(folder / 'log').read_text()}")
     return usage.ru_maxrss * 1024
 
@@ -83,8 +95,8 @@ def launches(lab, folder):
     ours, bare = in_turns(
         lambda: timed(lambda: devbench_run(folder, LAUNCHES, [phone])), lambda: timed(bare_loop)
     )
-    (result,) = json.loads((folder / "devbench-out/results.json").read_text())["results"]
-    if not all(launch.get("capped") is False for launch in result["launches"]):
+    (result,) = open_bundle(folder / "devbench-out").results.results
+    if not all(launch.capped is False for launch in result.launches):
         sys.exit("The clocks were not read around every launch.")
     yield f"{LAUNCHES} launches: {ours:.1f} s, adb shell {bare:.1f} s", ours / bare, 1.15
 
@@ -158,8 +170,39 @@ def phones(lab, folder):
     yield f"4 phones: {many:.1f} s, 1 phone {one:.1f} s", many / one, 1.25
 
 
+def write_waiting_suite(folder):
+    """Two builds of a Google Benchmark program that only waits, and so needs no core of its own."""
+    rig = ROOT / ".rig/act"
+    library = rig / "workloads/libbenchmark.so.1"
+    benchmark = {"binary": "bench", "resources": {"library": library.name}, "matrix": {"n": [1, 2]}}
+    for side, level in ((folder / "base", "-O1"), (folder, "-O2")):
+        side.mkdir(exist_ok=True)
+        shutil.copy(library, side)
+        compiler = ["c++", level, "-I", rig / "conda/include", "-xc++", "-", "-xnone", library]
+        subprocess.run([*compiler, "-o", side / "bench"], input=WAITS, text=True, check=True)
+        (side / "devbench.yml").write_text(json.dumps({"benchmarks": {"wait": benchmark}}))
+
+
+def pool(lab, folder):
+    three = [lab.phone() for _ in range(3)]
+    write_waiting_suite(folder)
+
+    def verdict(phones, *args):
+        command = [Path(sys.executable).with_name("devbench"), "run", "--base-dir=base", *args]
+        command += [f"--device={phone.serial}" for phone in phones]
+        ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if not (args or ran.stdout.startswith("✅")):
+            sys.exit(ran.stdout + ran.stderr)
+
+    verdict(three, "--launches=3")
+    many, one = in_turns(
+        lambda: timed(lambda: verdict(three)), lambda: timed(lambda: verdict(three[:1]))
+    )
+    yield f"a verdict on 3 like phones: {many:.1f} s, on 1 {one:.1f} s", many / one, 0.45
+
+
 def main():
-    parts = {part.__name__: part for part in (launches, staging, phones)}
+    parts = {part.__name__: part for part in (launches, staging, phones, pool)}
     missed = False
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch, Lab(ROOT / ".rig/phones", scratch) as lab:

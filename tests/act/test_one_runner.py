@@ -38,7 +38,7 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     mended = project.change_to("mended")
     assert act.run(github.pull_request(pull)).jobs == PASSED
     assert github.comments == [comment]
-    assert title(comment.body) == "✅ No Regressions"
+    assert title(comment.body).startswith("✅ No Regression")
     assert mended[:7] in comment.body
     assert "pairs" in row(comment.body, "Pixel 8")
 

@@ -31,7 +31,7 @@ def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, githu
     ]
 
     project.pull_request(100)
-    assert "✅ No Regressions" in project.comment
+    assert "✅ No Regression Over 10%" in project.comment
     assert "❌" not in project.comment
 
     crash = project.pull_request(files={"bench": "#!/bin/sh\necho out of memory >&2\nexit 3\n"})

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from devbench.judge.shares import alpha_of
 from devbench.results.model import ALPHA
 from tests.action.project import program, results_of, suite
 
@@ -37,7 +38,7 @@ def test_three_jobs_share_one_comment_and_one_promise(project, github):
     jobs = measure(project, run)
     assert {request.method for request in github.requests} == {"GET"}
     assert [(job.status, job.summary) for job in jobs] == [(0, "")] * 3
-    assert sum(results_of(job).results[0].alpha for job in jobs) <= ALPHA * 1.000001
+    assert sum(alpha_of(results_of(job)) for job in jobs) <= ALPHA * 1.000001
 
     reporter = project.reporter(run, parts=PARTS, fail_on="regressed")
     assert (reporter.status, reporter.outputs["regressions"]) == (1, "3")

@@ -25,7 +25,7 @@ def test_on_change_sends_none_for_a_clean_change_and_one_for_a_regression(projec
 def test_a_verdict_that_turns_bad_is_posted_anew_in_place_of_the_old(project, github):
     for milliseconds in (100, 130, 130):
         project.pull_request(milliseconds)
-    assert titles(github) == ["✅ No Regressions", "❌ 1 Regression"]
+    assert titles(github) == ["✅ No Regression Over 10%", "❌ 1 Regression"]
     assert "❌" in project.comment
 
 

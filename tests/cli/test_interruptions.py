@@ -56,7 +56,7 @@ def state_of(folder):
     (built,) = bundle.build.manifest.payloads
     (program,) = (bundle.build.blob(file.sha256).read_text() for file in built.blobs)
     title = headline(judge(bundle.results))
-    assert title == ("❌ 1 Regression" if "130.1" in program else "✅ No Regressions")
+    assert title.startswith("❌ 1 Regression" if "130.1" in program else "✅ No Regression")
     return "new" if "130.1" in program else "old"
 
 

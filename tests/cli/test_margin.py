@@ -22,8 +22,8 @@ def test_a_resumed_attempt_takes_its_own_margin(project):
     project.store_baseline()
     project.program(reports(10.1))
     project.against_baseline("--out", "first", "--launches", "3", "--margin", "10%")
-    project.against_baseline("--resume", "first", "--launches", "3", "--margin", "20%")
-    assert project.results()["results"][0]["attempts"] == 2
+    project.against_baseline("--resume", "first", "--launches", "4", "--margin", "20%")
+    assert project.result().attempts == 2
     assert margins(project.root / "devbench-out") == {"decode": 0.2}
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from devbench.system.cache import cache_dir
 from tests.payloads.repository import Repository, snapshot
 from tests.rig.phones import lab  # noqa: F401
 from tests.user import reports
@@ -149,6 +150,16 @@ def test_bisect_gives_a_range_where_the_culprits_parent_does_not_build(project, 
     commits = history.make(4, {3: 1.3}, broken={2})
     report = bisect(project, commits[0], "--format", "json").report
     assert (report["culprits"], report["exact"]) == (commits[2:4], False)
+
+
+def test_bisect_finds_a_5_per_cent_slowdown_and_launches_no_equal_builds(project, history, lab):  # noqa: F811
+    lab.phone()
+    commits = history.make(4, {3: 1.05})
+    ran = bisect(project, commits[0], "--format", "json", device="android")
+    assert (ran.report["culprits"], ran.report["skipped"]) == ([commits[3]], [])
+    assert "2 commits before it: unchanged" in ran.err
+    (step,) = cache_dir().glob(f"bisect/*/step-{commits[0][:12]}-{commits[2][:12]}")
+    assert project.result(step).trials == []
 
 
 def test_bisect_first_proves_that_the_ends_differ(project, history):

@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from devbench.report import sentence
 from tests.user import reports
 
 
@@ -101,7 +102,7 @@ def test_a_changed_model_that_no_artifact_holds_is_paired_from_the_cache(project
     monkeypatch.setenv("DEVBENCH_CACHE_DIR", str(project.root / "another runner"))
     row = project.against_baseline().row()
     assert (row["verdict"], row["evidence"]) == ("suspect", "stored")
-    assert "model.bin is neither in its build nor" in project.results()["results"][0]["unpaired"]
+    assert "model.bin is neither in its build nor" in sentence(project.result().unpaired)
 
 
 def test_a_damaged_build_is_never_launched(baseline):
@@ -119,7 +120,7 @@ def test_base_is_lent_a_resource_that_only_head_declares(project):
     project.write("size", "100.")
     project.config("args: '{size}'", "resources: {size: size}")
     project.against_baseline()
-    assert project.results()["results"][0]["base"]["metrics"][0]["launches"][0] == [100.1]
+    assert project.result().base.metrics[0].launches[0] == [100.1]
 
 
 def test_a_new_matrix_value_is_paired_unless_it_chooses_a_file(project):
@@ -158,7 +159,7 @@ def test_a_command_on_path_is_paired_only_through_a_checkout(project):
 def test_a_base_that_runs_heads_code_is_pointed_out(project):
     def notes(*args):
         project.devbench("run", "--device", "host", "--launches", "1", *args)
-        return " ".join(project.results()["results"][0]["notes"])
+        return " ".join(map(sentence, project.result().reasons))
 
     project.program(reports(1))
     project.program(reports(2), name="old/bench")
@@ -213,7 +214,7 @@ def test_a_users_own_pattern_reads_a_file_that_the_program_writes(project):
     project.program("echo 'took 41.5 ms' > out.txt")
     project.config("results: out.txt", r"metrics: {decode: {regex: 'took ([\d.]+)', unit: ms}}")
     assert project.devbench("run", "--launches", "2").status == 0
-    assert project.results()["results"][0]["metrics"][0]["launches"] == [[41.5], [41.5]]
+    assert project.result().metrics[0].launches == [[41.5], [41.5]]
 
 
 def test_settings_that_match_no_metric_are_pointed_out(project):
@@ -282,7 +283,7 @@ def test_a_cancelled_run_keeps_what_it_measured(project, number):
             time.sleep(0.02)
         process.send_signal(number)
     assert process.returncode == 130
-    assert project.results()["results"][0]["metrics"][0]["launches"] == [[1]]
+    assert project.result().metrics[0].launches == [[1]]
 
 
 def test_a_closed_pipe_changes_neither_the_results_nor_the_exit_status(project):
@@ -293,7 +294,7 @@ def test_a_closed_pipe_changes_neither_the_results_nor_the_exit_status(project):
     command = [sys.executable, "-m", "devbench", "run", "--launches", "2"]
     with os.fdopen(writer, "wb") as pipe:
         assert subprocess.call(command, stdout=pipe, stderr=pipe) == 0
-    assert project.results()["results"][0]["metrics"][0]["launches"] == [[1], [1]]
+    assert project.result().metrics[0].launches == [[1], [1]]
 
 
 def test_redirected_data_is_utf_8_in_any_locale(project, monkeypatch):

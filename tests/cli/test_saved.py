@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from devbench.results.model import Results
 from tests.user import reports
 
 
@@ -89,7 +90,7 @@ def test_bad_input_is_named(project, args, message):
     save(project, "mb", decode=(1, "MB"))
     project.write("prose", "All done.")
     project.write("empty", "")
-    project.write("newer.json", '{"format": 3, "cases": []}')
+    project.write("newer.json", '{"format": 99, "cases": []}')
     project.write("cut.json", '{"format": 1, "results": [{"bench')
     ran = project.devbench(*args)
     assert ran.status == 2
@@ -105,7 +106,9 @@ def test_a_report_on_stored_numbers_says_why_its_intervals_are_wide(project):
 
 def test_reading_a_bundle_gives_its_results(project):
     bundle = side(project, "base", decode=(20, "ms"))
-    assert project.devbench("read", bundle).report == project.results(bundle)
+    printed = project.devbench("read", bundle).report
+    assert Results.model_validate(printed) == project.stored(bundle)
+    assert printed["results"][0]["metrics"][0]["launches"][0] == [20]
 
 
 def test_reading_replaces_neither_its_input_nor_the_results_of_a_build(project):

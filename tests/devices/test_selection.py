@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.rig.phones import lab  # noqa: F401
-from tests.user import reports
+from tests.user import notes, reports
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_an_absent_phone_is_unavailable_unless_it_is_optional(project, phones):
         """,
     )
     assert used(project) == {"PIXEL8": "new", "GONE1": "unavailable"}
-    assert any("spare is optional" in note for note in project.results()["notes"])
+    assert "spare is optional" in notes(project.stored())
     ran = project.devbench("run", "--device", "spare")
     assert ran.status == 3
     assert "No attached phone has the serial or model GONE2" in ran.err
@@ -61,15 +61,15 @@ def test_with_no_phone_nothing_runs_on_the_host(project, lab):  # noqa: F811
     assert not (project.root / "ran").exists()
 
 
-def test_an_identical_payload_is_not_launched_on_a_phone_that_passed(project, phones):
+def test_an_identical_payload_is_not_launched(project, phones):
     project.store_baseline("--device", "PIXEL8", "./bench")
     ran = project.against_baseline("./bench")
     rows = [row for row in ran.report["comparisons"] if row["gates"]]
     assert [(row["device_id"], row["verdict"], row["evidence"], row["head"]) for row in rows] == [
         ("PIXEL8", "unchanged", "identical", 100.1),
-        ("R5CT1", "unchanged", "paired", pytest.approx(100.1)),
+        ("R5CT1", "unchanged", "identical", None),
     ]
-    assert [log.name for log in (project.root / "devbench-out/logs").glob("*PIXEL8*")] == []
+    assert [log.name for log in (project.root / "devbench-out/logs").glob("[0-9]*")] == []
     edited = project.against_baseline("--device", "PIXEL8", "./bench", "another-argument")
     assert edited.row()["evidence"] == "paired"
     keys = {"binary": "bench", "metrics": {"decode": {"statistic": "max"}}}
@@ -82,7 +82,7 @@ def test_a_phone_that_base_had_and_is_gone_is_named(project, phones, monkeypatch
     project.store_baseline("./bench")
     monkeypatch.setenv("ANDROID_SERIAL", "R5CT1")
     project.against_baseline("./bench")
-    assert "also measured on Pixel 8 (PIXEL8)" in project.results()["notes"][0]
+    assert "also measured on Pixel 8 (PIXEL8)" in notes(project.stored())
 
 
 def test_a_phone_that_dropped_off_the_bus_is_unavailable_until_base_lacks_it(project, phones, lab):  # noqa: F811

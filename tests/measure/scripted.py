@@ -1,22 +1,25 @@
-"""A device whose launches are a function, on a clock that only they and pauses move."""
+"""Phones whose launches are a function, each on a clock that only they and pauses move."""
 
 import contextlib
 import json
+import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from devbench.devices.protocol import Attached, Exit
 from devbench.devices.selection import Target
+from devbench.jobs.assignment import pools
 from devbench.judge import judge
 from devbench.measure.case import Case, Observer, Settings
 from devbench.measure.lab import measure
 from devbench.measure.resuming import with_earlier, with_questions
 from devbench.payloads.bases import BasePayload
-from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Results
+from devbench.results.model import Baseline, Condition, DeviceInfo, Results
 from devbench.results.payload import LocalPayload, Payload
 from devbench.suite import expand, suite_from
 
 CRASH = Exit(139, "was killed by SIGSEGV", stdout=b'{"metric": "t", "value": 1, "unit": "ms"}')
+_thread = threading.local()
 
 
 def printed(**values):
@@ -47,19 +50,26 @@ class ScriptedPhone:
     state: object = lambda now: Condition(temperature=30)
     cooldown: float = 0.0
     can_profile: bool = False
+    id: str = "R5CT1"
+    model: str = "Pixel 8"
+    os: str = "Android 15"
+    before_session: object = lambda phone: None
+    """It may wait, as for a lease, or raise."""
     time: float = 0.0
     calls: list = field(default_factory=list)
     recoveries: int = 0
     restored: bool = False
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
-    def now(self):
-        return self.time
-
-    def sleep(self, seconds, interrupt):
-        self.time += seconds
+    def target(self):
+        info = DeviceInfo(id=self.id, model=self.model, kind="android", os=self.os)
+        attached = Attached(info, self.id, "ready", lambda: self, cooldown=self.cooldown)
+        return Target(info, replace(attached, can_profile=self.can_profile))
 
     @contextlib.contextmanager
     def session(self, preparation):
+        _thread.phone = self
+        self.before_session(self)
         try:
             yield []
         finally:
@@ -75,7 +85,17 @@ class ScriptedPhone:
         self.recoveries += 1
 
     def cancel(self):
-        pass
+        self.cancelled.set()
+
+
+class _Clock:
+    """The time of the phone that the calling thread serves."""
+
+    def now(self):
+        return _thread.phone.time if hasattr(_thread, "phone") else 0.0
+
+    def sleep(self, seconds, interrupt):
+        _thread.phone.time += seconds
 
 
 @dataclass
@@ -102,43 +122,40 @@ class _Staged:
 
 
 def measured(
-    phone, logs, benchmarks=None, *, paired=True, config=None, own=None, earlier=None, **settings
+    phones, logs, benchmarks=None, *, paired=True, config=None, own=None, earlier=None, **settings
 ):
-    """Measure for real, with only the device scripted; return the judgement.
+    """Measure for real, with only the phone or the list of phones scripted; return the judgement.
 
     `own` is base's own invocation, and `earlier` the judgement of an attempt to go on from.
     """
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
-    info = DeviceInfo(id="R5CT1", model="Pixel 8", kind="android")
-    attached = Attached(info, "R5CT1", "ready", lambda: phone, cooldown=phone.cooldown)
-    chosen = Target(info, replace(attached, can_profile=phone.can_profile))
+    targets = [phone.target() for phone in (phones if isinstance(phones, list) else [phones])]
     cases = [
         Case(
             variant,
-            chosen,
+            pool,
             _payload(f"{variant.name}.head"),
             BasePayload(_payload(f"{variant.name}.base"), "1", own=own) if paired else None,
-            ALPHA / len(entries),
         )
         for variant in expand(suite)
+        for pool in pools(targets, suite.config, [])[0]
     ]
-    settings = replace(Settings(seed=1, clock=phone), **settings)
+    settings = replace(Settings(seed=1, clock=_Clock()), **settings)
     cases = with_questions(cases, settings)
     if earlier:
         stored = Results.model_validate_json(earlier.parts[0].model_dump_json())
-        cases = with_earlier(cases, stored.results, asked=False)
-    results, notes = measure(cases, suite.config, settings, logs, Observer())
-    baseline = Baseline(benchmarks=list(entries)) if paired else None
-    return judge(
-        Results(
-            results=results,
-            reasons=notes,
-            rule="chase",
-            budget=settings.budget or suite.config.budget,
-            baseline=baseline,
-        )
+        cases = with_earlier(cases, stored.results, settings, asked=False)
+    budget, confirm = settings.time(suite.config)
+    part = Results(
+        results=[],
+        budget=budget,
+        confirm=confirm or None,
+        launches=settings.launches,
+        baseline=Baseline(benchmarks=list(entries)) if paired else None,
     )
+    part.results, part.reasons = measure(cases, part, suite.config, settings, logs, Observer())
+    return judge(part)
 
 
 def _payload(name):
@@ -156,6 +173,11 @@ def verdicts(judgement):
 def only_result(judgement):
     (result,) = judgement.parts[0].results
     return result
+
+
+def order(result):
+    """The side that went first in each pair."""
+    return [trial.launches[0].side for trial in result.measurements if trial.design == "pair"]
 
 
 def only_row(judgement):

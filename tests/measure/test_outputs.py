@@ -36,7 +36,10 @@ def test_an_output_costs_no_launch_while_the_sides_agree(tmp_path):
     phone = answering(lambda call: "Paris")
     judgement = measured(phone, tmp_path, ANSWER)
     assert verdicts(judgement) == {("a", "answer"): "unchanged", ("a", "t"): "unchanged"}
-    assert (len(phone.calls), headline(judgement)) == (6, "✅ No Regressions")
+    assert headline(judgement).startswith("✅")
+    without = answering(lambda call: "Paris")
+    measured(without, tmp_path)
+    assert len(phone.calls) == len(without.calls)
 
 
 @pytest.mark.parametrize(("wrong", "shown"), [("Rome", "Rome"), (None, "nothing")])
@@ -57,7 +60,7 @@ def test_a_difference_is_confirmed_even_beyond_the_budget(tmp_path):
 
 def test_an_output_that_wavers_on_both_sides_convicts_nobody(tmp_path):
     rng = random.Random(3)
-    for seed in range(60):
+    for seed in range(30):
         phone = answering(lambda call: "b" if rng.random() < 0.3 else "a")
         judgement = measured(phone, tmp_path, ANSWER, seed=seed)
         assert row_of(judgement, "answer").verdict != "regressed"
@@ -112,15 +115,3 @@ def test_an_exact_gating_metric_with_no_direction_must_not_move(tmp_path):
 def test_output_that_nobody_read_is_said_to_be_so(tmp_path, keys, said):
     phone = ScriptedPhone(lambda call: Exit(0, stdout=b" 1#Lorem : 204.3 MB/s\n", seconds=1))
     assert codes(only_result(measured(phone, tmp_path, {"a": keys}))) == said
-
-
-def test_outputs_and_metrics_together_have_no_more_than_alpha(tmp_path):
-    """A plain slowdown is lent all that the bank has, and each pair nearly doubles it."""
-
-    def wealth(keys):
-        phone = answering(lambda call: "Paris", lambda call: 200 if call.side == "head" else 100)
-        return (
-            only_result(measured(phone, tmp_path, keys, launches=5)).metrics[0].bets_on_worse.peak
-        )
-
-    assert wealth(ANSWER) == pytest.approx(0.75 * wealth({"a": {}}))

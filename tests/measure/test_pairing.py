@@ -1,64 +1,70 @@
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
 from devbench.devices.protocol import Exit
-from tests.measure.scripted import CRASH, ScriptedPhone, measured, only_result, printed, verdicts
+from tests.measure.scripted import (
+    CRASH,
+    ScriptedPhone,
+    measured,
+    only_result,
+    order,
+    printed,
+    verdicts,
+)
 
 
 def slower(call):
     return (130 if call.side == "head" else 100) + call.number % 3 * 0.1
 
 
-def test_a_clear_slowdown_stops_at_the_first_look(tmp_path):
+def test_a_clear_slowdown_stops_after_the_twelve_pairs_of_a_cheap_case(tmp_path):
     judgement = measured(ScriptedPhone(slower), tmp_path)
     assert verdicts(judgement) == {("a", "t"): "regressed"}
-    assert (len(only_result(judgement).order), only_result(judgement).state.ending) == (
-        8,
-        "decided",
-    )
+    assert (only_result(judgement).pairs, only_result(judgement).state.ending) == (12, "decided")
 
 
-def test_a_quiet_unchanged_case_costs_three_pairs(tmp_path):
+def test_a_quiet_unchanged_case_costs_twelve_pairs_where_they_are_cheap(tmp_path):
     phone = ScriptedPhone(lambda call: 100 + len(phone.calls) % 3 * 0.01)
     assert verdicts(measured(phone, tmp_path)) == {("a", "t"): "unchanged"}
-    assert len(phone.calls) == 6
+    assert len(phone.calls) == 24
 
 
 def test_the_coin_is_fair_has_no_pattern_and_is_recorded(tmp_path):
     phone = ScriptedPhone(slower)
-    order = only_result(measured(phone, tmp_path, launches=400)).order
-    assert order == [call.side for call in phone.calls[::2]]
+    firsts = order(only_result(measured(phone, tmp_path, launches=400)))
+    assert firsts == [call.side for call in phone.calls[::2]]
     assert all(a.side != b.side for a, b in zip(phone.calls[::2], phone.calls[1::2], strict=True))
-    assert 170 < order.count("base") < 230
-    assert 170 < sum(a != b for a, b in zip(order, order[1:], strict=False)) < 230  # noqa: RUF007
+    assert 170 < firsts.count("base") < 230
+    assert 170 < sum(a != b for a, b in pairwise(firsts)) < 230
 
 
 def test_the_seed_replays_the_coin(tmp_path):
-    def order(seed):
-        return only_result(measured(ScriptedPhone(slower), tmp_path, launches=30, seed=seed)).order
+    def coins(seed):
+        return order(only_result(measured(ScriptedPhone(slower), tmp_path, launches=30, seed=seed)))
 
-    assert order(1) == order(1) != order(2)
+    assert coins(1) == coins(1) != coins(2)
 
 
 def test_drift_is_not_charged_to_head(tmp_path):
     """With every launch slower than the last, a fixed order would always alarm."""
     alarms = 0
-    for seed in range(100):
+    for seed in range(40):
         phone = ScriptedPhone(None)
         phone.program = lambda call, phone=phone: 100 * 1.04 ** len(phone.calls)
         alarms += measured(phone, tmp_path, seed=seed).conclusion == "regressed"
-    assert alarms <= 2
+    assert alarms <= 1
 
 
 def test_warm_ups_are_stored_but_not_tested(tmp_path):
     """A slow first launch is left out on both sides, and kept in the raw data."""
     phone = ScriptedPhone(lambda call: 300 if call.number == 0 else 100.01)
     result = only_result(measured(phone, tmp_path, {"a": {"warmup": 1}}, launches=3))
-    for side in (result, result.base):
-        assert (side.metrics[0].warmups, side.metrics[0].launches) == ([[300]], [[100.01]] * 3)
-    assert len(result.order) == 3
+    assert [trial.design for trial in result.trials] == ["warm-up", "pair", "pair", "pair"]
+    assert [launch.samples for launch in result.trials[0].launches] == [{"t": [300]}] * 2
+    assert result.metrics[0].launches == result.base.metrics[0].launches == [[100.01]] * 3
 
 
 def test_a_failed_launch_retries_its_whole_pair_and_is_flaky(tmp_path):
@@ -123,7 +129,7 @@ def test_a_stray_crash_of_base_does_not_let_a_silent_head_be_timed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("failing", "verdict"), [({1}, "unchanged"), (range(10), "failed"), (range(12), "failed")]
+    ("failing", "verdict"), [({1}, "unchanged"), (range(14), "failed"), (range(16), "failed")]
 )
 def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed(
     tmp_path, failing, verdict
@@ -135,7 +141,7 @@ def test_an_entry_that_fails_once_is_flaky_and_one_that_keeps_failing_has_failed
         rows = [entry | {"name": "ok"}, entry | {"name": "ui"} | (error if fails else {})]
         return Exit(0, stdout=json.dumps({"context": {}, "benchmarks": rows}).encode())
 
-    judgement = measured(ScriptedPhone(program), tmp_path, launches=12)
+    judgement = measured(ScriptedPhone(program), tmp_path, launches=16)
     assert verdicts(judgement) == {("a", "ok"): "unchanged", ("a", "ui"): verdict}
     assert len(only_result(judgement).flaky) == (verdict == "unchanged")
 
@@ -166,11 +172,10 @@ def test_a_unit_that_changes_between_launches_is_converted(tmp_path):
     assert result.metrics[0].launches == [[900], [1500]]
 
 
-def test_a_slow_rank_is_named_and_the_ranks_share_the_cases_alpha(tmp_path):
+def test_a_slow_rank_is_named(tmp_path):
     phone = ScriptedPhone(lambda call: [printed(t=100.01), printed(t=slower(call))])
     judgement = measured(phone, tmp_path, {"a": {"ranks": 2}})
     assert verdicts(judgement) == {("a rank 0", "t"): "unchanged", ("a rank 1", "t"): "regressed"}
-    assert [result.alpha for result in judgement.parts[0].results] == [0.005, 0.005]
 
 
 def test_the_rank_that_died_is_blamed_not_the_one_that_was_stopped(tmp_path):

@@ -58,7 +58,7 @@ def hashes(benchmark, settings=None, **suite):
         head=Stub(payload=Stub(digest="head")),
         base=Stub(local=Stub(payload=Stub(digest="base")), own=None, variant=None),
     )
-    return case.variant.definition, _question(case, settings or Settings())
+    return case.variant.definition, _question(case, "serial", settings or Settings())
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)

@@ -78,7 +78,7 @@ def test_a_stalled_adbd_is_no_timeout(project, phone, monkeypatch):
     with once_started(phone, stall):
         ran = run(project)
     assert (ran.status, ran.row()["verdict"]) == (0, "unchanged")
-    assert project.results()["results"][0]["flaky"] == []
+    assert project.result().flaky == []
 
 
 def test_children_with_sessions_of_their_own_do_not_outlive_the_run(project, phone):

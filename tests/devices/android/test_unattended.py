@@ -9,7 +9,7 @@ import pytest
 
 from tests.devices.android.bench import MB, STARTED, once_started, sleepers
 from tests.rig.phones.ports import wait_until
-from tests.user import reports
+from tests.user import notes, reports
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -44,16 +44,12 @@ def run(project, *args, pairs=3):
 
 
 def by_serial(project):
-    return {result["device"]["id"]: result for result in project.results()["results"]}
+    return {result.device.id: result for result in project.stored().results}
 
 
 def verdicts(ran, model):
     rows = [row for row in ran.report["comparisons"] if row["metric"] != "payload size"]
     return {row["verdict"] for row in rows if row["device"] == model}
-
-
-def pairs_of(result):
-    return len(result["order"])
 
 
 def test_phones_that_cannot_be_used_are_named_and_the_others_measured(suite, lab):
@@ -75,7 +71,7 @@ def test_phones_that_cannot_be_used_are_named_and_the_others_measured(suite, lab
     assert ran.status == 0
     assert verdicts(ran, "Good") == {"regressed"}
     assert [row["verdict"] for row in ran.report["comparisons"]].count("unavailable") == 4
-    problems = {id: each["unavailable"] for id, each in by_serial(suite).items() if id != "GOOD"}
+    problems = {id: each.unavailable.facts for id, each in by_serial(suite).items() if id != "GOOD"}
     assert all(serial in problem["cause"] for serial, problem in problems.items())
     assert len({problem["remedy"] for problem in problems.values()}) == 4
 
@@ -105,10 +101,10 @@ def test_a_phone_lost_in_a_pair_keeps_its_earlier_pairs_and_spares_the_rest(
 
     good, lost = (by_serial(suite)[serial] for serial in ("GOOD", "BAD"))
     assert (ran.status, verdicts(ran, "Bad") & {"unavailable", "failed"}) == (0, {"unavailable"})
-    assert cause in lost["unavailable"]["cause"]
-    assert (pairs_of(good), pairs_of(lost), lost["flaky"]) == (3, 1, [])
-    assert lost["metrics"][0]["launches"] == [[130.5]]
-    assert lost["base"]["metrics"][0]["launches"] == [[100.5]]
+    assert cause in lost.unavailable.facts["cause"]
+    assert (good.pairs, lost.pairs, lost.flaky) == (3, 1, [])
+    assert lost.metrics[0].launches == [[130.5]]
+    assert lost.base.metrics[0].launches == [[100.5]]
 
 
 def test_a_phone_that_reboots_in_a_pair_runs_that_pair_again(suite, phone, monkeypatch):
@@ -121,9 +117,9 @@ def test_a_phone_that_reboots_in_a_pair_runs_that_pair_again(suite, phone, monke
     with once_started(phone, phone.reboot):
         assert run(suite).status == 0
     result = by_serial(suite)["PIXEL8"]
-    assert (pairs_of(result), result.get("unavailable"), result["flaky"]) == (3, None, [])
+    assert (result.pairs, result.unavailable, result.flaky) == (3, None, [])
     assert len((phone.state / "launches").read_text()) == 8
-    assert any("rebooted" in note for note in suite.results()["notes"])
+    assert "rebooted" in notes(suite.stored())
 
 
 def test_a_server_that_stalls_ends_the_run_with_what_was_measured(suite, lab, phone):
@@ -133,8 +129,8 @@ def test_a_server_that_stalls_ends_the_run_with_what_was_measured(suite, lab, ph
         ran = run(suite)
     result = by_serial(suite)["PIXEL8"]
     assert "unavailable" in verdicts(ran, "Pixel 8")
-    assert "has stalled" in result["unavailable"]["cause"]
-    assert pairs_of(result) == 1
+    assert "has stalled" in result.unavailable.facts["cause"]
+    assert result.pairs == 1
 
 
 def test_the_next_pair_waits_for_a_phone_that_has_begun_to_throttle(suite, phone):
@@ -157,7 +153,7 @@ def test_the_next_pair_waits_for_a_phone_that_has_begun_to_throttle(suite, phone
     assert run(suite).status == 0
 
     assert (phone.state / "asked").read_text().split() == ["2", "2"]
-    conditions = by_serial(suite)["PIXEL8"]["conditions"]
+    conditions = [one.model_dump() for one in suite.result().conditions]
     assert conditions == [{"temperature": 28.0, "thermal_status": 0, "battery": 100}] * 3
 
 
@@ -186,7 +182,7 @@ def test_a_cancel_restores_the_phone_and_keeps_what_was_measured(suite, phone, h
     hanging.send_signal(number)
     assert hanging.wait(timeout=60) == 130
     assert is_restored(phone)
-    assert pairs_of(by_serial(suite)["PIXEL8"]) == 1
+    assert suite.result().pairs == 1
 
 
 def test_after_a_kill_the_lease_is_free_and_the_next_run_restores(suite, phone, hanging):

@@ -19,6 +19,8 @@ def parse_percent(text: str) -> float:
     match = re.fullmatch(rf"({_NUMBER})\s*%", text.strip())
     if not match or float(match[1]) == 0:
         raise ValueError(_not(text, "a percentage above zero, such as 3% or 0.5%"))
+    if float(match[1]) > 1e6:
+        raise ValueError(_not(text, "a percentage of at most 1000000%"))
     return float(match[1]) / 100
 
 

@@ -149,7 +149,7 @@ class TrialEvidence:
             stretch = UNIT / math.log1p(min(max(finest, 1e-9), 1e9))
             row, lateness = len(self.tracks), case.late * is_late
             track = Track(row, result, base, head, scale, differences, stretch, lateness)
-            track.gaps = self._main.gaps(result, head)
+            track.gaps = [] if differences.is_shifted else self._main.gaps(result, head)
             track.prior_gaps = len(track.gaps)
             case.tracks[head.name] = track
             case.by_entry[head.entry].append(head.name)

@@ -122,7 +122,7 @@ def _odd_phone(track: Track, metrics: int) -> Iterator[Reason]:
             ours, theirs = estimate_of(own), estimate_of(rest)
             gap = combined(abs(ours.mean - theirs.mean), ours, theirs)
             least = math.log1p(track.differences.threshold)
-            if gap.mean > least and gap.exceeds(0, ALPHA / (metrics * len(phones))):
+            if gap.mean > least and gap.exceeds(0, ALPHA / (2 * metrics * len(phones))):
                 found.append((gap.mean, ours.mean, phone, theirs.mean))
     if found:
         _, change, phone, others = max(found)

@@ -151,8 +151,11 @@ class Standing:
         self.risks = evidence.posterior.bayes_factors(terms.hypotheses, terms.metrics)
         """The Bayes factor of each risk."""
         for row in np.flatnonzero(terms.wanted_pairs > 1):
-            if len(self.tracks[row].differences.pairs) < terms.wanted_pairs[row]:
+            differences = self.tracks[row].differences
+            if len(differences.pairs) < terms.wanted_pairs[row]:
                 self.risks[:, row] = np.maximum(self.risks[:, row], 1)
+                # The posterior would put even a huge loss down to noise that nobody has seen.
+                self.lead[row] |= differences.estimate.mean > math.log1p(terms.margin[row])
 
     @cached_property
     def suspect(self) -> Mask:

@@ -69,6 +69,11 @@ class Differences:
         return self._whole if self.vanishes_under_filter else self.all
 
     @property
+    def is_shifted(self) -> bool:
+        """Whether its losses are not the plain log ratios of its values."""
+        return self._shift != 0
+
+    @property
     def whole_pairs(self) -> int:
         return len(self._whole)
 

@@ -59,7 +59,7 @@ def _scale_weights(gaps: Sequence[float]) -> Floats:
     """The likelihood of each scale, from the gaps between successive launches of one build."""
     if not gaps:
         return np.ones(len(_SCALES))
-    squares = np.square(gaps)[:, None] / (3 * _SCALES**2)
+    squares = np.square(np.clip(gaps, -_SIZES[-1], _SIZES[-1]))[:, None] / (3 * _SCALES**2)
     logs = -np.log(_SCALES) - 2 * np.log1p(squares).mean(axis=0)
     # Successive gaps share a launch, so that two of them count as one pair.
     weights: Floats = np.exp(min(len(gaps) / 2, _MOST_PRIOR_PAIRS) * (logs - logs.max()))

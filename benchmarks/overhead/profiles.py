@@ -13,8 +13,9 @@ from devbench.profiles.flame import flame_graph
 from devbench.profiles.recording import Frame, Sample, SampledStacks
 from devbench.profiles.stacks import Stacks
 from devbench.profiles.symbols import Symbols
-from devbench.report import render, results_json
-from devbench.results.model import DeviceInfo, Measured, Metric, Result, Results
+from devbench.report import render
+from devbench.results import stored
+from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result, Results, Trial
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.profile import Profile
 
@@ -36,11 +37,14 @@ def recordings() -> list[SampledStacks]:
 
 
 def report_size(profiles: list[Profile]) -> tuple[int, int]:
-    base, head = (Metric(name="t", unit="s", better="lower", launches=[[v]] * 9) for v in (1, 2))
+    base, head = (Metric(name="t", unit="s", better="lower") for _ in range(2))
     result = Result(benchmark="b", device=DeviceInfo(id="phone"), metrics=[head], profiles=profiles)
     result.base = Measured(metrics=[base])
+    pair = [Launch(side="base", samples={"t": [1]}), Launch(side="head", samples={"t": [2]})]
+    for _ in range(9):
+        result.add(Trial(design="pair", device="phone", launches=pair))
     results = Results(results=[result])
-    return len(render(judge(results), "html")), len(results_json(results))
+    return len(render(judge(results), "html")), len(stored.dump(results))
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ The machine needs an emoji font. The pictures use Inter where it is installed.
 import io
 import random
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import cmarkgfm
@@ -45,16 +46,22 @@ PAIRS, BASELINES = 16, 40
 rng = random.Random(1)
 
 
-def speed(name, level):
-    launches = [[level * (1 - pair / 800) * rng.gauss(1, 0.009)] for pair in range(PAIRS)]
-    return model.Metric(name=name, unit="t/s", better="higher", launches=launches)
+def metrics(speeds):
+    return [model.Metric(name=name, unit="t/s", better="higher") for name in speeds]
 
 
-def launches():
-    for pair, first in enumerate(rng.choices(["base", "head"], k=PAIRS)):
-        condition = model.Condition(temperature=34 - 3 * 0.8**pair)
-        yield model.Launch(side=first, turn="first", condition=condition)
-        yield model.Launch(side="head" if first == "base" else "base", turn="second")
+def launch(side, pair, speeds):
+    samples = {
+        name: [level * (share if side == "head" else 1) * (1 - pair / 800) * rng.gauss(1, 0.009)]
+        for name, (level, share) in speeds.items()
+    }
+    return model.Launch(side=side, samples=samples)
+
+
+def trial(pair, speeds):
+    launches = [launch(side, pair, speeds) for side in rng.sample(["base", "head"], 2)]
+    launches[0].condition = model.Condition(temperature=34 - 3 * 0.8**pair)
+    return model.Trial(design="pair", device=PHONE.id, launches=launches)
 
 
 def result(threads, speeds):
@@ -62,9 +69,9 @@ def result(threads, speeds):
         benchmark="llama",
         params={"threads": str(threads)},
         device=PHONE,
-        metrics=[speed(name, level * share) for name, (level, share) in speeds.items()],
-        base=model.Measured(metrics=[speed(name, level) for name, (level, _) in speeds.items()]),
-        launches=list(launches()),
+        metrics=metrics(speeds),
+        base=model.Measured(metrics=metrics(speeds)),
+        trials=[trial(pair, speeds) for pair in range(PAIRS)],
         seconds=14.0 * PAIRS,
         profiles=[GREW] if threads == 4 else [],
     )
@@ -74,7 +81,9 @@ def line(threads, name, level):
     levels = [level * (0.93 if n < 31 else 1) * rng.gauss(1, 0.005) for n in range(BASELINES)]
     case = {"benchmark": "llama", "params": {"threads": str(threads)}, "metric": name}
     device = {"device": PHONE.id, "model": PHONE.model, "os": PHONE.os}
-    return history.Line(**case, **device, unit="t/s", levels=levels, changes=[None] * BASELINES)
+    changes = [None, *(new / old - 1 for old, new in pairwise(levels))]
+    widths = [None, *[0.03] * (BASELINES - 1)]
+    return history.Line(**case, **device, unit="t/s", levels=levels, changes=changes, widths=widths)
 
 
 def judgement():

@@ -3,9 +3,10 @@ import random
 
 import pytest
 
+from devbench.jobs.history import with_own_entry
 from devbench.judge import judge
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import Baseline
+from devbench.results.model import Baseline, DeviceInfo, Varied
 from devbench.results.reasons import Code
 from tests.judge.build import PHONE, metric, noisy, only, paired, result, results
 
@@ -50,16 +51,80 @@ def test_a_change_within_the_luck_of_a_build_is_suspect():
 @pytest.mark.parametrize(
     "past",
     [
-        history(LUCKY[:3]),
         history(LUCKY, width=0.2),
-        history(LUCKY, definition="other"),
-        history(LUCKY, os="Android 9"),
         history([0.001, 0.3, -0.002, 0.001, 0.002, -0.001, 0.001]),
     ],
-    ids=["short", "the phone's noise", "another definition", "another OS", "one real step"],
+    ids=["the phone's noise", "one real step"],
 )
 def test_history_that_shows_no_luck_excuses_nothing(past):
     assert only(after(past, 0.06)).verdict == "regressed"
+
+
+@pytest.mark.parametrize(
+    "past",
+    [
+        history([]),
+        history([0.0] * 4),
+        history([None] * 9, levels=[100] * 10),
+        history(LUCKY, definition="other"),
+        history(LUCKY, os="Android 9"),
+    ],
+    ids=["none", "four steps", "equal builds", "another definition", "another OS"],
+)
+def test_until_history_has_five_steps_a_proved_change_under_8_per_cent_is_suspect(past):
+    row = only(after(past, 0.075))
+    assert (row.verdict, row.reason.code) == ("suspect", Code.BUILD_NOISE_UNKNOWN)
+    assert row.is_proved_slower
+    assert only(after(past, 0.085)).verdict == "regressed"
+
+
+@pytest.mark.parametrize(
+    ("settings", "verdict"),
+    [
+        ({}, "suspect"),
+        ({"unit": "J"}, "suspect"),
+        ({"threshold_is_set": True}, "regressed"),
+        ({"exact": True}, "regressed"),
+        ({"unit": "B"}, "regressed"),
+        ({"unit": "instructions"}, "regressed"),
+    ],
+)
+def test_assumed_luck_yields_to_a_users_threshold_and_spares_no_count(settings, verdict):
+    sides = (metric(noisy(level, noise=0.001), **settings) for level in (100, 105))
+    assert only(results(paired(*sides))).verdict == verdict
+
+
+def test_two_settings_of_one_build_have_no_luck():
+    case = paired(noisy(100), noisy(105, seed=1))
+    assert only(results(case, varied=Varied(name="threads", first="4"))).verdict == "regressed"
+    case.payload = case.base.payload = "one hash"
+    assert only(results(case)).verdict == "regressed"
+
+
+def pushed(commit, past, phones, noise=0.005):
+    """A push's results as they are stored, with its own entry in their history."""
+    case = paired(noisy(100, noise=noise), noisy(100, noise=noise, seed=1), device=phones[0])
+    case.twins = phones[1:]
+    part = results(case, commit=commit, history=past, launches=3)
+    return part.model_copy(update={"history": with_own_entry(part, [])})
+
+
+def test_what_a_serial_stored_carries_on_under_its_pool_and_serves_any_phone_of_it():
+    ours, twin = (DeviceInfo(id=serial, pool="S23") for serial in (PHONE.id, "twin"))
+    pooled = pushed("new", history(LUCKY), [twin, ours]).history
+    (line,) = pooled.lines
+    assert (line.pool, line.changes[1:-1]) == ("S23", LUCKY)
+    for pool, code in ("S23", Code.BUILD_NOISE), ("Pixel", Code.BUILD_NOISE_UNKNOWN):
+        later = after(pooled, 0.06)
+        later.results[0].device = DeviceInfo(id="bought since", pool=pool)
+        assert only(later).reason.code is code
+
+
+def test_a_pushs_own_noise_sets_the_next_runs_margin_and_never_its_own():
+    wild = pushed("wild", pushed("calm", None, [PHONE]).history, [PHONE], noise=1)
+    assert only(wild).margin == 0.1
+    wilder = pushed("wilder", wild.history, [PHONE], noise=1)
+    assert only(pushed("next", wilder.history, [PHONE])).margin is None
 
 
 def test_no_history_excuses_a_huge_change():
@@ -68,8 +133,8 @@ def test_no_history_excuses_a_huge_change():
 
 def test_a_push_does_not_learn_from_its_own_entry():
     past = history([0.02] * 4 + [0.04])
-    assert only(after(past, 0.04)).verdict == "suspect"
-    assert only(after(past, 0.04, commit="c5")).verdict == "regressed"
+    assert only(after(past, 0.04)).reason.code is Code.BUILD_NOISE
+    assert only(after(past, 0.04, commit="c5")).reason.code is Code.BUILD_NOISE_UNKNOWN
 
 
 @pytest.mark.parametrize(

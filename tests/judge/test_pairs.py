@@ -1,13 +1,11 @@
-import math
 import random
-from itertools import product
 
 import pytest
 
 from devbench.judge import judge
-from devbench.results.model import Baseline, DeviceInfo, State
+from devbench.results.model import Baseline, State
 from devbench.results.reasons import Code
-from tests.judge.build import metric, noisy, only, paired, results, verdicts
+from tests.judge.build import metric, noisy, only, paired, results, trial, tried, verdicts
 
 
 def pairs(head, count=20, noise=0.005, **fields):
@@ -21,10 +19,10 @@ def steady(base, head, count=20, **settings):
 
 @pytest.mark.parametrize(
     ("head", "verdict", "count"),
-    [(130, "regressed", 8), (105, "regressed", 7), (100, "unchanged", 3), (70, "improved", 8)],
+    [(130, "regressed", 8), (110, "regressed", 9), (100, "unchanged", 3), (70, "improved", 8)],
 )
 def test_a_quiet_device_needs_few_pairs(head, verdict, count):
-    row = only(results(pairs(head)))
+    row = only(results(pairs(head, count)))
     assert (row.verdict, row.evidence, row.pairs) == (verdict, "paired", count)
     assert row.low < head / 100 - 1 < row.high
     assert row.change == pytest.approx(row.head / row.base - 1)
@@ -32,7 +30,7 @@ def test_a_quiet_device_needs_few_pairs(head, verdict, count):
 
 def test_a_certain_change_under_the_threshold_is_unchanged():
     row = only(results(pairs(102, 40)))
-    assert (row.verdict, row.pairs) == ("unchanged", 20)
+    assert (row.verdict, row.pairs) == ("unchanged", 40)
 
 
 def test_a_falling_rate_is_a_regression():
@@ -65,26 +63,6 @@ def test_repeating_samples_does_not_shrink_the_interval():
     once = only(results(paired(base, head)))
     often = only(results(paired(*([[it] * 100 for it in side] for side in (base, head)))))
     assert (often.low, often.high) == (once.low, once.high)
-
-
-def test_alpha_is_shared_by_every_metric_and_phone():
-    """The 8 pairs that convict one metric do not convict one of 120."""
-    base, head = ([metric([level] * 8, f"m{it}") for it in range(40)] for level in (100, 130))
-    phones = [paired(base, head, device=DeviceInfo(id=name)) for name in "abc"]
-    assert only(steady(100, 130, 8)).verdict == "regressed"
-    assert {row.verdict for row in judge(results(*phones)).comparisons} == {"suspect"}
-
-
-def test_parts_and_shares_cannot_claim_more_than_alpha():
-    def first(*parts):
-        return judge(*parts).comparisons[0].pairs
-
-    greedy = [pairs(130, benchmark=str(name), alpha=0.01) for name in range(4)]
-    assert first(results(greedy[0])) == 8
-    assert first(results(*greedy)) == 10
-    assert first(*map(results, greedy)) == 10
-    assert first(results(pairs(130), parts=4)) == 10
-    assert first(*(results(pairs(130, alpha=0.0025), parts=4) for _ in range(4))) == 10
 
 
 def test_a_metric_that_does_not_gate_is_shown_and_costs_no_alpha():
@@ -121,27 +99,26 @@ def test_one_regression_outweighs_fifty_improvements():
 
 def test_warm_ups_are_left_out():
     """They stay in the data."""
-    result = pairs(100)
-    before = only(results(result))
-    result.metrics[0].warmups = [[300.0]]
-    assert only(results(result)).change == before.change
+    cold = trial(base=100, head=300).model_copy(update={"design": "warm-up"})
+    row = only(results(tried([cold] * 9 + [trial(base=100, head=100)] * 3)))
+    assert (row.verdict, row.change, row.pairs) == ("unchanged", 0, 3)
 
 
 def test_a_wide_interval_is_inconclusive_and_says_what_would_help():
     """The interval spans both zero and the threshold."""
-    row = only(results(pairs(100, 4, noise=0.04, state=State(ending="budget"), seconds=600)))
+    row = only(results(paired([100, 103, 99], [109, 95, 100], state=State(ending="budget"))))
     assert row.verdict == "inconclusive"
     assert row.low < 0 < 0.03 < row.high
-    assert [note.code for note in row.notes] == [Code.TOO_NOISY, Code.NEEDS_BUDGET]
+    assert [note.code for note in row.notes] == [Code.TOO_NOISY, Code.OUT_OF_TIME]
     assert row.reason is row.notes[0]
     assert 0.03 < row.reason.facts["findable"] < 1
 
 
-def test_a_tighter_threshold_than_the_noise_allows_is_inconclusive():
+def test_a_tighter_margin_than_the_noise_allows_is_inconclusive():
     """Head against itself on a noisy phone."""
 
-    def verdict(threshold):
-        sides = (metric(noisy(100, 12, noise=0.05, seed=it), threshold=threshold) for it in (0, 1))
+    def verdict(margin):
+        sides = (metric(noisy(100, 12, noise=0.05, seed=it), margin=margin) for it in (0, 1))
         return only(results(paired(*sides, state=State(ending="decided")))).verdict
 
     assert (verdict(0.1), verdict(0.005)) == ("unchanged", "inconclusive")
@@ -194,7 +171,7 @@ def test_one_pair_claims_nothing():
     """One timing a side, or one that is not a number."""
     row = only(results(paired([100], [200], state=State(ending="launches"))))
     assert (row.verdict, row.change, row.low) == ("inconclusive", pytest.approx(1), None)
-    assert row.notes[-1] == Code.NEEDS_LAUNCHES(change=None, pairs=8)
+    assert row.notes[-1] == Code.NEEDS_LAUNCHES(change=pytest.approx(1), pairs=8)
     judgement = judge(results(paired([100], [float("nan")])))
     assert (judgement.conclusion, judgement.compared) == ("incomparable", False)
 
@@ -205,30 +182,19 @@ def test_a_huge_improvement_asks_whether_the_work_is_done():
     assert not only(steady(54, 27)).notes
 
 
-def test_the_coin_keeps_drift_from_convicting_head():
-    """Each launch is 4% slower than the last, which fools a fixed order."""
-    launches = [100 * 1.04**it for it in range(18)]
-    fixed = list(zip(launches[::2], launches[1::2], strict=True))
-
-    def verdict(tossed):
-        return only(results(paired(*map(list, zip(*tossed, strict=True))))).verdict
-
-    assert verdict(fixed) == "regressed"
-    runs = [verdict(tossed) for tossed in product(*((pair, pair[::-1]) for pair in fixed))]
-    assert runs.count("regressed") <= 0.01 * len(runs)
-
-
 def test_equal_readings_of_a_coarse_timer_clear_nothing_at_first():
     assert only(results(paired([5, 6, 5], [5, 6, 5]))).verdict == "inconclusive"
     assert only(results(paired([500, 501, 500], [500, 501, 500]))).verdict == "unchanged"
 
 
-def test_out_of_time_a_plain_slowdown_is_suspect_and_the_named_budget_proves_it():
-    row = only(results(pairs(130, 3, state=State(ending="budget"), seconds=360)))
-    budget = math.ceil(row.notes[-1].facts["seconds"] / 60)
-    assert row.verdict == "suspect"
-    assert budget <= 20
-    assert only(results(pairs(130, budget // 2))).verdict == "regressed"
+def test_out_of_time_a_plain_slowdown_is_suspect_and_the_named_time_proves_it():
+    trials = [trial(base=100, head=130, seconds=60)] * 3
+    row = only(results(tried(trials, state=State(ending="budget"))))
+    assert (row.verdict, row.notes[-1].code) == ("suspect", Code.NEEDS_CONFIRM)
+    minutes = round(row.notes[-1].facts["seconds"] / 60)
+    assert minutes <= 20
+    more = [trial(head=130), trial(base=100)] * (minutes // 2)
+    assert only(results(tried(trials + more))).verdict == "regressed"
 
 
 def test_an_older_baseline_is_at_worst_suspect():
@@ -236,10 +202,10 @@ def test_an_older_baseline_is_at_worst_suspect():
     assert (row.verdict, row.notes) == ("suspect", (Code.OLDER_BASELINE(commits=2),))
 
 
-def test_an_all_clear_stands_when_its_case_runs_on_unless_the_user_asked_for_the_pairs():
+def test_an_early_all_clear_does_not_outlast_later_pairs():
     base, head = noisy(100, 40), noisy(100, 3, seed=1) + noisy(120, 37, seed=2)
-    assert only(results(paired(base, head, state=State(ending="decided")))).verdict == "unchanged"
-    assert only(results(paired(base, head, state=State(ending="launches")))).verdict == "regressed"
+    assert only(results(paired(base[:3], head[:3]))).verdict == "unchanged"
+    assert only(results(paired(base, head))).verdict == "regressed"
 
 
 @pytest.mark.parametrize("head", [70, 100, 130])
@@ -265,17 +231,10 @@ def test_giving_up_does_not_waste_pairs_that_were_run_for_another_metric():
 
 
 def test_a_metric_that_comes_and_goes_is_judged_on_its_whole_pairs():
-    row = only(results(paired([100, None, 100] * 10, [130, 1, None] * 10)))
+    row = only(results(paired([100, None, 100] * 10, [130, None, None] * 10)))
     assert (row.verdict, row.change) == ("regressed", pytest.approx(0.3))
     assert row.notes == (Code.SELDOM_REPORTED(pairs=10, of=30),)
     assert verdicts(results(paired([1, None], [None, 1]))) == {"decode": "incomparable"}
-
-
-def test_a_metric_that_missed_the_first_pair_has_no_share_to_convict_with():
-    row = only(results(paired([None] + [100] * 20, [130] * 21)))
-    assert row.verdict == "suspect"
-    assert [note.code for note in row.notes] == [Code.SELDOM_REPORTED, Code.NOT_IN_FIRST_PAIR]
-    assert row.reason is row.notes[1]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from devbench.judge import Book, Referee, budget_outlook, calibrate, judge
-from devbench.report import sentence
+from devbench.judge import budget_outlook, calibrate, judge
+from devbench.report import headline, sentence
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import State
 from tests.judge.build import PHONE, metric, noisy, only, paired, result, results
@@ -14,14 +14,15 @@ SEEDS = st.integers(0, 1000)
 EXTREMES = st.sampled_from([0.0, -1.0, 1.0, 5e-324, -5e-324, 1.7e308, -1.7e308, 1e-300])
 NUMBERS = EXTREMES | st.floats(allow_nan=False, allow_infinity=False) | st.floats(1, 2)
 LAUNCHES = st.lists(st.lists(NUMBERS, max_size=2), max_size=6) | NUMBERS.map(lambda it: [it] * 12)
-POSITIVE = st.sampled_from([0.03, 5e-324, 1.7e308])
+SHARES = st.sampled_from([0.03, 5e-324, 1e9])
 METRICS = st.builds(
     metric,
     LAUNCHES,
     unit=st.sampled_from(["ms", "ps", "h"]),
     better=st.sampled_from(["lower", "higher", None]),
-    threshold=POSITIVE,
-    at_least=st.just(0) | POSITIVE,
+    threshold=SHARES,
+    margin=st.none() | SHARES,
+    at_least=st.sampled_from([0, 0, 0, 0.03, 5e-324, 1.7e308]),
     exact=st.sampled_from([False, False, True]),
 )
 COLUMN = st.lists(st.none() | NUMBERS, max_size=8)
@@ -73,38 +74,35 @@ def test_swapping_the_sides_turns_a_large_regression_into_an_improvement(
     assert (1 + worse.change) * (1 + mended.change) == pytest.approx(1)
 
 
-@settings(max_examples=250)
-@pytest.mark.parametrize("rule", ["equal-shares", "chase"])
+@settings(max_examples=250, phases=["generate"])
+@pytest.mark.filterwarnings("error")
 @given(
     METRICS,
     METRICS,
     st.booleans(),
     st.sampled_from([None, "budget", "launches"]),
-    st.sampled_from([None, 5e-324, 0.01]),
-    st.sampled_from([None, 0, 1.7e308]),
+    st.sampled_from([None, 0, 5e-324, 1200, 1.7e308]),
+    st.sampled_from([None, 0, 5e-324, 1e9]),
     st.tuples(COLUMN, COLUMN, COLUMN),
 )
-def test_any_valid_file_gives_finite_numbers(
-    rule, base, head, in_pairs, ending, alpha, seconds, past
-):
-    part = case(base, head, in_pairs, state=State(ending=ending), alpha=alpha, seconds=seconds)
+def test_any_valid_file_gives_finite_numbers(base, head, in_pairs, ending, budget, seconds, past):
+    part = case(base, head, in_pairs, state=State(ending=ending), seconds=seconds)
+    part.budget = budget
+    for launch in part.results[0].launches:
+        launch.seconds = seconds
     columns = dict(zip(("levels", "changes", "widths"), past, strict=True))
     line = Line(benchmark="llama", device=PHONE.id, metric="decode", unit="s", **columns)
     part.history = History(
         entries=[Entry(commit=str(it), base="3") for it in range(7)], lines=[line]
     )
-    book = Book(Referee(0.01), [])
-    book.hear(part.results)
-    book.wishes()
+    line.gaps = {"2": [gap for gap in past[0] if gap is not None]}
     list(budget_outlook(part))
-    part.rule = rule
-    book.close()
     calibrate(part)
     judgement = judge(part)
     for row in judgement.comparisons:
-        numbers = row.base, row.head, row.change, row.low, row.high
+        numbers = row.base, row.head, row.change, row.low, row.high, row.margin
         assert all(math.isfinite(it) for it in numbers if it is not None)
         assert row.low is None or row.low <= row.change <= row.high
     reasons = [it.reason for it in judgement.creep] + [*judgement.comparisons[0].notes]
-    texts = map(sentence, reasons)
+    texts = [headline(judgement), *map(sentence, reasons)]
     assert not {"nan%", "inf%"} & set(" ".join(texts).replace(",", "").split())

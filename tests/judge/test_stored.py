@@ -71,7 +71,7 @@ def test_different_hardware_fails_nothing(exact):
     assert row.notes[-1] == row.reason == Code.OTHER_HARDWARE(model="Pixel 8")
 
 
-def test_phones_of_one_model_are_never_pooled():
+def test_phones_that_are_kept_apart_each_have_their_own_stored_numbers():
     """They are 15% apart."""
     both = [result(metric(noisy(100)), device=PHONE), result(metric(noisy(115)), device=TWIN)]
     rows = judge(results(*both, stored=both[::-1])).comparisons

@@ -5,7 +5,16 @@ from dataclasses import replace
 from devbench.judge import Remark
 from devbench.report import Context
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import Baseline, Condition, DeviceInfo, Failure, Policy, State
+from devbench.results.model import (
+    Baseline,
+    Condition,
+    DeviceInfo,
+    Failure,
+    Launch,
+    Policy,
+    State,
+    Trial,
+)
 from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence
 from tests.report.made import (
@@ -37,6 +46,10 @@ def llama(threads=4, device=PIXEL, pairs=16, **fields):
         "seconds": 21.0 * pairs,
     }
     return case("llama", device, params={"threads": str(threads)}, **usual | fields)
+
+
+def crashed(failure, device):
+    return Trial(design="alone", device=device.id, launches=[Launch(side="head", failure=failure)])
 
 
 def history(levels):
@@ -84,7 +97,8 @@ def mixed():
         reason=Code.CRASHED(how="exited with status 1"), exit_status=1, log_tail="no GPU delegate"
     )
     offline = Code.DEVICE_FAULT(cause="R5CT1 is offline.", remedy="Plug its cable in again.")
-    iphone = case("resnet", IPHONE, order=["head"] * 16, seconds=48, flaky=[crash])
+    iphone = case("resnet", IPHONE, order=["head"] * 16, seconds=48)
+    iphone.add(crashed(crash, IPHONE))
     noisy = said("A slowdown of 9% could have been found.")
     return judged(
         row("regressed", -0.053, GENERATION, llama(), base=52.7),
@@ -178,7 +192,10 @@ def all_named(text):
         return case(text, device, params={text: text}, rank=number, **fields)
 
     measured = on(
-        0, reasons=[*said(text), Code.STORED_UNPAIRED(text=text)], flaky=[failure], seconds=1.0
+        0,
+        reasons=[*said(text), Code.STORED_UNPAIRED(text=text)],
+        trials=[crashed(failure, device)],
+        seconds=1.0,
     )
     line = Line(
         benchmark=text,

@@ -165,7 +165,7 @@ def test_the_manual_has_every_section_and_json_key():
     shown = (scenes.mixed, scenes.push, scenes.local)
     shown += (scenes.base_does_not_build, scenes.different_work)
     headings = {section.heading for scene in shown for section in view(*scene()).sections}
-    unsettled = view(judged(row("inconclusive", 0.2)), PULL_REQUEST).sections
+    unsettled = view(judged(row("inconclusive", 0.2, looks_slower=True)), PULL_REQUEST).sections
     headings |= {section.heading for section in unsettled}
     assert set(re.findall(r"^\| ([A-Z ]{5,}) \|", manual, re.MULTILINE)) == headings
     first_column = re.findall(

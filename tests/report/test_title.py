@@ -19,48 +19,44 @@ UNSTABLE = metric("jank", policy=Policy(gate=False))
 PHONES = (GALAXY, PIXEL)
 FINE = row("unchanged")
 CANCELLED = State.unavailable(Code.CANCELLED())
-TIME = "could hide, through lack of time"
-
-
-def unclear(worst, **fields):
-    return row("inconclusive", worst=worst, **fields)
+PASS = "✅ No Regression Over 10%"
+OUT_OF_TIME = case("b", state=State(ending="budget"))
 
 
 @pytest.mark.parametrize(
     ("rows", "title", "news"),
     [
-        ([FINE], "✅ No Regressions", False),
-        ([FINE, unclear(0.09)], f"✅ No Regressions (1 of 2 cleared; up to 9% {TIME})", False),
-        ([FINE, unclear(0.3)], f"❔ No Slowdown Found (1 of 2 cleared; up to 30% {TIME})", False),
+        ([FINE], PASS, False),
+        ([FINE, row("inconclusive")], PASS, False),
         (
-            [FINE, unclear(0.3, notes=(Code.NEEDS_STEADYING(),))],
-            "❔ No Slowdown Found (1 of 2 cleared; up to 30% could hide, through noise)",
+            [FINE, FINE, FINE, row("unchanged", margin=0.2), row("inconclusive", margin=None)],
+            f"{PASS} (2 noisy metrics checked less closely)",
             False,
         ),
         (
-            [FINE, unclear(0.4, change=0.11)],
-            f"❔ No Slowdown Proved (1 of 2 cleared, 1 looks worse; up to 40% {TIME})",
-            True,
+            [FINE, row("inconclusive", margin=None)],
+            "❔ Undecided: 1 metric too noisy to check",
+            False,
         ),
-        ([FINE, lone("incomparable")], "❔ No Slowdown Found (1 not compared)", False),
+        ([FINE, lone("incomparable")], "⚠️ Not All Compared (1 not compared)", False),
         (
             [FINE, lone("incomparable", reason=Code.VERSION_CHANGED(base="1", head="2"))],
-            "✅ No Regressions (1 not compared)",
+            f"{PASS} (1 not compared)",
             False,
         ),
         ([row("unchanged", on=case(reasons=[Code.SAME_CHECKOUT()]))], "⚠️ Base Is Not Itself", True),
         ([FINE, lone("unavailable", on=case("b", state=CANCELLED))], "⚠️ Cancelled", True),
-        ([FINE, lone("broken")], "✅ No Regressions (1 unrelated failure)", False),
-        ([FINE, lone("new", metric())], "✅ No Regressions (1 not compared)", False),
-        ([FINE, row("regressed", 0.5, UNSTABLE)], "✅ No Regressions", False),
-        ([row("improved", -0.2)], "✅ No Regressions (1 improved)", True),
+        ([FINE, lone("broken")], f"{PASS} (1 unrelated failure)", False),
+        ([FINE, lone("new", metric())], f"{PASS} (1 not compared)", False),
+        ([FINE, row("regressed", 0.5, UNSTABLE)], PASS, False),
+        ([row("improved", -0.2)], f"{PASS} (1 improved)", True),
         ([row("regressed", 0.1), lone("broken")], "❌ 1 Regression, 1 Unrelated Failure", True),
         ([FINE, lone("failed"), lone("failed")], "❌ 2 Failures", True),
         ([FINE, row("suspect", 0.1)], "⚠️ 1 Suspected Regression", True),
         ([FINE, lone("unavailable")], "⚠️ 1 Unmeasured Case", True),
         (
-            [row("inconclusive", evidence=Evidence.STORED)],
-            "❔ No Verdict (0 of 1 cleared; a slowdown of any size could hide, with no pairs)",
+            [row("inconclusive", evidence=Evidence.STORED, low=None, high=None, margin=None)],
+            "❔ Undecided: one launch cannot tell a change from noise",
             False,
         ),
         ([lone("broken")], "⚠️ Nothing Compared (1 unrelated failure)", False),
@@ -73,17 +69,25 @@ def test_the_title_counts_what_needs_action(rows, title, news):
     assert (headline(judged(*rows)), has_news(judged(*rows))) == (title, news)
 
 
-def test_an_unsettled_row_stands_open_only_if_it_looks_twice_its_margin_worse():
-    def open_sections(change):
-        sections = view(judged(FINE, unclear(0.5, change=change)), PULL_REQUEST).sections
-        return [section.heading for section in sections if section.open]
-
-    assert (open_sections(0.09), open_sections(0.11)) == ([], ["UNSETTLED"])
+@pytest.mark.parametrize(
+    ("unsettled", "why", "news"),
+    [
+        (row("inconclusive"), "the launches vary too much to tell", False),
+        (row("inconclusive", on=OUT_OF_TIME), "time ran out to rule out 10%", False),
+        (row("inconclusive", 0.09, looks_slower=True), "1 metric may be slower", False),
+        (row("inconclusive", 0.11, looks_slower=True), "1 metric may be slower", True),
+    ],
+)
+def test_an_undecided_title_says_why_and_is_news_only_past_the_margin(unsettled, why, news):
+    judgement = judged(FINE, unsettled, is_clear=False)
+    assert (headline(judgement), has_news(judgement)) == (f"❔ Undecided: {why}", news)
+    sections = view(judgement, PULL_REQUEST).sections
+    assert [section.heading for section in sections if section.open] == ["UNSETTLED"] * news
 
 
 def test_a_loosened_check_is_news_even_if_all_else_is_quiet():
     judgement = judged(FINE, loosened=[Remark(case(), "decode", Code.GATE_DROPPED())])
-    assert headline(judgement) == "✅ No Regressions (1 loosened check)"
+    assert headline(judgement) == f"{PASS} (1 loosened check)"
     assert has_news(judgement)
 
 

@@ -69,10 +69,10 @@ def test_braces_in_a_fact_stay_as_they_are():
     ("reason", "words"),
     [
         (Code.TOO_FEW_PAIRS(pairs=1), "1 pair cannot tell a change from noise."),
-        (Code.NEEDS_PAIRS(change=None, pairs=9), "A proof needs about 9 pairs."),
         (
-            Code.NEEDS_BUDGET(change=0.05, pairs=30, seconds=601.0),
-            "Proving 5% needs about 30 pairs: raise `budget` to 11m.",
+            Code.NEEDS_CONFIRM(seconds=601.0),
+            "To settle it, set `confirm: 11m`, which is spent only on what looks slower; or run it "
+            "again with its launches kept (re-run the job, or `--resume`).",
         ),
         (
             Code.STORED_TOO_NOISY(findable=12.0),

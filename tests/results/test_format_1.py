@@ -6,43 +6,47 @@ from pathlib import Path
 
 import pytest
 
-from devbench.report import results_json
+from devbench.judge import judge
+from devbench.report import phrase, sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results
+from tests.results.old_files import assert_whole, leaves
 from tests.user import reports
 
 FILES = Path(__file__).with_name("format-1")
 
 
-def leaves(node, path=()):
-    if isinstance(node, dict | list):
-        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from leaves(child, (*path, key))
-    else:
-        yield path, node
+def test_nothing_of_a_build_is_lost():
+    file = FILES / "bundle/build/manifest.json"
+    before = json.loads(file.read_text()) | {"format": stored.FORMAT}
+    assert set(leaves(before)) <= set(leaves(json.loads(stored.dump(stored.load(Manifest, file)))))
 
 
-@pytest.mark.parametrize(
-    ("model", "write", "name"),
-    [
-        (Results, results_json, "minimal.json"),
-        (Results, results_json, "every-state.json"),
-        (Results, results_json, "bundle/results.json"),
-        (Manifest, stored.dump, "bundle/build/manifest.json"),
-    ],
-)
-def test_nothing_is_lost_in_opening_it_and_its_keys_are_still_written(model, write, name):
-    opened = stored.load(model, FILES / name)
-    before = json.loads((FILES / name).read_text()) | {"format": stored.FORMAT}
-    assert set(leaves(before)) <= set(leaves(json.loads(write(opened))))
-    assert stored.parse(model, write(opened), name) == opened
+@pytest.mark.parametrize("name", ["minimal.json", "every-state.json", "bundle/results.json"])
+def test_nothing_of_its_results_is_lost(name):
+    then, now = json.loads((FILES / name).read_text()), stored.load(Results, FILES / name)
+    assert_whole(then, now)
+    for old, new in zip(then["results"], now.results, strict=True):
+        pairs = [trial for trial in new.trials if trial.design == "pair"]
+        assert [pair.launches[0].side for pair in pairs] == old.get("order", [])
+        conditions = [it.model_dump(exclude_none=True) for it in new.conditions]
+        assert conditions == old.get("conditions", [])
+        assert set(old.get("notes", [])) <= set(map(sentence, new.reasons))
+        assert not new.failure or phrase(new.failure.reason) == old["failure"]["cause"]
+        assert bool(new.unavailable) == ("unavailable" in old)
 
 
-def test_every_state_of_a_case_keeps_the_verdict_and_the_words_that_it_had(project):
-    then = json.loads((FILES / "every-state.verdicts.json").read_text())
-    now = project.devbench("compare", FILES / "every-state.json", "--format", "json")
-    assert set(leaves(then)) <= set(leaves(json.loads(now.out)))
+def test_every_state_of_a_case_keeps_its_verdict_unless_todays_rule_settles_it():
+    then = json.loads((FILES / "every-state.verdicts.json").read_text())["comparisons"]
+    now = judge(stored.load(Results, FILES / "every-state.json")).comparisons
+    changed = {
+        old["benchmark"]: (old["verdict"], new.verdict)
+        for old, new in zip(then, now, strict=True)
+        if old["verdict"] not in (new.verdict, "inconclusive")
+    }
+    assert changed == {"faster": ("unchanged", "improved")}
+    assert now[[old["benchmark"] for old in then].index("noisy")].margin != 0.1
 
 
 def test_its_verdicts_and_history_stand(project):

@@ -11,6 +11,10 @@ from pathlib import Path
 import pytest
 
 from devbench import read
+from devbench.judge import judge
+from devbench.results import stored
+from devbench.results.model import Results
+from tests.results.old_files import assert_whole
 from tests.user import reports
 
 FILES = Path(__file__).with_name("format-2")
@@ -33,6 +37,60 @@ def test_it_opens_with_the_samples_of_every_whole_launch(name):
         metric["name"]: metric["launches"] for metric in then["metrics"]
     }
     assert bool(now.error) == ("failure" in then)
+
+
+def written(name):
+    return json.loads((FILES / name / "results.json").read_text())
+
+
+def opened(document):
+    return stored.parse(Results, json.dumps(document), "results.json")
+
+
+@pytest.mark.parametrize("name", BUNDLES)
+def test_nothing_is_lost_and_its_launches_keep_their_order(name):
+    then, now = written(name), opened(written(name))
+    assert_whole(then, now)
+    (old,), (new,) = then["results"], now.results
+    kept = ("side", "started", "seconds")
+    assert [[launch.get(key) for key in kept] for launch in old["launches"]] == [
+        [getattr(launch, key) for key in kept] for launch in new.launches
+    ]
+    assert new.attempts == old["attempts"] or not new.trials
+
+
+def test_warm_ups_are_kept_and_not_judged():
+    then = written("paired")
+    for side in (then["results"][0], then["results"][0]["base"]):
+        side["metrics"][0]["warmups"] = [[9e9, 8e9], [7e9]]
+    assert_whole(then, opened(then))
+    with_them, without = (judge(opened(it)).comparisons[0] for it in (then, written("paired")))
+    assert (with_them.change, with_them.pairs) == (without.change, without.pairs)
+
+
+@pytest.mark.parametrize(
+    ("state", "differing", "verdict"),
+    [("same", 0, "unchanged"), ("differs", 8, "regressed"), ("wavers", 3, "inconclusive")],
+)
+def test_an_output_keeps_its_verdict(state, differing, verdict):
+    then = written("paired")
+    counts = {"launches": 8, "differing": differing, "base_launches": 7}
+    then["results"][0]["outputs"] = [{"name": "text", "state": state, "digest": "0", **counts}]
+    assert [row.verdict for row in judge(opened(then)).comparisons if row.is_output] == [verdict]
+
+
+@pytest.mark.parametrize("name", ["paired", "filtered", "singles", "retried", "resumed"])
+def test_a_proof_that_is_too_narrow_for_todays_rule_is_suspect_and_never_a_pass(name):
+    assert judge(opened(written(name) | {"parts": 10_000})).status == "suspect"
+
+
+def test_its_stored_wealth_proves_nothing():
+    then = written("paired")
+    (result,) = then["results"]
+    del result["launches"][2:]
+    for metric in (*result["metrics"], *result["base"]["metrics"]):
+        del metric["launches"][1:]
+    assert judge(opened(then)).status == "undecided"
 
 
 @pytest.mark.parametrize("name", BUNDLES)

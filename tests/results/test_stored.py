@@ -1,9 +1,9 @@
 import json
+from functools import reduce
 
 import pytest
 
 from devbench.jobs.saved import open_results
-from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results
@@ -16,53 +16,16 @@ RESULT = {
     "device": {"id": "R5CT1"},
     "metrics": [METRIC],
 }
+DEEP = reduce(lambda it, _: {"code": "fork-reported", "facts": {"failure": it}}, range(200), {})
 
 
 def parse(**document):
     return stored.parse(Results, json.dumps({"format": 1, **document}), "results.json")
 
 
-def test_a_minimal_file_with_keys_from_a_later_release_opens():
+def test_a_minimal_file_with_keys_of_its_own_opens():
     (result,) = parse(results=[RESULT | {"later": 1}]).results
     assert (result.label, result.metrics[0].launches) == ("llama threads=4", METRIC["launches"])
-
-
-@pytest.mark.parametrize("format", [1, 2])
-def test_values_from_a_later_release_do_not_refuse_the_file(format):
-    later = {
-        "device": {"id": "W1", "kind": "watch"},
-        "metrics": [METRIC | {"better": "nearer"}],
-        "stopped": "bored",
-        "state": {"ending": "bored"},
-        "launches": [{"side": "head", "turn": "third"}],
-    }
-    (result,) = parse(format=format, results=[RESULT | later]).results
-    assert (result.device.kind, result.metrics[0].launches) == ("watch", METRIC["launches"])
-
-
-@pytest.mark.parametrize(
-    "reason",
-    [
-        {"code": "solar-flare", "facts": {"class": "X"}},
-        {"code": "too-few-pairs", "facts": {"pairs": []}},
-    ],
-)
-def test_a_reason_that_is_not_understood_keeps_its_stored_words(reason):
-    results = parse(format=2, results=[], reasons=[reason | {"text": "The sun did it."}])
-    assert [sentence(one) for one in results.reasons] == ["The sun did it."]
-
-
-def test_reasons_that_are_nested_without_end_are_cut_short():
-    reason = {"code": "cancelled"}
-    for _ in range(200):
-        reason = {"code": "fork-reported", "facts": {"failure": reason}, "text": "Deep."}
-    assert sentence(parse(format=2, results=[], reasons=[reason]).reasons[0]) == "Deep."
-
-
-def test_a_build_with_a_kind_of_payload_from_a_later_release_opens():
-    built = {"benchmark": "a", "payload": {"kind": "wasm", "program": "a"}}
-    manifest = stored.parse(Manifest, json.dumps({"format": 2, "payloads": [built]}), "manifest")
-    assert manifest.payloads[0].payload.kind == "other"
 
 
 def test_samples_that_are_not_numbers_are_left_out():
@@ -76,10 +39,13 @@ def test_samples_that_are_not_numbers_are_left_out():
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        ({"format": 3}, "has format 3.*Upgrade devbench"),
+        ({"format": 4}, "has format 4.*Upgrade devbench"),
+        ({"format": 2, "results": [], "reasons": [{"code": "flare"}]}, "no reason that devbench"),
+        ({"format": 2, "results": [], "reasons": [DEEP]}, "nested too deeply"),
+        ({"results": [], "parts": 10**400}, "not valid at parts"),
         ({"format": "x"}, "not a devbench file"),
         ({"results": [{"benchmark": "a"}]}, r"not valid at results\.0\.device"),
-        ({"results": [RESULT | {"order": 7}]}, r"not valid at results\.0"),
+        ({"results": [RESULT | {"order": 7}]}, "not a valid file of format 1"),
         ({"results": [RESULT | {"failure": "yes"}]}, r"not valid at results\.0"),
         ({"results": [RESULT, RESULT]}, "two results are both 'llama threads=4' on 'R5CT1'"),
         ({"results": [RESULT | {"metrics": [METRIC, METRIC]}]}, "two metrics are named 'decode'"),

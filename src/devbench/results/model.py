@@ -17,6 +17,8 @@ from devbench.results.units import Better
 DEFAULT_THRESHOLD = 0.03
 ALPHA = 0.01
 """The share of runs on which the device's noise and flaky programs may give a false ❌."""
+_MOST = 10**9
+"""A bound on settings, counts and seconds, so that arithmetic on any file stays finite."""
 FALLBACK = "accelerator asked for and not used"
 """Its name among the facts of a launch's work."""
 Side = Literal["base", "head"]
@@ -64,11 +66,11 @@ class Condition(Stored):
 class Policy(Stored):
     """How a metric is judged."""
 
-    threshold: float = Field(default=DEFAULT_THRESHOLD, gt=0)
+    threshold: float = Field(default=DEFAULT_THRESHOLD, gt=0, le=_MOST)
     """The smallest change that counts, as a fraction."""
     threshold_is_set: bool = False
     """Whether the user chose it, and did not leave it at the default."""
-    margin: float | None = Field(default=None, gt=0)
+    margin: float | None = Field(default=None, gt=0, le=_MOST)
     """The slowdown that a pass rules out, as a fraction; null to learn it from main's noise."""
     gate: bool | None = None
     """What the config says. Where it is silent, headline metrics gate."""
@@ -159,7 +161,7 @@ class Launch(Stored):
     """For each output that was held against base's first value of it, whether it was another."""
     started: float | None = None
     """Seconds since its attempt began measuring on the device."""
-    seconds: float | None = Field(default=None, ge=0)
+    seconds: float | None = Field(default=None, ge=0, le=_MOST)
     """The device's time that it took."""
     condition: Condition | None = None
     """The device's state before it. The second of a pair has none of its own."""
@@ -278,9 +280,9 @@ class Result(Measured):
     outputs: list[OutputCheck] = Field(default_factory=list)
     question: str | None = None
     """A hash of all that must be the same for a later attempt to go on from these launches."""
-    earlier_metrics: int = Field(default=0, ge=0)
+    earlier_metrics: int = Field(default=0, ge=0, le=_MOST)
     """Among how many metrics an earlier attempt split α. Measuring fewer wins none of it back."""
-    seconds: float | None = Field(default=None, ge=0)
+    seconds: float | None = Field(default=None, ge=0, le=_MOST)
     """Device time spent on those pairs or launches, cooling and installs included."""
     flaky_entries: list[Failure] = Field(default_factory=list)
     """Entries that the program reported as failed in some launches, and not in others."""
@@ -465,7 +467,7 @@ class Results(Stored):
     format: int = FORMAT
     suite: str | None = None
     part: str | None = None
-    parts: int = Field(default=1, ge=1)
+    parts: int = Field(default=1, ge=1, le=_MOST)
     """Among how many parts α was split when this one was measured."""
     repository: str | None = None
     """The repository's web address, for links to its commits."""
@@ -477,7 +479,7 @@ class Results(Stored):
     """Seconds for each device."""
     confirm: float | None = None
     """More seconds, for what looked slower."""
-    launches: int | None = Field(default=None, ge=1)
+    launches: int | None = Field(default=None, ge=1, le=_MOST)
     """The number of pairs that was asked for, in place of the stopping rule."""
     results: list[Result]
     baseline: Baseline | None = None

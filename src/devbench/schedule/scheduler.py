@@ -32,9 +32,6 @@ _FEW_LAUNCHES = 24
 """When fewer still fit, a lead gets a coin for each launch: that can prove in half as many."""
 _IN_HAND = 0.25
 """What another phone is launching counts for this share of its utility, unless it is a lead."""
-_FEWEST_ENTRIES = 5
-_FOLLOWERS = 0.1
-"""A filter takes in the entries that have this share of the best one's utility."""
 
 
 class _Offer(NamedTuple):
@@ -151,7 +148,8 @@ class Scheduler:
         if not (task.paired and task in self._watched):
             return FEWEST_PAIRS
         is_cheap = _CHEAP_PAIRS * task.plain_seconds <= _CHEAP_SHARE * self._shares[task]
-        return _CHEAP_PAIRS if is_cheap else 1
+        # One stray in a lone whole pair would pass for a slowdown that a filter hides.
+        return _CHEAP_PAIRS if is_cheap else 2 if task.pace.entries > 1 else 1
 
     def _to_store(self, tasks: Sequence[Task], phone: str, left: float) -> tuple[Task, Step] | None:
         wanting = (
@@ -207,8 +205,7 @@ class Scheduler:
                 continue
             choices: list[tuple[float, Rows, tuple[str, ...]]] = [(total, self._rows[task], ())]
             if task.pace.entries > 1:
-                left = horizon if leads[self._rows[task]].any() else seconds
-                choices += self._narrowed(task, utility, left)
+                choices += self._narrowed(task, utility, seconds)
             for worth, rows, entries in choices:
                 launch = task.pace.of(len(entries)) if entries else task.pace.whole
                 rate = worth / max(launch, 1e-9)
@@ -223,20 +220,22 @@ class Scheduler:
     def _narrowed(
         self, task: Task, utility: Floats, seconds: float
     ) -> list[tuple[float, Rows, tuple[str, ...]]]:
-        """The best entries, if they can be launched alone: so few that a proof still fits."""
-        rows, tracks = self._rows[task], self._evidence.tracks
-        room = max(task.pace.entries_within(seconds / _FEW_LAUNCHES), _FEWEST_ENTRIES)
+        """The entries that are worth their time, if they can be launched alone and fit."""
+        rows, tracks, pace = self._rows[task], self._evidence.tracks, task.pace
         entries: dict[str, None] = {}
-        taken, least = [], 0.0
-        for row in rows[np.argsort(-utility[rows], kind="stable")].tolist():
-            if utility[row] <= least or len(entries) >= room:
+        taken, total, rate = [], 0.0, 0.0
+        each, room = pace.of(1) - pace.of(0), max(pace.entries_within(seconds / 2), 1)
+        ranked = rows[np.argsort(-utility[rows], kind="stable")]
+        for row, worth in zip(ranked.tolist(), utility[ranked].tolist(), strict=True):
+            if worth <= rate * each or len(entries) + 1 > room:
                 break
             if entry := tracks[row].entry:
-                entries[entry], least = None, least or _FOLLOWERS * utility[row]
+                entries[entry], total = None, total + worth
+                rate = max(rate, total / max(pace.of(len(entries)), 1e-9))
                 taken.append(row)
         if not (entries and task.can_narrow_to(list(entries))):
             return []
-        return [(float(utility[taken].sum()), np.array(taken), tuple(entries))]
+        return [(total, np.array(taken), tuple(entries))]
 
     def _can_read_singles(
         self, task: Task, phone: str, leads: Rows, entries: Sequence[str]

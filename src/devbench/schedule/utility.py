@@ -61,7 +61,7 @@ class Utility:
         # A metric helps with an open risk until it is far under that risk's limit.
         helps = (risks[:, None] & terms.counted) & (standing.risks > _FAR_UNDER * LIMITS[:, None])
         clearing = standing.risks * _information(terms.sizes, posterior.scale[WORSE]) * helps
-        to_clear = np.minimum(clearing.sum(axis=0) / terms.metrics, _MOST_TO_CLEAR)
+        to_clear = np.minimum((LIMITS[0] / LIMITS) @ clearing / terms.metrics, _MOST_TO_CLEAR)
         helps = helps.any(axis=0) | standing.lead | (terms.too_noisy & spare)
         utility: Floats = (proving[WORSE] + to_clear) * (among & helps)
         return utility

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from devbench.judge import judge
+from devbench.judge.standing import MARGINS
 from devbench.report import phrase, sentence
 from devbench.results import stored
 from devbench.results.build import Manifest
@@ -46,7 +47,8 @@ def test_every_state_of_a_case_keeps_its_verdict_unless_todays_rule_settles_it()
         if old["verdict"] not in (new.verdict, "inconclusive")
     }
     assert changed == {"faster": ("unchanged", "improved")}
-    assert now[[old["benchmark"] for old in then].index("noisy")].margin != 0.1
+    (noisy,) = (row for row in now if row.result.benchmark == "noisy" and row.gates)
+    assert noisy.margin is None or noisy.margin > MARGINS[0]
 
 
 def test_its_verdicts_and_history_stand(project):

@@ -22,6 +22,8 @@ FEWEST_PAIRS = 3
 """With fewer, nothing is known of a metric's noise."""
 _RECENT_LAUNCHES = 6
 """So many give the level against which a single launch is read."""
+_LARGEST_SHIFT = 1e100
+"""Added to any number, it cannot overflow."""
 _VANISHED_DEVIATIONS = 4
 """How far whole launches must lie above filtered ones, in the standard deviations of those."""
 
@@ -52,7 +54,7 @@ class Differences:
         """
         self.sign = sign
         level = min(map(abs, first))
-        self._shift = floor - min(first) if level < floor else 0.0
+        self._shift = min(floor - min(first), _LARGEST_SHIFT) if level < floor else 0.0
         self.threshold = max(threshold, floor / max(level, floor)) if floor else threshold
         """As a fraction."""
         self.all: list[Pair] = []

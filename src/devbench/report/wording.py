@@ -365,7 +365,7 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.STILL_DRAINED: "{device}: It was still at {charge}% charge, below min-battery ({limit}%) "
     + _USED_ANYWAY,
     Code.OPTIONAL_DEVICE_LEFT_OUT: "{device} is optional, and was left out. {fault:sentence}",
-    Code.TWIN_LEFT_OUT: "{device} dropped out, and its twins did its work. {fault:sentence}",
+    Code.TWIN_LEFT_OUT: "{device} dropped out, and left its work to its twins. {fault:sentence}",
     Code.TWIN_NOT_FREE: "{device} was not yet free when its twins had done its work.",
     Code.RESUMED: _resumed,
     Code.NOT_RESUMED: "Nothing was resumed: the earlier run measured other payloads, args, "

@@ -66,7 +66,8 @@ def test_a_leased_phone_is_not_waited_for(project, twins, tmp_path):
     assert {trial.device for trial in project.result().trials} == {"TWO"}
 
 
-def test_a_phone_that_is_unplugged_in_a_pair_is_not_waited_for(project, twins):
+def test_a_phone_that_is_unplugged_in_a_pair_is_a_note(project, twins, monkeypatch):
+    monkeypatch.setattr("devbench.devices.android.deadlines.RETURN", 0.5)
     twins[0].write("rig/first", STARTED)
     twins[1].write("rig/first", "until [ -e /rig/go ]; do sleep 0.05; done")
 

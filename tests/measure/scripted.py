@@ -139,7 +139,7 @@ def measured(
             BasePayload(_payload(f"{variant.name}.base"), "1", own=own) if paired else None,
         )
         for variant in expand(suite)
-        for pool in pools(targets, suite.config, [])[0]
+        for pool in pools(_chosen(targets, variant.benchmark.devices), suite.config, [])[0]
     ]
     settings = replace(Settings(seed=1, clock=_Clock()), **settings)
     cases = with_questions(cases, settings)
@@ -156,6 +156,10 @@ def measured(
     )
     part.results, part.reasons = measure(cases, part, suite.config, settings, logs, Observer())
     return judge(part)
+
+
+def _chosen(targets, ids):
+    return [target for target in targets if not ids or target.info.id in ids]
 
 
 def _payload(name):

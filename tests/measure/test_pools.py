@@ -1,16 +1,19 @@
 """Like phones share one queue and one verdict, and whatever befalls one costs only its time."""
 
 import threading
+import time
 from collections import Counter
 
 import pytest
 
 from devbench.devices.protocol import CancelledError, DeviceError, LostInLaunchError, Problem
+from devbench.measure.case import Observer
 from devbench.report import headline
 from tests.measure.scripted import CRASH, ScriptedPhone, codes, measured, only_result
 from tests.measure.test_blame import HANG
 from tests.measure.test_chase import program
 from tests.measure.test_pairing import slower
+from tests.rig.phones.ports import wait_until
 
 PATIENCE = 30
 """Seconds after which a wait that should have ended fails its test."""
@@ -112,6 +115,36 @@ def test_a_leased_phone_costs_a_note_and_is_not_waited_for(tmp_path):
     judgement = measured(phones, tmp_path)
     assert headline(judgement).startswith("✅")
     assert codes(judgement.parts[0]) == ["twin-not-free"]
+
+
+def test_every_case_ends_though_a_leased_phone_was_the_last_on_it(tmp_path):
+    phones = [ScriptedPhone(steady, id=id) for id in "ABC"]
+    phones[2].before_session = until_cancelled
+    phones[1].before_session = lambda _: wait_until(lambda: phones[0].restored, "A to finish")
+    benchmarks = {"a": {"devices": ["A", "C"]}, "b": {"devices": ["B", "C"]}}
+    (part,) = measured(phones, tmp_path, benchmarks).parts
+    assert [result.state.ending for result in part.results] == ["decided"] * 2
+
+
+def test_a_model_stays_while_another_may_still_give_it_a_lead(tmp_path):
+    phones = together(steady, steady, model={"A": "Pixel 8", "B": "Pixel 9"})
+    stayed = []
+
+    def dawdle(call):
+        time.sleep(0.02)
+        stayed.append(not phones[0].restored)
+        return 0.001
+
+    phones[1].seconds = {"a": dawdle}
+    measured(phones, tmp_path)
+    assert set(stayed) == {True}
+
+
+def test_progress_is_whole_only_when_a_phone_is_done(tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(Observer, "progress", lambda _, *facts: said.append(facts))
+    measured(ScriptedPhone(steady), tmp_path, {"a": {}, "b": {}})
+    assert [activity for _, done, total, activity in said if done == total] == ["done"]
 
 
 def test_a_leased_phone_is_waited_for_when_its_twin_is_lost(tmp_path):

@@ -31,7 +31,7 @@ class Observer:
     """Hears what a run is doing, from one thread for each device. All text is untrusted."""
 
     def progress(self, device: str, done: int, total: int, activity: str) -> None:
-        """`done` of the device's `total` cases have ended."""
+        """`done` of its `total` cases have had a turn. They are equal only at the end."""
 
     def warn(self, reason: Reason) -> None:
         """Of what is better known before the launches than after them."""

@@ -89,10 +89,11 @@ class Dispatcher:
                 self._changed.notify_all()
 
     def progress(self, phone: str) -> tuple[int, int]:
-        """How many of a phone's cases have been screened, and how many it has."""
+        """How many of a phone's cases have been screened, but never all; and how many it has."""
         with self._changed:
             cases = self.cases_of(phone)
-            return sum(bool(case.state) or case.task.whole > 0 for case in cases), len(cases)
+            screened = sum(bool(case.state) or case.task.whole > 0 for case in cases)
+            return min(screened, len(cases) - 1), len(cases)
 
     def leave(self, phone: str, cases: Sequence[CaseRun], fault: Reason | None) -> list[CaseRun]:
         """Take a phone off these cases. Return all that no phone is left on, now ended."""
@@ -144,15 +145,19 @@ class Dispatcher:
         return any(
             has_time or phone in case.task.phones
             for case, phones in self._present.items()
-            if phones - self._idle - self._waiting.keys()
+            for other in phones - self._idle
+            if other not in self._waiting or self._has_to_answer(other, case)
         )
 
+    def _has_to_answer(self, phone: str, case: CaseRun) -> bool:
+        """Whether it has a failure to follow up, as when a launch may have taken it down."""
+        return not case.state and case.task.follow_up(phone) is not None
+
     def _dismiss_the_needless(self) -> None:
-        """A phone that a launch may have taken down is waited for: it has that to answer."""
         for phone, dismiss in list(self._waiting.items()):
             cases = [case for case in self.cases_of(phone) if phone in self._present.get(case, ())]
             if all(
-                case.state or (case in self._served and not case.task.follow_up(phone))
+                case.state or (case in self._served and not self._has_to_answer(phone, case))
                 for case in cases
             ):
                 del self._waiting[phone]

@@ -40,7 +40,7 @@ def judge() -> None:
     job = Job.from_environment()
     with workflow.debug_logging(), job.logging(), _dispensable("The page"):
         plan = job.plan()
-        if plan.inputs.role != "report":
+        with _dispensable("The history"):
             carry_history(job, plan)
         if job.event(plan).is_public:
             serials.conceal(job.results, plan.serials)

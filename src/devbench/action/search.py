@@ -28,7 +28,7 @@ _NOT_SHOWN = "<as in the workflow>"
 
 
 def search() -> None:
-    """Store head's build, and fetch base: its artifact, or else its checkout."""
+    """Store head's build, and fetch base: its stored build, or else its checkout."""
     job = Job.from_environment()
     with job.step() as plan:
         inputs = plan.inputs
@@ -44,7 +44,7 @@ def search() -> None:
 
 
 def fall_back() -> None:
-    """Base did not build: fetch the nearest artifact."""
+    """Base did not build: fetch the nearest stored build."""
     job = Job.from_environment()
     with job.step() as plan:
         _Finder(job, plan).find(plan.inputs.request(plan.commit), may_build=False)
@@ -53,7 +53,8 @@ def fall_back() -> None:
 def carry_history(job: Job, plan: Plan) -> None:
     """Have a failed run upload the branch's history: a re-run's artifact replaces the first."""
     event = job.event(plan)
-    if not job.outcome().error or not event.measures_branch or event.on_enterprise_server:
+    uploads = plan.inputs.role != "report" and not event.on_enterprise_server
+    if not (uploads and event.measures_branch and job.outcome().error):
         return
     with suppress(DevbenchError):
         api = job.api(plan)

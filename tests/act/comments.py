@@ -11,9 +11,8 @@ def title(body):
 
 def row(body, device):
     """The text of the row for the workload's time on `device`, with no markup; or None."""
-    text = re.sub(r"</?sub>|<wbr>|\*\*|\\", "", re.sub("<br>|\N{NO-BREAK SPACE}", " ", body))
-    rows = [
-        line for line in text.splitlines() if f"[{METRIC}]" in line and f" on {device} |" in line
-    ]
+    text = re.sub(r"</?sub>|<wbr>|\*\*|\\", "", body.replace("\N{NO-BREAK SPACE}", " "))
+    named = re.compile(rf"{METRIC}(\]\(\S*\))?<br>.* on {device} \|")  # A link, if there is a page.
+    rows = [line.replace("<br>", " ") for line in text.splitlines() if named.search(line)]
     assert len(rows) <= 1
     return rows[0] if rows else None

@@ -118,9 +118,9 @@ def test_a_head_that_heats_more_is_regressed_under_soak_and_unchanged_without(pr
     Silicon(phone, degrees_per_watt=12, time_constant=1.2)
     build(project, reports("$(work 100 300).5"), reports("$(work 100 6000).5"))
     configure(project, {"max-temperature": 31}, soak="1s")
-    assert run(project).row()["verdict"] == "regressed"
+    assert run(project, "--launches", "9").row()["verdict"] == "regressed"
     configure(project, {"max-temperature": 31})
-    assert run(project).row()["verdict"] == "unchanged"
+    assert run(project, "--launches", "4").row()["verdict"] == "unchanged"
 
 
 def test_a_head_that_draws_more_is_regressed_and_a_phone_without_rails_says_so(

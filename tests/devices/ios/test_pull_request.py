@@ -56,7 +56,7 @@ def check_the_regression(project, job, phone):
     row = rows(project, "iPhone 15")[0]
     assert all(cell in row for cell in ("decode", "100", "130", "30", "worse", "pairs")), row
     (result,) = (one for one in results_of(job).results if one.device.kind == "ios")
-    pairs = len(result.order)
+    pairs = result.pairs
     assert result.base.metrics[0].launches == [[100]] * pairs
     assert result.metrics[0].launches == [[130]] * pairs
     assert {condition.temperature for condition in result.conditions} == {None}

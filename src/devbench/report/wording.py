@@ -297,8 +297,8 @@ SENTENCES: dict[Code, _Words | Callable[..., _Words]] = {
     Code.NEVER_COUNTED: "{text}",
     Code.SAME_PAYLOAD: "Base and head have the same payload, so both ran the same code. To compare "
     "a script or program that it starts, list that as a resource, or use base-dir.",
-    Code.EQUAL_BUILDS: "Base's and head's files are the same, byte for byte. They were launched "
-    "anyway, as a program on the host can read other files.",
+    Code.EQUAL_BUILDS: "The files that base and head declare are the same, byte for byte. They "
+    "were launched anyway, as a program on the host can read other files.",
     Code.SAME_CHECKOUT: "base-dir is head's own checkout, so both sides ran the same code.",
     Code.BASE_GIVEN_HEADS_FILE: "Base was given head's {path}. To give it its own, make the path "
     "relative.",

@@ -168,7 +168,8 @@ def test_a_base_that_runs_heads_code_is_pointed_out(project):
     assert "Both sides ran head's bench" in notes("--baseline", "base", *script)
     assert "head's own checkout" in notes("--base-dir", ".", *script)
     assert "given head's" in notes("--base-dir", "old", "--", "sh", project.root / "bench")
-    assert notes("--base-dir", "old", *script) == ""
+    notes("--base-dir", "old", *script)
+    assert [reason.code for reason in project.result().reasons] == ["equal-builds"]
 
 
 @pytest.mark.parametrize("base", [("--baseline", "base"), ("--base-dir", "old")])

@@ -122,7 +122,8 @@ def test_only_the_doubtful_entries_are_launched_and_stay_out_of_the_stored_numbe
     phone = with_entries(lambda call: True)
     judgement = measured(phone, tmp_path, FILTERED, budget=240)
     assert verdicts(judgement)["a", "e7"] == "regressed"
-    assert all("e7" in call.entries and len(call.entries) <= 8 for call in phone.calls[2:9])
+    chase = [call.entries for call in phone.calls if call.entries][:7]
+    assert ["e7" in entries and len(entries) <= 8 for entries in chase] == [True] * 7
     stored = only_result(judgement).alone()
     whole = sum(call.side == "head" and not call.entries for call in phone.calls)
     assert [len(one.launches) for one in stored.reported] == [whole] * 40

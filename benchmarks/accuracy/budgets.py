@@ -1,4 +1,4 @@
-"""Studies of the rule `chase`: what it proves in the time that there is, and what it promises.
+"""Studies of the rule: what it answers in the time that there is, and what it promises.
 
 Each plays pull requests through the product's own scheduler, judge and title.
 """
@@ -7,121 +7,182 @@ import math
 from functools import partial
 
 from benchmarks.accuracy import requests
-from benchmarks.accuracy.phone import AMPLE, SUITES, Shape, gating
-from benchmarks.accuracy.tally import Tally
-from devbench.report.title import passes
-from devbench.results.verdict import Verdict
+from benchmarks.accuracy.lab import AMPLE, BUDGET, SUITES, Lab, Shape, gating, play
+from devbench.judge.standing import MARGINS
+from devbench.report import headline
+from devbench.results.verdict import Status, Verdict
 from devbench.stats.bisection import Bisection, Change, Span
 
 TWENTY = Shape(20, 1, 1)
 """Twenty benchmarks with one metric each."""
 _CONFIRM = 2400.0
+_NOISIEST = 0.1
+_THREE = Lab(3)
 _STRESSES = {
     "heat": {"stresses": [requests.heat]},
     "the second of a pair 5% slower": {"stresses": [requests.order(0.05)]},
     "5% slower after a switch of builds": {"stresses": [requests.switching(0.05)]},
-    "another metric 30% slower": {"slowdown": 0.3},
+    "beside a real 30%": {"slowdown": 0.3},
     "three resumed attempts": {"attempts": 3},
+    "base crashes in its slow launches": {"stresses": [requests.crash_when_slow]},
+    "the same, in one benchmark of a second": {
+        "stresses": [requests.crash_when_slow],
+        "shape": Shape(1, 1, 1),
+    },
+    "three twins, 10% apart in speed and twofold in noise": {"lab": Lab(3, unlike=True)},
+    "three twins, one lost midway": {"lab": Lab(3, lost_after=BUDGET / 2)},
+    "three twins, launches as long as their value": {"lab": Lab(3, timed=True)},
+    "the same, beside a real 30%": {"lab": Lab(3, timed=True), "slowdown": 0.3},
 }
 
 
-def facts(draw, shape, *, attempts=1, budget=None, confirm=None, **changes):
+def facts(draw, shape, *, attempts=1, budget=BUDGET, confirm=None, **changes):
     """Play one pull request, and say what came of it."""
     request, judgement = draw(shape, **changes), None
     for _ in range(attempts):
-        judgement = request.play(budget=budget, confirm=confirm, earlier=judgement)
+        judgement, minutes = play(request, budget=budget, confirm=confirm, earlier=judgement)
     rows = gating(judgement)
-    guilty = rows.pop(str(request.guilty)) if changes.get("slowdown") else None
-    innocent = [row.verdict for row in rows.values()]
-    return {
+    guilty = rows.pop(str(request.guilty), []) if changes.get("slowdown") else []
+    innocent = [row.verdict for each in rows.values() for row in each]
+    green = headline(judgement).startswith("✅")
+    found = {
         "false": Verdict.REGRESSED in innocent,
-        "false suspect": Verdict.SUSPECT in innocent,
-        "unclear": innocent.count(Verdict.INCONCLUSIVE) / len(innocent),
-        "found": guilty and guilty.verdict is Verdict.REGRESSED,
-        "cleared": guilty and guilty.verdict is Verdict.UNCHANGED,
-        "green": passes(judgement),
-        "minutes": request.phone.time / 60,
-        "beyond": max(request.phone.time / 60 - 20, 0),
-        "launches": request.phone.launches,
+        "suspect": judgement.status is Status.SUSPECT,
+        "found": any(row.verdict is Verdict.REGRESSED for row in guilty),
+        "green": green,
+        "minutes": max(minutes),
+        "beyond": max(max(minutes) - BUDGET / 60, 0),
+        "launches": request.launches,
+    }
+    if guilty and guilty[0].margin:
+        found["green if checked"] = green
+    if guilty and guilty[0].margin == MARGINS[0]:
+        found |= {"green if close": green, "by noise": (request.noise_of_guilty, green)}
+    return found
+
+
+def lab(runs):
+    """Within 20 minutes: suites A / B / C"""
+    for each in runs.labs:
+        yield from (
+            {"data": runs.name, "lab": str(each), "": name, "A / B / C": cell}
+            for name, cell in _answers(runs, each)
+        )
+
+
+def _answers(runs, phones):
+    def each(**options):
+        return [runs.of(partial(facts, shape=it, lab=phones, **options)) for it in SUITES.values()]
+
+    def cell(tallies, name, digits=0):
+        return " / ".join(tally.percent(name, digits) for tally in tallies)
+
+    unchanged = each()
+    yield "✅ when unchanged", cell(unchanged, "green")
+    yield "minutes when unchanged", " / ".join(tally.mean("minutes", 1) for tally in unchanged)
+    yield "false ❌", cell(unchanged, "false", 2)
+    yield "false ⚠️ suspect", cell(unchanged, "suspect", 1)
+    where = ""
+    if phones.models > 1:
+        yield "10% on all models proved", cell(each(slowdown=0.1), "found")
+        where = " on one model"
+    for size in (0.05, 0.1, 0.3)[phones.models > 1 :]:
+        slowed = each(slowdown=size, slowed_models=1)
+        yield f"{size:.0%}{where} proved", cell(slowed, "found")
+        yield f"✅ on {size:.0%}{where}", cell(slowed, "green", 1)
+        if size == MARGINS[0]:
+            yield "… where that is the margin", cell(slowed, "green if close", 1)
+            yield "… in the noisiest tenth of those", " / ".join(map(_among_noisiest, slowed))
+        elif size == MARGINS[-1]:
+            yield "… of a metric not named as too noisy", cell(slowed, "green if checked", 1)
+
+
+def _among_noisiest(tally):
+    ranked = sorted(tally["by noise"], key=lambda seen: -seen[0])
+    noisiest = [green for _, green in ranked[: math.ceil(_NOISIEST * len(ranked))]]
+    return f"{100 * sum(noisiest) / len(noisiest):.0f}" if noisiest else "none"
+
+
+def without_history(runs):
+    """Three like phones, 20 minutes, suite A, by what is known of main"""
+    for knows in ("history", "baseline", "nothing"):
+        unchanged, slowed = (
+            runs.of(partial(facts, shape=SUITES["A"], lab=_THREE, knows=knows, slowdown=size))
+            for size in (0, 0.1)
+        )
+        yield {
+            "data": runs.name,
+            "known": knows,
+            "✅ when unchanged": unchanged.percent("green", 0),
+            "10% `regressed`": slowed.percent("found", 0),
+            "✅ on 10%, where that is the margin": slowed.percent("green if close"),
+        }
+
+
+def confirming(runs):
+    """One phone, suite A, with `confirm: 40m`"""
+    unchanged, small, large = (
+        runs.of(partial(facts, shape=SUITES["A"], confirm=_CONFIRM, slowdown=size))
+        for size in (0, 0.1, 0.3)
+    )
+    yield {
+        "data": runs.name,
+        "10% proved": small.percent("found", 0),
+        "30% proved": large.percent("found", 0),
+        "minutes of it used when unchanged": unchanged.mean("beyond", 1),
     }
 
 
-def budget(runs):
-    """Within 20 minutes: suites A / B / C"""
-
-    def each(**options):
-        return [runs.of(partial(facts, shape=shape, **options)) for shape in SUITES.values()]
-
-    def row(name, tallies, cell):
-        return {"data": runs.name, "": name, "A / B / C": " / ".join(map(cell, tallies))}
-
-    slowed = {size: each(slowdown=size) for size in (0.3, 0.1, 0.05)}
-    for size, tallies in slowed.items():
-        yield row(f"{size:.0%} slower is `regressed`", tallies, lambda t: t.percent("found", 0))
-    yield row("✅ on a 30% slowdown", slowed[0.3], lambda t: t.percent("green"))
-    unchanged = each()
-    yield row("false `suspect`", unchanged, lambda t: t.percent("false suspect"))
-    yield row("false `regressed`", unchanged, lambda t: t.percent("false"))
-    yield row("✅ when unchanged", unchanged, lambda t: t.percent("green", 0))
-    ample = [runs.of(partial(facts, shape=s, budget=AMPLE), share=0.25) for s in SUITES.values()]
-    yield row("minutes to finish, with no budget", ample, lambda t: t.mean("minutes"))
-    confirming = partial(facts, shape=SUITES["A"], confirm=_CONFIRM)
-    found = [runs.of(partial(confirming, slowdown=size)) for size in (0.1, 0.3)]
-    yield row("A with `confirm: 40m`: 10% / 30% found", found, lambda t: t.percent("found", 0))
-    used = [runs.of(confirming)]
-    yield row("minutes of it that an unchanged A uses", used, lambda t: t.mean("beyond", 1))
-
-
 def promise(runs):
-    """False `regressed` within 20 minutes, with its 99% interval"""
+    """False ❌ on one phone within 20 minutes, with its 99% interval"""
     for name, shape in SUITES.items():
         yield _false_alarms(runs, f"suite {name}", shape=shape)
 
 
 def promise_of_a(runs):
-    """False `regressed` in suite A within 20 minutes, with its 99% interval"""
+    """False ❌ in suite A on one phone within 20 minutes, with its 99% interval"""
     yield _false_alarms(runs, "suite A", shape=SUITES["A"])
 
 
 def stresses(runs):
-    """False `regressed` in suite A under stress, with its 99% interval"""
+    """False ❌ in suite A under stress, with its 99% interval"""
     for name, options in _STRESSES.items():
-        yield _false_alarms(runs, name, shape=SUITES["A"], **options)
+        yield _false_alarms(runs, name, **{"shape": SUITES["A"], **options})
 
 
 def _false_alarms(runs, name, **options):
-    tally: Tally = runs.of(partial(facts, **options))
-    return {"data": runs.name, "": name, "false `regressed`": tally.with_interval("false")}
+    tally = runs.of(partial(facts, **options))
+    return {"data": runs.name, "": name, "false ❌": tally.with_interval("false")}
 
 
 def ample(runs):
-    """Twenty benchmarks, with no time budget"""
+    """Twenty benchmarks on one phone, with ample time"""
     unchanged, small, large = (
         runs.of(partial(facts, shape=TWENTY, budget=AMPLE, slowdown=size))
         for size in (0, 0.05, 0.1)
     )
     yield {
         "data": runs.name,
-        "false `regressed`": unchanged.percent("false"),
-        "5% found": small.percent("found"),
-        "10% found": large.percent("found"),
-        "5% `unchanged`": small.percent("cleared"),
-        "10% `unchanged`": large.percent("cleared"),
-        "launches": unchanged.mean("launches"),
-        "`inconclusive` rows": unchanged.percent("unclear"),
+        "false ❌": unchanged.percent("false"),
         "✅ when unchanged": unchanged.percent("green", 0),
+        "launches": unchanged.mean("launches"),
+        "5% proved": small.percent("found", 0),
+        "10% proved": large.percent("found", 0),
+        "✅ on 10%": large.percent("green"),
     }
 
 
 def _bisected(draw, *, slowdown, seconds):
     """Search 64 commits, of which one made the one metric slower, with 20 minutes for each step."""
     request = draw(Shape(1, 1, seconds))
-    culprit = int(request.rng.integers(1, 65))
+    culprit, minutes = int(request.rng.integers(1, 65)), []
 
     def compare(good, bad, keys, _confirming):
-        request.losses[0] = math.log1p(slowdown) * (good < culprit <= bad)
-        row = gating(request.play(metrics=frozenset(keys or ())))["0"]
-        return {"0": Change(row.verdict is Verdict.REGRESSED, row.verdict.cleared, row.loss)}
+        request.losses[0, 0] = math.log1p(slowdown) * (good < culprit <= bad)
+        judgement, took = play(request, only=keys or ())
+        (row,) = gating(judgement)["0"]
+        minutes.extend(took)
+        return {"0": Change(row.is_proved_slower, row.verdict.cleared, row.loss)}
 
     ends = compare(0, 64, None, False)["0"]
     spans = Bisection(compare).search(Span(0, 64, {"0": ends.loss})) if ends.proved else []
@@ -130,7 +191,7 @@ def _bisected(draw, *, slowdown, seconds):
         "wrong": bool(named - {culprit}),
         "right": culprit in named,
         "range": bool(spans) and not named,
-        "minutes": request.phone.time / 60,
+        "minutes": sum(minutes),
     }
 
 

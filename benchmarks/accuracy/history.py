@@ -8,15 +8,16 @@ import numpy as np
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.budgets import TWENTY
 from benchmarks.accuracy.draws import Draws, earlier_sittings
-from benchmarks.accuracy.phone import AMPLE, DEVICE, gating
+from benchmarks.accuracy.lab import AMPLE, Lab, gating, play
 from benchmarks.accuracy.tally import Tally
 from devbench.judge import judge
 from devbench.judge.branch import BranchHistory
-from devbench.judge.unpaired import STORED_LAUNCHES
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import ALPHA, Baseline, Metric, Result, Results
+from devbench.results.model import Baseline, Metric, Result, Results
 from devbench.results.verdict import Verdict
+from devbench.schedule import STORED_LAUNCHES
 
+(_DEVICE,) = Lab().pool(0)
 _BATCH = 200
 _TAKES = 4
 """To save time, each step of each benchmark is measured so many times, and then reused."""
@@ -60,7 +61,7 @@ def _suspects(bases, heads, all_levels, *, learn):
 
 def _result(numbered):
     metric = Metric(name=str(numbered[0]), unit="ms", better="lower", launches=numbered[1])
-    return Result(benchmark=metric.name, device=DEVICE, metrics=[metric], alpha=ALPHA / len(TWENTY))
+    return Result(benchmark=metric.name, device=_DEVICE, metrics=[metric])
 
 
 def _history(levels, changes, widths):
@@ -68,7 +69,7 @@ def _history(levels, changes, widths):
     lines = [
         Line(
             benchmark=str(index),
-            device=DEVICE.id,
+            device=_DEVICE.id,
             metric=str(index),
             unit="ms",
             **dict(zip(("levels", "changes", "widths"), columns, strict=True)),
@@ -92,8 +93,8 @@ def history_cost(runs):
 def _with_history(runs, *, rebuilt):
     if not runs.noise.alike:
         return
-    play = partial(_after_pushes, steps={}, rebuilt=rebuilt)
-    unchanged, small, large = (runs.of(partial(play, slowdown=size)) for size in (0, 0.05, 0.1))
+    pushed = partial(_after_pushes, steps={}, rebuilt=rebuilt)
+    unchanged, small, large = (runs.of(partial(pushed, slowdown=size)) for size in (0, 0.05, 0.1))
     yield {
         "data": runs.name,
         "unwanted `regressed`, no history": unchanged.percent("before"),
@@ -105,33 +106,28 @@ def _with_history(runs, *, rebuilt):
 
 def _after_pushes(draw, *, steps, rebuilt, slowdown):
     """A pull request on a branch each of whose pushes was paired with the one before it."""
-    request = draw(TWENTY, slowdown=slowdown)
-    levels = request.noise.levels[request.benchmarks] * rebuilt
+    request = draw(TWENTY, slowdown=slowdown, knows="baseline")
+    levels = request.noise.levels[request.benchmarks[0]] * rebuilt
     sittings = earlier_sittings(request.noise, request.base, request.head)
     measured = []
     for old, new in zip(sittings, sittings[1:], strict=False):  # noqa: RUF007
-        keys = [(it, old, new, request.number % _TAKES) for it in request.benchmarks]
+        keys = [(it, old, new, request.number % _TAKES) for it in request.benchmarks[0]]
         if not steps.keys() >= set(keys):
             push = draw(TWENTY, take=(old, new))
-            push.losses = levels[:, new] - levels[:, old]
-            for key, row in zip(keys, gating(push.play(budget=AMPLE)).values(), strict=True):
+            push.losses[0] = levels[:, new] - levels[:, old]
+            for key, (row,) in zip(keys, gating(play(push, budget=AMPLE)[0]).values(), strict=True):
                 steps.setdefault(key, (row.change, row.high - row.low))
         measured.append([steps[key] for key in keys])
     changes, widths = np.transpose(measured).tolist()
     request.losses += levels[:, request.head] - levels[:, request.base]
-    (part,) = request.play(budget=AMPLE).parts
-    before = judge(part).conclusion
-    part.history = _history([[None] * len(row) for row in changes], changes, widths)
-    rows = gating(judge(part))
-    for line in part.history.lines:
-        # A line counts only for the case and definition that it was recorded under.
-        result = rows[line.metric].result
-        line.benchmark, line.definition = result.benchmark, result.definition
+    without, _ = play(request, budget=AMPLE)
+    history = _history([[None] * len(row) for row in changes], changes, widths)
+    part = without.parts[0].model_copy(update={"history": history})
     branch = BranchHistory(part)
-    assert all(branch.line(row.result, row.metric) for row in rows.values()), "history is unused"
+    assert all(branch.line(one, one.metrics[0]) for one in part.results), "history is unused"
     after = judge(part)
     return {
-        "before": before is Verdict.REGRESSED,
+        "before": without.conclusion is Verdict.REGRESSED,
         "after": after.conclusion is Verdict.REGRESSED,
-        "found": gating(after)[str(request.guilty)].verdict is Verdict.REGRESSED,
+        "found": gating(after)[str(request.guilty)][0].verdict is Verdict.REGRESSED,
     }

@@ -27,8 +27,8 @@ from devbench.results.reasons import Code
 from devbench.schedule import Scheduler, Task
 
 BUDGET = 1200.0
-AMPLE = 1e9
-"""A budget, in seconds, that never runs out."""
+AMPLE = 4 * 3600.0
+"""A budget that leaves 20 benchmarks of a second over 300 pairs each."""
 FILTER_START = 5
 """The seconds that a filtered launch takes beside those of its entries."""
 _CRASH = Code.CRASHED(how="was killed by SIGSEGV")
@@ -69,6 +69,11 @@ class Lab:
     timed: bool = False
     """A launch's length follows its first value."""
 
+    def __str__(self):
+        if self.models > 1:
+            return f"{self.phones} phones of {self.models} models"
+        return f"{self.phones} like phones" if self.phones > 1 else "1 phone"
+
     def model_of(self, phone):
         return phone % self.models
 
@@ -106,6 +111,15 @@ def play(request, *, budget=BUDGET, confirm=None, earlier=None, only=()):
     for task, case in cases.items():
         case.result.state = State(ending="budget" if task in unfinished else "decided")
     return judge(part.model_copy(update={"results": results})), minutes
+
+
+def gating(judgement):
+    """The gating rows of each metric, one for each model, by the metric's name."""
+    rows = {}
+    for row in judgement.comparisons:
+        if row.gates and row.metric:
+            rows.setdefault(row.metric.name, []).append(row)
+    return rows
 
 
 def _new_results(request):

@@ -1,9 +1,8 @@
-"""A simulated phone under devbench's own scheduler, readers and judge, on a simulated clock."""
+"""One simulated phone under all of `measure`, for studies that need its readers or its blame."""
 
 import contextlib
 import json
 import os
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,38 +11,14 @@ from devbench.devices.selection import Target
 from devbench.judge import judge
 from devbench.measure.case import Case, Observer, Settings
 from devbench.measure.lab import measure
-from devbench.measure.resuming import with_earlier, with_questions
 from devbench.payloads.bases import BasePayload
-from devbench.results.model import ALPHA, Baseline, Condition, DeviceInfo, Metric, Result, Results
+from devbench.results.model import Condition, DeviceInfo, Results
 from devbench.results.payload import LocalPayload, Payload
 from devbench.suite import expand, suite_from
 
-DEVICE = DeviceInfo(id="phone", kind="android")
-AMPLE = 1e9
-"""A budget, in seconds, that never runs out."""
-_FILTER_START = 5
-"""The seconds that a filtered launch takes beside those of its entries."""
+_DEVICE = DeviceInfo(id="phone", kind="android")
 _NO_LOGS = Path(os.devnull)
 _CRASH = Exit(139, "was killed by SIGSEGV")
-
-
-@dataclass(frozen=True)
-class Shape:
-    """A suite. Its metrics are numbered through all its cases, and named by their number."""
-
-    cases: int
-    metrics: int
-    """Of each case."""
-    seconds: float
-    """For one whole launch."""
-    filtered: bool = False
-    statistic: tuple[str, ...] = ()
-
-    def __len__(self):
-        return self.cases * self.metrics
-
-
-SUITES = {"A": Shape(4, 2, 60), "B": Shape(20, 3, 10), "C": Shape(1, 200, 200, filtered=True)}
 
 
 class Phone:
@@ -76,14 +51,11 @@ class _Staged:
     def __init__(self, phone, case, side):
         self.resources = {}
         self._phone, self._side = phone, side
-        self._metrics = range(case * phone.shape.metrics, (case + 1) * phone.shape.metrics)
+        self._metrics = phone.shape.metrics_of(case)
 
-    def launch(self, command):
-        phone, metrics, seconds = self._phone, self._metrics, self._phone.shape.seconds
-        if command.args:
-            metrics = [int(entry) for entry in command.args[-1].split(",")]
-            seconds = _FILTER_START + seconds * len(metrics) / len(self._metrics)
-        phone.time += seconds
+    def launch(self, _command):
+        phone, metrics = self._phone, self._metrics
+        phone.time += phone.shape.seconds
         phone.launches += 1
         values = phone.program(self._side, metrics)
         if values is None:
@@ -96,64 +68,28 @@ class _Staged:
         return [Exit(0, stdout="\n".join(lines).encode())]
 
 
-def play(phone, seed, *, stored=None, earlier=None, history=None, **settings):
-    """Run one pull request, and return its judgement.
-
-    `stored` has the baseline's launches of each metric; `earlier` is the judgement of an attempt
-    to go on from; `settings` are those of `Settings`.
-    """
-    suite, plain = _cases(phone.shape)
-    attached = Attached(DEVICE, "phone", "ready", lambda: phone)
-    kept = [_stored(phone.shape, case, stored) for case in range(len(plain))] if stored else []
+def play(phone, seed, budget):
+    """Run one pull request, and return its judgement."""
+    suite = _suite(phone.shape)
+    target = Target(_DEVICE, Attached(_DEVICE, "phone", "ready", lambda: phone))
     cases = [
-        replace(case, target=Target(DEVICE, attached), stored=tuple(kept[number : number + 1]))
-        for number, case in enumerate(plain)
-    ]
-    if earlier:
-        cases = with_earlier(cases, earlier.parts[0].results, asked=True)
-    settings = Settings(seed=seed, clock=phone, profiles=False, **settings)
-    results, notes = measure(cases, suite.config, settings, _NO_LOGS, Observer())
-    budget, confirm = settings.time(suite.config)
-    times = {"budget": budget, "confirm": confirm, "rule": "chase"}
-    baseline = Baseline(results=kept)
-    return judge(
-        Results(results=results, reasons=notes, baseline=baseline, history=history, **times)
-    )
-
-
-def gating(judgement):
-    """Each gating row of a metric, by the metric's name."""
-    return {row.metric.name: row for row in judgement.comparisons if row.gates and row.metric}
-
-
-def _stored(shape, case, launches):
-    metrics = [
-        Metric(
-            name=str(number), unit="ms", better="lower", launches=[[v] for v in launches[number]]
+        Case(
+            it, [target], _payload(f"{it.name} head"), BasePayload(_payload(f"{it.name} base"), "1")
         )
-        for number in range(case * shape.metrics, (case + 1) * shape.metrics)
+        for it in expand(suite)
     ]
-    return Result(benchmark=str(case), device=DEVICE, metrics=metrics)
+    part = Results(results=[], budget=budget)
+    settings = Settings(seed=seed, clock=phone, profiles=False, budget=budget)
+    part.results, part.reasons = measure(cases, part, suite.config, settings, _NO_LOGS, Observer())
+    return judge(part)
 
 
 @cache
-def _cases(shape):
-    keys = {"filter": "{entries}"} if shape.filtered else {}
-    if shape.statistic:
-        keys["metrics"] = {"*": {"statistic": list(shape.statistic)}}
+def _suite(shape):
+    """It sets its threshold, so that every proof counts although there is no history."""
+    keys = {"metrics": {"*": {"statistic": list(shape.statistic)}}} if shape.statistic else {}
     benchmarks = {str(case): {"binary": "program", **keys} for case in range(shape.cases)}
-    suite = suite_from({"benchmarks": benchmarks}, Path())
-    cases = [
-        Case(
-            variant,
-            Target(DEVICE, None),
-            _payload(f"{variant.name} head"),
-            BasePayload(_payload(f"{variant.name} base"), "1"),
-            ALPHA / shape.cases,
-        )
-        for variant in expand(suite)
-    ]
-    return suite, with_questions(cases, Settings())
+    return suite_from({"threshold": "3%", "benchmarks": benchmarks}, Path())
 
 
 def _payload(name):

@@ -21,8 +21,8 @@ class Request:
     """Head is base, but for the log ratios in `losses`. All values are logarithms until launched.
 
     Metric `guilty` takes each of the noise's benchmarks in turn, as `number` counts up: whether a
-    slowdown is found depends mostly on its benchmark, so that this steadies a rate. Each model draws
-    its own benchmarks. Arrays begin with the model or the phone, and then the metric.
+    slowdown is found depends mostly on its benchmark, so that this steadies a rate. Each model
+    draws its own benchmarks. Arrays begin with the model or the phone, and then the metric.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Request:
         self.coin = random.Random(int(rng.integers(2**48)))
         self.losses = np.zeros((lab.models, len(shape)))
         self.losses[:slowed_models, self.guilty] = math.log1p(slowdown)
-        self.launches, self.history, self._knows = 0, None, knows
+        self.launches, self._knows = 0, knows
         self._turns = rng.integers(noise.samples.shape[1], size=(*self.benchmarks.shape, 1))
         self._past = [self._past_of(model) for model in range(lab.models)]
         self._series = [self._series_of(phone) for phone in range(lab.phones)]
@@ -71,10 +71,15 @@ class Request:
         effects = [it(side, metrics[0] // self.shape.metrics) for it in self._stresses[phone]]
         return None if None in effects else np.exp(values + sum(effects)).tolist()
 
+    @property
+    def noise_of_guilty(self):
+        """The standard deviation of that metric's launches, on the first model."""
+        return float(self.noise.medians[self.benchmarks[0, self.guilty]].std())
+
     def past(self):
         """The keys of a results file that tell of main."""
-        if self.history or self._knows == "history":
-            return {"history": self.history or self._steady_history()}
+        if self._knows == "history":
+            return {"history": self._steady_history()}
         stored = [
             Result(
                 benchmark=str(case),

@@ -1,15 +1,16 @@
 """False alarms on an unchanged app, when a launch's time depends on the install before it.
 
-python -m benchmarks.accuracy.swaps   # the table of docs/apps.md
+python -m benchmarks.accuracy.swaps   # the table of benchmarks/README.md
 """
 
 import math
 import random
 
-from benchmarks.accuracy.phone import AMPLE, Phone, Shape, play
+from benchmarks.accuracy.lab import AMPLE, Shape
+from benchmarks.accuracy.phone import Phone, play
 from devbench.results.verdict import Verdict
 
-RUNS = 2000
+RUNS = 1000
 NOISE = 0.02
 PHONES = [(0, 0), (0.05, 0), (0.2, 0), (0.02, 0.02), (0.05, 0.05), (0.2, 0.2)]
 """How much slower a launch is after an install, and as the first of its pair."""
@@ -27,7 +28,7 @@ def run(rng, after_install, going_first, *, always_install):
         return [400 * math.exp(slower + rng.gauss(0, NOISE))]
 
     phone = Phone(Shape(1, 1, 1), program)
-    judgement = play(phone, rng.getrandbits(48), budget=AMPLE)
+    judgement = play(phone, rng.getrandbits(48), AMPLE)
     return judgement.conclusion is Verdict.REGRESSED, phone.launches, installs
 
 

@@ -9,6 +9,7 @@ from statistics import fmean
 
 from scipy import stats
 
+from benchmarks.accuracy.lab import Lab
 from benchmarks.accuracy.noise import Noise
 from benchmarks.accuracy.requests import HOT, Request
 from devbench.results.model import ALPHA
@@ -26,7 +27,7 @@ class Tally(defaultdict):
         super().__init__(list)
 
     def percent(self, name, digits=1):
-        return f"{100 * fmean(self[name]):.{digits}f}"
+        return f"{100 * fmean(self[name]):.{digits}f}" if self[name] else "none"
 
     def mean(self, name, digits=0):
         return f"{fmean(self[name]):.{digits}f}"
@@ -48,6 +49,7 @@ class Runs:
     count: int
     seed: int
     hot: bool = False
+    labs: tuple[Lab, ...] = ()
 
     def of(self, play, share=1.0):
         """Tally the facts that `play(draw)` returns, where `draw(shape)` gives a `Request`."""

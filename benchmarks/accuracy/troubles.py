@@ -4,10 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.accuracy import lab
 from benchmarks.accuracy.budgets import TWENTY
-from benchmarks.accuracy.phone import AMPLE, Shape, gating
+from benchmarks.accuracy.lab import AMPLE, Shape, gating
+from benchmarks.accuracy.phone import Phone, play
 from devbench.results.reasons import Code
-from devbench.results.verdict import Verdict
+from devbench.results.verdict import Status, Verdict
 
 _SIXTY = Shape(60, 1, 10)
 _SCREENING = 2 * _SIXTY.cases * _SIXTY.seconds
@@ -21,19 +23,21 @@ _SLOWEST = 4
 def _crashing(draw, base, head, alone=0.0):
     """Each side crashes so often in every case; in the first, head's rate is `alone` if given."""
     request = draw(_SIXTY)
-    sound, seen = request.phone.program, []
+    seen = []
 
     def program(side, metrics):
         guilty = alone and side == "head" and metrics[0] == 0
         crashes = request.rng.random() < (alone if guilty else {"base": base, "head": head}[side])
         seen.extend([True] * bool(crashes and guilty))
-        return None if crashes else sound(side, metrics)
+        return None if crashes else request.launch(0, side, metrics)
 
-    request.phone.program = program
-    failed = request.play(budget=_SCREENING).where(lambda verdict: verdict is Verdict.FAILED)
+    phone = Phone(_SIXTY, program)
+    failed = play(phone, request.coin.getrandbits(48), _SCREENING).where(
+        lambda verdict: verdict is Verdict.FAILED
+    )
     names = {row.result.benchmark for row in failed}
     facts = {"false": bool(names - ({"0"} if alone else set()))}
-    facts["extra"] = request.phone.launches - 2 * _SIXTY.cases
+    facts["extra"] = phone.launches - 2 * _SIXTY.cases
     return facts | ({"caught": "0" in names} if seen else {})
 
 
@@ -55,18 +59,16 @@ def crashes(runs):
 def _tailed(draw, *, doubled, statistic=()):
     """Each launch's samples are its own level, times noise drawn from the same benchmark's."""
     request = draw(Shape(_TAIL.cases, 1, _TAIL.seconds, statistic=statistic))
-    level = request.phone.program
 
     def program(side, metrics):
         (metric,) = metrics
-        scatter = request.rng.choice(request.noise.medians[request.benchmarks[metric]], _SAMPLES)
-        samples = np.sort(level(side, metrics)[0] * np.exp(scatter))
+        scatter = request.rng.choice(request.noise.medians[request.benchmarks[0, metric]], _SAMPLES)
+        samples = np.sort(request.launch(0, side, metrics)[0] * np.exp(scatter))
         samples[-_SLOWEST:] *= 2 if doubled and side == "head" and metric == request.guilty else 1
         return [samples.tolist()]
 
-    request.phone.program = program
-    judgement = request.play(budget=120)
-    row = gating(judgement).get(f"{request.guilty} p99")
+    judgement = play(Phone(request.shape, program), request.coin.getrandbits(48), 120)
+    (row,) = gating(judgement).get(f"{request.guilty} p99", [None])
     hinted = any(reason.code is Code.TAIL_MOVED for reason in judgement.doubts)
     return {"found": row and row.verdict is Verdict.REGRESSED, "hint": hinted}
 
@@ -85,18 +87,18 @@ def tails(runs):
 
 def _now_and_then(draw):
     request = draw(TWENTY)
-    steady = request.phone.program
+    steady = request.launch
 
-    def program(side, metrics):
+    def launch(phone, side, metrics):
         is_slow = side == "head" and metrics[0] == request.guilty and request.rng.random() < 0.25
-        return [value * (1.5 if is_slow else 1) for value in steady(side, metrics)]
+        return [value * (1.5 if is_slow else 1) for value in steady(phone, side, metrics)]
 
-    request.phone.program = program
-    verdict = gating(request.play(budget=AMPLE))[str(request.guilty)].verdict
-    return {name: verdict is name for name in (Verdict.UNCHANGED, Verdict.REGRESSED)}
+    request.launch = launch
+    status = lab.play(request, budget=AMPLE)[0].status
+    return {"✅": status is Status.PASSED, "❌": status is Status.REGRESSED}
 
 
 def now_and_then(runs):
-    """One benchmark of 20 is 50% slower in one launch of four, with no time budget"""
+    """One benchmark of 20 is 50% slower in one launch of four, with ample time"""
     tally = runs.of(_now_and_then)
-    yield {"data": runs.name} | {f"`{name}`": tally.percent(name) for name in list(tally)}
+    yield {"data": runs.name} | {name: tally.percent(name) for name in list(tally)}

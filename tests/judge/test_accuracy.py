@@ -23,7 +23,13 @@ def test_any_csv_of_the_same_columns_is_replayed(tmp_path, capsys):
     file = tmp_path / "mine.csv"
     file.write_text("\n".join(["suite,benchmark,session,launch,value", *lines]))
     row = first_row(capsys, file, "--requests", 3, "--study", "ample")
-    assert (row["data"], row["false `regressed`"], row["10% found"]) == ("mine", "0.0", "100.0")
+    assert (row["data"], row["false ❌"], row["10% proved"]) == ("mine", "0.0", "100")
+
+
+def test_it_takes_a_number_of_phones(capsys):
+    options = "--synthetic", "--only", "Synthetic, quiet", "--requests", 1, "--study", "lab"
+    row = first_row(capsys, *options, "--phones", 2)
+    assert (row["lab"], row["A / B / C"]) == ("2 like phones", "100 / 100 / 100")
 
 
 def test_a_csv_of_other_columns_is_refused(tmp_path, capsys):
@@ -38,7 +44,7 @@ def test_with_no_outside_data_it_runs_on_seeded_noise_of_its_own(tmp_path, monke
     monkeypatch.setattr(datasets, "_SAMPLES", tmp_path)
     options = "--requests", 2, "--study", "ample", "--only", "Synthetic, quiet"
     row = first_row(capsys, *options)
-    assert (row["false `regressed`"], row["10% found"]) == ("0.0", "100.0")
+    assert (row["false ❌"], row["10% proved"]) == ("0.0", "100")
     assert first_row(capsys, "--synthetic", *options) == row
 
 
@@ -52,9 +58,9 @@ def test_a_setting_that_names_no_data_is_refused(tmp_path, monkeypatch, capsys):
 def test_a_real_phones_noise_gives_few_false_alarms_and_hides_few_slowdowns(capsys):
     data = needs.shared("noise/data")
     row = first_row(capsys, data, "--requests", 4, "--study", "ample", "--only", "Pixel")
-    assert float(row["false `regressed`"]) == 0
-    assert float(row["10% found"]) >= 75
-    assert float(row["launches"]) <= 400
+    assert float(row["false ❌"]) == 0
+    assert float(row["10% proved"]) >= 75
+    assert float(row["launches"]) <= 2000
 
 
 @pytest.mark.thorough

@@ -195,6 +195,8 @@ def creep(row: Comparison, history: BranchHistory) -> Remark | None:
     points = [_own_point(row, metric, line), *islice(history.ancestry(line), _LONGEST_CREEP)]
     pinned = {*line.regressed, *[""] * (row.verdict is Verdict.REGRESSED)}
     moves = list(_moves(points, pinned, worse_sign(metric), threshold))
+    if not _steepest_stretch(moves[:-1], threshold):
+        return None
     luck = 0.0 if is_exact(metric) else history.build_noise(row.result, metric)
     length = _steepest_stretch(moves[:-1], max(threshold, luck))
     if not length or not _levels_agree(moves, length, threshold):

@@ -18,8 +18,8 @@ from devbench.judge.values import is_exact, launch_value, worse_sign
 from devbench.results.model import CaseKey, Launch, Metric, Result, Results, Trial
 from devbench.results.units import factor
 from devbench.stats.differences import FEWEST_PAIRS, Differences, Stream
-from devbench.stats.e_process import BETTER, WORSE, EProcesses, edge
-from devbench.stats.posterior import UNIT, Posterior, scale_of
+from devbench.stats.e_process import BETTER, WORSE, EProcesses, Floats, edge
+from devbench.stats.posterior import UNIT, Posterior, scale_weights, typical_scale
 
 _ENOUGH_GAPS = 9
 """Where main has fewer, base's launches in this run make up the number."""
@@ -42,22 +42,19 @@ class Track:
     lateness: int
     """0 if its case's first pair named it; else it is the case's nth name that came later."""
     prior_gaps: int = 0
-    gaps: list[float] = field(default_factory=list)
-    """Between launches of base, in main's runs and then in this one. Head's never count."""
     last_base: dict[Stream, float] = field(default_factory=dict)
     missed: int = 0
     """Whole trials that ran well, and did not report it on both sides."""
     evades_filter: bool = False
-    known_noise: float | None = None
+    noise: float = 0.0
+    """The scale of a pair's loss, by base's own gaps; 0 while they are too few."""
 
-    @property
-    def noise(self) -> float:
-        """The scale of a pair's loss, by its `gaps`; 0 while they are too few."""
-        if self.known_noise is None:
-            gaps = [gap * self.stretch for gap in self.gaps]
-            enough = len(gaps) + 1 >= FEWEST_PAIRS
-            self.known_noise = scale_of(gaps) / self.stretch if enough else 0.0
-        return self.known_noise
+    def weigh_gaps(self) -> Floats:
+        """Renew its `noise`, and return the probability of each of the posterior's scales."""
+        gaps = self.differences.gaps
+        weights = scale_weights([gap * self.stretch for gap in gaps])
+        self.noise = typical_scale(weights) / self.stretch if len(gaps) + 1 >= FEWEST_PAIRS else 0.0
+        return weights
 
     def value(self, launch: Launch) -> float | None:
         """In head's unit."""
@@ -94,6 +91,8 @@ class TrialEvidence:
         self.e_processes, self.posterior = EProcesses(), Posterior()
         self.revision = 0
         """It counts up when there are new tracks, or more is known of their noise."""
+        self._outdated: set[Track] = set()
+        """Those whose noise does not yet know of all their gaps."""
         self._main = MainNoise(part)
         self._cases: defaultdict[tuple[CaseKey, str], _Case] = defaultdict(_Case)
 
@@ -118,6 +117,8 @@ class TrialEvidence:
             trials = list(filter(None, step))
             self._begin([track for each in trials for track in self._new_tracks(*each)], trials)
             self._settle([(case, result.trials[place]) for result, case, place in trials])
+        while self._outdated:
+            self._outdated.pop().weigh_gaps()
 
     def _new_tracks(self, result: Result, case: _Case, place: int) -> Iterator[Track]:
         """A metric is followed from the first pair that has it on both sides."""
@@ -149,8 +150,8 @@ class TrialEvidence:
             stretch = UNIT / math.log1p(min(max(finest, 1e-9), 1e9))
             row, lateness = len(self.tracks), case.late * is_late
             track = Track(row, result, base, head, scale, differences, stretch, lateness)
-            track.gaps = [] if differences.is_shifted else self._main.gaps(result, head)
-            track.prior_gaps = len(track.gaps)
+            differences.gaps = [] if differences.is_shifted else self._main.gaps(result, head)
+            track.prior_gaps = len(differences.gaps)
             case.tracks[head.name] = track
             case.by_entry[head.entry].append(head.name)
             self.tracks.append(track)
@@ -161,7 +162,7 @@ class TrialEvidence:
         if not tracks:
             return
         self.e_processes.extend(len(tracks))
-        self.posterior.extend([[gap * one.stretch for gap in one.gaps] for one in tracks])
+        self.posterior.extend([track.weigh_gaps() for track in tracks])
         self.revision += 1
         places = {id(result): place for result, _, place in trials}
         for track in tracks:
@@ -203,7 +204,7 @@ class TrialEvidence:
             return None
         loss = track.differences.add_pair(stream, base, head)
         bets.add(track, loss, -loss)
-        if len(track.gaps) < _ENOUGH_GAPS:
+        if len(track.differences.gaps) < _ENOUGH_GAPS:
             self._add_gap(track, stream, base)
         return loss
 
@@ -233,8 +234,8 @@ class TrialEvidence:
 
     def _add_gap(self, track: Track, stream: Stream, base: float) -> None:
         if stream in track.last_base:
-            track.gaps.append(track.differences.loss(track.last_base[stream], base))
-            track.known_noise = None
+            track.differences.gaps.append(track.differences.loss(track.last_base[stream], base))
+            self._outdated.add(track)
             self.revision += 1
         track.last_base[stream] = base
 

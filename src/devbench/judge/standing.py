@@ -161,7 +161,7 @@ class Standing:
     def suspect(self) -> Mask:
         """What would count as slower if it were the only metric, or is all but sure to be."""
         has_pairs = np.array([len(one.differences.pairs) >= FEWEST_PAIRS for one in self.tracks])
-        strong = self.e_value[WORSE] >= -math.log(ALPHA)
+        strong = (self.e_value[WORSE] >= -math.log(ALPHA)) & (self.chance[WORSE] > 1 / 2)
         likely = strong | (has_pairs & (self.chance[WORSE] >= 1 - ALPHA))
         large: Mask = self._where_large(np.array([likely, np.zeros_like(likely)]))[WORSE]
         return large

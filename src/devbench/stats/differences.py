@@ -24,8 +24,8 @@ _RECENT_LAUNCHES = 6
 """So many give the level against which a single launch is read."""
 _LARGEST_SHIFT = 1e100
 """Added to any number, it cannot overflow."""
-_VANISHED_DEVIATIONS = 4
-"""How far whole launches must lie above filtered ones, in the standard deviations of those."""
+_BY_CHANCE = 1e-4
+"""Filtered pairs are set aside if noise would explain the whole ones less often than this."""
 
 
 class Stream(NamedTuple):
@@ -57,6 +57,8 @@ class Differences:
         self._shift = min(floor - min(first), _LARGEST_SHIFT) if level < floor else 0.0
         self.threshold = max(threshold, floor / max(level, floor)) if floor else threshold
         """As a fraction."""
+        self.gaps: list[float] = []
+        """Between launches of base, in main's runs and then in this one. Head's never count."""
         self.all: list[Pair] = []
         self.vanishes_under_filter = False
         """Whether it is worse in whole launches, and plainly not so when launched alone."""
@@ -150,14 +152,15 @@ class Differences:
         return pair.loss
 
     def _vanishes(self) -> bool:
-        least = math.log1p(self.threshold)
-        lower_quartile = sorted(pair.loss for pair in self._whole)[len(self._whole) // 4]
+        """Whole launches must be worse by more than this metric's noise often is."""
+        least, whole = math.log1p(self.threshold), sorted(pair.loss for pair in self._whole)
+        lower_quartile = whole[len(whole) // 4]
         if lower_quartile < 2 * least:
             return False
         filtered = sorted(pair.loss for pair in self.all if pair.stream.filtered)
-        mean, error, _ = trimmed_mean(filtered)
-        noise = _VANISHED_DEVIATIONS * error * math.sqrt(len(filtered))
-        return mean < least and lower_quartile > mean + noise
+        noise = [*filtered, *self.gaps]
+        chance = sum(abs(one) >= lower_quartile / 2 for one in noise) / (2 * len(noise))
+        return trimmed_mean(filtered).mean < least and chance ** len(whole) < _BY_CHANCE
 
 
 def estimate_of(pairs: Sequence[Pair]) -> Estimate:

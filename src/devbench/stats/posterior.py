@@ -19,6 +19,7 @@ UNIT = math.log(1.03)
 _SIZES = np.log([1.022, 1.038, 1.05, 1.07, 1.1, 1.15, 1.2, 1.3, 1.5, 2, 4, 20, 1000])
 _CHANGES = np.r_[0, _SIZES, -_SIZES]
 _SCALES = 0.004 * 2.1 ** np.arange(9.0)
+_LOG_SCALES = np.log(_SCALES)
 _PRIOR = 0.09
 """The prior weight of each change, shared by all of a run's metrics; that of no change is 1."""
 _WIDTH_OF_A_CHANGE = 0.1
@@ -55,21 +56,20 @@ def _stray_weights() -> Floats:
 _MIXTURES = _stray_weights()
 
 
-def _scale_weights(gaps: Sequence[float]) -> Floats:
-    """The likelihood of each scale, from the gaps between successive launches of one build."""
+def scale_weights(gaps: Sequence[float]) -> Floats:
+    """The probability of each scale, from the gaps between successive launches of one build."""
     if not gaps:
-        return np.ones(len(_SCALES))
-    squares = np.square(np.clip(gaps, -_SIZES[-1], _SIZES[-1]))[:, None] / (3 * _SCALES**2)
-    logs = -np.log(_SCALES) - 2 * np.log1p(squares).mean(axis=0)
+        return np.full(len(_SCALES), 1 / len(_SCALES))
+    tails = np.log1p(np.square(gaps)[:, None] / (3 * _SCALES**2)).sum(axis=0)
+    logs = -_LOG_SCALES - 2 / len(gaps) * tails
     # Successive gaps share a launch, so that two of them count as one pair.
     weights: Floats = np.exp(min(len(gaps) / 2, _MOST_PRIOR_PAIRS) * (logs - logs.max()))
-    return weights + _LEAST_LIKELIHOOD
+    weights /= weights.sum()
+    return weights
 
 
-def scale_of(gaps: Sequence[float]) -> float:
-    """The scale of a pair's loss that these gaps suggest."""
-    weights = _scale_weights(gaps)
-    return math.exp(weights @ np.log(_SCALES) / weights.sum())
+def typical_scale(weights: Floats) -> float:
+    return math.exp(weights @ _LOG_SCALES)
 
 
 def hypothesis_at(size: Floats) -> Rows:
@@ -92,10 +92,10 @@ class Posterior:
         self.scale: Floats = np.zeros((2, 0))
         """That of one pair's loss, likewise."""
 
-    def extend(self, gaps: Sequence[Sequence[float]]) -> None:
-        """Add metrics, each with the gaps between main's launches of it."""
-        known, count = len(self._grid), len(gaps)
-        self._priors = np.vstack([self._priors, *map(_scale_weights, gaps)])
+    def extend(self, priors: Sequence[Floats]) -> None:
+        """Add metrics, each with its `scale_weights`."""
+        known, count = len(self._grid), len(priors)
+        self._priors = np.concatenate([self._priors, priors])
         self._grid = np.concatenate([self._grid, np.zeros((count, len(_SCALES), _HYPOTHESES))])
         self._tick, self._tied = np.r_[self._tick, np.zeros(count)], np.pad(self._tied, (0, count))
         self._likelihood = np.vstack([self._likelihood, np.zeros((count, _HYPOTHESES))])
@@ -149,4 +149,4 @@ class Posterior:
         moments = grid @ _MOMENTS
         masses = moments.sum(axis=1).T
         self.size[:, rows] = np.exp(masses[2:] / masses[:2])
-        self.scale[:, rows] = np.exp((np.log(_SCALES) @ moments[..., :2]).T / masses[:2])
+        self.scale[:, rows] = np.exp((_LOG_SCALES @ moments[..., :2]).T / masses[:2])

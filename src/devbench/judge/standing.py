@@ -28,6 +28,8 @@ _REACH = 2.5
 """A margin is at least so many standard errors of an even share of the pool's time."""
 MOST_PAIRS = 200
 """A metric gets more only while it keeps the run from a verdict."""
+CHEAP = 48
+"""Launches are cheap where an even share of the time has room for so many pairs."""
 LEAD = 0.15
 """From this chance of being slower, a metric looks slower: it is a *lead*."""
 _JOINT_SHARE = 0.1
@@ -46,10 +48,12 @@ class Risk(IntEnum):
     STRAYS = 2
     """A head that is much slower now and then."""
     FINE = 3
-    """One of 5/3 of the threshold. It keeps a run going, but does not withhold a pass."""
+    """One of 5/3 of the threshold. This and the next keep a run going, but withhold no pass."""
+    FINE_STRAYS = 4
+    """As `STRAYS`; but where launches are cheap, it is to be ruled out."""
 
 
-LIMITS = np.array([0.1, 0.02, 5, 0.1])
+LIMITS = np.array([0.1, 0.02, 5, 0.1, 0.05])
 """By risk: the most that the mean of its Bayes factors may be."""
 _FINE_SIZE = math.log(1.05)
 
@@ -88,21 +92,22 @@ class Terms:
         stretch = np.array([track.stretch for track in tracks])
         chosen = np.array([track.head.policy.margin or 0.0 for track in tracks])
         least = LEAST_MARGIN * np.array([track.differences.threshold for track in tracks])
-        noise = np.array([track.noise for track in tracks])
-        needed = np.expm1(np.minimum(_REACH * noise / np.sqrt(_even_shares(evidence)), 50))
+        noise, shares = np.array([track.noise for track in tracks]), _even_shares(evidence)
+        needed = np.expm1(np.minimum(_REACH * noise / np.sqrt(shares), 50))
         step = np.searchsorted(MARGINS, needed).clip(max=len(MARGINS) - 1)
         self.margin = np.where(chosen, chosen, np.maximum(np.take(MARGINS, step), least))
         """The slowdown that a pass rules out, as a fraction."""
         self.too_noisy = (chosen == 0) & (needed > self.margin)
+        checked = ~self.too_noisy
         closely = (chosen > 0) | (needed <= np.maximum(MARGINS[0], least))
-        self.counted = np.array([~self.too_noisy, ~self.too_noisy, closely, closely])
+        self.counted = np.array([checked, checked, closely, closely, closely & (shares >= CHEAP)])
         """[risk, metric]: whether it is in that risk's mean."""
         margin, gross = np.log1p([self.margin, np.maximum(self.margin, MARGINS[-1])]) * stretch
         strays, fine = (np.full(len(tracks), size) for size in (STRAY_SIZE, _FINE_SIZE))
-        self.sizes = np.array([margin, gross, strays, fine]).clip(min=UNIT)
+        self.sizes = np.array([margin, gross, strays, fine, strays]).clip(min=UNIT)
         """[risk, metric], on the posterior's grid."""
         self.hypotheses = hypothesis_at(self.sizes)
-        self.hypotheses[Risk.STRAYS] = STRAYS_OF_HEAD
+        self.hypotheses[[Risk.STRAYS, Risk.FINE_STRAYS]] = STRAYS_OF_HEAD
         self.wanted_pairs = np.array([FEWEST_PAIRS - track.prior_gaps for track in tracks])
         """With fewer, nothing is ruled out: its noise is not known."""
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from devbench.judge.evidence import TrialEvidence
-from devbench.judge.standing import Mask, Standing, Terms
+from devbench.judge.standing import CHEAP, Mask, Standing, Terms
 from devbench.judge.values import is_exact
 from devbench.schedule.task import Step, Task
 from devbench.schedule.utility import Utility
@@ -26,8 +26,6 @@ from devbench.stats.e_process import WORSE, Floats, Rows
 STORED_LAUNCHES = 10
 _CHEAP_PAIRS = 12
 """They miss a head that is slow in one launch of four in 3% of runs."""
-_CHEAP_SHARE = 0.25
-"""Pairs are cheap where a dozen take no more than this of a case's even share of the budget."""
 _FEW_LAUNCHES = 24
 """When fewer still fit, a lead gets a coin for each launch: that can prove in half as many."""
 _IN_HAND = 0.25
@@ -147,7 +145,7 @@ class Scheduler:
             return self._part.launches
         if not (task.paired and task in self._watched):
             return FEWEST_PAIRS
-        is_cheap = _CHEAP_PAIRS * task.plain_seconds <= _CHEAP_SHARE * self._shares[task]
+        is_cheap = CHEAP * task.plain_seconds <= self._shares[task]
         # One stray in a lone whole pair would pass for a slowdown that a filter hides.
         return _CHEAP_PAIRS if is_cheap else 2 if task.pace.entries > 1 else 1
 

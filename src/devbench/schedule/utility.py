@@ -51,9 +51,7 @@ class Utility:
         spare = among & (self._pairs < MOST_PAIRS)
         risks = standing.open_risks(among)
         # A slowdown under the margins is looked for only on the way to a pass.
-        risks[Risk.FINE] = (
-            standing.open_risks(spare)[Risk.FINE] and not standing.proved[WORSE].any()
-        )
+        risks[Risk.FINE :] = standing.open_risks(spare)[Risk.FINE :] & ~standing.proved[WORSE].any()
         if not (risks.any() or (standing.lead & among).any()):
             return self._afterwards(standing, proving, spare, wanted)
         if not risks[: Risk.FINE].any():

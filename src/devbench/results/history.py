@@ -9,7 +9,8 @@ from devbench.results.stored import Stored
 from devbench.results.units import Better, factor, parse_unit
 
 KEPT_BASELINES = 200
-KEPT_GAPS = 30
+KEPT_GAPS = 18
+"""So many tell of a metric's noise. More would outweigh a run's own launches."""
 
 
 class Entry(Stored):

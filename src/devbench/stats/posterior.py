@@ -24,8 +24,6 @@ _PRIOR = 0.09
 """The prior weight of each change, shared by all of a run's metrics; that of no change is 1."""
 _WIDTH_OF_A_CHANGE = 0.1
 """The grid is coarse, so each change adds this share of itself to the scale."""
-_MOST_PRIOR_PAIRS = 8
-"""The most that main's own noise counts for: it is another day's."""
 STRAY_SIZE = math.log(1.5)
 _STRAY_SHARE = 0.25
 """A head that is slow now and then is slower by `STRAY_SIZE` or more in this share of launches."""
@@ -63,7 +61,7 @@ def scale_weights(gaps: Sequence[float]) -> Floats:
     tails = np.log1p(np.square(gaps)[:, None] / (3 * _SCALES**2)).sum(axis=0)
     logs = -_LOG_SCALES - 2 / len(gaps) * tails
     # Successive gaps share a launch, so that two of them count as one pair.
-    weights: Floats = np.exp(min(len(gaps) / 2, _MOST_PRIOR_PAIRS) * (logs - logs.max()))
+    weights: Floats = np.exp(len(gaps) / 2 * (logs - logs.max()))
     weights /= weights.sum()
     return weights
 

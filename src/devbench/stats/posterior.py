@@ -58,7 +58,8 @@ def scale_weights(gaps: Sequence[float]) -> Floats:
     """The probability of each scale, from the gaps between successive launches of one build."""
     if not gaps:
         return np.full(len(_SCALES), 1 / len(_SCALES))
-    tails = np.log1p(np.square(gaps)[:, None] / (3 * _SCALES**2)).sum(axis=0)
+    squares = np.minimum(np.abs(gaps), _SIZES[-1]) ** 2
+    tails = np.log1p(squares[:, None] / (3 * _SCALES**2)).sum(axis=0)
     logs = -_LOG_SCALES - 2 / len(gaps) * tails
     # Successive gaps share a launch, so that two of them count as one pair.
     weights: Floats = np.exp(len(gaps) / 2 * (logs - logs.max()))

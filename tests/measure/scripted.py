@@ -122,11 +122,21 @@ class _Staged:
 
 
 def measured(
-    phones, logs, benchmarks=None, *, paired=True, config=None, own=None, earlier=None, **settings
+    phones,
+    logs,
+    benchmarks=None,
+    *,
+    paired=True,
+    config=None,
+    own=None,
+    earlier=None,
+    regressed=(),
+    **settings,
 ):
     """Measure for real, with only the phone or the list of phones scripted; return the judgement.
 
     `own` is base's own invocation, and `earlier` the judgement of an attempt to go on from.
+    `regressed` is what did at the last push.
     """
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
@@ -152,6 +162,7 @@ def measured(
         budget=budget,
         confirm=confirm or None,
         launches=settings.launches,
+        earlier_regressions=list(regressed),
         baseline=Baseline(benchmarks=list(entries)) if paired else None,
     )
     part.results, part.reasons = measure(cases, part, suite.config, settings, logs, Observer())

@@ -6,7 +6,7 @@ from pathlib import Path
 from devbench.measure.case import Settings
 from devbench.results.bundle import Bundle, open_bundle
 from devbench.results.history import History
-from devbench.results.model import Baseline, Results, Varied
+from devbench.results.model import Baseline, EarlierRegression, Results, Varied
 from devbench.results.reasons import Reason
 from devbench.suite import Shard, Suite
 from devbench.suite.quantities import (
@@ -60,6 +60,8 @@ class Provenance:
     """The branch's commits before head, oldest first, to put the history in order."""
     record_history: bool = False
     """Whether this run is a baseline, which adds itself to the history that it carries."""
+    earlier_regressions: tuple[EarlierRegression, ...] = ()
+    """What `judge.to_remember` gave at the pull request's last push."""
 
 
 @dataclass(frozen=True)

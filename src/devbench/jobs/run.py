@@ -201,6 +201,7 @@ class _Run:
             varied=self._varied,
             no_baseline=self._no_baseline,
             history=origin.history or (earlier.history if earlier else None),
+            earlier_regressions=list(origin.earlier_regressions),
         )
 
     def _results(self, part: Results, measured: list[Result], notes: list[Reason]) -> Results:

@@ -5,6 +5,7 @@ evidence, `standing` says what that comes to, and `paired` makes it a verdict.
 """
 
 from devbench.judge.calibration import Sensitivity, budget_outlook, calibrate
+from devbench.judge.earlier import to_remember
 from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.observations import Observation, observations
 from devbench.judge.parts import judge
@@ -27,6 +28,7 @@ __all__ = [
     "launch_value",
     "observations",
     "readings",
+    "to_remember",
     "typical",
     "worse_sign",
 ]

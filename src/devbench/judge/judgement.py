@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import median_low
 from typing import Self
 
-from devbench.results.model import Metric, Result, Results, Varied
+from devbench.results.model import EarlierRegression, Metric, Result, Results, Varied
 from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.verdict import Evidence, Status, Verdict
 from devbench.stats.estimate import fraction, log_ratio
@@ -48,6 +48,8 @@ class Comparison:
     """The slowdown that a pass rules out, as a fraction; None if it is too noisy to check."""
     looks_slower: bool = False
     """It is `inconclusive`, and likely enough to be slower that it withholds a pass."""
+    is_in_question: bool = False
+    """Its pairs leave open whether its earlier regression is gone. That withholds a pass."""
     is_output: bool = False
     """It is of an output, not of a number."""
 
@@ -119,6 +121,10 @@ class Judgement:
     """Metrics whose small steps on the target branch add up past their threshold."""
     is_clear: bool = False
     """Of the metrics that have pairs: none looks slower, and their margins are ruled out."""
+    fixed: tuple[EarlierRegression, ...] = ()
+    """What regressed at an earlier push, and whose size is now ruled out."""
+    not_ruled_out: tuple[EarlierRegression, ...] = ()
+    """The rest of those, be they regressed again, undecided or not measured."""
 
     @cached_property
     def status(self) -> Status:
@@ -133,7 +139,7 @@ class Judgement:
             row.verdict is Verdict.INCONCLUSIVE and row.margin is None and not row.is_too_noisy
             for row in rows
         )
-        passes = self.is_clear and not unbounded and not self.is_too_noisy
+        passes = self.is_clear and not (unbounded or self.is_too_noisy or self.not_ruled_out)
         return Status.PASSED if passes else Status.UNDECIDED
 
     @cached_property

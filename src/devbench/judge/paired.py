@@ -59,6 +59,7 @@ def compare_trials(
         launches=differences.launches,
         margin=None if terms.too_noisy[row] else float(terms.margin[row]),
         looks_slower=verdict is Verdict.INCONCLUSIVE and bool(standing.lead[row]),
+        is_in_question=bool(standing.risks[Risk.OWN, row] > LIMITS[Risk.OWN]),
     )
 
 
@@ -70,7 +71,8 @@ def _verdict(track: Track, standing: Standing) -> Verdict:
         return Verdict.IMPROVED
     if large:
         return Verdict.SUSPECT if standing.suspect[row] else Verdict.INCONCLUSIVE
-    hidden = any(standing.risks[risk, row] > LIMITS[risk] for risk in (Risk.MARGIN, Risk.STRAYS))
+    risks = Risk.MARGIN, Risk.STRAYS, Risk.OWN
+    hidden = any(standing.risks[risk, row] > LIMITS[risk] for risk in risks)
     unsettled = hidden or standing.lead[row] or standing.terms.too_noisy[row]
     return Verdict.INCONCLUSIVE if unsettled else Verdict.UNCHANGED
 

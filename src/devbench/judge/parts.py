@@ -7,6 +7,7 @@ import numpy as np
 
 from devbench.judge.branch import BranchHistory, creep
 from devbench.judge.case import ResultContext, judge_case
+from devbench.judge.earlier import settle
 from devbench.judge.evidence import TrialEvidence
 from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.review import review
@@ -36,7 +37,8 @@ def judge(*parts: Results) -> Judgement:
         crept += filter(None, (creep(row, history) for row in judged))
         is_clear &= _is_clear(judged, evidence, standing)
     rows += _removed_cases(parts)
-    return Judgement(parts, tuple(rows), _loosened(contexts, rows), tuple(crept), is_clear)
+    loosened = _loosened(contexts, rows)
+    return Judgement(parts, tuple(rows), loosened, tuple(crept), is_clear, *settle(parts, rows))
 
 
 def _reviewed(part: Results, parts: int) -> Results:

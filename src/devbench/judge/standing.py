@@ -47,13 +47,15 @@ class Risk(IntEnum):
     """One of the widest margin."""
     STRAYS = 2
     """A head that is much slower now and then."""
-    FINE = 3
+    OWN = 3
+    """The size of its regression at the last push. Each metric answers for itself: no mean."""
+    FINE = 4
     """One of 5/3 of the threshold. This and the next keep a run going, but withhold no pass."""
-    FINE_STRAYS = 4
+    FINE_STRAYS = 5
     """As `STRAYS`; but where launches are cheap, it is to be ruled out."""
 
 
-LIMITS = np.array([0.1, 0.02, 5, 0.1, 0.05])
+LIMITS = np.array([0.1, 0.02, 5, 0.1, 0.1, 0.05])
 """By risk: the most that the mean of its Bayes factors may be."""
 _FINE_SIZE = math.log(1.05)
 
@@ -100,11 +102,17 @@ class Terms:
         self.too_noisy = (chosen == 0) & (needed > self.margin)
         checked = ~self.too_noisy
         closely = (chosen > 0) | (needed <= np.maximum(MARGINS[0], least))
-        self.counted = np.array([checked, checked, closely, closely, closely & (shares >= CHEAP)])
+        cheap, every = closely & (shares >= CHEAP), np.ones_like(checked)
+        self.counted = np.array([checked, checked, closely, every, closely, cheap])
         """[risk, metric]: whether it is in that risk's mean."""
         margin, gross = np.log1p([self.margin, np.maximum(self.margin, MARGINS[-1])]) * stretch
         strays, fine = (np.full(len(tracks), size) for size in (STRAY_SIZE, _FINE_SIZE))
-        self.sizes = np.array([margin, gross, strays, fine, strays]).clip(min=UNIT)
+        before = {one.key: one.size for one in evidence.part.earlier_regressions}
+        keys = [(one.result.key, one.result.device.model, one.head.name) for one in tracks]
+        self.regressed_before = np.array([key in before for key in keys], bool)
+        own = np.array([before.get(key) or 0.0 for key in keys]) * stretch
+        own = np.where(own, own, margin)
+        self.sizes = np.array([margin, gross, strays, own, fine, strays]).clip(min=UNIT)
         """[risk, metric], on the posterior's grid."""
         self.hypotheses = hypothesis_at(self.sizes)
         self.hypotheses[[Risk.STRAYS, Risk.FINE_STRAYS]] = STRAYS_OF_HEAD
@@ -161,6 +169,7 @@ class Standing:
                 self.risks[:, row] = np.maximum(self.risks[:, row], 1)
                 # The posterior would put even a huge loss down to noise that nobody has seen.
                 self.lead[row] |= differences.estimate.mean > math.log1p(terms.margin[row])
+        self.risks[Risk.OWN] *= terms.regressed_before
 
     @cached_property
     def suspect(self) -> Mask:
@@ -178,6 +187,7 @@ class Standing:
         """
         counted = self.terms.counted & among
         past: Mask = (self.risks * counted).sum(axis=1) > LIMITS * counted.sum(axis=1)
+        past[Risk.OWN] = (self.risks[Risk.OWN, among] > LIMITS[Risk.OWN]).any()
         return past
 
     def is_clear(self, among: Mask) -> bool:

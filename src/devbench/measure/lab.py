@@ -50,6 +50,7 @@ def measure(
         warnings = soaking.too_long([run.case for run in runs], alpha, sum(settings.time(config)))
     for warning in warnings:
         observer.warn(warning)
+    runs.sort(key=lambda run: not _regressed_before(run.case, part))
     queue = Dispatcher(runs, part, settings)
     targets = {target.info.id: target for run in runs for target in run.case.targets}
     workers = [
@@ -59,6 +60,10 @@ def measure(
     results = [r for slot in slots for r in (slot.finish() if isinstance(slot, CaseRun) else slot)]
     bound_samples(results)
     return results, list(dict.fromkeys(warnings + [it for one in workers for it in one.notes]))
+
+
+def _regressed_before(case: Case, part: Results) -> bool:
+    return any(one.is_of(case.new_result()) for one in part.earlier_regressions)
 
 
 def _run_together(runs: Sequence[Worker]) -> None:

@@ -461,6 +461,35 @@ class Varied(Stored):
     first: str
 
 
+class EarlierRegression(Stored):
+    """A metric that regressed on one model at an earlier push of this pull request."""
+
+    benchmark: str
+    params: dict[str, str] = Field(default_factory=dict)
+    rank: int | None = None
+    metric: str
+    model: str = ""
+    better: Better | None = None
+    change: float | None = None
+    """Head over base, minus one; null if it had no size, as a changed output has none."""
+    commit: str | None = None
+
+    @property
+    def key(self) -> tuple[CaseKey, str, str]:
+        case = self.benchmark, tuple(sorted(self.params.items())), self.rank
+        return case, self.model, self.metric
+
+    @property
+    def size(self) -> float | None:
+        """As a log ratio above zero, whichever way is better."""
+        return abs(math.log1p(self.change)) if self.change and self.change > -1 else None
+
+    def is_of(self, result: Result) -> bool:
+        """Whether that is its case and model, at any rank."""
+        ours = self.benchmark, self.params, self.model
+        return ours == (result.benchmark, result.params, result.device.model)
+
+
 class Results(Stored):
     """One part of one suite, measured at one commit."""
 
@@ -488,6 +517,8 @@ class Results(Stored):
     """Why there is no baseline, where one was looked for."""
     history: History | None = None
     """Of the target branch. A push adds its own entry last, after it is judged."""
+    earlier_regressions: list[EarlierRegression] = Field(default_factory=list)
+    """They are measured first, and the run is no pass until each one's size is ruled out."""
     reasons: list[Reason] = Field(default_factory=list)
     """What a reader should know about the run as a whole."""
 

@@ -32,7 +32,7 @@ inputs:
   confirm:
     description: More time for each device, spent only on what looks slower. The default is the config's.
   fail-on:
-    description: The verdicts that fail the job, such as `failed, regressed`; or `none`.
+    description: What fails the job, such as `failed, regressed, not-checked, undecided`; or `none`.
     default: failed
   baseline:
     description: A tag or commit to compare with, in place of the merge base.

@@ -31,8 +31,11 @@ class JobDecision:
         self._worse = accepting.worse(judgement)
         self._unaccepted = [row for row in self._worse if not accepting.covers(self._labels, row)]
         fail_on = parse_fail_on(inputs.fail_on)
-        others = judgement.where(lambda verdict: verdict.finding is not Finding.WORSE)
-        self._failing = [row for row in [*self._unaccepted, *others] if row.verdict in fail_on]
+        accepted = {id(row) for row in self._worse} - {id(row) for row in self._unaccepted}
+        self._failing = judgement.fails(fail_on, lambda row: id(row) in accepted)
+        self._acceptable = not judgement.fails(
+            fail_on, lambda row: row.verdict.finding is Finding.WORSE
+        )
         outgrown = [self._outgrown(judgement)] if self._labels and self._unaccepted else []
         self.judgement = with_reasons(judgement, [*outgrown, *reasons])
 
@@ -44,13 +47,12 @@ class JobDecision:
         context = replace(context, accepted=some_accepted and not self.regressions)
         if self._event.relays or self._inputs.role == "measure":
             return context
-        acceptable = all(row.verdict.finding is Finding.WORSE for row in self._failing)
         can_label = bool(findings.consents) and not self._labels and not findings.failure
         return replace(
             context,
             fail_on=self._inputs.fail_on,
             fails=bool(findings.failure or self._failing),
-            label_helps=bool(self._failing) and acceptable and can_label,
+            label_helps=self._failing and self._acceptable and can_label,
         )
 
     @property

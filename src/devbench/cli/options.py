@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from devbench.results.verdict import Verdict, parse_fail_on
+from devbench.results import verdict
 from devbench.system import log
 from devbench.system.errors import DevbenchError
 
@@ -34,7 +34,8 @@ FailOn = Annotated[
     list[str] | None,
     typer.Option(
         metavar="VERDICTS",
-        help="What gives exit status 1, such as failed,regressed; or none. [default: failed]",
+        help="What gives exit status 1, such as failed,regressed,not-checked,undecided; or none. "
+        "[default: failed]",
     ),
 ]
 Reader = Annotated[
@@ -117,5 +118,5 @@ def suite_of(
     return load_suite(config or Path("devbench.yml"), varied)
 
 
-def verdicts_of(fail_on: list[str] | None) -> frozenset[Verdict]:
-    return parse_fail_on(",".join(fail_on or [Verdict.FAILED]))
+def verdicts_of(fail_on: list[str] | None) -> verdict.FailOn:
+    return verdict.parse_fail_on(",".join(fail_on or ["failed"]))

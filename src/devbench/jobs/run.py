@@ -1,7 +1,7 @@
 """The main job: measure a suite, paired with its base if there is one, and write the bundle."""
 
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -30,7 +30,7 @@ from devbench.results.bundle import BUILD, LOGS
 from devbench.results.model import Baseline, Result, Results, Varied
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
-from devbench.results.verdict import Verdict
+from devbench.results.verdict import FailOn
 from devbench.suite import Variant, expand
 from devbench.suite.policies import unused_settings
 from devbench.system import log
@@ -108,8 +108,8 @@ def compare_values(
         return run_suite(request, Base(varied=Varied(name=name, first=first)), draft, observer)
 
 
-def exit_status(judgement: Judgement, fail_on: Collection[Verdict]) -> int:
-    return 1 if judgement.count(fail_on) else 0
+def exit_status(judgement: Judgement, fail_on: FailOn) -> int:
+    return 1 if judgement.fails(fail_on) else 0
 
 
 def require_a_measurement(results: Results) -> None:

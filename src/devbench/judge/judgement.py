@@ -8,7 +8,7 @@ from typing import Self
 
 from devbench.results.model import EarlierRegression, Metric, Result, Results, Varied
 from devbench.results.reasons import Code, Effect, Reason
-from devbench.results.verdict import Evidence, Status, Verdict
+from devbench.results.verdict import Evidence, FailOn, Status, Verdict
 from devbench.stats.estimate import fraction, log_ratio
 
 _MOST_TOO_NOISY = 1 / 3
@@ -132,7 +132,7 @@ class Judgement:
         for verdict in (Verdict.FAILED, Verdict.REGRESSED, Verdict.SUSPECT):
             if self.count([verdict]):
                 return Status(verdict.value)
-        if self.doubts or not self.compared or any(row.is_unchecked for row in self.timed):
+        if self.is_unchecked:
             return Status.NOT_CHECKED
         rows = [row for row in self.timed if row.verdict.compared]
         unbounded = any(
@@ -141,6 +141,27 @@ class Judgement:
         )
         passes = self.is_clear and not (unbounded or self.is_too_noisy or self.not_ruled_out)
         return Status.PASSED if passes else Status.UNDECIDED
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether something was not measured or not compared, whatever else was found."""
+        return bool(self.doubts) or not self.compared or any(row.is_unchecked for row in self.timed)
+
+    def fails(
+        self, fail_on: FailOn, is_accepted: Callable[[Comparison], bool] = lambda row: False
+    ) -> bool:
+        """Whether the run comes to anything in `fail_on`, apart from the rows that are accepted.
+
+        A graver finding does not hide that something was not checked. A suspect is undecided too.
+        """
+        found: set[Verdict | Status] = {
+            row.verdict for row in self.comparisons if row.gates and not is_accepted(row)
+        }
+        if self.is_unchecked:
+            found.add(Status.NOT_CHECKED)
+        if self.status is Status.UNDECIDED or Verdict.SUSPECT in found:
+            found.add(Status.UNDECIDED)
+        return not found.isdisjoint(fail_on)
 
     @cached_property
     def timed(self) -> list[Comparison]:

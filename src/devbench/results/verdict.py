@@ -95,10 +95,15 @@ class Evidence(StrEnum):
     IDENTICAL = "identical"
 
 
-def parse_fail_on(text: str) -> frozenset[Verdict]:
-    """Verdicts separated by commas or white space; `none` is the empty list."""
+FailOn = frozenset[Verdict | Status]
+"""What a team wants a run to fail for. `Judgement.fails` applies it."""
+
+
+def parse_fail_on(text: str) -> FailOn:
+    """Verdicts, `not-checked` and `undecided`, between commas or white space; or `none`."""
     words = [word for word in re.split(r"[\s,]+", text.lower()) if word not in ("", "none")]
-    known = {verdict.value: verdict for verdict in Verdict}
+    choices: list[Verdict | Status] = [*Verdict, Status.NOT_CHECKED, Status.UNDECIDED]
+    known = {choice.value: choice for choice in choices}
     for word in words:
         if word not in known:
             hint = suggestion(word, [*known, "none"], "choices")

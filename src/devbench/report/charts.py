@@ -10,10 +10,10 @@ from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.flame import flame_graph
 from devbench.report.history import Trend, day, novelty, regressed_places
+from devbench.report.html_file import Json
 from devbench.report.names import commit
 from devbench.report.numbers import counted
 from devbench.report.rows import Row, unit_of, worsening
-from devbench.report.standalone import Json
 from devbench.report.view import View
 from devbench.results.history import History, Line
 from devbench.results.model import Launch, Results

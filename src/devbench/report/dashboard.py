@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from devbench.report import charts, numbers, standalone
+from devbench.report import charts, html_file, numbers
 from devbench.report.address import distinct, metric_address
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.history import Regression, by_subject, day, lineage, regressions, result_of
+from devbench.report.html_file import Json
 from devbench.report.names import NAME_LIMIT, Commit, Names, commit, is_hash
 from devbench.report.numbers import counted
 from devbench.report.rows import UNIT_LIMIT
-from devbench.report.standalone import Json
 from devbench.results.history import Entry, History, Line
 from devbench.results.units import parse_unit
 
@@ -86,9 +86,9 @@ def document(
         "releases": [choice.value for choice in choices if choice.is_release],
     }
     ends = history.entries[0], history.entries[-1]
-    return standalone.render(
+    return html_file.render(
         "dashboard.html.j2",
-        standalone.scripts(_SCRIPTS, data),
+        html_file.scripts(_SCRIPTS, data),
         title=f"History of {counted(len(trends), 'metric')}",
         suite=one_line(suite, 80),
         baselines=counted(len(history.entries), "baseline"),

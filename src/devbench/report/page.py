@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from devbench.judge import Judgement
-from devbench.report import charts, standalone
+from devbench.report import charts, html_file
 from devbench.report.address import address, distinct
 from devbench.report.context import Context
 from devbench.report.escape import one_line
@@ -39,7 +39,7 @@ class _Entry:
 def document(judgement: Judgement, context: Context) -> str:
     context = context.located(judgement.parts)
     report = view(judgement, context)
-    scripts = standalone.scripts(_SCRIPTS, charts.of_report(report, judgement, context))
+    scripts = html_file.scripts(_SCRIPTS, charts.of_report(report, judgement, context))
     return _render(report, context, scripts)
 
 
@@ -48,14 +48,14 @@ def light_document(judgement: Judgement, context: Context) -> str:
     return _render(view(judgement, context), context, None)
 
 
-def _render(report: View, context: Context, scripts: standalone.Scripts | None) -> str:
+def _render(report: View, context: Context, scripts: html_file.Scripts | None) -> str:
     addresses = distinct(address(row.source) for part in report.sections for row in part.rows)
     tables = [
         (section, [_entry(row, next(addresses), section, report, context) for row in section.rows])
         for section in report.sections
         if section.rows
     ]
-    return standalone.render(
+    return html_file.render(
         "report.html.j2",
         scripts,
         title=report.title,

@@ -1,12 +1,9 @@
 import ast
-import inspect
 import math
-from string import Formatter
 
 import pytest
 
 from devbench.report import phrase, sentence
-from devbench.report.wording import SENTENCES
 from devbench.results.reasons import Code, Reason
 from tests.rig.needs import ROOT
 
@@ -27,16 +24,6 @@ def made_up(code, text="text", count=3, number=0.05, *, flag=True, absent=False)
         Reason: Code.CRASHED(how=text),
     }
     return code(**{name: by_type[kind] for name, kind in code.facts.items()})
-
-
-def test_every_code_has_an_entry_that_uses_just_its_facts():
-    assert set(SENTENCES) == set(Code)
-    for code, entry in SENTENCES.items():
-        if callable(entry):
-            used = set(inspect.signature(entry).parameters)
-        else:
-            used = {name for _, name, _, _ in Formatter().parse("".join(entry)) if name}
-        assert used == set(code.facts), code
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 from devbench.devices.selection import PHONES, Inventory, Selector, Target
 from devbench.measure.case import device_fault, setup_of
-from devbench.report.wording import RUNS_ON
 from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload
-from devbench.results.reasons import Code, Reason
+from devbench.results.reasons import RUNS_ON, Code, Reason
 from devbench.suite import Only, Suite, Variant
 from devbench.suite.config import Config
 from devbench.system.errors import DevbenchError

@@ -11,8 +11,8 @@ from devbench.report.history import Trends
 from devbench.report.names import Commit, Names, commit
 from devbench.report.numbers import counted
 from devbench.report.sections import Section, sections
-from devbench.report.wording import SET_BUILD
 from devbench.results.model import ALPHA, Baseline
+from devbench.results.reasons import SET_BUILD
 from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
 PROMISE = (

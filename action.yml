@@ -23,6 +23,8 @@ inputs:
     description: The benchmarks or cases to measure, as a report names them, by lines or commas.
   devices:
     description: Where to measure, by commas or lines. The default is the config's, or every attached phone.
+  cpus:
+    description: Pins each binary, to a `cluster` of like cores, all `big` ones, or cores such as `4-7`. `{cores}` in `args` is their number.
   threshold:
     description: The smallest change that counts, such as `5%`. The default is the config's, or 3%.
   margin:
@@ -106,6 +108,7 @@ runs:
         DEVBENCH_NAME: ${{ inputs.name }}
         DEVBENCH_ONLY: ${{ inputs.only }}
         DEVBENCH_DEVICES: ${{ inputs.devices }}
+        DEVBENCH_CPUS: ${{ inputs.cpus }}
         DEVBENCH_THRESHOLD: ${{ inputs.threshold }}
         DEVBENCH_MARGIN: ${{ inputs.margin }}
         DEVBENCH_BUDGET: ${{ inputs.budget }}

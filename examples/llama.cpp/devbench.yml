@@ -6,10 +6,9 @@ benchmarks:
   llama:
     binary: build-android/bin/llama-bench
     # Short launches: the verdict rests on many pairs, not on many repetitions in one launch.
-    args: -m {model} -t {threads} -p 128 -n 32 -r 2 -o json
+    args: -m {model} -t {cores} -p 128 -n 32 -r 2 -o json
     resources:
       # On the runner. It is copied to each phone once, and is not put in the baseline artifact.
       model: /srv/models/llama-3.2-1b-q4_0.gguf
-    matrix:
-      threads: [1, 4]
+    cpus: cluster # like cores; {cores} is their number
     timeout: 5m

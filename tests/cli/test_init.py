@@ -91,3 +91,11 @@ def test_only_inputs_become_resources(project, args, rewritten, resources):
     project.devbench("init", "--device", "host", "--", "build/bench", *args.split())
     benchmark = written(project)["benchmarks"]["bench"]
     assert (benchmark["args"], benchmark.get("resources")) == (rewritten or args, resources)
+
+
+@pytest.mark.parametrize(("given", "args"), [([], "-t {cores}"), (["-t", "2"], "-t 2")])
+def test_it_pins_to_like_cores_with_as_many_threads(project, lab, given, args):  # noqa: F811
+    elf(project, "llama-bench", 0xB7, b"/system/bin/linker64")
+    project.devbench("init", "--", "llama-bench", *given)
+    benchmark = written(project)["benchmarks"]["llama-bench"]
+    assert (benchmark["cpus"], benchmark["args"]) == ("cluster", args)

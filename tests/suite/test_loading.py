@@ -106,7 +106,7 @@ def test_benchmarks_may_share_keys_through_an_anchor(load):
         ("metrics: {a: {regex: '(', unit: ms}}", "regex: is not a regular expression"),
         ("metrics: {a: {regex: 'took'}}", "needs a group around the number"),
         ("metrics: {a: {better: faster}}", "better: must be 'lower' or 'higher'"),
-        ("cpus: little", "must be big, or a list of core numbers"),
+        ("cpus: little", "must be cluster, big, or core numbers"),
         ("activity: .Main", "activity: goes with apk, not with binary"),
         ("results: ../out.json", "must be relative to the program's folder"),
         ("binary: other", "'binary' is on line 5 too"),

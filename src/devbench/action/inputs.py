@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from devbench.github.names import WHOLE, ArtifactSlot, slug
 from devbench.jobs.request import Provenance, Request, Selection, parse_settings
 from devbench.results.verdict import parse_fail_on
-from devbench.suite import Shard, Suite, inline_suite, load_suite
+from devbench.suite import Shard, Suite, inline_suite, load_suite, with_cpus
 from devbench.suite.only import Only
 from devbench.system.errors import DevbenchError
 
@@ -25,6 +25,7 @@ _MEASURING = (
     "build",
     "only",
     "devices",
+    "cpus",
     "threshold",
     "margin",
     "budget",
@@ -48,6 +49,7 @@ class Inputs(BaseModel):
     name: str = ""
     only: str = ""
     devices: str = ""
+    cpus: str = ""
     threshold: str = ""
     margin: str = ""
     budget: str = ""
@@ -110,7 +112,7 @@ class Inputs(BaseModel):
 
     def request(self, commit: str | None) -> Request:
         """Load the suite, and say what to measure of it."""
-        suite = self._load_suite()
+        suite = with_cpus(self._load_suite(), "cpus", self.cpus or None)
         return Request(
             suite,
             Selection(self._cases(suite), tuple(_listed(self.devices)), self.share),

@@ -269,6 +269,7 @@ def _as_arguments(plan: Plan, request: Request) -> list[str]:
         return []
     options = [("--resource", line) for line in inputs.resources.splitlines()]
     options += [("--library", line) for line in inputs.libraries.splitlines()]
+    options += [("--cpus", inputs.cpus)]
     options += [("--device", device) for device in request.selection.devices]
     words = [word for flag, value in options if value.strip() for word in (flag, value.strip())]
     args = (plan.expansion("args").words or [_NOT_SHOWN]) if inputs.args else []

@@ -23,6 +23,7 @@ def run(
     device: options.Device = None,
     resource: options.Resource = None,
     library: options.Library = None,
+    cpus: options.Cpus = None,
     baseline: Annotated[
         Path | None, typer.Option(metavar="BUNDLE", help="Pair with the build in this bundle.")
     ] = None,
@@ -73,7 +74,7 @@ def run(
     from devbench.system.git import clean_commit
 
     verdicts = options.verdicts_of(fail_on)
-    suite = options.suite_of(config, program, resource, library)
+    suite = options.suite_of(config, program, resource, library, cpus)
     selection = Selection(tuple(only or ()), tuple(device or ()))
     settings = parse_settings(
         "--",
@@ -121,6 +122,7 @@ def calibrate(
     device: options.Device = None,
     resource: options.Resource = None,
     library: options.Library = None,
+    cpus: options.Cpus = None,
     launches: Annotated[
         int | None,
         typer.Option(
@@ -138,7 +140,7 @@ def calibrate(
     from devbench.jobs.run import measure_noise, require_a_measurement
     from devbench.report.calibration import render_calibration
 
-    suite = options.suite_of(config, program, resource, library)
+    suite = options.suite_of(config, program, resource, library, cpus)
     selection = Selection(tuple(only or ()), tuple(device or ()))
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, launches=launches

@@ -71,6 +71,10 @@ Library = Annotated[
     list[str] | None,
     typer.Option(metavar="PATTERN", help="Shared libraries that BINARY needs. Repeatable."),
 ]
+Cpus = Annotated[
+    str | None,
+    typer.Option(metavar="CORES", help="Pin each binary: cluster, big, or cores such as 4-7."),
+]
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
 ]
@@ -101,21 +105,24 @@ def suite_of(
     program: list[str] | None,
     resources: list[str] | None,
     libraries: list[str] | None,
+    cpus: str | None,
     varied: tuple[str, tuple[str, ...]] | None = None,
 ) -> Suite:
-    from devbench.suite import inline_suite, load_suite
+    from devbench.suite import inline_suite, load_suite, with_cpus
 
     if program and config:
         raise DevbenchError("Give either --config or a binary, not both.")
     if program:
-        return inline_suite(
+        suite = inline_suite(
             program[0], program[1:], resources or (), libraries or (), varied=varied
         )
-    if resources or libraries:
+    elif resources or libraries:
         raise DevbenchError(
             "--resource and --library go with a binary, after `--`. A config lists its own."
         )
-    return load_suite(config or Path("devbench.yml"), varied)
+    else:
+        suite = load_suite(config or Path("devbench.yml"), varied)
+    return with_cpus(suite, "--cpus", cpus)
 
 
 def verdicts_of(fail_on: list[str] | None) -> verdict.FailOn:

@@ -23,6 +23,7 @@ def ab(
     device: options.Device = None,
     resource: options.Resource = None,
     library: options.Library = None,
+    cpus: options.Cpus = None,
     launches: options.Launches = None,
     budget: options.Budget = None,
     out: Annotated[
@@ -42,7 +43,7 @@ def ab(
     from devbench.suite import parse_varied
 
     name, values = parse_varied(vary)
-    suite = options.suite_of(config, program, resource, library, varied=(name, values))
+    suite = options.suite_of(config, program, resource, library, cpus, varied=(name, values))
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
@@ -74,6 +75,7 @@ def bisect(
     device: options.Device = None,
     resource: options.Resource = None,
     library: options.Library = None,
+    cpus: options.Cpus = None,
     budget: options.Budget = None,
     confirm: options.Confirm = None,
     threshold: options.Threshold = None,
@@ -93,7 +95,7 @@ def bisect(
     from devbench.jobs.revisions import Builder
     from devbench.report import bisection
 
-    suite = options.suite_of(config, program, resource, library)
+    suite = options.suite_of(config, program, resource, library, cpus)
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, confirm=confirm
     )

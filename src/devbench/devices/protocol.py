@@ -7,12 +7,12 @@ Every call has a deadline.
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 from devbench.profiles.recording import Frame, SampledStacks
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
-from devbench.system.choices import CompileMode, Counter
+from devbench.system.choices import CompileMode, Counter, Cpus
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Command:
     timeout: float = 600.0
     ranks: int | None = None
     """Start this many processes at once, with RANK and WORLD_SIZE. If one fails, stop the rest."""
-    cpus: Literal["big"] | tuple[int, ...] | None = None
+    cpus: Cpus | None = None
     counters: frozenset[Counter] = frozenset()
     files: tuple[str, ...] = ()
     """Glob patterns of result files, relative to the working directory or the app's container.
@@ -165,6 +165,9 @@ class Device(Protocol):
 
     def stage(self, payload: LocalPayload) -> Staged:
         """Put a payload on the device. Base and head lie side by side, in paths of equal length."""
+
+    def count_cores(self, cpus: Cpus | None) -> int:
+        """How many cores a binary may run on: what `{cores}` stands for."""
 
     def condition(self) -> Condition: ...
 

@@ -24,6 +24,11 @@ CONFIG = Path("devbench.yml")
 WORKFLOW = Path(".github/workflows/devbench.yml")
 SCHEMA = "https://raw.githubusercontent.com/org/devbench-action/v1/schemas/config.json"
 CONFIRM = "20m"
+_THREAD_FLAGS = {
+    "llama-bench": ("-t", "--threads"),
+    "llama_main": ("--cpu_threads", "-cpu_threads"),
+}
+"""Of programs that would start threads for cores that they are not pinned to."""
 
 _WORKFLOW = """\
 name: devbench
@@ -86,6 +91,8 @@ def init(answers: Answers) -> list[str]:
         if not answers.libraries and (libraries := libraries_near(binary)):
             benchmark["libraries"] = [_relative(str(path), root) for path in libraries]
     devices, notes = _devices(answers, local.payload.kind, program)
+    if program and devices not in ("host", ["host"]):
+        notes.append(_pin(benchmark, answers.program))
     config = _yaml({"devices": devices, "confirm": CONFIRM, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
     write_text(_workflow(answers.build, root), WORKFLOW)
@@ -131,6 +138,18 @@ def _benchmark(answers: Answers, root: Path) -> tuple[str, dict[str, Any]]:
         "resources": {name: _relative(path, root) for name, path in resources.items()},
     }
     return Path(program).stem or "benchmark", {k: value for k, value in benchmark.items() if value}
+
+
+def _pin(benchmark: dict[str, Any], command: Sequence[str]) -> str:
+    """Keep it to like cores, which is steadier, and say what that asks of its threads."""
+    program, *args = command
+    flags = _THREAD_FLAGS.get(Path(program).name, ())
+    if flags and not any(arg.partition("=")[0] in flags for arg in args):
+        benchmark["args"] = f"{benchmark.get('args', '')} {flags[0]} {{cores}}".lstrip()
+    benchmark["cpus"] = "cluster"
+    if "{cores}" in benchmark.get("args", ""):
+        return "It is pinned to a cluster of like cores, and {cores} is their number."
+    return "It is pinned to a cluster of like cores. If it has threads, give it {cores} of them."
 
 
 def _quoted(arg: str) -> str:

@@ -14,6 +14,7 @@ from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.suite import Variant
 from devbench.suite.config import Config
+from devbench.suite.fields import CORES, names_in
 from devbench.suite.policies import apply_policy, statistics_beside
 
 
@@ -101,6 +102,14 @@ class Case:
     def sees_workspace(self) -> bool:
         """Whether its program can reach files that it did not declare."""
         return any(one.attached and one.attached.sees_workspace for one in self.targets)
+
+    @property
+    def names_cores(self) -> bool:
+        """Whether `{cores}` is in its args or env, or in those that base had."""
+        benchmark, own = self.variant.benchmark, self.base.own if self.base else None
+        texts = [*benchmark.args, *benchmark.env.values()]
+        texts += [*own.arguments, *own.variables.values()] if own else []
+        return bool(benchmark.binary) and any(CORES in names_in(text) for text in texts)
 
     @property
     def compares_settings(self) -> bool:

@@ -29,6 +29,7 @@ class Launcher:
         self._echo = echo
         self._staged: dict[Side, Staged] = {}
         self._guard: Guard | None = None
+        self._cores: str | None = None
         self._reasons: dict[Reason, None] = {}
         self._counted: set[tuple[Side, str]] = set()
         self._uncounted: dict[tuple[Side, str], str] = {}
@@ -59,6 +60,8 @@ class Launcher:
     def stage(self, device: Device, *, paired: bool) -> Outcome | None:
         """Return head's failure, if it cannot be staged. A base that cannot be is left out."""
         case, head = self._case, self._case.head
+        if case.names_cores:
+            self._cores = str(device.count_cores(case.variant.benchmark.cpus))
         base = case.base.local if paired and case.base else None
         if base and case.base:
             try:
@@ -121,10 +124,10 @@ class Launcher:
         benchmark = variant.benchmark
         invocation = (base.variant if base and side == "base" else None) or variant
         source = (base.own if base and own else None) or invocation
-        args = source.args(staged.resources, staged.folder)
+        args = source.args(staged.resources, staged.folder, self._cores)
         return Command(
             args=(self._narrowed(args, entries) if entries else None) or args,
-            env=source.env(staged.resources, staged.folder),
+            env=source.env(staged.resources, staged.folder, self._cores),
             timeout=benchmark.timeout,
             ranks=benchmark.ranks,
             cpus=benchmark.cpus,

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from devbench.results.build import MetricRule, Policies
-from devbench.results.invocation import FOLDER, Invocation
+from devbench.results.invocation import CORES, FOLDER, Invocation
 from devbench.suite import Variant
 from devbench.suite.config import MetricSettings
 from devbench.suite.quantities import Amount
@@ -30,7 +30,8 @@ def invocation_of(variant: Variant) -> Invocation | None:
     """Return its args and env; None if they hold a secret, which no artifact or report may."""
     # No argument can hold a NUL, so a pair of them marks a place until the braces are doubled.
     places = {name: f"\0{name}\0" for name in variant.benchmark.resources}
-    args, env = variant.args(places, f"\0{FOLDER}\0"), variant.env(places, f"\0{FOLDER}\0")
+    given = f"\0{FOLDER}\0", f"\0{CORES}\0"
+    args, env = variant.args(places, *given), variant.env(places, *given)
     hide_secrets_of(variant)
     if any(masking.masked(text) != text for text in (*args, *env.values())):
         return None

@@ -8,6 +8,7 @@ from devbench.suite.loading import (
     parse_varied,
     program_key,
     suite_from,
+    with_cpus,
 )
 from devbench.suite.only import Only
 from devbench.suite.variant import Shard, Variant, expand
@@ -24,4 +25,5 @@ __all__ = [
     "parse_varied",
     "program_key",
     "suite_from",
+    "with_cpus",
 ]

@@ -211,7 +211,7 @@ class Benchmark(ConfigSection):
     ] = frozenset()
     """Also measure any of peak `memory`, `instructions` and `energy`."""
     cpus: Annotated[f.Cpus | None, OnlyWith("binary"), Trait.DEFINING] = None
-    """Pins it to the `big` cores, or to a list of core numbers."""
+    """Pins it to a `cluster` of like cores, to all `big` ones, or to cores by number."""
     ranks: Annotated[int | None, OnlyWith("binary"), Trait.DEFINING] = Field(
         default=None, ge=1, le=256
     )

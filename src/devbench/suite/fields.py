@@ -17,12 +17,15 @@ from devbench.suite.quantities import (
     parse_percent,
     parse_time_limit,
 )
+from devbench.system import choices
 
 NAME = r"[^\W\d][\w.-]*"
 """What may stand between braces in `args`."""
 
 PAYLOAD = "payload"
 """The placeholder for the payload's folder on the device, unless the user has taken the name."""
+CORES = "cores"
+"""Likewise, for the number of cores that a binary may run on."""
 
 _SCALAR: dict[str, Any] = {"type": ["string", "number", "boolean"]}
 _SCALARS = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}
@@ -155,13 +158,18 @@ def _metric_regex(text: str) -> str:
     return text
 
 
-def _cpus(value: Any) -> Literal["big"] | tuple[int, ...]:
-    if in_lower_case(value) == "big":
-        return "big"
-    cores = [_text(core) for core in listed(value)]
-    if not cores or not all(re.fullmatch(r"[0-9]{1,3}", core) for core in cores):
-        raise ValueError("must be big, or a list of core numbers such as [4, 5]")
-    return tuple(sorted({int(core) for core in cores}))
+def parse_cpus(value: object) -> choices.Cpus:
+    """Parse a word, or core numbers: a list, or text such as `0-3,8`."""
+    text = ",".join(map(_text, listed(value))).lower().replace(" ", "")
+    if text in ("cluster", "big"):
+        return "big" if text == "big" else "cluster"
+    cores: set[int] = set()
+    for part in text.removeprefix("[").removesuffix("]").split(","):
+        span = re.fullmatch(r"([0-9]{1,3})(?:-([0-9]{1,3}))?", part)
+        if not span or int(span[1]) > int(span[2] or span[1]):
+            raise ValueError("must be cluster, big, or core numbers such as [4, 5] or 4-7")
+        cores.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return tuple(sorted(cores))
 
 
 ANY_CASE = BeforeValidator(in_lower_case)
@@ -206,8 +214,7 @@ Dtype = Literal[
 ]  # fmt: skip
 Floor = Annotated[Amount, _parsed(parse_amount, {"type": ["string", "number"]})]
 Cpus = Annotated[
-    Literal["big"] | tuple[int, ...],
-    PlainValidator(_cpus, json_schema_input_type=Literal["big"] | int | list[int]),
+    choices.Cpus, PlainValidator(parse_cpus, json_schema_input_type=str | int | list[int | str])
 ]
 
 

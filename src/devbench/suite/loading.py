@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -22,7 +22,7 @@ from devbench.suite.config import (
     Resource,
 )
 from devbench.suite.document import Keys, Origin, read_document
-from devbench.suite.fields import NAME, PAYLOAD, names_in
+from devbench.suite.fields import CORES, NAME, PAYLOAD, names_in, parse_cpus
 from devbench.suite.traits import OnlyWith
 from devbench.system.errors import DevbenchError, suggestion
 
@@ -120,6 +120,27 @@ def _varying(config: Config, name: str, values: tuple[str, ...]) -> Config:
             f"Put {{{name}}} in the args, the env or a path."
         )
     return config.model_copy(update={"benchmarks": benchmarks})
+
+
+def with_cpus(suite: Suite, option: str, text: str | None) -> Suite:
+    """Pin every binary of a suite as a flag or an input says, if it was given."""
+    if text is None:
+        return suite
+    try:
+        cpus = parse_cpus(text)
+    except ValueError as error:
+        raise DevbenchError(f"{option}: {text!r} {error}.") from None
+    benchmarks = suite.config.benchmarks
+    pinned = {
+        name: one.model_copy(update={"cpus": cpus})
+        for name, one in benchmarks.items()
+        if one.binary
+    }
+    if not pinned:
+        raise DevbenchError(f"{option}: only a binary can be pinned, and not an app. Remove it.")
+    return replace(
+        suite, config=suite.config.model_copy(update={"benchmarks": benchmarks | pinned})
+    )
 
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:
@@ -260,7 +281,7 @@ def _exclusions(benchmark: Benchmark) -> Problems:
 
 def _placeholders(benchmark: Benchmark) -> Problems:
     matrix = list(benchmark.matrix)
-    on_device = [*benchmark.resources, *matrix, PAYLOAD]
+    on_device = [*benchmark.resources, *matrix, PAYLOAD, *([CORES] if benchmark.binary else [])]
     yield from _unknown(("args",), benchmark.args, on_device)
     for name, value in benchmark.env.items():
         yield from _unknown(("env", name), [value], on_device)

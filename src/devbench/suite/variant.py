@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from devbench.suite.config import Benchmark
-from devbench.suite.fields import PAYLOAD, fill, names_in
+from devbench.suite.fields import CORES, PAYLOAD, fill, names_in
 from devbench.suite.loading import Suite
 from devbench.suite.only import Only
 from devbench.suite.traits import Trait, keys_with
@@ -63,7 +63,9 @@ class Variant:
     def fill(self, text: str) -> str:
         return fill(text, self.params)
 
-    def args(self, resources: Mapping[str, str], folder: str | None = None) -> tuple[str, ...]:
+    def args(
+        self, resources: Mapping[str, str], folder: str | None = None, cores: str | None = None
+    ) -> tuple[str, ...]:
         """Return the arguments of a launch, given where its resources and its payload lie.
 
         An argument that is a resource's path in the checkout is that resource too. Left alone it
@@ -74,11 +76,13 @@ class Variant:
             for name, resource in self.benchmark.resources.items()
             if resource.path and re.search(r"[./]", resource.path)
         }
-        filled = (fill(arg, self._values(resources, folder)) for arg in self.benchmark.args)
+        filled = (fill(arg, self._values(resources, folder, cores)) for arg in self.benchmark.args)
         return tuple(by_path.get(posixpath.normpath(arg), arg) if arg else arg for arg in filled)
 
-    def env(self, resources: Mapping[str, str], folder: str | None = None) -> dict[str, str]:
-        values = self._values(resources, folder)
+    def env(
+        self, resources: Mapping[str, str], folder: str | None = None, cores: str | None = None
+    ) -> dict[str, str]:
+        values = self._values(resources, folder, cores)
         return {name: fill(value, values) for name, value in self.benchmark.env.items()}
 
     def filter_args(self, entries: str) -> tuple[str, ...]:
@@ -86,8 +90,13 @@ class Variant:
         values = {**self.params, "entries": entries}
         return tuple(fill(arg, values) for arg in self.benchmark.filter or ())
 
-    def _values(self, resources: Mapping[str, str], folder: str | None) -> dict[str, str]:
-        return {**({} if folder is None else {PAYLOAD: folder}), **self.params, **resources}
+    def _values(
+        self, resources: Mapping[str, str], folder: str | None, cores: str | None
+    ) -> dict[str, str]:
+        given = {
+            name: value for name, value in ((PAYLOAD, folder), (CORES, cores)) if value is not None
+        }
+        return {**given, **self.params, **resources}
 
     def error(self, *keys: str, problem: str) -> DevbenchError:
         return self.suite.error(("benchmarks", self.name, *keys), problem)

@@ -3,5 +3,6 @@
 from typing import Literal
 
 Counter = Literal["memory", "instructions", "energy"]
+Cpus = Literal["cluster", "big"] | tuple[int, ...]
 CompileMode = Literal["speed", "baseline-profile", "none"]
 IosTool = Literal["auto", "idb", "devicectl"]

@@ -7,7 +7,7 @@ import pytest
 
 from devbench.devices import exits
 from devbench.devices.android import adb
-from devbench.devices.android.hardware import name_cores
+from devbench.devices.cores import name_cores
 from devbench.devices.protocol import Command
 from devbench.system.errors import DevbenchError
 from tests.devices.android.bench import MB, Bench, once, payload, sleepers

@@ -5,6 +5,7 @@ import pytest
 from devbench.devices.android import energy, hardware
 from devbench.devices.android.clocks import Clocks, ClusterState, Snapshot, parse_snapshots
 from devbench.devices.android.hardware import Core
+from devbench.devices.cores import ranges
 from devbench.devices.protocol import Command
 from tests.devices.android.bench import Bench, once
 from tests.rig import needs
@@ -16,7 +17,7 @@ ENERGY = frozenset({"energy"})
 def test_a_launch_has_its_clusters_mean_clocks_and_knows_of_a_cap(bench, phone):
     """The program itself moves the counters on, so that the means are exact."""
     big = phone.clusters[-1]
-    name, policy = f"cpu{hardware.ranges(big.cores)}", f"/{big.policy}"
+    name, policy = f"cpu{ranges(big.cores)}", f"/{big.policy}"
     big.set("stats/time_in_state", f"300000 0\n1000000 0\n{big.states[-1]} 0")
     staged = bench.stage(
         f"printf '300000 %s\\n1000000 %s\\n{big.states[-1]} %s\\n' $1 $2 $3 "

@@ -8,6 +8,7 @@ from devbench.devices.android import hardware
 from devbench.devices.android.counters import parse_instructions
 from devbench.devices.android.hardware import parse_condition
 from devbench.devices.android.shell import StreamSplitter
+from devbench.devices.cores import big as big_cores
 from devbench.results.model import Condition
 from tests.rig import needs
 
@@ -79,7 +80,7 @@ def test_real_phones_are_described(phone, model, release, big):
     assert (info.abi, info.emulator) == ("arm64-v8a", False)
     assert not hardware.is_too_old(properties)
     cores = hardware.parse_cores(capture(f"cpufreq-{phone}"))
-    assert hardware.big_cores(cores) == big
+    assert big_cores(hardware.speeds(cores)) == big
     assert " unlocked" in hardware.describe_clocks(cores)
 
 
@@ -101,7 +102,7 @@ def test_a_clock_limit_that_cannot_be_read_is_unknown():
 )
 def test_the_slower_six_of_eight_cores_are_left_out_only_if_they_are_little(file, speeds, big):
     lines = (f"/sys/devices/system/cpu/cpu{n}/{file}:{speed}" for n, speed in enumerate(speeds))
-    assert hardware.big_cores(hardware.parse_cores("\n".join(lines))) == list(big)
+    assert big_cores(hardware.speeds(hardware.parse_cores("\n".join(lines)))) == list(big)
 
 
 def test_capacity_tells_big_cores_where_clocks_would_mislead():
@@ -110,7 +111,7 @@ def test_capacity_tells_big_cores_where_clocks_would_mislead():
         f"{cpu}{core}/cpu_capacity:{capacity}\n{cpu}{core}/cpufreq/cpuinfo_max_freq:{khz}\n"
         for core, capacity, khz in [(0, 400, 2000000), (1, 1024, 1900000)]
     )
-    assert hardware.big_cores(hardware.parse_cores(text)) == [1]
+    assert big_cores(hardware.speeds(hardware.parse_cores(text))) == [1]
 
 
 def test_instructions_count_only_if_counted_all_the_time():

@@ -187,7 +187,7 @@ def test_a_program_is_pinned_to_cores_by_number(sh):
     core = max(os.sched_getaffinity(0))
     (launch,) = sh("grep Cpus_allowed_list /proc/self/status", cpus=(core,))
     assert launch.stdout.split()[1] == str(core).encode()
-    assert "`cpus` was ignored" in sh("true", cpus="big")[0].notes[0]
+    assert "`cpus` was ignored" in sh("true", cpus=(999,))[0].notes[0]
 
 
 def test_teardown_runs_in_full_after_a_cancel_or_a_failed_setup(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Launching a native program or a script from its folder on the phone."""
 
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,9 +15,10 @@ from devbench.devices.android.cleanup import EXPENDABLE, TAG
 from devbench.devices.android.crashes import read_crashes
 from devbench.devices.android.pinning import Pin
 from devbench.devices.android.session import Session
-from devbench.devices.android.shell import Mark, Shell, StreamSplitter, words
+from devbench.devices.android.shell import Mark, Shell, StreamSplitter, invocation, words
 from devbench.devices.android.storage import FolderChanges
 from devbench.devices.commands import for_the_log
+from devbench.devices.cores import BusyThreads
 from devbench.devices.executable import examine
 from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
@@ -120,6 +122,7 @@ class StagedBinary:
         self._session, self._adb = session, session.adb
         self._program = local.sources[local.payload.program]
         self._folder = session.storage.add(local)
+        self._threads = BusyThreads()
 
     @property
     def folder(self) -> str:
@@ -146,6 +149,8 @@ class StagedBinary:
             metering.add(rank.report)
             launch = self._with_counts(launches[number], command, rank, pin)
             launches[number] = self._with_files(launch, command, number, changes)
+        crowded = self._threads.finish(len(pin.cores or session.cores))
+        launches[0] = replace(launches[0], notes=(*launches[0].notes, *crowded))
         launches[0] = session.meters.read(metering, launches[0])
         if since:
             logcat = session.logcat(since)
@@ -191,12 +196,19 @@ class StagedBinary:
         """Wait for every rank, and return why any that still runs is to be stopped."""
         stopped: exits.Stop = "timeout"
         while any(shell.status is None for shell in shells) and not timeout.expired():
+            self._threads.look(self._count_running)
             self._adb.receive(shells)
             if any(rank.overflowed for rank in ranks):
                 return "bystander"
             if stopped != "bystander" and any(map(_status, ranks, shells)):
                 timeout, stopped = Timeout(self._adb, _LAST_WORDS_SECONDS), "bystander"
         return stopped
+
+    def _count_running(self) -> int:
+        asked_at = time.monotonic()
+        printed = self._adb.output(invocation("count_running")).strip()
+        self._adb.answered(asked_at)
+        return int(printed) if printed.isdecimal() else 0
 
     def _wrapper(self, command: Command, rank: int) -> str:
         if command.profile:

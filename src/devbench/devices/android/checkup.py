@@ -17,6 +17,7 @@ from devbench.devices.android.pinning import Pin
 from devbench.devices.android.profiler import SampleReport
 from devbench.devices.android.session import Session
 from devbench.devices.android.storage import Folder
+from devbench.devices.cores import big, name_cores, ranges
 from devbench.devices.findings import Checklist, Limits
 from devbench.devices.protocol import Attached, BusyError, DeviceError, Exit, Preparation
 from devbench.devices.transcript import Exchange
@@ -99,16 +100,16 @@ def _clocks(session: Session, launches: Sequence[Exit], findings: Checklist) -> 
 
 def _pinning(session: Session, tried: trials.Trials, findings: Checklist) -> None:
     findings.begin("pinning", vital=False)
-    big = Pin.to("big", session.cores, session.adb.name).cores
-    if not big:
-        findings.absent("It does not tell big cores from little.", "`cpus: big` pins nothing.")
-    elif refusals := tried.loop(cpus=big).notes:
+    like = Pin.to("cluster", session.cores, session.adb.name).cores
+    if not like:
+        findings.absent("It does not tell how fast its cores are.", "`cpus: cluster` pins nothing.")
+    elif refusals := tried.loop(cpus=like).notes:
         findings.broken(
             " ".join(refusals),
             "Turn off its battery saver and let it cool, or name other cores in `cpus`.",
         )
     else:
-        findings.fine(f"`cpus: big` is {hardware.name_cores(big)}, and a launch stays there.")
+        findings.fine(f"`cpus: cluster` is {name_cores(like)}, and a launch stays there.")
 
 
 def _rails(adb: Adb, findings: Checklist) -> None:
@@ -190,7 +191,7 @@ def _cores(answer: Exchange) -> object:
     cores = hardware.parse_cores(answer.stdout)
     return {
         "top_khz": [core.top_khz for core in cores.values()],
-        "big": hardware.ranges(hardware.big_cores(cores)),
+        "big": ranges(big(hardware.speeds(cores))),
         "clocks": hardware.describe_clocks(cores),
     }
 

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
-from devbench.devices.android.hardware import Core, ranges
+from devbench.devices.android.hardware import Core
 from devbench.devices.android.shell import invocation
+from devbench.devices.cores import ranges
 
 _LINE = re.compile(r"^(uptime|core|limit|\d+)(?: (\d+(?:\.\d+)?).*)?$", re.MULTILINE)
 

@@ -13,6 +13,7 @@ from devbench.devices.android.adb import PRINT_BOOT_ID, Adb
 from devbench.devices.android.apps import Installer, StagedApp
 from devbench.devices.android.binary import StagedBinary
 from devbench.devices.android.hardware import read_condition
+from devbench.devices.android.pinning import Pin
 from devbench.devices.android.server import Server
 from devbench.devices.android.session import Session
 from devbench.devices.protocol import (
@@ -25,6 +26,7 @@ from devbench.devices.protocol import (
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
 from devbench.system.cache import cache_dir
+from devbench.system.choices import Cpus
 from devbench.system.errors import DevbenchError
 
 
@@ -72,6 +74,10 @@ class Phone:
                 "Give a program built for Android, or choose another device with `devices`."
             )
         return StagedBinary(self.current, payload)
+
+    def count_cores(self, cpus: Cpus | None) -> int:
+        cores = self.current.cores
+        return len(Pin.to(cpus, cores, self.adb.name).cores or cores) or 1
 
     def condition(self) -> Condition:
         return read_condition(self.adb)

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.shell import invocation
+from devbench.devices.cores import Speeds, name_cores
 from devbench.results.model import Condition, DeviceInfo
 
 FIRST_SDK = 26
@@ -18,8 +18,6 @@ _VIRTUAL_HARDWARE = ("goldfish", "ranchu", "cutf_cvm", "vbox86", "gce_x86", "red
 _SHARED_SERIAL = re.compile(r"|unknown|0123456789ABCDEF|EMULATOR.*", re.IGNORECASE)
 
 _CORE_FILE = re.compile(r"^/sys/devices/system/cpu/cpu(\d+)/(?:cpufreq/)?(\w+):(.*)$", re.MULTILINE)
-_LITTLE = 0.7
-"""A share of the fastest core's speed. Cores that were built to save power stay below it."""
 _STEADY_GOVERNORS = ("performance", "powersave", "userspace")
 
 _DIVIDER = "-- battery --"
@@ -87,33 +85,13 @@ def parse_cores(text: str) -> dict[int, Core]:
     return {number: _core(files[number]) for number in sorted(files)}
 
 
-def big_cores(cores: dict[int, Core]) -> list[int]:
-    """Return all cores but the slowest kind; none where they cannot be told apart.
-
-    Where most cores are of that kind and they are not little, as on a chip of six performance
-    cores and two prime ones, all are big.
-    """
-    for speeds in (
-        {number: core.capacity for number, core in cores.items() if core.capacity},
-        {number: core.top_khz for number, core in cores.items() if core.top_khz},
-    ):
-        if len(set(speeds.values())) > 1:
-            slowest = min(speeds.values())
-            faster = [number for number, speed in speeds.items() if speed > slowest]
-            has_little = 2 * len(faster) >= len(speeds) or slowest < _LITTLE * max(speeds.values())
-            return faster if has_little else list(speeds)
-    return []
-
-
-def ranges(cores: Iterable[int]) -> str:
-    """Write core numbers as Linux does: `0-3,8`."""
-    runs = groupby(enumerate(sorted(set(cores))), lambda pair: pair[1] - pair[0])
-    spans = ([core for _, core in run] for _, run in runs)
-    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
-
-
-def name_cores(cores: Collection[int]) -> str:
-    return f"{'core' if len(set(cores)) == 1 else 'cores'} {ranges(cores)}"
+def speeds(cores: Mapping[int, Core]) -> Speeds:
+    """Capacity goes first, as a little core may have the faster clock. Offline cores have none."""
+    known = {number: core for number, core in cores.items() if core.capacity or core.top_khz}
+    figures = [core.capacity for core in known.values()], [core.top_khz for core in known.values()]
+    if not (complete := [figure for figure in figures if all(figure)]):
+        return {}
+    return {number: tuple(one[at] or 0 for one in complete) for at, number in enumerate(known)}
 
 
 def describe_clocks(cores: dict[int, Core]) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
-from devbench.devices.android.hardware import Core, big_cores, name_cores
+from devbench.devices.android.hardware import Core, speeds
+from devbench.devices.cores import chosen, describe, name_cores
+from devbench.system.choices import Cpus
 from devbench.system.errors import DevbenchError
 
-_ALL_ALIKE = "The phone does not tell big cores from little: none were pinned."
 _GRANTED = re.compile(r"current affinity mask: ([0-9a-f]+)")
 
 
@@ -16,20 +17,17 @@ class Pin:
     """The cores that a launch asks for. With none, it is left to the scheduler."""
 
     cores: tuple[int, ...] = ()
-    is_big: bool = False
+    wanted: Cpus | None = None
 
     @classmethod
-    def to(
-        cls, wanted: Literal["big"] | tuple[int, ...] | None, cores: dict[int, Core], phone: str
-    ) -> Self:
-        if wanted == "big":
-            return cls(tuple(big_cores(cores)), is_big=True)
-        if cores and (lacking := set(wanted or ()) - cores.keys()):
+    def to(cls, wanted: Cpus | None, cores: dict[int, Core], phone: str) -> Self:
+        pinned = chosen(wanted, speeds(cores))
+        if cores and (lacking := set(pinned) - cores.keys()):
             raise DevbenchError(
                 f"`cpus` names core {max(lacking)}, which {phone} lacks. "
-                f"Choose from {min(cores)} to {max(cores)}, or use `big`."
+                f"Choose from {min(cores)} to {max(cores)}, or use `cluster`."
             )
-        return cls(wanted or ())
+        return cls(pinned, wanted)
 
     @property
     def script(self) -> str:
@@ -43,10 +41,10 @@ class Pin:
         return "taskset -p $$" if self.cores else ""
 
     def notes(self, read_back: str) -> list[str]:
-        """Say which cores `big` is, and whether the phone refused any."""
+        """Say which cores a word stood for, and whether the phone refused any."""
+        notes = describe(self.wanted, self.cores, "phone")
         if not self.cores:
-            return [_ALL_ALIKE] if self.is_big else []
-        notes = [f"`cpus: big` is {name_cores(self.cores)} on this phone."] if self.is_big else []
+            return notes
         mask = int(found[1], 16) if (found := _GRANTED.search(read_back)) else 0
         granted = {core for core in range(mask.bit_length()) if mask >> core & 1}
         if not granted or not granted <= set(self.cores):

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from devbench.devices import runner
 from devbench.devices.commands import Commands
+from devbench.devices.host import cores
 from devbench.devices.host.counters import find_counter
 from devbench.devices.host.launching import StagedOnHost, place
 from devbench.devices.host.profiler import PerfRecorder
 from devbench.devices.protocol import CancelledError, DeviceError, Preparation, Staged
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
+from devbench.system.choices import Cpus
 from devbench.system.errors import DevbenchError
 
 
@@ -57,6 +59,9 @@ class Host:
         return StagedOnHost(
             paths, self._folder, self._counter, self._profiler, self._commands.cancellation
         )
+
+    def count_cores(self, cpus: Cpus | None) -> int:
+        return cores.count(cpus)
 
     def condition(self) -> Condition:
         self._commands.cancellation.check()

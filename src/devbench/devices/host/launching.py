@@ -10,13 +10,14 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from devbench.devices import exits
 from devbench.devices.cancellation import Cancellation
+from devbench.devices.cores import BusyThreads
 from devbench.devices.executable import APPLE, PROCESSORS, Executable, examine
-from devbench.devices.host import energy, processes
+from devbench.devices.host import cores, energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
 from devbench.devices.host.profiler import PerfRecorder
@@ -99,6 +100,7 @@ class StagedOnHost:
     counter: Callable[[], Perf | Callgrind | None]
     profiler: PerfRecorder
     cancellation: Cancellation
+    threads: BusyThreads = field(default_factory=BusyThreads)
 
     @property
     def folder(self) -> str:
@@ -126,7 +128,7 @@ class StagedOnHost:
             wants_energy = "energy" in command.counters and not command.profile
             with energy.metering() if wants_energy else nullcontext() as meter:
                 results = processes.run(
-                    orders, workdir, command.timeout, command.echo, self.cancellation
+                    orders, workdir, command.timeout, command.echo, self.cancellation, self.threads
                 )
             launches = [
                 exits.with_files(
@@ -136,6 +138,8 @@ class StagedOnHost:
                 for rank in ranks
             ]
         _require_room(launches, workdir)
+        crowded = self.threads.finish(cores.count(command.cpus))
+        launches[0] = replace(launches[0], notes=(*launches[0].notes, *crowded))
         # Under Callgrind there is no time, and the energy would be the simulation's.
         if meter and launches[0].seconds:
             launches[0] = meter.add_to(launches[0])
@@ -159,7 +163,7 @@ class StagedOnHost:
         order = Order(
             argv=[str(program), *command.args],
             env=processes.inherited() | {"PWD": str(self.paths.workdir)} | settings,
-            cpus=_cpus(command),
+            cpus=list(cores.pinned(command.cpus)),
             hold="memory" in command.counters and sys.platform == "linux",
         )
         counts.mkdir()
@@ -195,8 +199,7 @@ class StagedOnHost:
             counters["instructions"] = count
         elif "instructions" in command.counters and not launch.failure:
             notes.append(NO_COUNT if counter else NO_COUNTER)
-        if command.cpus and not _cpus(command):
-            notes.append("`cpus` was ignored: only a Linux host can pin, to cores by number.")
+        notes += cores.notes(command.cpus)
         seconds = None if simulated else result.seconds
         return replace(launch, seconds=seconds, counters=counters, notes=tuple(notes))
 
@@ -230,12 +233,6 @@ def _failure(program: Path, command: Command, result: ProcessResult) -> str | No
 
 def _search_path(command: Command) -> str:
     return command.env.get("PATH", os.environ.get("PATH", os.defpath))
-
-
-def _cpus(command: Command) -> list[int]:
-    if sys.platform == "linux" and isinstance(command.cpus, tuple):
-        return list(command.cpus) if set(command.cpus) <= os.sched_getaffinity(0) else []
-    return []
 
 
 @dataclass(frozen=True)

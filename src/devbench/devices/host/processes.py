@@ -14,7 +14,9 @@ from pathlib import Path
 
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.commands import for_the_log
+from devbench.devices.cores import BusyThreads
 from devbench.devices.exits import CapturedStream, Stop
+from devbench.devices.host.cores import running_below
 from devbench.devices.protocol import DeviceError
 from devbench.system import log, masking
 
@@ -90,6 +92,9 @@ class _Rank:
     def failed(self) -> bool:
         return bool(self.stopped) or (self.report is not None and self.report.get("status") != 0)
 
+    def running_threads(self) -> int:
+        return running_below(self._process.pid)
+
     def read(self, descriptor: int) -> bool:
         """Take what has come; false when there is no more."""
         if descriptor == self.reports:
@@ -140,6 +145,7 @@ def run(
     timeout: float,
     echo: Callable[[str], None] | None,
     cancellation: Cancellation,
+    threads: BusyThreads | None = None,
 ) -> list[ProcessResult]:
     """Start all the orders at once, and stop them at the timeout or when one fails."""
     with log.call(_LOGGER, "host", for_the_log(orders[0].argv)) as call, ExitStack() as stack:
@@ -156,6 +162,8 @@ def run(
                 if not key.data.read(key.fd):
                     selector.unregister(key.fd)
             cancellation.check()
+            if threads:
+                threads.look(lambda: sum(rank.running_threads() for rank in ranks))
             late = time.monotonic() - deadline
             if late > 0 or any(rank.failed for rank in ranks):
                 for rank in ranks:

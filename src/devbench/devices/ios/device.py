@@ -37,7 +37,7 @@ from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
 from devbench.system import masking
 from devbench.system.cache import cache_dir
-from devbench.system.choices import IosTool
+from devbench.system.choices import Cpus, IosTool
 from devbench.system.errors import DevbenchError
 
 RECOVERY_SECONDS = 60.0
@@ -114,6 +114,9 @@ class IPhone:
         resources = described.resources.items()
         paths = {name: resource_path(described, path) for name, path in resources}
         return _StagedApp(paths, partial(self._launch, payload))
+
+    def count_cores(self, cpus: Cpus | None) -> int:
+        raise DevbenchError("An iPhone runs only apps, which have no `{cores}`. Give it an `app`.")
 
     def condition(self) -> Condition:
         """Neither tool tells the temperature."""

@@ -88,6 +88,7 @@ class Comparison:
     grew: list[dict[str, Any]] | None = None
     margin: float | None = None
     device_ids: list[str] = field(default_factory=list)
+    limit: float | None = None
 
 
 @dataclass(frozen=True)

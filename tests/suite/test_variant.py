@@ -7,6 +7,7 @@ from devbench.results.model import Metric
 from devbench.suite import Shard, expand, parse_resources, suite_from
 from devbench.suite.policies import apply_policy
 from devbench.system.errors import DevbenchError
+from tests.judge.build import PHONE
 
 
 def suite(**benchmarks):
@@ -78,7 +79,7 @@ def policy_of(name, unit="us", threshold=None, **keys):
         headline=name != PAYLOAD_SIZE,
         is_payload_size=name == PAYLOAD_SIZE,
     )
-    notes = apply_policy(variant(**keys), metric, threshold)
+    notes = apply_policy(variant(**keys), metric, PHONE, threshold)
     return metric, notes
 
 
@@ -147,5 +148,5 @@ def test_a_threshold_is_marked_as_set_even_at_the_default_value():
 def test_the_nearest_margin_wins(top, flag, keys, margin):
     config = {"margin": top, "benchmarks": {"a": {"binary": "bench", **keys}}}
     metric = Metric(name="t", launches=[])
-    apply_policy(expand(suite_from(config, Path()))[0], metric, margin=flag)
+    apply_policy(expand(suite_from(config, Path()))[0], metric, PHONE, margin=flag)
     assert metric.policy.margin == margin

@@ -77,7 +77,13 @@ def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Ite
             metrics = [one.model_copy(update={"launches": []}) for one in result.base.metrics]
             own = result.model_copy(update={**dict(result.base), "metrics": metrics, "trials": []})
             for metric in own.metrics:
-                apply_policy(variant, metric, request.settings.threshold, request.settings.margin)
+                apply_policy(
+                    variant,
+                    metric,
+                    result.device,
+                    request.settings.threshold,
+                    request.settings.margin,
+                )
             yield own
 
 

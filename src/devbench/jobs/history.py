@@ -102,6 +102,7 @@ def _line(row: Comparison, commit: str) -> Line | None:
         unit=row.metric.unit,
         better=row.metric.better,
         gates=row.gates,
+        limit=row.limit,
         # An entry may run at another speed when it is launched alone.
         levels=[typical(row.metric) if is_filtered else row.head],
         changes=[change],

@@ -7,6 +7,7 @@ evidence, `standing` says what that comes to, and `paired` makes it a verdict.
 from devbench.judge.calibration import Sensitivity, budget_outlook, calibrate
 from devbench.judge.earlier import to_remember
 from devbench.judge.judgement import Comparison, Judgement, Remark
+from devbench.judge.limits import Crossing
 from devbench.judge.observations import Observation, observations
 from devbench.judge.parts import judge
 from devbench.judge.standing import MOST_PAIRS
@@ -17,6 +18,7 @@ __all__ = [
     "FEWEST_PAIRS",
     "MOST_PAIRS",
     "Comparison",
+    "Crossing",
     "Judgement",
     "Observation",
     "Remark",

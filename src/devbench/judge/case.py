@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from devbench.judge.branch import ASSUMED_LUCK, FEWEST_STEPS, BranchHistory
 from devbench.judge.evidence import Track
 from devbench.judge.judgement import Comparison
+from devbench.judge.limits import Crossing, crossing_at
 from devbench.judge.outputs import compare_outputs
 from devbench.judge.paired import compare_trials
 from devbench.judge.shares import alpha_of
@@ -23,6 +24,7 @@ from devbench.judge.values import (
     launch_value,
     tested,
     typical,
+    worse_sign,
 )
 from devbench.results.model import Baseline, Measured, Metric, Result, Results
 from devbench.results.reasons import Code, Effect, Reason
@@ -62,10 +64,22 @@ class ResultContext:
 
 def judge_case(context: ResultContext) -> list[Comparison]:
     result = context.result
+    rows = list(map(_with_its_limit, _rows(context)))
     if result.unavailable is None or result.failure:
-        return _rows(context)
-    settled = [row for row in _rows(context) if row.metric and _outlasts_a_fault(row.verdict)]
+        return rows
+    settled = [row for row in rows if row.metric and _outlasts_a_fault(row.verdict)]
     return [Comparison(result, None, Verdict.UNAVAILABLE, reason=result.unavailable), *settled]
+
+
+def _with_its_limit(row: Comparison) -> Comparison:
+    """Say that it is past its limit, whatever its verdict is."""
+    if not (metric := row.metric) or (limit := row.limit) is None:
+        return row
+    if row.evidence in (None, Evidence.IDENTICAL):
+        row = replace(row, crossing=crossing_at(row.base, row.head, limit, worse_sign(metric)))
+    main_too = row.crossing is Crossing.MAIN_TOO
+    past = Code.PAST_LIMIT(limit=limit, unit=metric.unit, main_too=main_too)
+    return row.amended(row.verdict, past) if main_too or row.crossing is Crossing.CROSSED else row
 
 
 def _outlasts_a_fault(verdict: Verdict) -> bool:
@@ -331,7 +345,8 @@ def _allow_for_build_noise(row: Comparison, metric: Metric, context: ResultConte
         result.payload and result.payload == (result.base or result).payload
     )
     has_luck = is_timed(metric) or parse_unit(metric.unit).kind in ("energy", "power")
-    if one_build or not has_luck or metric.policy.threshold_is_set:
+    is_asked_for = metric.policy.threshold_is_set or row.crossing is Crossing.CROSSED
+    if one_build or not has_luck or is_asked_for:
         return row
     if fraction(moved) < ASSUMED_LUCK and history.steps(result, metric) < FEWEST_STEPS:
         unknown = Code.BUILD_NOISE_UNKNOWN(change=ASSUMED_LUCK, steps=FEWEST_STEPS)

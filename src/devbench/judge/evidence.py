@@ -13,9 +13,18 @@ from itertools import zip_longest
 
 import numpy as np
 
+from devbench.judge.limits import Crossing, crossing_in_pairs
 from devbench.judge.noise import MainNoise
 from devbench.judge.values import is_exact, launch_value, worse_sign
-from devbench.results.model import CaseKey, Launch, Metric, Result, Results, Trial
+from devbench.results.model import (
+    DEFAULT_THRESHOLD,
+    CaseKey,
+    Launch,
+    Metric,
+    Result,
+    Results,
+    Trial,
+)
 from devbench.results.units import factor
 from devbench.stats.differences import FEWEST_PAIRS, Differences, Stream
 from devbench.stats.e_process import BETTER, WORSE, EProcesses, Floats, edge
@@ -65,10 +74,21 @@ class Track:
         return launch_value(samples, self.base.unit, self.scale)
 
     @property
+    def crossing(self) -> Crossing:
+        limit = self.head.policy.limit
+        if limit is None:
+            return Crossing.WITHIN
+        return crossing_in_pairs(self.differences, limit, self.noise)
+
+    def is_large(self, sign: int = 1) -> bool:
+        """Whether its change counts, if real: it reaches the threshold, or crosses the limit."""
+        return self.differences.is_large(sign) or (sign > 0 and self.crossing is Crossing.CROSSED)
+
+    @property
     def entry(self) -> str | None:
         """The entry that launches it alone, if that shows its change."""
         whole_only = self.evades_filter or self.differences.vanishes_under_filter
-        return None if whole_only else self.head.entry
+        return None if whole_only or self.crossing.is_open else self.head.entry
 
 
 @dataclass
@@ -146,6 +166,7 @@ class TrialEvidence:
             )
             # The grid must tell a margin that was set under the threshold from no change, too.
             finest = min(differences.threshold, (policy.margin or math.inf) / 2)
+            finest = finest if policy.limit is None else min(finest, DEFAULT_THRESHOLD)
             case.late += is_late
             stretch = UNIT / math.log1p(min(max(finest, 1e-9), 1e9))
             row, lateness = len(self.tracks), case.late * is_late

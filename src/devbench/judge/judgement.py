@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import median_low
 from typing import Self
 
+from devbench.judge.limits import Crossing
 from devbench.results.model import EarlierRegression, Metric, Result, Results, Varied
 from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.verdict import Evidence, FailOn, Status, Verdict
@@ -49,13 +50,20 @@ class Comparison:
     looks_slower: bool = False
     """It is `inconclusive`, and likely enough to be slower that it withholds a pass."""
     is_in_question: bool = False
-    """Its pairs leave open whether its earlier regression is gone. That withholds a pass."""
+    """Its pairs rule out neither its earlier regression, nor that it crossed its limit."""
+    crossing: Crossing = Crossing.WITHIN
+    """Where it stands to its `limit`."""
     is_output: bool = False
     """It is of an output, not of a number."""
 
     def __post_init__(self) -> None:
         if self.reason is None and self.notes:
             object.__setattr__(self, "reason", self.notes[0])
+
+    @property
+    def limit(self) -> float | None:
+        """The worst value allowed, in `metric`'s unit."""
+        return self.metric.policy.limit if self.metric else None
 
     @property
     def loss(self) -> float:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from devbench.judge.evidence import Track
 from devbench.judge.judgement import Comparison
+from devbench.judge.limits import Crossing
 from devbench.judge.standing import LIMITS, MOST_PAIRS, Risk, Standing
 from devbench.judge.values import Contrast
 from devbench.results.model import ALPHA
@@ -59,12 +60,13 @@ def compare_trials(
         launches=differences.launches,
         margin=None if terms.too_noisy[row] else float(terms.margin[row]),
         looks_slower=verdict is Verdict.INCONCLUSIVE and bool(standing.lead[row]),
+        crossing=track.crossing,
         is_in_question=bool(standing.risks[Risk.OWN, row] > LIMITS[Risk.OWN]),
     )
 
 
 def _verdict(track: Track, standing: Standing) -> Verdict:
-    row, large = track.row, track.differences.is_large()
+    row, large = track.row, track.is_large()
     if standing.proved[WORSE, row]:
         return Verdict.REGRESSED
     if standing.proved[BETTER, row]:
@@ -79,8 +81,10 @@ def _verdict(track: Track, standing: Standing) -> Verdict:
 
 def _why_unsettled(track: Track, standing: Standing, verdict: Verdict) -> Reason:
     differences, row, pairs = track.differences, track.row, len(track.differences.pairs)
-    if verdict is Verdict.SUSPECT or (standing.lead[row] and differences.is_large()):
+    if verdict is Verdict.SUSPECT or (standing.lead[row] and track.is_large()):
         return Code.LOOKS_WORSE(pairs=pairs)
+    if track.crossing is Crossing.NEAR:
+        return Code.NEAR_LIMIT(limit=track.head.policy.limit, unit=track.head.unit)
     if standing.terms.too_noisy[row]:
         return Code.TOO_NOISY_TO_CHECK(margin=float(standing.terms.margin[row]))
     if pairs < FEWEST_PAIRS:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from devbench.judge.evidence import Track, TrialEvidence
+from devbench.judge.limits import Crossing
 from devbench.judge.shares import LATE_SHARE, SLOWDOWN_SHARE, alpha_of
 from devbench.results.model import ALPHA
 from devbench.stats.differences import FEWEST_PAIRS
@@ -48,7 +49,7 @@ class Risk(IntEnum):
     STRAYS = 2
     """A head that is much slower now and then."""
     OWN = 3
-    """The size of its regression at the last push. Each metric answers for itself: no mean."""
+    """Its regression at the last push, or crossing its limit. Each metric answers for itself."""
     FINE = 4
     """One of 5/3 of the threshold. This and the next keep a run going, but withhold no pass."""
     FINE_STRAYS = 5
@@ -110,6 +111,7 @@ class Terms:
         before = {one.key: one.size for one in evidence.part.earlier_regressions}
         keys = [(one.result.key, one.result.device.model, one.head.name) for one in tracks]
         self.regressed_before = np.array([key in before for key in keys], bool)
+        self.limited = [one for one in tracks if one.head.policy.limit is not None]
         own = np.array([before.get(key) or 0.0 for key in keys]) * stretch
         own = np.where(own, own, margin)
         self.sizes = np.array([margin, gross, strays, own, fine, strays]).clip(min=UNIT)
@@ -170,6 +172,12 @@ class Standing:
                 # The posterior would put even a huge loss down to noise that nobody has seen.
                 self.lead[row] |= differences.estimate.mean > math.log1p(terms.margin[row])
         self.risks[Risk.OWN] *= terms.regressed_before
+        for track in terms.limited:
+            if (crossing := track.crossing).is_open:
+                own = Risk.OWN, track.row
+                self.risks[own] = max(self.risks[own], 1)
+                if crossing is Crossing.CROSSED:
+                    self.lead[track.row] = not self.has_proof[WORSE, track.row]
 
     @cached_property
     def suspect(self) -> Mask:
@@ -198,7 +206,7 @@ class Standing:
         large = np.zeros_like(mask)
         for direction, row in zip(*mask.nonzero(), strict=True):
             sign = -1 if direction == BETTER else 1
-            large[direction, row] = self.tracks[row].differences.is_large(sign)
+            large[direction, row] = self.tracks[row].is_large(sign)
         return large
 
     def _joint_proofs(self) -> Mask:

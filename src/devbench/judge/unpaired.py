@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
+from devbench.judge.limits import Crossing, crossing_at, crossing_of, excess
 from devbench.judge.standing import LEAST_MARGIN, MARGINS
 from devbench.judge.values import (
     Contrast,
@@ -56,12 +57,15 @@ def compare_exactly(contrast: Contrast) -> Comparison:
         verdict = Verdict.SUSPECT if verdict is Verdict.REGRESSED else Verdict.INCONCLUSIVE
         notes.append(Code.NOT_EXACT())
     margin = policy.threshold if verdict.cleared else None
-    return contrast.row(
+    row = contrast.row(
         verdict, Evidence.EXACT, *notes, levels=levels, change=change(*levels), margin=margin
     )
+    return replace(row, crossing=crossing_at(*levels, policy.limit, sign))
 
 
 def _exact_verdict(base: float, head: float, policy: Policy, sign: int) -> Verdict:
+    if crossing_at(base, head, policy.limit, sign) is Crossing.CROSSED:
+        return Verdict.REGRESSED
     if policy.fixed:
         moved = base != head and abs(head - base) >= policy.at_least
         return Verdict.REGRESSED if moved else Verdict.UNCHANGED
@@ -79,9 +83,27 @@ def compare_stored(contrast: Contrast, drifts: Sequence[float]) -> Comparison:
     """
     bases, heads = launch_values(contrast.base, contrast.scale), launch_values(contrast.head)
     if min(len(bases), len(heads)) < 2:
-        return _single_launch(contrast, median(bases), median(heads))
+        row = _single_launch(contrast, median(bases), median(heads))
+    else:
+        row = _several_launches(contrast, bases, heads, drifts)
+    if (limit := row.limit) is None:
+        return row
+    sign = worse_sign(contrast.head)
+    crossing = crossing_of(excess(bases, limit, sign), excess(heads, limit, sign))
+    row = replace(row, crossing=crossing)
+    if not crossing.is_open or row.verdict is Verdict.SUSPECT:
+        return row
+    if crossing is Crossing.CROSSED and (row.low or 0.0) * (row.high or 0.0) > 0:
+        return row.overruled(Verdict.SUSPECT, Code.DIFFERENT_TIMES())
+    near = Code.NEAR_LIMIT(limit=limit, unit=contrast.head.unit)
+    return replace(row, margin=None, crossing=Crossing.NEAR).overruled(Verdict.INCONCLUSIVE, near)
+
+
+def _several_launches(
+    contrast: Contrast, bases: Sequence[float], heads: Sequence[float], drifts: Sequence[float]
+) -> Comparison:
     positive = min(*bases, *heads) > 0
-    size = abs(median(bases)) or max(map(abs, bases + heads)) or 1.0
+    size = abs(median(bases)) or max(map(abs, (*bases, *heads))) or 1.0
     resolution = resolution_of(bases, heads) / math.sqrt(2)
     base, head = (
         trimmed_mean(sorted(_scaled(side, size, positive)), resolution=resolution)

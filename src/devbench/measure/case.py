@@ -198,7 +198,9 @@ def _carried(case: Case, stored: Result, settings: Settings) -> Result:
     result.definition, result.reader = own.definition, own.reader
     result.metrics, result.trials, result.size = own.metrics, own.trials, own.size
     for metric in result.metrics:
-        result.reasons += apply_policy(case.variant, metric, settings.threshold, settings.margin)
+        result.reasons += apply_policy(
+            case.variant, metric, case.device, settings.threshold, settings.margin
+        )
     return result
 
 

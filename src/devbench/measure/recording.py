@@ -161,7 +161,12 @@ class Recorder:
 
     def _apply_policy(self, result: Result, metric: Metric) -> None:
         settings = self._settings
-        note(result, *apply_policy(self._case.variant, metric, settings.threshold, settings.margin))
+        note(
+            result,
+            *apply_policy(
+                self._case.variant, metric, result.device, settings.threshold, settings.margin
+            ),
+        )
 
     def _samples(
         self, result: Result, side: Measured, reading: Reading | None

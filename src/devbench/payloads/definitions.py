@@ -56,6 +56,7 @@ def policies_of(variant: Variant) -> Policies:
                 **{key: getattr(settings, key) for key in _SHARED_KEYS},
                 at_least=settings.at_least.value if settings.at_least else None,
                 at_least_unit=settings.at_least.unit if settings.at_least else "",
+                limit=[(model, it.value, it.unit) for model, it in settings.limit.items()],
             )
             for pattern, settings in variant.benchmark.metrics.items()
         },
@@ -68,6 +69,7 @@ def under_policies(variant: Variant, policies: Policies) -> Variant:
         pattern: MetricSettings().model_copy(
             update={key: getattr(rule, key) for key in _SHARED_KEYS}
             | {"at_least": rule.at_least and Amount(rule.at_least, rule.at_least_unit)}
+            | {"limit": {model: Amount(value, unit) for model, value, unit in rule.limit}}
         )
         for pattern, rule in policies.metrics.items()
     }

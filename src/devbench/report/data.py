@@ -37,6 +37,7 @@ def _comparison(row: Comparison) -> dict[str, object]:
         "device_id": result.device.id,
         "device_ids": [device.id for device in result.devices],
         "margin": row.margin,
+        "limit": row.limit,
         "unit": metric.unit if metric else None,
         "base": _finite(row.base),
         "head": _finite(row.head),

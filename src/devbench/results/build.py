@@ -10,7 +10,7 @@ hashes for file names, none of that matters.
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -36,6 +36,8 @@ class MetricRule(Stored):
     exact: bool | None = None
     at_least: float | None = Field(default=None, ge=0)
     at_least_unit: str = ""
+    limit: list[tuple[str, Annotated[float, Field(ge=0)], str]] = Field(default_factory=list)
+    """Each is a pattern of models, a value and its unit."""
 
 
 class Policies(Stored):

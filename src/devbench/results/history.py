@@ -40,6 +40,8 @@ class Line(Stored):
     unit: str = ""
     better: Better | None = None
     gates: bool = True
+    limit: float | None = None
+    """The worst value allowed, as of its latest entry."""
     levels: list[float | None]
     """For each entry of the history, the median launch; null where it was not measured."""
     changes: list[float | None]

@@ -77,6 +77,8 @@ class Policy(Stored):
     exact: bool = False
     at_least: float = Field(default=0.0, ge=0)
     """The smallest absolute change that counts, in the metric's unit."""
+    limit: float | None = Field(default=None, ge=0)
+    """The worst value allowed on this model, in the metric's unit."""
     fixed: bool = False
     """It must not move at all, as a checksum: it is exact, gates, and has no direction."""
 

@@ -410,6 +410,22 @@ class Code(StrEnum):
         "floor.",
         {"floor_unit": str, "metric": str, "unit": str},
     )
+    LIMIT_IN_OTHER_UNIT = (
+        "limit-in-other-unit",
+        "The limit of {metric} was not checked: it is in {limit_unit}, but the metric is in "
+        "{unit:or no unit}.",
+        {"limit_unit": str, "metric": str, "unit": str},
+        _DOUBT,
+    )
+    LIMIT_WITHOUT_DIRECTION = (
+        "limit-without-direction",
+        (
+            "The limit of {metric} was not checked, as it is not known which way is better.",
+            "Set `better: lower` or `higher`.",
+        ),
+        {"metric": str},
+        _DOUBT,
+    )
 
     # How a run went.
     DEVICE_NOTE = "device-note", "{device}: {text}", {"device": str, "text": str}
@@ -599,6 +615,16 @@ class Code(StrEnum):
             "once.",
         ),
         {"change": float, "steps": int},
+    )
+    PAST_LIMIT = (
+        "past-limit",
+        "It is past its limit of {limit:amount {unit}}{main_too:if , and so is base}.",
+        {"limit": float, "unit": str, "main_too": bool},
+    )
+    NEAR_LIMIT = (
+        "near-limit",
+        "It is too near its limit of {limit:amount {unit}} to tell whether it has crossed it.",
+        {"limit": float, "unit": str},
     )
     PROVED_TOGETHER = "proved-together", "It is proved together with the other models."
     PHONE_DISAGREES = (

@@ -62,7 +62,8 @@ class Differences:
         self.all: list[Pair] = []
         self.vanishes_under_filter = False
         """Whether it is worse in whole launches, and plainly not so when launched alone."""
-        self._whole: list[Pair] = []
+        self.whole: list[Pair] = []
+        """Those that no filter narrowed."""
         self._recent: dict[Stream, deque[tuple[float, bool]]] = {}
         self._waiting: defaultdict[Stream, list[tuple[float, bool]]] = defaultdict(list)
         self._estimate: tuple[int, Estimate] | None = None
@@ -70,7 +71,7 @@ class Differences:
     @property
     def pairs(self) -> list[Pair]:
         """Those that the verdict rests on."""
-        return self._whole if self.vanishes_under_filter else self.all
+        return self.whole if self.vanishes_under_filter else self.all
 
     @property
     def is_shifted(self) -> bool:
@@ -79,7 +80,7 @@ class Differences:
 
     @property
     def whole_pairs(self) -> int:
-        return len(self._whole)
+        return len(self.whole)
 
     @property
     def launches(self) -> int:
@@ -146,14 +147,14 @@ class Differences:
         pair = Pair(self.loss(base, head), base, head, stream)
         self.all.append(pair)
         if not stream.filtered:
-            self._whole.append(pair)
-        if self._whole and len(self.all) > len(self._whole) + 1:
+            self.whole.append(pair)
+        if self.whole and len(self.all) > len(self.whole) + 1:
             self.vanishes_under_filter = self._vanishes()
         return pair.loss
 
     def _vanishes(self) -> bool:
         """Whole launches must be worse by more than this metric's noise often is."""
-        least, whole = math.log1p(self.threshold), sorted(pair.loss for pair in self._whole)
+        least, whole = math.log1p(self.threshold), sorted(pair.loss for pair in self.whole)
         lower_quartile = whole[len(whole) // 4]
         if lower_quartile < 2 * least:
             return False

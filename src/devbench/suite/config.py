@@ -75,6 +75,8 @@ class MetricSettings(ConfigSection):
     """It has no noise, as a size has none: compare it without a statistical test."""
     at_least: f.Floor | None = None
     """A change smaller than this, such as `1ms`, never counts."""
+    limit: Annotated[f.Limits, Trait.CHANGES_NO_LAUNCH] = {}
+    """The worst value allowed, such as `30ms`; or one for each pattern of models."""
     statistic: f.Statistics | None = None
     """What stands for a launch: `median` (the default), `mean`, `min`, `max`, `p99`; or a list."""
     regex: f.MetricRegex | None = None

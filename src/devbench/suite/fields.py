@@ -172,6 +172,14 @@ def parse_cpus(value: object) -> choices.Cpus:
     return tuple(sorted(cores))
 
 
+def _by_model(value: object) -> object:
+    """One amount is for every model. It is checked here, so that an error names the typed key."""
+    if isinstance(value, Mapping):
+        return value
+    parse_amount(_text(value))
+    return {"*": value}
+
+
 ANY_CASE = BeforeValidator(in_lower_case)
 Text = Annotated[str, BeforeValidator(_text), WithJsonSchema(_SCALAR)]
 Filled = Annotated[Text, _matching(r"(?s).*\S.*", "a value: it is empty")]
@@ -213,6 +221,12 @@ Dtype = Literal[
     "uint8", "uint16", "uint32", "uint64",
 ]  # fmt: skip
 Floor = Annotated[Amount, _parsed(parse_amount, {"type": ["string", "number"]})]
+_AMOUNT = {"type": ["string", "number"]}
+Limits = Annotated[
+    dict[Filled, Floor],
+    BeforeValidator(_by_model),
+    WithJsonSchema({"anyOf": [_AMOUNT, {"type": "object", "additionalProperties": _AMOUNT}]}),
+]
 Cpus = Annotated[
     choices.Cpus, PlainValidator(parse_cpus, json_schema_input_type=str | int | list[int | str])
 ]

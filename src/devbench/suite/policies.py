@@ -2,14 +2,20 @@
 
 from fnmatch import fnmatchcase
 
-from devbench.results.model import Metric, Policy, Result
+from devbench.results.model import DeviceInfo, Metric, Policy, Result
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
+from devbench.suite.config import MetricSettings
+from devbench.suite.quantities import Amount
 from devbench.suite.variant import Variant
 
 
 def apply_policy(
-    variant: Variant, metric: Metric, threshold: float | None = None, margin: float | None = None
+    variant: Variant,
+    metric: Metric,
+    device: DeviceInfo,
+    threshold: float | None = None,
+    margin: float | None = None,
 ) -> list[Reason]:
     """Set a metric's policy and direction; return notes on settings that could not be used.
 
@@ -19,33 +25,60 @@ def apply_policy(
     benchmark, config = variant.benchmark, variant.suite.config
     threshold = benchmark.threshold or threshold or config.threshold
     policy = Policy(margin=benchmark.margin or margin or config.margin, exact=is_size)
-    notes = []
-    for pattern, settings in benchmark.metrics.items():
-        # The size is devbench's own addition, so that "*" does not mean it.
-        if not _matches(variant, metric, pattern) or (is_size and pattern == "*"):
-            continue
+    notes: list[Reason] = []
+    # The size is devbench's own addition, so that "*" does not mean it.
+    rules = {
+        pattern: settings
+        for pattern, settings in benchmark.metrics.items()
+        if _matches(variant, metric, pattern) and not (is_size and pattern == "*")
+    }
+    for pattern, settings in rules.items():
         metric.better = settings.better or metric.better
         threshold = settings.threshold or threshold
         policy.margin = settings.margin or policy.margin
         policy.gate = policy.gate if settings.gate is None else settings.gate
         policy.exact = policy.exact if settings.exact is None else settings.exact
-        if floor := settings.at_least:
-            scale = factor(floor.unit or metric.unit, metric.unit)
-            if scale is not None:
-                policy.at_least = floor.value * scale
-            elif pattern == metric.name:
-                notes.append(
-                    Code.FLOOR_IN_OTHER_UNIT(
-                        floor_unit=floor.unit, metric=metric.name, unit=metric.unit
-                    )
-                )
+        unfit = _set_amounts(policy, settings, metric, device)
+        notes += unfit if pattern == metric.name else []
+    if policy.limit is not None and metric.better is None:
+        policy.limit = None
+        notes.append(Code.LIMIT_WITHOUT_DIRECTION(metric=metric.name))
     if threshold:
         policy.threshold, policy.threshold_is_set = threshold, True
     policy.fixed = policy.exact and policy.gate is True and metric.better is None
     if metric.statistic is None and "median" not in statistics_of(variant, metric):
-        metric.headline, policy.gate = False, policy.gate and None
+        metric.headline, policy.gate, policy.limit = False, policy.gate and None, None
+    if policy.limit is not None and policy.gate is None:
+        policy.gate = True
     metric.policy = policy
     return notes
+
+
+def _set_amounts(
+    policy: Policy, settings: MetricSettings, metric: Metric, device: DeviceInfo
+) -> list[Reason]:
+    """Set the floor and the limit, in the metric's unit; return notes on those of another kind."""
+    notes, name, unit = [], metric.name, metric.unit
+    if floor := settings.at_least:
+        if scale := factor(floor.unit or metric.unit, metric.unit):
+            policy.at_least = floor.value * scale
+        else:
+            notes.append(Code.FLOOR_IN_OTHER_UNIT(floor_unit=floor.unit, metric=name, unit=unit))
+    if limit := _limit_on(device, settings):
+        if scale := factor(limit.unit or metric.unit, metric.unit):
+            policy.limit = limit.value * scale
+        else:
+            notes.append(Code.LIMIT_IN_OTHER_UNIT(limit_unit=limit.unit, metric=name, unit=unit))
+    return notes
+
+
+def _limit_on(device: DeviceInfo, settings: MetricSettings) -> Amount | None:
+    """The first whose pattern matches its model or its alias."""
+    names = [name.casefold() for name in (device.model, device.alias) if name is not None]
+    for pattern, limit in settings.limit.items():
+        if any(fnmatchcase(name, pattern.casefold()) for name in names):
+            return limit
+    return None
 
 
 def statistics_of(variant: Variant, metric: Metric) -> tuple[str, ...]:

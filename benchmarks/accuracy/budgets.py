@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.accuracy import requests
 from benchmarks.accuracy.lab import AMPLE, BUDGET, SUITES, Lab, Shape, gating, play
-from devbench.judge.standing import MARGINS
+from devbench.judge.margins import MARGINS
 from devbench.report import headline
 from devbench.results.verdict import Status, Verdict
 from devbench.stats.bisection import Bisection, Change, Span

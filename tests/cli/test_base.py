@@ -151,17 +151,6 @@ def test_a_model_that_was_replaced_on_the_runner_convicts_nobody(project, tmp_pa
     assert len(definitions) == 2
 
 
-def test_a_loosened_policy_is_noticed_against_a_build_alone(project):
-    project.program(reports(100.1))
-    project.config()
-    project.store_baseline()
-    (project.root / "base/results.json").unlink()
-    project.program(reports(130.1))
-    project.config("threshold: 50%")
-    project.against_baseline()
-    assert "Its threshold rose from 3% to 50%" in report(project)
-
-
 def test_resume_goes_on_only_from_the_same_two_builds(project):
     project.program(reports(100.1))
     project.config()

@@ -172,16 +172,6 @@ def test_a_base_that_runs_heads_code_is_pointed_out(project):
     assert [reason.code for reason in project.result().reasons] == ["equal-builds"]
 
 
-@pytest.mark.parametrize("base", [("--baseline", "base"), ("--base-dir", "old")])
-def test_a_threshold_that_head_loosens_is_listed(project, base):
-    for folder, value in (("old", 100.1), (".", 130.1)):
-        project.program(reports(value), name=f"{folder}/bench")
-    project.config(name="old/devbench.yml")
-    project.store_baseline("--config", "old/devbench.yml")
-    project.config("threshold: 90%")
-    assert "threshold rose from 3% to 90%" in project.devbench("run", *base).prose
-
-
 def test_a_checkout_of_base_borrows_a_model_but_never_the_binary(project):
     project.program(reports('$(cat "$1")'))
     project.write("model", "100.1")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from devbench.judge import judge
-from devbench.judge.standing import MARGINS
+from devbench.judge.margins import MARGINS
 from devbench.report import headline
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import DeviceInfo

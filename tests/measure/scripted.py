@@ -131,12 +131,13 @@ def measured(
     own=None,
     earlier=None,
     regressed=(),
+    bases=None,
     **settings,
 ):
     """Measure for real, with only the phone or the list of phones scripted; return the judgement.
 
     `own` is base's own invocation, and `earlier` the judgement of an attempt to go on from.
-    `regressed` is what did at the last push.
+    `regressed` is what did at the last push, and `bases` is base's own suite.
     """
     entries = {name: {"binary": name, **keys} for name, keys in (benchmarks or {"a": {}}).items()}
     suite = suite_from({"benchmarks": entries, **(config or {})}, Path())
@@ -147,6 +148,7 @@ def measured(
             pool,
             _payload(f"{variant.name}.head"),
             BasePayload(_payload(f"{variant.name}.base"), "1", own=own) if paired else None,
+            bases_config=bases and replace(variant, suite=bases),
         )
         for variant in expand(suite)
         for pool in pools(_chosen(targets, variant.benchmark.devices), suite.config, [])[0]

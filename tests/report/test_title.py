@@ -87,7 +87,7 @@ def test_an_undecided_title_says_why_and_is_news_only_past_the_margin(unsettled,
 
 def test_a_loosened_check_is_news_even_if_all_else_is_quiet():
     judgement = judged(FINE, loosened=[Remark(case(), "decode", Code.GATE_DROPPED())])
-    assert headline(judgement) == f"{PASS} (1 loosened check)"
+    assert headline(judgement).startswith("⚠️")
     assert has_news(judgement)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from devbench.judge import judge
-from devbench.judge.standing import MARGINS
+from devbench.judge.margins import MARGINS
 from devbench.report import phrase, sentence
 from devbench.results import stored
 from devbench.results.build import Manifest

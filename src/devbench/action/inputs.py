@@ -121,6 +121,7 @@ class Inputs(BaseModel):
                 margin=self.margin or None,
                 budget=self.budget or None,
                 confirm=self.confirm or None,
+                in_workflow=True,
             ),
             Provenance(
                 suite=self.suite_name, part=self.job_name or None, parts=self.jobs, commit=commit

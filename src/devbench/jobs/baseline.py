@@ -1,16 +1,14 @@
 """What a results file keeps of its base, so that it can be judged with nothing else at hand."""
 
-from collections.abc import Iterator
-
 from devbench.devices.selection import PHONES
-from devbench.jobs.request import Base, Request
+from devbench.jobs.request import Base, Request, Settings
+from devbench.judge.margins import least_margin
 from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself, OtherValue
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.pinning import Pins
 from devbench.results.model import Baseline, DeviceInfo, Result
 from devbench.results.reasons import Code, Reason
-from devbench.suite import Only, Suite, Variant, expand
-from devbench.suite.policies import apply_policy
+from devbench.suite import Only, Suite, expand
 from devbench.system.errors import DevbenchError
 
 
@@ -34,7 +32,11 @@ def base_source(base: Base | None, suite: Suite, pins: Pins | None = None) -> Ba
 
 
 def describe_baseline(
-    base: Base, source: BaseSource | None, request: Request, head: list[Result]
+    base: Base,
+    source: BaseSource | None,
+    stored: list[Result],
+    request: Request,
+    head: list[Result],
 ) -> Baseline:
     """Keep what this run stands for: a benchmark that another job measures was not removed."""
     suite, selection = request.suite, request.selection
@@ -50,11 +52,6 @@ def describe_baseline(
         )
 
     defined = source.variants() if source else []
-    stored = base.results.results if base.results else []
-    if source:
-        measured_before = {result.key for result in stored}
-        unknown = [result for result in head if result.key not in measured_before]
-        stored = [*stored, *_from_pairs(source, request, unknown)]
     still_there = suite.config.benchmarks.keys() - {result.benchmark for result in head}
     names = (name for name, params in defined if in_scope(name, params) and name not in still_there)
     known = {
@@ -69,22 +66,17 @@ def _identity(benchmark: str, params: dict[str, str]) -> tuple[object, ...]:
     return benchmark, *sorted(params.items())
 
 
-def _from_pairs(source: BaseSource, request: Request, head: list[Result]) -> Iterator[Result]:
-    """Stand in for results that base did not store: its metrics, under its own policies."""
-    for result in head:
-        variant = source.as_judged(Variant(request.suite, result.benchmark, result.params))
-        if variant and result.base and result.base.metrics:
-            metrics = [one.model_copy(update={"launches": []}) for one in result.base.metrics]
-            own = result.model_copy(update={**dict(result.base), "metrics": metrics, "trials": []})
-            for metric in own.metrics:
-                apply_policy(
-                    variant,
-                    metric,
-                    result.device,
-                    request.settings.threshold,
-                    request.settings.margin,
-                )
-            yield own
+def stored_results(base: Base | None, settings: Settings) -> list[Result]:
+    """A threshold or a margin that was typed is no edit of head's, so base allows it too."""
+    stored = base.results.results if base and base.results else []
+    if settings.in_workflow or not (settings.threshold or settings.margin):
+        return stored
+    stored = [result.model_copy(deep=True) for result in stored]
+    for policy in (metric.policy for result in stored for metric in result.metrics):
+        policy.threshold = max(policy.threshold, settings.threshold or 0.0)
+        if settings.margin and settings.margin > (policy.margin or least_margin(policy)):
+            policy.margin = settings.margin
+    return stored
 
 
 def missing_phones(baseline: Baseline, head: list[Result]) -> list[Reason]:

@@ -115,6 +115,7 @@ def parse_settings(
     confirm: str | None = None,
     launches: int | None = None,
     debug: bool = False,
+    in_workflow: bool = False,
 ) -> Settings:
     """Parse flags, inputs or arguments as they were typed. An error puts `prefix` on the name."""
     return Settings(
@@ -124,6 +125,7 @@ def parse_settings(
         confirm=parse_option(f"{prefix}confirm", confirm, parse_extra_time),
         launches=launches,
         debug=debug,
+        in_workflow=in_workflow,
     )
 
 

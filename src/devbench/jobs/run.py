@@ -9,8 +9,9 @@ from pathlib import Path
 
 from devbench.jobs import bundles
 from devbench.jobs.assignment import assign, pools, without_optional_faults
-from devbench.jobs.baseline import base_source, describe_baseline, missing_phones
+from devbench.jobs.baseline import base_source, describe_baseline, missing_phones, stored_results
 from devbench.jobs.history import with_own_entry
+from devbench.jobs.renaming import RenamedSource, find_renames, renamed, renamed_history
 from devbench.jobs.request import Base, Request
 from devbench.jobs.resuming import keep_profiles, resumed
 from devbench.judge import Judgement, budget_outlook
@@ -27,7 +28,7 @@ from devbench.readers import reader_names
 from devbench.report import Context, sentence
 from devbench.results.build import Build
 from devbench.results.bundle import BUILD, LOGS
-from devbench.results.model import Baseline, Result, Results, Varied
+from devbench.results.model import Result, Results, Varied
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import FailOn
@@ -144,7 +145,6 @@ class _Run:
         self._request = request
         self._base = base if isinstance(base, Base) else None
         self._no_baseline = base if isinstance(base, Reason) else None
-        self._earlier = self._base.results if self._base else None
         self._source = base_source(self._base, request.suite, pins)
         self.payloads = _payloads(request, pins)
         self._varied = varied = self._base.varied if self._base else None
@@ -153,7 +153,11 @@ class _Run:
                 it for it in self.payloads if it[0].params[varied.name] != varied.first
             ]
         devices = request.selection.devices
-        stored = self._earlier.results if self._earlier else []
+        stored = stored_results(self._base, request.settings)
+        self._renames = find_renames(self._source, stored, self.payloads)
+        self._stored = stored = renamed(stored, self._renames)
+        if self._source and self._renames:
+            self._source = RenamedSource(self._source, self._renames)
         self._assignments, self._left_out = assign(
             request.suite, devices, self.payloads, request.selection.only, stored
         )
@@ -181,7 +185,9 @@ class _Run:
 
     def _empty_part(self) -> Results:
         """All that is known before the first launch."""
-        settings, origin, earlier = self._request.settings, self._request.provenance, self._earlier
+        settings, origin, base = self._request.settings, self._request.provenance, self._base
+        history = origin.history or (base.results.history if base and base.results else None)
+        stored = {"results": [one.alone() for one in self._stored]}
         budget, confirm = settings.time(self._request.suite.config)
         return Results(
             suite=origin.suite,
@@ -195,20 +201,18 @@ class _Run:
             confirm=confirm or None,
             launches=1 if settings.debug else settings.launches,
             results=[],
-            baseline=Baseline(results=[one.alone() for one in earlier.results])
-            if earlier
-            else None,
+            baseline=base.baseline.model_copy(update=stored) if base else None,
             varied=self._varied,
             no_baseline=self._no_baseline,
-            history=origin.history or (earlier.history if earlier else None),
-            earlier_regressions=list(origin.earlier_regressions),
+            history=renamed_history(history, self._renames),
+            earlier_regressions=renamed(origin.earlier_regressions, self._renames),
         )
 
     def _results(self, part: Results, measured: list[Result], notes: list[Reason]) -> Results:
         request, origin = self._request, self._request.provenance
         baseline = None
         if self._base:
-            baseline = describe_baseline(self._base, self._source, request, measured)
+            baseline = describe_baseline(self._base, self._source, self._stored, request, measured)
             bound_samples(baseline.results)
             notes += [] if request.selection.devices else missing_phones(baseline, measured)
         measured, optional = without_optional_faults(measured, self._assignments)
@@ -219,6 +223,7 @@ class _Run:
         ]
         differs = what_differs(case.base.difference for case in self._cases if case.base)
         reasons = [*differs, *self._resumed, *origin.reasons, *self._left_out]
+        reasons += [Code.RENAMED(base=old, head=new) for old, new in self._renames.items()]
         reasons += [*notes, *optional, *unused]
         update = {
             "results": measured,

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from devbench.judge.evidence import Track, TrialEvidence
+from devbench.judge.margins import LEAST_MARGIN
 from devbench.judge.shares import SLOWDOWN_SHARE, alpha_of
-from devbench.judge.standing import LEAST_MARGIN, MOST_PAIRS
+from devbench.judge.standing import MOST_PAIRS
 from devbench.judge.values import is_exact, is_timed, launch_values, typical
 from devbench.results.model import Metric, Result, Results
 from devbench.results.reasons import Code, Reason

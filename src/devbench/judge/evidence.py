@@ -13,6 +13,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from devbench.judge.bar import Bar
 from devbench.judge.limits import Crossing, crossing_in_pairs
 from devbench.judge.noise import MainNoise
 from devbench.judge.values import is_exact, launch_value, worse_sign
@@ -113,7 +114,7 @@ class TrialEvidence:
         """It counts up when there are new tracks, or more is known of their noise."""
         self._outdated: set[Track] = set()
         """Those whose noise does not yet know of all their gaps."""
-        self._main = MainNoise(part)
+        self._main, self._bar = MainNoise(part), Bar(part)
         self._cases: defaultdict[tuple[CaseKey, str], _Case] = defaultdict(_Case)
 
     def tracks_of(self, result: Result) -> dict[str, Track]:
@@ -152,7 +153,7 @@ class TrialEvidence:
             return
         bases = {metric.name: metric for metric in result.base.reported}
         launches = {launch.side: launch.samples for launch in trial.launches}
-        for head in result.reported:
+        for head in self._bar.metrics(result):
             base = bases.get(head.name) if head.name in names and not is_exact(head) else None
             if not base or not (scale := factor(base.unit, head.unit)):
                 continue

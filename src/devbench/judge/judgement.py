@@ -124,7 +124,7 @@ class Judgement:
     comparisons: tuple[Comparison, ...]
     """In the order of the results."""
     loosened: tuple[Remark, ...] = ()
-    """Where head raised a threshold or floor, or dropped a gate or a gating metric."""
+    """Where head asks less of itself than base did. It is judged by base's settings there."""
     creep: tuple[Remark, ...] = ()
     """Metrics whose small steps on the target branch add up past their threshold."""
     is_clear: bool = False
@@ -133,6 +133,8 @@ class Judgement:
     """What regressed at an earlier push, and whose size is now ruled out."""
     not_ruled_out: tuple[EarlierRegression, ...] = ()
     """The rest of those, be they regressed again, undecided or not measured."""
+    may_loosen: bool = False
+    """Whether somebody has accepted all that is `loosened`. Until then, that withholds a pass."""
 
     @cached_property
     def status(self) -> Status:
@@ -141,6 +143,8 @@ class Judgement:
             if self.count([verdict]):
                 return Status(verdict.value)
         if self.is_unchecked:
+            return Status.NOT_CHECKED
+        if self.loosened and not self.may_loosen:
             return Status.NOT_CHECKED
         rows = [row for row in self.timed if row.verdict.compared]
         unbounded = any(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from devbench.judge.bar import Bar
 from devbench.judge.branch import BranchHistory, creep
 from devbench.judge.case import ResultContext, judge_case
 from devbench.judge.earlier import settle
@@ -12,19 +13,15 @@ from devbench.judge.evidence import TrialEvidence
 from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.review import review
 from devbench.judge.shares import output_alpha
-from devbench.judge.standing import MARGINS, Standing, Terms
-from devbench.judge.values import by_identity, identity
-from devbench.results.model import CaseKey, DeviceInfo, Metric, Result, Results
-from devbench.results.reasons import Code, Reason
-from devbench.results.units import factor
+from devbench.judge.standing import Standing, Terms
+from devbench.results.model import CaseKey, DeviceInfo, Result, Results
+from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence, Verdict
-from devbench.stats.estimate import ROUNDING
 
 
-def judge(*parts: Results) -> Judgement:
+def judge(*stored: Results) -> Judgement:
     """The verdicts on one suite at one commit, from the results of each of its parts."""
-    parts = tuple(_reviewed(part, len(parts)) for part in parts)
-    contexts: list[ResultContext] = []
+    parts = tuple(_reviewed(part, len(stored)) for part in stored)
     rows: list[Comparison] = []
     crept: list[Remark] = []
     is_clear = True
@@ -32,19 +29,20 @@ def judge(*parts: Results) -> Judgement:
         evidence, history = TrialEvidence(part), BranchHistory(part)
         evidence.update(part.results)
         standing = Standing(evidence, Terms(evidence))
-        contexts += (own := list(_contexts(evidence, standing, history)))
-        rows += (judged := [row for context in own for row in judge_case(context)])
+        contexts = _contexts(evidence, standing, history)
+        rows += (judged := [row for context in contexts for row in judge_case(context)])
         crept += filter(None, (creep(row, history) for row in judged))
         is_clear &= _is_clear(judged, evidence, standing)
     rows += _removed_cases(parts)
-    loosened = _loosened(contexts, rows)
+    loosened = _loosened(stored, rows)
     return Judgement(parts, tuple(rows), loosened, tuple(crept), is_clear, *settle(parts, rows))
 
 
 def _reviewed(part: Results, parts: int) -> Results:
-    """A copy that says what its launches show beside their medians, and knows its share of α."""
-    stored, results = _stored(part), []
-    for result in part.results:
+    """A copy that is held to base's bar, says what its launches show, and knows its share of α."""
+    stored, bar, results = _stored(part), Bar(part), []
+    for own in part.results:
+        result = own.model_copy(update={"metrics": bar.metrics(own)})
         found = [] if part.varied else review(result, _nearest(stored[result.key], result))
         reasons = list(dict.fromkeys([*result.reasons, *found]))
         results.append(result.model_copy(update={"reasons": reasons}) if found else result)
@@ -125,10 +123,11 @@ def _removed(result: Result) -> Comparison:
     return Comparison(result, None, Verdict.REMOVED, gates=gates, notes=notes)
 
 
-def _loosened(contexts: Iterable[ResultContext], rows: Iterable[Comparison]) -> tuple[Remark, ...]:
+def _loosened(parts: Iterable[Results], rows: Iterable[Comparison]) -> tuple[Remark, ...]:
     """Where head asks less of itself than base did, said once for all devices and ranks."""
-    remarks = [remark for context in contexts for remark in _policies(context)]
-    for row in rows:
+    bars = [(Bar(part), part) for part in parts]
+    remarks = [one for bar, part in bars for it in part.results for one in bar.loosened(it)]
+    for row in rows if all(bar.holds for bar, _ in bars) else ():
         if row.verdict is Verdict.REMOVED and row.gates and row.reason != Code.NAME_VARIES():
             name = row.metric.name if row.metric else None
             remarks.append(Remark(row.result, name, Code.GATING_METRIC_REMOVED()))
@@ -136,29 +135,3 @@ def _loosened(contexts: Iterable[ResultContext], rows: Iterable[Comparison]) -> 
     for remark in remarks:
         unique.setdefault((remark.result.key[:2], remark.metric, remark.reason), remark)
     return tuple(unique.values())
-
-
-def _policies(context: ResultContext) -> Iterator[Remark]:
-    bases = by_identity(context.stored) if context.stored else {}
-    for head in context.result.metrics:
-        if (base := bases.get(identity(head))) and base.gates:
-            for reason in _changes(base, head):
-                yield Remark(context.result, head.name, reason)
-
-
-def _changes(base: Metric, head: Metric) -> Iterator[Reason]:
-    if not head.gates:
-        yield Code.GATE_DROPPED()
-        return
-    old, new = base.policy, head.policy
-    if head.better != base.better:
-        yield Code.DIRECTION_CHANGED(base=base.better, head=head.better)
-    if new.threshold > old.threshold * (1 + ROUNDING):
-        yield Code.THRESHOLD_RAISED(base=old.threshold, head=new.threshold)
-    if new.margin and new.margin > (before := old.margin or MARGINS[0]) * (1 + ROUNDING):
-        yield Code.MARGIN_RAISED(base=before, head=new.margin)
-    scale = factor(base.unit, head.unit)
-    if scale and new.at_least > old.at_least * scale * (1 + ROUNDING):
-        yield Code.FLOOR_RAISED(
-            base=old.at_least, base_unit=base.unit, head=new.at_least, unit=head.unit
-        )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.limits import Crossing
+from devbench.judge.margins import LEAST_MARGIN, MARGINS
 from devbench.judge.shares import LATE_SHARE, SLOWDOWN_SHARE, alpha_of
 from devbench.results.model import ALPHA
 from devbench.stats.differences import FEWEST_PAIRS
@@ -21,10 +22,6 @@ from devbench.stats.posterior import STRAY_SIZE, STRAYS_OF_HEAD, UNIT, hypothesi
 
 Mask = NDArray[np.bool_]
 
-MARGINS = 0.1, 0.15, 0.2, 0.3
-"""A metric gets the first that its noise allows. Past the last, it is too noisy to check."""
-LEAST_MARGIN = 2
-"""In thresholds."""
 _REACH = 2.5
 """A margin is at least so many standard errors of an even share of the pool's time."""
 MOST_PAIRS = 200

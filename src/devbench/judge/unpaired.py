@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
 from devbench.judge.limits import Crossing, crossing_at, crossing_of, excess
-from devbench.judge.standing import LEAST_MARGIN, MARGINS
+from devbench.judge.margins import least_margin
 from devbench.judge.values import (
     Contrast,
     is_timed,
@@ -132,7 +132,7 @@ def _several_launches(
 
 
 def _margin(policy: Policy) -> float:
-    return policy.margin or max(MARGINS[0], LEAST_MARGIN * policy.threshold)
+    return policy.margin or least_margin(policy)
 
 
 def _with_its_look(row: Comparison, policy: Policy) -> Comparison:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from devbench.devices.protocol import Problem
 from devbench.devices.selection import Target
 from devbench.payloads.bases import BasePayload, BaseSource, UnpairableError
+from devbench.payloads.definitions import policies_of
 from devbench.results.model import DeviceInfo, Result, State
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
@@ -53,6 +54,8 @@ class Settings:
     """Replaces the suite's, but not that of a benchmark or a metric."""
     margin: float | None = None
     """Likewise."""
+    in_workflow: bool = False
+    """Whether those two are a workflow's, which head can edit. Typed ones hold for base too."""
     launches: int | None = None
     """A fixed number of pairs or launches, in place of the stopping rule."""
     budget_cuts_launches: bool = False
@@ -93,6 +96,8 @@ class Case:
     """See `Result.question`."""
     earlier: tuple[Result, ...] = ()
     """What an earlier attempt at the same question measured, for each rank."""
+    bases_config: Variant | None = None
+    """What gives base's metrics their policies, if it is known."""
 
     @property
     def device(self) -> DeviceInfo:
@@ -169,7 +174,8 @@ class Planner:
         if base and base.version != variant.benchmark.version:
             unpaired = Code.VERSION_CHANGED(base=base.version, head=variant.benchmark.version)
             base = None
-        cases = [Case(variant, pool, head, base, unpaired=unpaired) for pool in pools]
+        own = self.source.as_judged(variant) if self.source else None
+        cases = [Case(variant, it, head, base, unpaired=unpaired, bases_config=own) for it in pools]
         return [replace(case, stored=_on_its_phones(case, stored)) for case in cases]
 
 
@@ -187,7 +193,10 @@ def without_launches(case: Case, settings: Settings) -> list[Result] | None:
         return [_carried(case, stored, settings) for stored in case.stored]
     # What failed in main's run is tried again.
     is_sound = not any(one.has_failures for one in case.stored)
-    if case.has_equal_builds and is_sound and not (settings.stores_numbers or settings.launches):
+    # Only the metrics of a launch can show whether new settings are looser.
+    is_edited = policies_of(case.bases_config or case.variant) != policies_of(case.variant)
+    needs_numbers = settings.stores_numbers or settings.launches or is_edited
+    if case.has_equal_builds and is_sound and not needs_numbers:
         return [case.new_result().model_copy(update={"state": State(ending="identical")})]
     return None
 

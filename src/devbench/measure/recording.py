@@ -142,7 +142,7 @@ class Recorder:
                     headline=False,
                     is_payload_size=True,
                 )
-                self._apply_policy(result, size)
+                self._apply_policy(result, measured, size)
                 measured.metrics.append(size)
 
     def _taken_over(self, earlier: Result) -> Result:
@@ -156,17 +156,15 @@ class Recorder:
             side.errors = {} if earlier.has_failures else side.errors
             # The resume key leaves margins out, so this attempt's may be others.
             for metric in side.metrics:
-                self._apply_policy(result, metric)
+                self._apply_policy(result, side, metric)
         return result
 
-    def _apply_policy(self, result: Result, metric: Metric) -> None:
-        settings = self._settings
-        note(
-            result,
-            *apply_policy(
-                self._case.variant, metric, result.device, settings.threshold, settings.margin
-            ),
-        )
+    def _apply_policy(self, result: Result, side: Measured, metric: Metric) -> None:
+        """Each side's metrics have their own config's, so that the judge knows both."""
+        case, settings = self._case, self._settings
+        variant = case.variant if side is result else case.bases_config or case.variant
+        notes = apply_policy(variant, metric, result.device, settings.threshold, settings.margin)
+        note(result, *(notes if side is result else ()))
 
     def _samples(
         self, result: Result, side: Measured, reading: Reading | None
@@ -222,7 +220,7 @@ class Recorder:
             if of:
                 metric.statistic, metric.aliases = of[0], [of[1].name]
                 metric.headline = series.headline
-            self._apply_policy(result, metric)
+            self._apply_policy(result, side, metric)
         return metric
 
 

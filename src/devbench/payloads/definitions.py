@@ -10,7 +10,7 @@ from devbench.suite.config import MetricSettings
 from devbench.suite.quantities import Amount
 from devbench.system import masking
 
-_SHARED_KEYS = ("threshold", "margin", "gate", "better", "exact")
+_SHARED_KEYS = ("threshold", "margin", "gate", "better", "exact", "regex")
 
 
 def hide_secrets_of(variant: Variant) -> None:
@@ -56,6 +56,7 @@ def policies_of(variant: Variant) -> Policies:
                 **{key: getattr(settings, key) for key in _SHARED_KEYS},
                 at_least=settings.at_least.value if settings.at_least else None,
                 at_least_unit=settings.at_least.unit if settings.at_least else "",
+                statistic=list(settings.statistic or ()),
                 limit=[(model, it.value, it.unit) for model, it in settings.limit.items()],
             )
             for pattern, settings in variant.benchmark.metrics.items()
@@ -66,11 +67,7 @@ def policies_of(variant: Variant) -> Policies:
 def under_policies(variant: Variant, policies: Policies) -> Variant:
     """Return the variant as it would be with a build's policies in place of its own."""
     metrics = {
-        pattern: MetricSettings().model_copy(
-            update={key: getattr(rule, key) for key in _SHARED_KEYS}
-            | {"at_least": rule.at_least and Amount(rule.at_least, rule.at_least_unit)}
-            | {"limit": {model: Amount(value, unit) for model, value, unit in rule.limit}}
-        )
+        pattern: _settings(rule, variant.benchmark.metrics.get(pattern, MetricSettings()))
         for pattern, rule in policies.metrics.items()
     }
     own = variant.benchmark.model_copy(
@@ -84,3 +81,15 @@ def under_policies(variant: Variant, policies: Policies) -> Variant:
         }
     )
     return replace(variant, suite=replace(variant.suite, config=config))
+
+
+def _settings(rule: MetricRule, heads: MetricSettings) -> MetricSettings:
+    """What an older format did not keep is taken from head's entry for the same pattern."""
+    known = {key: getattr(rule, key) for key in _SHARED_KEYS} | {
+        "at_least": rule.at_least and Amount(rule.at_least, rule.at_least_unit),
+        "limit": {model: Amount(value, unit) for model, value, unit in rule.limit},
+        "statistic": tuple(rule.statistic or ()) or None,
+    }
+    if rule.statistic is None:
+        known |= {"statistic": heads.statistic, "regex": heads.regex}
+    return heads.model_copy(update=known)

@@ -38,6 +38,9 @@ class MetricRule(Stored):
     at_least_unit: str = ""
     limit: list[tuple[str, Annotated[float, Field(ge=0)], str]] = Field(default_factory=list)
     """Each is a pattern of models, a value and its unit."""
+    statistic: list[str] | None = None
+    """Null in format 2, which did not keep it."""
+    regex: str | None = None
 
 
 class Policies(Stored):

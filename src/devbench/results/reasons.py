@@ -890,6 +890,17 @@ class Code(StrEnum):
         "Its `at-least` rose from {base:amount {base_unit}} to {head:amount {unit}}.",
         {"base": float, "base_unit": str, "head": float, "unit": str},
     )
+    LIMIT_LOOSENED = (
+        "limit-loosened",
+        "Its limit went from {base:amount {unit}} to {head:amount {unit}}.",
+        {"base": float, "head": float, "unit": str},
+    )
+    SETTING_REMOVED = "setting-removed", "It no longer has its `{setting}`.", {"setting": str}
+    RENAMED = (
+        "renamed",
+        "{head} is compared with base's {base}, which differs only in name.",
+        {"base": str, "head": str},
+    )
     CREEP = (
         "creep",
         "It got {change:size} worse in {steps} small steps since {since:.7}, and is now "

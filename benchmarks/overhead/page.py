@@ -13,8 +13,9 @@ from playwright.sync_api import sync_playwright
 
 from devbench.judge import judge
 from devbench.report import render
-from devbench.results.history import KEPT_BASELINES, Entry, History, Line
+from devbench.results.history import Entry, History, Line
 from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result, Results
+from devbench.results.retention import RECENT_BASELINES
 
 BROWSER = Path(__file__).resolve().parents[2] / ".rig/browser/chromium"
 BENCHMARKS, METRICS, PAIRS, ROUNDS = 100, 20, 40, 5
@@ -57,13 +58,13 @@ def results() -> Results:
             device="phone",
             metric=metric.name,
             unit="ms",
-            levels=noisy(KEPT_BASELINES),
-            changes=[None] * KEPT_BASELINES,
+            levels=noisy(RECENT_BASELINES),
+            changes=[None] * RECENT_BASELINES,
         )
         for case in cases
         for metric in case.metrics
     ]
-    entries = [Entry(commit=rng.randbytes(20).hex()) for _ in range(KEPT_BASELINES)]
+    entries = [Entry(commit=rng.randbytes(20).hex()) for _ in range(RECENT_BASELINES)]
     return Results(results=cases, history=History(entries=entries, lines=lines))
 
 

@@ -47,6 +47,10 @@ def run(
         Path | None,
         typer.Option(metavar="BUNDLE", help="Go on from that run's launches of the same builds."),
     ] = None,
+    record: Annotated[
+        bool,
+        typer.Option("--record", help="Add this commit to the history that --baseline carries."),
+    ] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the bundle.")] = Path(
         "devbench-out"
     ),
@@ -60,6 +64,7 @@ def run(
     from devbench.cli.screen import print_report, say, watching
     from devbench.jobs import revisions
     from devbench.jobs.bundles import NotStoredError, measured_nothing
+    from devbench.jobs.record import baseline_so_far, recorded
     from devbench.jobs.request import (
         Provenance,
         Request,
@@ -90,7 +95,7 @@ def run(
     request = Request(suite, selection, settings, origin, resumption)
     try:
         with ExitStack() as stack:
-            base = local_base(baseline, base_dir)
+            base = local_base(baseline_so_far(baseline, out) if record else baseline, base_dir)
             if against or build:
                 if base or not against:
                     raise DevbenchError(
@@ -98,6 +103,8 @@ def run(
                     )
                 builder = revisions.Builder(suite.root, build or "", say)
                 request, base = stack.enter_context(revisions.against(request, against, builder))
+            if record:
+                request, base = recorded(request, base, out)
             observer = stack.enter_context(watching(debug=settings.debug))
             results = run_and_store(request, base, out, observer)
     except NotStoredError as error:

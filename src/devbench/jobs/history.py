@@ -9,6 +9,7 @@ from devbench.judge.noise import gaps_of
 from devbench.results.bundle import RESULTS, open_bundle
 from devbench.results.history import KEPT_GAPS, Entry, History, Line, merge, side_by_side
 from devbench.results.model import Results
+from devbench.results.retention import thinned
 from devbench.results.verdict import Evidence, Verdict
 from devbench.system.errors import DevbenchError
 
@@ -25,8 +26,8 @@ def open_recorded(paths: Sequence[Path]) -> list[Results]:
         recorded = [part for part in found if part and part.history and part.history.entries]
         if not recorded:
             raise DevbenchError(
-                f"{path} has no history. The action records it on each push: "
-                "download a run's devbench-results artifact, and give that folder."
+                f"{path} has no history. Give a folder that `devbench run --record` wrote, or "
+                "the devbench-results artifact of a push that the action measured."
             )
         parts += recorded
     suites = sorted({part.suite for part in parts if part.suite})
@@ -64,7 +65,7 @@ def with_own_entry(results: Results, recent: Sequence[str]) -> History | None:
         if entry.commit in known
         else [*(c for c in recent if c != entry.commit), entry.commit]
     )
-    return merge([own, *earlier], order)
+    return thinned(merge([own, *earlier], order))
 
 
 def _pooled(history: History, results: Results) -> History:
@@ -96,6 +97,7 @@ def _line(row: Comparison, commit: str) -> Line | None:
         device=result.device.id,
         pool=result.device.pool,
         model=result.device.model,
+        alias=None if result.twins else result.device.alias,
         os=result.device.os,
         definition=result.definition,
         metric=row.metric.name,
@@ -108,5 +110,6 @@ def _line(row: Comparison, commit: str) -> Line | None:
         changes=[change],
         widths=[None if change is None else width],
         regressed=[commit] if row.verdict == Verdict.REGRESSED else [],
+        suspected=[commit] if row.verdict == Verdict.SUSPECT else [],
         gaps={commit: [round(gap, 5) for gap in gaps]} if gaps and row.gates else {},
     )

@@ -79,7 +79,8 @@ def run_suite(
 
 def run_and_store(request: Request, base: Base | None, out: Path, observer: Observer) -> Results:
     """As `run_suite`, but with the build too, and replacing what `out` held only at the end."""
-    if base and base.path:
+    # A recorded run takes its baseline's place, and carries its history on.
+    if base and base.path and request.provenance.history is None:
         bundles.require_apart(out, base.path)
     with bundles.replacing(out) as draft, _logged(draft) as recording, pinning() as pins:
         run, origin = _Run(request, base, pins), request.provenance

@@ -28,6 +28,21 @@ def migrate(document: _Json) -> None:
     asked = [one for one in results if (one.get("state") or {}).get("ending") == "launches"]
     pairs = (sum(trial["design"] == "pair" for trial in one["trials"]) for one in asked)
     document["launches"] = max(pairs, default=None) or None
+    _mark_suspects(document.get("history") or {})
+
+
+def _mark_suspects(history: _Json) -> None:
+    """It kept no verdict but `regressed`. A step whose whole interval is a loss stands for one."""
+    commits = [entry.get("commit") for entry in objects(history.get("entries"))]
+    for line in objects(history.get("lines")):
+        sign = {"lower": 1, "higher": -1}.get(line.get("better") or "")
+        steps = zip(commits, line.get("changes", ()), line.get("widths", ()), strict=False)
+        line["suspected"] = [
+            commit
+            for commit, change, width in steps
+            if sign and change and width and sign * change - width / 2 > _DEFAULT_THRESHOLD
+            if commit not in line.get("regressed", ())
+        ]
 
 
 def _forget_stand_ins(stored: list[_Json], results: list[_Json]) -> None:

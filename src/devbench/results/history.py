@@ -1,6 +1,6 @@
 """The record of recent baselines, which each new baseline carries forward."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from pydantic import Field
@@ -8,7 +8,6 @@ from pydantic import Field
 from devbench.results.stored import Stored
 from devbench.results.units import Better, factor, parse_unit
 
-KEPT_BASELINES = 200
 KEPT_GAPS = 18
 """So many tell of a metric's noise. More would outweigh a run's own launches."""
 
@@ -22,6 +21,13 @@ class Entry(Stored):
     """The commit that it was paired with."""
     parent: bool | None = None
     """Whether that is its first parent, so that it alone made any change. Null is unknown."""
+    releases: dict[str, int] = Field(default_factory=dict)
+    """The tags that it stands for, each with how many commits later that was made."""
+
+    @property
+    def is_range(self) -> bool:
+        """Whether other commits came since base, any of which may have made a change."""
+        return not self.parent and self.base not in (None, self.commit)
 
 
 class Line(Stored):
@@ -34,6 +40,7 @@ class Line(Stored):
     """The device's id, or that of the first phone of its pool."""
     pool: str | None = None
     model: str = ""
+    alias: str | None = None
     os: str | None = None
     definition: str | None = None
     metric: str
@@ -50,6 +57,8 @@ class Line(Stored):
     """For each entry, the width of that change's 95% interval."""
     regressed: list[str] = Field(default_factory=list)
     """The commits whose own pairs proved a regression."""
+    suspected: list[str] = Field(default_factory=list)
+    """Those that were judged `suspect`."""
     gaps: dict[str, list[float]] = Field(default_factory=dict)
     """Its noise at the latest commits: the log ratios between successive launches on one phone."""
 
@@ -67,13 +76,13 @@ class History(Stored):
 
 
 def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
-    """Every entry of any of them, up to the newest 200. Give the newest first: it wins a conflict.
+    """Every entry of any of them. Give the newest first: it wins a conflict.
 
     `recent` is the branch's last commits, oldest first. Pushes that overlapped know nothing of each
     other, so that only the branch can tell their order.
     """
     entries = {e.commit: e for history in reversed(histories) for e in history.entries}
-    commits = _in_order(histories, recent)[-KEPT_BASELINES:]
+    commits = _in_order(histories, recent)
     places = {commit: place for place, commit in enumerate(commits)}
     lines: dict[tuple[object, ...], Line] = {}
     for history in histories:
@@ -81,7 +90,7 @@ def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
         moves = [
             (index, places[entry.commit])
             for index, entry in enumerate(history.entries)
-            if entry.commit in places and entries[entry.commit] is entry
+            if entries[entry.commit] is entry
         ]
         for line in history.lines if moves else ():
             if line.key not in lines:
@@ -91,8 +100,19 @@ def merge(histories: Sequence[History], recent: Sequence[str] = ()) -> History:
         _forget_old_gaps(line, places)
     return History(
         entries=[entries[commit] for commit in commits],
-        lines=[line for line in lines.values() if any(v is not None for v in line.levels)],
+        lines=[*filter(_has_levels, lines.values())],
     )
+
+
+def only_at(history: History, commits: Collection[str]) -> History:
+    """A copy with no other entries than these commits'. A line goes with its last level."""
+    places = [place for place, entry in enumerate(history.entries) if entry.commit in commits]
+    entries = [history.entries[place] for place in places]
+    moves, order = [(old, new) for new, old in enumerate(places)], [one.commit for one in entries]
+    lines = [_emptied(line, len(entries)) for line in history.lines]
+    for source, target in zip(history.lines, lines, strict=True):
+        _copy_points(source, target, moves, order)
+    return History(entries=entries, lines=[*filter(_has_levels, lines)])
 
 
 def side_by_side(shards: Sequence[History]) -> History:
@@ -127,9 +147,13 @@ def _forget_old_gaps(line: Line, places: dict[str, int]) -> None:
             kept += len(line.gaps[commit])
 
 
+def _has_levels(line: Line) -> bool:
+    return any(level is not None for level in line.levels)
+
+
 def _emptied(line: Line, length: int) -> Line:
     blank = {column: [None] * length for column in ("levels", "changes", "widths")}
-    return line.model_copy(update={**blank, "regressed": [], "gaps": {}})
+    return line.model_copy(update={**blank, "regressed": [], "suspected": [], "gaps": {}})
 
 
 def _copy_points(
@@ -147,5 +171,7 @@ def _copy_points(
                 new[place] = value * times
         if commits[place] in source.regressed:
             target.regressed.append(commits[place])
+        if commits[place] in source.suspected:
+            target.suspected.append(commits[place])
         if commits[place] in source.gaps:
             target.gaps[commits[place]] = source.gaps[commits[place]]

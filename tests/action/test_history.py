@@ -112,3 +112,16 @@ def test_a_re_run_keeps_the_history_of_the_artifact_that_it_replaces(project, gi
     project.job(pushes[-1].run, build=build).play()
     (line,) = [it for it in results_of(project.push(103)).history.lines if it.metric == "decode"]
     assert line.levels == [100, 101, 102, 103]
+
+
+def test_releases_are_noted_once_old_entries_are_about_to_be_thinned_out(
+    project, github, monkeypatch
+):
+    github.server_url = github.url
+    monkeypatch.setattr("devbench.action.search.RECENT_BASELINES", 3)
+    for number in range(3):
+        project.push(100 + number)
+    project.commit(files={"VERSION": "1.0"})
+    project.git.git("tag", "--annotate", "--message", "First", "v1.0")
+    entries = results_of(project.push(103)).history.entries
+    assert [entry.releases for entry in entries] == [{}, {}, {"v1.0": 1}, {}]

@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from devbench.action import building
@@ -12,15 +13,19 @@ from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
 from devbench.github.baselines import CARRIED, FURTHEST, Baselines, Builds, CarriedHistory
 from devbench.github.commits import Ancestry, CheckedOutCommit
+from devbench.jobs.releases import remote_tags
 from devbench.jobs.request import Request
 from devbench.payloads.building import BuildError, Credential, fetch
 from devbench.payloads.storing import keep_build, write_build
 from devbench.results import stored
 from devbench.results.build import KEPT_MANIFEST, MANIFEST, Build, Manifest
 from devbench.results.bundle import BUILD
+from devbench.results.history import History
 from devbench.results.model import Baseline
 from devbench.results.reasons import Code, Reason
+from devbench.results.retention import RECENT_BASELINES, with_releases
 from devbench.system.errors import DevbenchError
+from devbench.system.git import GitError
 from devbench.system.masking import masked
 
 _NOT_SHOWN = "<as in the workflow>"
@@ -231,6 +236,17 @@ class _Finder:
                 plan.history, plan.recent = self._baselines.history(start, thorough=plan.stores)
         except ApiError as error:
             plan.reasons.append(Code.HISTORY_LEFT_OUT(error=str(error)))
+        if plan.stores and plan.history and len(plan.history.entries) >= RECENT_BASELINES:
+            plan.history = self._with_releases(plan.history)
+
+    def _with_releases(self, history: History) -> History:
+        """Note them before old entries are thinned out. If that fails, the next push can."""
+        event = self._event
+        with suppress(ApiError, GitError):
+            tags = remote_tags(event.repository_url, Credential(event.server_url, self._api.token))
+            branch = islice(self._ancestry.line_from(self._plan.commit), RECENT_BASELINES)
+            return with_releases(history, tags, branch if tags else ())
+        return history
 
     def _history_start(self) -> str | None:
         plan = self._plan

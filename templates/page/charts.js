@@ -24,7 +24,7 @@ function launchChart(row, launches, xaxis, bySide = false) {
   });
   const strips = [["°C", heatTraces(launches, bySide)], ["GHz", clockTraces(launches, bySide)]].filter(([, it]) => it.length);
   const height = strips.length > 1 ? 0.24 : 0.28;
-  const layout = { showlegend: true, xaxis, yaxis: valueAxis(row, { domain: [strips.length * height, 1] }) };
+  const layout = { showlegend: true, xaxis, yaxis: valueAxis(row, { domain: [strips.length * height, 1] }), shapes: limitShapes(row) };
   strips.forEach(([unit, strip], i) => {
     const floor = (strips.length - 1 - i) * height;
     layout[`yaxis${i + 2}`] = axis(unit, { domain: [floor, floor + height - 0.06], nticks: 3 });
@@ -152,7 +152,7 @@ function historyFigure(row) {
   return plot("History", () => trendChart(row, entries, marks));
 }
 
-function figuresOf(row) {
+function figuresOf(row, _settings, memory) {
   if (!row.launches) return [];
   return [
     runOrderFigure(row),
@@ -160,8 +160,8 @@ function figuresOf(row) {
     historyFigure(row),
     row.soak && soakFigure(row),
     row.rails && plot("Energy by rail", () => railsChart(row)),
-    row.flame && flameGraph(row.flame),
+    row.flame && flameGraph(row.flame, memory),
   ].filter(Boolean);
 }
 
-liveTable({ charts: figuresOf, numbers: (row) => row.order, usualSort: "-verdict" });
+liveTable({ charts: figuresOf, numbers: (row) => row.order, usualSort: "-verdict", opensFirst: true });

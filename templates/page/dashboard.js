@@ -1,7 +1,20 @@
 // The dashboard's table: each metric's level at the two chosen baselines, and what lay between.
 
 const SPARK = { width: 140, height: 24, margin: 3, leastSpan: 0.06 };
+const LABEL_LETTER = 6.5; // Pixels.
 const threeDigits = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const choices = new Map(data.choices.map((choice) => [choice.value, choice]));
+
+/** The two choices with the earlier first; or, as `unmeasured`, those of which the history knows nothing. */
+function chosenSpan(settings) {
+  const both = [settings.from, settings.to].map((value) => choices.get(value) ?? { name: value, place: null });
+  const [earlier, later] = both.toSorted((a, b) => a.place - b.place || a.distance - b.distance);
+  // One baseline may stand for two releases, and cannot tell them apart.
+  const isHidden = earlier.place === later.place && earlier.distance !== later.distance;
+  const missing = both.filter(({ place }) => place === null);
+  const unmeasured = missing.length ? missing : isHidden ? [later] : [];
+  return { earlier, later, first: earlier.place, last: later.place, unmeasured };
+}
 
 /** The last point at or before `place`, as a push may measure only some cases. */
 function pointAt(row, place) {
@@ -13,12 +26,12 @@ function pointAt(row, place) {
 }
 
 function comparison(row, settings) {
-  const places = [settings.from, settings.to].map((choice) => data.places[choice]);
-  const [first, last] = [Math.min(...places), Math.max(...places)];
-  const [from, to] = places.map((place) => pointAt(row, place));
-  const within = (place) => first < place && place <= last;
-  const comparable = from && to && (from.place !== to.place || first === last);
-  const rise = comparable && from.level > 0 ? to.level / from.level - 1 : null;
+  const { first, last, unmeasured } = chosenSpan(settings);
+  if (unmeasured.length) return { rise: null, worsening: null, regressed: [], suspected: [] };
+  const [from, to] = [pointAt(row, first), pointAt(row, last)];
+  const within = (place) => (from?.place ?? first) < place && place <= last;
+  const isComparable = from && to && (from.place !== to.place || first === last);
+  const rise = !isComparable ? null : to.level === from.level ? 0 : (to.level - from.level) / Math.abs(from.level);
   return {
     first,
     last,
@@ -27,36 +40,51 @@ function comparison(row, settings) {
     rise,
     worsening: rise && (row.better === "higher" ? -rise : rise),
     regressed: row.lines.flatMap((line) => line.regressed).filter(within),
-    novelties: row.lines.filter((line) => line.novelty && within(measuredPlaces(line)[0])).map((line) => line.novelty),
+    suspected: row.lines.flatMap((line) => line.suspected).filter(within),
+    novelty: isComparable && from.line !== to.line ? row.lines.findLast((line) => line === from.line || line === to.line).novelty : "",
   };
 }
 
-function changeText({ rise, worsening, novelties }, row) {
-  if (rise === null) return "";
-  const size = Math.abs(100 * rise).toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
-  if (size === "0.0") return "0.0%";
-  // Across a new device, OS or definition, the code need not be what changed.
-  if (!row.better || novelties.length) return `${rise < 0 ? "−" : "+"}${size}%`;
-  return `${size}% ${worsening > 0 ? "worse" : "better"}`;
+function written(level, { suffix }) {
+  return (level ? threeDigits.format(level).replace("-", "−") : "0") + suffix;
 }
 
-function commitLink(place) {
-  const { name, url } = data.entries[place];
-  return url ? html("a", { href: url }, html("code", {}, name)) : html("code", {}, name);
+function changeText({ rise, worsening, novelty, from, to }, row) {
+  if (rise === null) return "not measured";
+  const percent = `${Math.abs(100 * rise).toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 })}%`;
+  if (percent === "0.0%") return percent;
+  const size = Number.isFinite(rise) ? percent : written(Math.abs(to.level - from.level), row);
+  // Across a new OS or definition, the code need not be what changed.
+  if (!row.better || novelty) return `${rise < 0 ? "−" : "+"}${size}`;
+  return `${size} ${worsening > 0 ? "worse" : "better"}`;
 }
 
-function betweenThem({ regressed, novelties, from, to }) {
-  const stale = new Set([from, to].filter((point) => point?.isStale).map(({ place }) => place));
-  const remarks = [
-    ...(regressed.length ? [["regressed at", ...regressed.flatMap((place) => [" ", commitLink(place)])]] : []),
-    ...[...new Set(novelties)].map((novelty) => [novelty]),
-    ...[...stale].map((place) => ["last measured at ", commitLink(place)]),
-  ];
-  return remarks.flatMap((remark, i) => (i ? ["; ", ...remark] : remark));
+/** Only pairs give a verdict, so only they give a colour. */
+function toneOf({ regressed, suspected, worsening }, row) {
+  const isWorse = row.gates && (worsening === null || worsening > 0 || (!row.better && worsening !== 0));
+  return isWorse && regressed.length ? "worse" : isWorse && suspected.length ? "doubt" : "";
+}
+
+/** Each is some words, and the commits that follow them. */
+function remarks({ regressed, suspected, novelty, from, to }) {
+  const spans = (places) => places.map((place) => data.entries[place].span);
+  const stale = new Set([from, to].filter((point) => point?.isStale).map(({ place }) => data.entries[place]));
+  const about = [["regressed at", spans(regressed)], ["may have regressed at", spans(suspected)], ["last measured at", [...stale]]];
+  return [...(novelty ? [[novelty, []]] : []), ...about.filter(([, commits]) => commits.length)];
+}
+
+function betweenThem(found) {
+  const link = ({ name, url }) => (url ? html("a", { href: url }, html("code", {}, name)) : html("code", {}, name));
+  return remarks(found).flatMap(([words, commits], i) => [i ? `; ${words}` : words, ...commits.flatMap((it) => [" ", link(it)])]);
+}
+
+function paintedWords(row, settings) {
+  const found = comparison(row, settings);
+  return [changeText(found, row), ...remarks(found).flatMap(([words, commits]) => [words, ...commits.map(({ name }) => name)])].join(" ");
 }
 
 /** The whole history in miniature, with the compared span shaded. Noise looks flat in it. */
-function sparkline(row, { first, last }) {
+function sparkline(row, { first = 0, last = 0 }) {
   const { width, height, margin, leastSpan } = SPARK;
   const levels = row.lines.flatMap((line) => line.levels).filter((level) => level !== null);
   const [low, high] = [Math.min(...levels), Math.max(...levels)];
@@ -65,10 +93,12 @@ function sparkline(row, { first, last }) {
   const y = (level) => height / 2 - ((height - 2 * margin) * (level - (low + high) / 2)) / span;
   const drawn = (line) => [
     svg("polyline", { points: measuredPlaces(line).map((place) => `${x(place)},${y(line.levels[place])}`).join(" ") }),
-    ...line.regressed.map((place) => svg("circle", { cx: x(place), cy: y(line.levels[place]), r: 2.5 })),
+    ...["suspected", "regressed"].flatMap((kind) =>
+      line[kind].map((place) => svg("circle", { class: kind, cx: x(place), cy: y(line.levels[place]), r: 2.5 })),
+    ),
   ];
   const shade = svg("rect", { x: x(first), width: x(last) - x(first), height });
-  return svg("svg", { class: "spark", width, height, "aria-hidden": true }, shade, ...row.lines.flatMap(drawn));
+  return svg("svg", { class: "spark", width, height, viewBox: `0 0 ${width} ${height}`, "aria-hidden": true }, shade, ...row.lines.flatMap(drawn));
 }
 
 function paintTrend(element, row, settings) {
@@ -76,31 +106,40 @@ function paintTrend(element, row, settings) {
   if (element.dataset.choice === choice) return;
   element.dataset.choice = choice;
   const found = comparison(row, settings);
-  const written = (point) => (point ? threeDigits.format(point.level).replace("-", "−") + row.suffix : "");
   const cells = {
     trend: [sparkline(row, found)],
-    base: [written(found.from)],
-    head: [written(found.to)],
+    base: [found.from ? written(found.from.level, row) : ""],
+    head: [found.to ? written(found.to.level, row) : ""],
     change: [html("span", { class: "amount" }, changeText(found, row))],
     evidence: betweenThem(found),
   };
   for (const [key, content] of Object.entries(cells)) element.querySelector(`td.${key}`).replaceChildren(...content);
-  element.classList.toggle("worse", row.gates && found.regressed.length > 0 && found.worsening > 0);
+  for (const tone of ["worse", "doubt"]) element.classList.toggle(tone, toneOf(found, row) === tone);
   for (const figure of element.querySelectorAll("figure")) figure.redraw();
 }
 
+/** As many as have room for their names: the two that were chosen, then versions, then the newest. */
+function releaseShapes(settings, width) {
+  const rank = ({ value, isVersion }) => 2 * [settings.from, settings.to].includes(value) + isVersion;
+  const pixels = (0.8 * width) / data.entries.length;
+  const clash = (a, b) => Math.abs(a.place - b.place) * pixels < ((a.name.length + b.name.length) / 2 + 1) * LABEL_LETTER;
+  const named = [];
+  for (const release of data.choices.filter((it) => it.isRelease && it.place !== null).sort((a, b) => rank(b) - rank(a))) {
+    if (!named.some((other) => clash(other, release))) named.push(release);
+  }
+  const line = { color: colour("rule"), width: 1 };
+  return named.map(({ place, name }) => upright(place, "solid", literal(name), { layer: "below", line }));
+}
+
 function trendFigures(row, settings) {
-  const chart = () => {
+  const chart = (width) => {
     const { from, to } = comparison(row, settings());
     const marks = [
       from && { ...from, name: "from", symbol: "circle-open" },
       to && { ...to, name: "to", symbol: "diamond" },
     ];
     const drawn = trendChart(row, data.entries, marks.filter(Boolean));
-    for (const tag of data.releases) {
-      const shape = upright(data.places[tag], "solid", literal(tag), { layer: "below" });
-      drawn.layout.shapes.push({ ...shape, line: { color: colour("rule"), width: 1 } });
-    }
+    drawn.layout.shapes.push(...releaseShapes(settings(), width));
     drawn.layout.showlegend = false;
     return drawn;
   };
@@ -112,4 +151,4 @@ function sortedBy(row, settings) {
   return { base: from && from.level * row.scale, head: to && to.level * row.scale, change: worsening };
 }
 
-liveTable({ charts: trendFigures, numbers: sortedBy, paint: paintTrend, usualSort: "-change" });
+liveTable({ charts: trendFigures, numbers: sortedBy, paint: paintTrend, painted: paintedWords, onDraw: drawOverview, usualSort: "-change" });

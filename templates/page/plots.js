@@ -40,6 +40,14 @@ function upright(x, dash, text = "", more = {}) {
   return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line, label, ...more };
 }
 
+/** The row's limit, as a line across the chart. The axis stretches to show it. */
+function limitShapes({ limit }) {
+  if (limit == null) return [];
+  const label = { text: "limit", textposition: "start", yanchor: "bottom", font: { color: colour("worse") } };
+  const line = { color: colour("worse"), width: 1, dash: "dash" };
+  return [{ type: "line", xref: "paper", x0: 0, x1: 1, y0: limit, y1: limit, line, label }];
+}
+
 function look() {
   const font = { family: "system-ui, sans-serif", size: 11, color: colour("quiet") };
   const ink = { ...font, size: 12, color: colour("ink") };
@@ -56,29 +64,46 @@ function look() {
 }
 
 /**
- * A figure that draws itself when it is first seen, and again only for a new width or theme.
- * `describe` gives its `traces`, its `layout`, and perhaps `onClick`, which takes a point.
+ * A figure whose `area` is drawn when it comes into sight, and again for a new width or theme.
+ * Its `redraw` says that there is something else to draw.
  */
-function plot(title, describe) {
-  const area = html("div", { class: "plot" });
+function lazyFigure(title, area, draw) {
   const figure = html("figure", {}, html("figcaption", {}, title), area);
-  let drawnFor;
-  figure.redraw = async () => {
-    await loadPlotly();
-    if (!area.clientWidth) return void (drawnFor = undefined);
-    const { traces, layout, onClick } = describe();
-    const size = { width: area.clientWidth, height: area.clientHeight };
-    await Plotly.react(area, traces, { ...look(), ...layout, ...size }, { displayModeBar: false });
-    area.removeAllListeners("plotly_click");
-    if (onClick) area.on("plotly_click", ({ points }) => onClick(points[0]));
-  };
+  let drawnFor, isInSight;
   const keepUp = () => {
-    const circumstances = `${area.clientWidth} ${darkness.matches}`;
-    if (!area.clientWidth || circumstances === drawnFor) return;
+    const circumstances = isInSight && area.clientWidth && `${area.clientWidth} ${darkness.matches}`;
+    if (!circumstances || circumstances === drawnFor) return;
     drawnFor = circumstances;
-    figure.redraw();
+    draw();
   };
+  figure.redraw = () => {
+    drawnFor = undefined;
+    keepUp();
+  };
+  new IntersectionObserver((changes) => {
+    isInSight = changes.at(-1).isIntersecting;
+    keepUp();
+  }).observe(figure);
   new ResizeObserver(keepUp).observe(area);
   darkness.addEventListener("change", keepUp);
   return figure;
+}
+
+/** `describe(width)` gives the `traces`, the `layout`, and perhaps `onClick`, which takes a point and the press on it. */
+function plot(title, describe) {
+  const area = html("div", { class: "plot" });
+  // Plotly reports a tap twice, as a touch and as a click. There is only one press.
+  let press;
+  area.addEventListener("pointerdown", (event) => (press = event), { capture: true });
+  return lazyFigure(title, area, async () => {
+    const size = { width: area.clientWidth, height: area.clientHeight };
+    await loadPlotly();
+    const { traces, layout, onClick } = describe(size.width);
+    await Plotly.react(area, traces, { ...look(), ...layout, ...size }, { displayModeBar: false });
+    area.removeAllListeners("plotly_click");
+    area.on("plotly_click", ({ points }) => {
+      if (press) onClick?.(points[0], press);
+      press = undefined;
+    });
+  });
 }

@@ -1,106 +1,142 @@
 // Filters, sorts and opens what the document already holds. The address holds the whole view, as in
-// `#q=llama&only=regression&sort=-change&tg32-5f0c19ab`, where a bare word is an open row. With no
-// address, the first row is open.
+// `#q=llama&only=regression&sort=-change&unfold=2&tg32-5f0c19ab&tg32-5f0c19ab.zoom=7`. A bare word
+// is an open row, and a name with a dot is something that its charts remember.
 
 const PAGE = 100;
 const NOTHING_OPEN = "metrics";
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
- * `charts(row)` gives an opened row's figures. `numbers(row, settings)` gives what its numeric
- * columns are sorted by, and `paint(element, row, settings)` may fill its cells when it is shown.
- * `settings` has the value of each named control.
+ * `charts(row, settings, memory)` gives an opened row's figures. `numbers(row, settings)` gives what
+ * its numeric columns are sorted by. `paint(element, row, settings)` may fill its cells when it is
+ * shown, and `painted(row, settings)` then gives their words. `onDraw(entries, settings)` may draw
+ * something else of all rows. `settings` has the value of each named control. With
+ * `opensFirst`, the first row is open while there is no address.
  */
-function liveTable({ charts, numbers, paint, usualSort }) {
-  const table = document.querySelector("table");
+function liveTable({ charts, numbers, paint, painted, onDraw, usualSort, opensFirst }) {
+  const table = document.querySelector("#metrics table");
   const controls = [...document.querySelectorAll("main [name]")];
   const usual = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
   const headers = [...document.querySelectorAll("[data-sort]")];
   const headings = new Map([...document.querySelectorAll(".heading")].map((it) => [it.dataset.section, it]));
   const entries = [...document.querySelectorAll(".entry")].map(entryOf);
   const lists = [...document.querySelectorAll(".said")].map(listOf);
-  const chips = chipsOf([...document.querySelectorAll("main [data-section]:not(.heading)")]);
-  let view, shown;
+  const folds = [...document.querySelectorAll("main details")].map((element) => ({ element, usuallyOpen: element.open }));
+  const sections = [...document.querySelectorAll("main [data-section]:not(.heading)")].map((it) => it.dataset.section);
+  const chips = [...new Set(sections)].map(chipOf);
+  let view;
 
   function entryOf(element, place) {
     const text = (key) => element.querySelector(`td.${key}`)?.textContent ?? "";
-    const { section } = element.dataset;
-    const words = [section, ...["verdict", "benchmark", "device", "metric"].map(text)].join(" ");
+    const { section, words: unwritten = "" } = element.dataset;
+    const words = [section, unwritten, ...[...element.querySelectorAll("td")].map((cell) => cell.textContent)].join(" ");
     return { element, id: element.id, row: data.rows[place], place, section, text, words: words.toLowerCase() };
   }
 
   function listOf(element) {
     const { section } = element.dataset;
+    const summary = element.querySelector("summary");
     const items = [...element.querySelectorAll(":scope > ul > li, :scope > .rest > ul > li")].map((item) => {
-      const words = `${section} ${item.dataset.words ?? ""} ${item.textContent}`.toLowerCase();
+      const words = [section, summary.textContent, item.dataset.words, item.textContent].join(" ").toLowerCase();
       return { element: item, section, words };
     });
-    return { element, items, usuallyOpen: element.open };
+    return { element, items, count: summary.appendChild(html("span", { class: "quiet" })) };
   }
 
-  function chipsOf(elements) {
-    const counts = new Map();
-    for (const element of elements) {
-      const size = lists.find((list) => list.element === element)?.items.length ?? 1;
-      counts.set(element.dataset.section, (counts.get(element.dataset.section) ?? 0) + size);
-    }
-    return [...counts].map(([section, count]) => {
-      const chip = html("button", { value: section }, `${section} ${count.toLocaleString("en")}`);
-      chip.addEventListener("click", () => {
-        if (!view.only.delete(section)) view.only.add(section);
-        navigate();
-      });
-      return chip;
+  function chipOf(section) {
+    const chip = html("button", { value: section });
+    chip.addEventListener("click", () => {
+      if (!view.only.delete(section)) view.only.add(section);
+      refilter();
     });
+    return chip;
   }
 
   function readAddress() {
     const words = new URLSearchParams(location.hash.slice(1));
     const sort = words.get("sort") ?? "";
-    const bare = [...words].flatMap(([word, value]) => (value || word in usual ? [] : [word]));
+    const bare = [...words].flatMap(([word, value]) => (value || word in usual || word === NOTHING_OPEN ? [] : [word]));
     for (const control of controls) {
-      control.value = words.get(control.name) ?? usual[control.name];
-      if (control.selectedIndex < 0) control.value = usual[control.name];
+      const value = words.get(control.name) ?? usual[control.name];
+      control.value = value;
+      if (control.selectedIndex < 0) control.add(new Option(`${value} (not on this page)`, value, false, true), 0);
     }
+    const named = [...new Set(bare)].flatMap((id) => entries.find((entry) => entry.id === id) ?? []);
+    document.getElementById("stray").hidden = named.length === new Set(bare).size;
     view = {
-      only: new Set(words.getAll("only").filter((section) => chips.some((chip) => chip.value === section))),
+      only: new Set(words.getAll("only").filter((section) => sections.includes(section))),
       sort: headers.some((header) => header.dataset.sort === sort.replace(/^-/, "")) ? sort : usualSort,
-      open: new Set(bare.filter((word) => word !== NOTHING_OPEN)),
+      folds: new Map(["fold", "unfold"].flatMap((how) => words.getAll(how).map((place) => [Number(place), how]))),
+      remembered: new Map([...words].filter(([word, value]) => value && word.includes("."))),
     };
-    const named = entries.filter(({ id }) => view.open.has(id));
-    document.getElementById("stray").hidden = named.length === view.open.size;
     const found = table ? matching() : [];
-    view.open = new Set((location.hash ? named : found.slice(0, 1)).map(({ id }) => id));
-    shown = Math.max(PAGE, found.findLastIndex(({ id }) => view.open.has(id)) + 1);
+    view.open = new Set((opensFirst && !location.hash ? found.slice(0, 1) : named).map(({ id }) => id));
+    view.shown = Math.max(PAGE, Number(words.get("show")) || 0, found.findLastIndex(({ id }) => view.open.has(id)) + 1);
     draw();
-    named[0]?.element.scrollIntoView({ block: "nearest" });
+    for (const figure of table?.querySelectorAll("figure") ?? []) figure.recall?.();
+    if (pinned().length) writeAddress("replaceState");
+    named.at(-1)?.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Every address has each menu's choice, as its default changes when the page is made again. */
+  function pinned() {
+    return controls.filter((control) => control.options).map(({ name, value }) => [name, value]);
+  }
+
+  function addressOf(words, rows) {
+    return `#${[`${new URLSearchParams([...pinned(), ...words])}`, ...rows].filter(Boolean).join("&") || NOTHING_OPEN}`;
   }
 
   function writeAddress(how) {
-    const words = new URLSearchParams([
-      ...controls.filter(({ name, value }) => value !== usual[name]).map(({ name, value }) => [name, value]),
+    const words = [
+      ...controls.filter(({ options, value }) => !options && value).map(({ name, value }) => [name, value]),
       ...[...view.only].map((section) => ["only", section]),
       ...(view.sort === usualSort ? [] : [["sort", view.sort]]),
-    ]);
-    const hash = [`${words}`, ...view.open].filter(Boolean).join("&") || NOTHING_OPEN;
-    history[how](null, "", `#${hash}`);
+      ...(view.shown === PAGE ? [] : [["show", view.shown]]),
+      ...[...view.folds].map(([place, how]) => [how, place]),
+      ...[...view.remembered].filter(([word, value]) => value && view.open.has(word.split(".")[0])),
+    ];
+    history[how](null, "", addressOf(words, view.open));
   }
 
-  /** Shows another choice of rows, as a step that Back undoes. */
+  /** What a row's charts keep in the address. */
+  function memoryOf({ id }) {
+    return {
+      get: (name) => view.remembered.get(`${id}.${name}`) ?? "",
+      set(values, how) {
+        for (const [name, value] of Object.entries(values)) view.remembered.set(`${id}.${name}`, value);
+        writeAddress(how);
+      },
+    };
+  }
+
+  /** Shows another view, as a step that Back undoes. */
   function navigate(how = "pushState") {
-    shown = PAGE;
     draw();
     writeAddress(how);
+  }
+
+  function refilter(how) {
+    view.shown = PAGE;
+    for (const [place, fold] of view.folds) if (fold === "fold") view.folds.delete(place);
+    navigate(how);
   }
 
   function settings() {
     return Object.fromEntries(controls.map(({ name, value }) => [name, value]));
   }
 
+  /** Whether a row, or an item of a list, has all the words that were typed. */
+  function search() {
+    const now = settings();
+    const wanted = now.q.toLowerCase().split(/[\s`]+/).filter(Boolean);
+    return ({ words, row }) =>
+      wanted.every((word) => words.includes(word) || (row && painted?.(row, now).toLowerCase().includes(word)));
+  }
+
   function filter() {
-    const wanted = settings().q.toLowerCase().split(/\s+/);
-    return ({ section, words }) =>
-      (view.only.size === 0 || view.only.has(section)) && wanted.every((word) => words.includes(word));
+    const hasWords = search();
+    return (one) => (view.only.size === 0 || view.only.has(one.section)) && hasWords(one);
   }
 
   /** The rows that the filter lets through, in order. Those with nothing to sort by come last. */
@@ -118,25 +154,35 @@ function liveTable({ charts, numbers, paint, usualSort }) {
   }
 
   function draw() {
-    for (const chip of chips) chip.ariaPressed = view.only.has(chip.value);
+    const found = [...entries, ...lists.flatMap(({ items }) => items)].filter(search());
+    for (const chip of chips) {
+      chip.textContent = `${chip.value} ${found.filter(({ section }) => section === chip.value).length.toLocaleString("en")}`;
+      chip.ariaPressed = view.only.has(chip.value);
+    }
     lists.forEach(drawList);
+    const isFiltered = view.only.size > 0 || settings().q.trim() !== "";
+    folds.forEach(({ element, usuallyOpen }, place) => {
+      const fold = view.folds.get(place);
+      element.open = fold ? fold === "unfold" : usuallyOpen || (isFiltered && element.matches(".said"));
+    });
     if (table) drawTable();
+    for (const link of document.querySelectorAll("a[data-row]")) link.href = addressOf([], [link.dataset.row]);
   }
 
-  function drawList({ element, items, usuallyOpen }) {
+  function drawList({ element, items, count }) {
     const found = items.filter(filter()).map((item) => item.element);
     const [first, rest] = element.querySelectorAll(":scope > ul, :scope > .rest > ul");
     arrange(first, found.slice(0, first.dataset.few));
     arrange(rest, found.slice(first.dataset.few));
     rest.parentElement.hidden = rest.children.length === 0;
     rest.previousElementSibling.textContent = `${rest.children.length.toLocaleString("en")} more`;
+    count.textContent = found.length < items.length ? ` (the filter leaves ${found.length} of ${items.length})` : "";
     element.hidden = found.length === 0;
-    element.open = usuallyOpen || view.only.size > 0 || settings().q.trim() !== "";
   }
 
   function drawTable() {
     const found = matching();
-    const visible = found.slice(0, shown);
+    const visible = found.slice(0, view.shown);
     const bodies = visible.flatMap((entry, i) => {
       drawEntry(entry);
       const leads = view.sort === usualSort && entry.section !== visible[i - 1]?.section;
@@ -150,8 +196,8 @@ function liveTable({ charts, numbers, paint, usualSort }) {
     }
     const [some, all] = [visible, found].map(({ length }) => length.toLocaleString("en"));
     document.getElementById("count").textContent = found.length ? `Showing ${some} of ${all}.` : "No metric matches.";
-    document.getElementById("more").hidden = found.length <= shown;
-    return visible;
+    document.getElementById("more").hidden = found.length <= view.shown;
+    onDraw?.(entries, settings());
   }
 
   function drawEntry(entry) {
@@ -162,9 +208,9 @@ function liveTable({ charts, numbers, paint, usualSort }) {
     element.classList.toggle("open", open);
     paint?.(element, row, settings());
     if (open && !entry.charts) {
-      entry.charts = html("div", { class: "charts" }, ...charts(row, settings));
+      entry.charts = html("div", { class: "charts" }, ...charts(row, settings, memoryOf(entry)));
       if (!element.rows[1]) element.append(html("tr", { class: "detail" }, html("td", { colspan: element.rows[0].cells.length })));
-      const link = html("p", { class: "permalink" }, html("a", { href: `#${id}` }, "Link to this metric"));
+      const link = html("p", { class: "permalink" }, html("a", { href: addressOf([], [id]), "data-row": id }, "Link to this metric"));
       element.rows[1].cells[0].append(entry.charts, link);
     }
   }
@@ -187,9 +233,17 @@ function liveTable({ charts, numbers, paint, usualSort }) {
 
   for (const control of controls) {
     // A word is one step back, not one for each letter.
-    const isTyping = () => control.type === "search" && new URLSearchParams(location.hash.slice(1)).has(control.name);
-    control.addEventListener("input", () => navigate(isTyping() && control.value ? "replaceState" : "pushState"));
+    const isTyping = () => new URLSearchParams(location.hash.slice(1)).has(control.name);
+    control.addEventListener("input", () => (control.options ? navigate() : refilter(isTyping() && control.value ? "replaceState" : "pushState")));
   }
+  folds.forEach(({ element }, place) => {
+    element.querySelector("summary").addEventListener("click", () => {
+      view.folds.set(place, element.open ? "fold" : "unfold");
+      writeAddress("replaceState");
+    });
+  });
+  // A link to where the address points already makes no event, and is still to lead there.
+  addEventListener("click", ({ target }) => target.closest?.("a[data-row]")?.hash === location.hash && readAddress());
   for (const header of headers) {
     const { sort, order } = header.dataset;
     const [first, second] = order === "name" ? [sort, `-${sort}`] : [`-${sort}`, sort];
@@ -201,9 +255,10 @@ function liveTable({ charts, numbers, paint, usualSort }) {
     });
   }
   document.getElementById("more")?.addEventListener("click", () => {
-    const next = shown;
-    shown *= 3;
-    drawTable()[next].button.focus();
+    const next = view.shown;
+    view.shown *= 3;
+    navigate("replaceState");
+    matching()[next].button.focus();
   });
   document.getElementById("sections").append(...chips);
   addEventListener("hashchange", readAddress);

@@ -10,6 +10,7 @@ def column(page, name):
 def chart(page, title):
     """The visible chart with this caption, once it is drawn."""
     found = page.locator("figure:visible", has=page.locator("figcaption", has_text=title))
+    found.scroll_into_view_if_needed()
     expect(found.locator(".point").first).to_be_attached()
     return found.locator(".plot")
 

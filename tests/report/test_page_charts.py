@@ -143,6 +143,19 @@ def test_typing_draws_no_chart_again(page):
     assert plot.get_attribute("data-redrawn") is None
 
 
+def test_a_chart_is_drawn_only_when_it_comes_into_sight(page):
+    page.set_viewport_size({"width": 1280, "height": 300})
+    follow(page, f"#{address(ROWS['speed'])}&{address(ROWS['decode'])}")
+    page.reload()
+    near, far = (page.locator(f"#{address(ROWS[name])} .plot").first for name in ROWS)
+    near.scroll_into_view_if_needed()
+    expect(near.locator(".point").first).to_be_attached()
+    assert far.locator("svg").count() == 0
+    page.set_viewport_size({"width": 1280, "height": 720})
+    far.scroll_into_view_if_needed()
+    expect(far.locator(".point").first).to_be_attached()
+
+
 def test_a_tooltip_is_legible_in_the_dark(page):
     plot = chart(page, "in run order")
     plot.locator(".point").first.hover(force=True)

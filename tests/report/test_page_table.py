@@ -121,14 +121,39 @@ def test_back_forward_and_reload_keep_the_view(page):
     page.go_forward()
     expect(search).to_have_value("m39")
     expect(page.locator(".row")).to_have_count(11)
-    page.get_by_role("button", name="unchanged 401").click()
+    page.get_by_role("button", name="unchanged 11").click()
     page.get_by_role("button", name="Metric").click()
     page.locator(".row button").last.press("Enter")
     page.reload()
     expect(page.locator(".open td.metric")).to_have_text("m399.")
-    expect(page.get_by_role("button", pressed=True)).to_have_text("unchanged 401")
+    expect(page.get_by_role("button", pressed=True)).to_have_text("unchanged 11")
     expect(search).to_have_value("m39")
     expect(page.locator("th.metric")).to_have_attribute("aria-sort", "ascending")
+
+
+def test_more_rows_and_an_opened_fold_outlive_a_sort_and_a_reload(page):
+    page.get_by_role("button", name="Show more").click()
+    page.get_by_text("38 more").click()
+    page.get_by_role("button", name="Metric").click()
+    page.reload()
+    expect(page.locator(".row")).to_have_count(300)
+    expect(page.get_by_text("status 38")).to_be_visible()
+
+
+def test_an_address_leads_to_the_row_that_was_opened_last(page):
+    for name in ("m1.", "m80."):
+        page.locator(".row", has_text=name).get_by_role("button").click()
+    address = page.evaluate("location.hash")
+    follow(page, "#metrics")
+    page.evaluate("scrollTo(0, 0)")
+    follow(page, address)
+    expect(page.locator(".row", has_text="m80.")).to_be_in_viewport()
+
+
+def test_no_width_of_window_scrolls_sideways(page):
+    for width in (360, 861, 870, 950, 1030, 1161, 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_selecting_a_name_leaves_its_row_shut_and_a_click_opens_it(page):

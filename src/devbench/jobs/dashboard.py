@@ -1,29 +1,39 @@
 """The dashboard of a history, with what the local checkout knows of its commits."""
 
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from devbench.jobs.history import history_of
+from devbench.jobs.releases import local_tags, with_local_releases
 from devbench.report import Context, dashboard
-from devbench.report.dashboard import Release
 from devbench.report.names import is_hash
 from devbench.results.model import Results
 from devbench.system import git
 
-_MOST_TAGS = 100
-_FURTHEST_BASELINE = 10
-"""A release's own commit often has no run, as when it only sets the version."""
+_LOGGER = logging.getLogger(__name__)
+_SHALLOW = (
+    "This page was made in a shallow clone, so releases and commits' subjects may be missing. "
+    "Run `git fetch --unshallow --tags` first, or check out with `fetch-depth: 0`."
+)
+_NO_CHECKOUT = (
+    "This page was made outside a checkout of the measured repository, so releases and commits' "
+    "subjects are missing. Run `devbench history` in one."
+)
 
 
 def render_dashboard(parts: Sequence[Results], checkout: Path) -> str:
-    """Outside a checkout of the measured repository, it has no subjects and no releases."""
-    history = history_of(parts)
-    subjects = _subjects(checkout, [entry.commit for entry in history.entries])
-    context = Context().located(parts)
-    if subjects and not context.repository_url:
-        context = Context(repository_url=git.web_address(checkout))
-    releases = _releases(checkout, subjects) if subjects else []
-    return dashboard.document(history, parts[0].suite or "", context, subjects, releases)
+    history, context = history_of(parts), Context().located(parts)
+    commits = [entry.commit for entry in history.entries]
+    tags: list[str] = []
+    if subjects := _subjects(checkout, commits):
+        context = Context(repository_url=context.repository_url or git.web_address(checkout))
+        newest = next(commit for commit in reversed(commits) if commit in subjects)
+        history, tags = with_local_releases(history, checkout, newest), [*local_tags(checkout)]
+    is_shallow = git.ask(checkout, "rev-parse", "--is-shallow-repository") == "true"
+    if notice := _SHALLOW if is_shallow else "" if subjects else _NO_CHECKOUT:
+        _LOGGER.warning("%s", notice)
+    return dashboard.document(history, parts[0].suite or "", context, subjects, tags, notice)
 
 
 def _subjects(checkout: Path, commits: list[str]) -> dict[str, str]:
@@ -33,15 +43,3 @@ def _subjects(checkout: Path, commits: list[str]) -> dict[str, str]:
     listed = git.ask(checkout, "rev-list", *options, *hashes, "--") if hashes else None
     lines = (line.partition(" ") for line in (listed or "").split("\n"))
     return {commit: subject for commit, _, subject in lines if commit in hashes}
-
-
-def _releases(checkout: Path, measured: Collection[str]) -> list[Release]:
-    """Each of the newest tags that has a baseline at its commit, or shortly before it."""
-    options = "--sort=-creatordate", f"--count={_MOST_TAGS}", "--format=%(refname:strip=2)"
-    releases = []
-    for tag in (git.ask(checkout, "for-each-ref", *options, "refs/tags") or "").split():
-        walk = "--first-parent", f"--max-count={_FURTHEST_BASELINE + 1}", f"refs/tags/{tag}"
-        ancestors = (git.ask(checkout, "rev-list", *walk, "--") or "").split()
-        if nearest := next((commit for commit in ancestors if commit in measured), None):
-            releases.append(Release(tag, nearest, ancestors.index(nearest)))
-    return releases

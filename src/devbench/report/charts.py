@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from statistics import median
 
 from devbench.judge import Comparison, Judgement, observations
@@ -9,9 +10,9 @@ from devbench.report import numbers
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.flame import flame_graph
-from devbench.report.history import Trend, day, novelty, regressed_places
+from devbench.report.history import Trend, day, novelties, places_of, span
 from devbench.report.html_file import Json
-from devbench.report.names import commit
+from devbench.report.names import Commit, commit
 from devbench.report.numbers import counted
 from devbench.report.rows import Row, unit_of, worsening
 from devbench.report.view import View
@@ -72,6 +73,7 @@ def _row(row: Row, trend: Trend | None) -> Json:
         "better": metric.better,
         "order": {"base": base, "head": head, "change": change},
         "level": rounded([source.head], 1 / divisor)[0],
+        "limit": rounded([source.limit], 1 / divisor)[0],
         "estimate": rounded(estimate(row), 100),
         "threshold": numbers.setting(metric.policy.threshold),
         "band": rounded((1 / (1 + threshold) - 1, threshold), 100 * row.sign),
@@ -168,22 +170,24 @@ def _history(part: Results, context: Context) -> Json:
 
 
 def entries(history: History, context: Context) -> list[Json]:
-    links = (commit(entry.commit, context) for entry in history.entries)
+    """`span` is what is to blame for a change at that entry."""
+    links = (commit(entry.commit, context) or Commit("?", None) for entry in history.entries)
     return [
-        {"name": link.name if link else "", "url": link and link.url, "day": day(entry)}
+        asdict(link) | {"day": day(entry), "span": asdict(span(entry, context))}
         for entry, link in zip(history.entries, links, strict=True)
     ]
 
 
-def lines(history: History, kin: Sequence[Line], unit: str, divisor: float) -> list[Json]:
+def lines(history: History, lineage: Sequence[Line], unit: str, divisor: float) -> list[Json]:
     """Levels are in `unit` over `divisor`. A line whose unit is of another kind is left out."""
     return [
         {
             "levels": rounded(line.levels[: len(history.entries)], scale / divisor),
-            "novelty": novelty(line, kin),
-            "regressed": regressed_places(history, line),
+            "novelty": novelty,
+            "regressed": places_of(line.regressed, history, line),
+            "suspected": places_of(line.suspected, history, line),
         }
-        for line in kin
+        for line, novelty in zip(lineage, novelties(lineage), strict=True)
         if (scale := factor(line.unit, unit))
     ]
 

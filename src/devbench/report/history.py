@@ -7,16 +7,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from devbench.judge import Comparison
 from devbench.report import numbers
 from devbench.report.context import Context, HistoryFormat
 from devbench.report.escape import one_line, plain
-from devbench.report.names import NAME_LIMIT, Commit, Names, commit
+from devbench.report.names import NAME_LIMIT, Commit, Names, commit, is_hash
 from devbench.report.numbers import WIDTH, aligned, counted
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import DEFAULT_THRESHOLD, CaseKey, DeviceInfo, Result, Results
+from devbench.results.units import factor
 
 _SPARKLINE_LENGTH = 24
 _HEADINGS = ("first", "latest", "change", "trend")
@@ -36,19 +37,22 @@ class Trend:
     current: Line | None
     """The line that the comparison continues. It has none on a new device, OS or definition."""
     lines: Sequence[Line]
-    """That line and those that it took over from, oldest first."""
+    """All of its phone or pool, oldest first."""
 
 
 @dataclass(frozen=True)
 class Regression:
-    """A commit whose own pairs proved that it made one metric worse."""
+    """A baseline whose own pairs showed that it made one metric worse."""
 
     place: int
     """Among the history's entries."""
-    commit: Commit
+    commits: Commit
+    """All that may have done it."""
     day: str
     size: str
     """Such as "8.0% worse"; empty if it is not known."""
+    is_proved: bool
+    """Otherwise it was only `suspect`."""
 
 
 class Trends:
@@ -65,12 +69,20 @@ class Trends:
             return None
         history, subjects = self._histories[id(result)]
         lines = subjects.get((result.key, row.metric.name), [])
-        served = (one for one in lines[::-1] if result.is_served_by(one.device, one.pool))
-        device = max(served, key=lambda one: bool(one.pool), default=None)
-        own = lineage(lines, device.device) if device else []
-        setting = device and device.device, result.device.os, result.definition
-        alike = (line for line in own[::-1] if (line.device, line.os, line.definition) == setting)
-        return Trend(history, next(alike, None), own) if own else None
+        ids = {device.id for device in result.devices}
+
+        def is_current(line: Line) -> bool:
+            same = (line.os, line.definition) == (result.device.os, result.definition)
+            return same and result.is_served_by(line.device, line.pool)
+
+        own = [
+            one for one in lines if one.device in ids or result.is_served_by(one.device, one.pool)
+        ]
+        if not own:
+            return None
+        nearest = max(own[::-1], key=lambda line: (is_current(line), bool(line.pool)))
+        lineage = next(each for each in lineages(lines) if any(one is nearest for one in each))
+        return Trend(history, nearest if is_current(nearest) else None, lineage)
 
 
 def by_subject(history: History) -> dict[Subject, list[Line]]:
@@ -82,11 +94,23 @@ def by_subject(history: History) -> dict[Subject, list[Line]]:
     return subjects
 
 
-def lineage(kin: Sequence[Line], device: str) -> list[Line]:
-    """One device's lines among those of a subject, after any that the first took over from."""
-    own = [line for line in kin if line.device == device]
-    before = predecessor(own[0], kin) if own else None
-    return [before, *own] if before else own
+def lineages(kin: Sequence[Line]) -> list[list[Line]]:
+    """One subject's lines, in a list for each phone or pool. None inherits from another phone."""
+    found: list[list[Line]] = []
+    for line in kin:
+        if earlier := next((each for each in found if _goes_on_from(each, line)), None):
+            earlier.append(line)
+        else:
+            found.append([line])
+    return found
+
+
+def _goes_on_from(lineage: Sequence[Line], line: Line) -> bool:
+    """Two lines that were measured at one commit are of two phones, whichever stands for a pool."""
+    if not any(it.device == line.device or (it.pool and it.pool == line.pool) for it in lineage):
+        return False
+    levels = (both for one in lineage for both in zip(one.levels, line.levels, strict=False))
+    return all(None in both for both in levels)
 
 
 def began(line: Line) -> int | None:
@@ -94,47 +118,53 @@ def began(line: Line) -> int | None:
     return next((entry for entry, level in enumerate(line.levels) if level is not None), None)
 
 
-def predecessor(line: Line, siblings: Sequence[Line]) -> Line | None:
-    """What it took over from: a line of its device, or else one that had ended when it began."""
-    start = _start(line)
-    earlier = [other for other in siblings[::-1] if _start(other) < start]
-    same_device = (other for other in earlier if other.device == line.device)
-    ended = (other for other in earlier if all(level is None for level in other.levels[start:]))
-    return next(same_device, None) or next(ended, None)
+def novelties(lineage: Sequence[Line]) -> list[str]:
+    """For each line, why it began, such as "new OS"; empty for the first."""
 
+    def novelty(before: Line, line: Line) -> str:
+        if before.os != line.os:
+            return "new OS"
+        if before.definition != line.definition:
+            return "new definition"
+        return "new set-up" if factor(before.unit, line.unit) else "new unit"
 
-def novelty(line: Line, siblings: Sequence[Line]) -> str:
-    """Such as "new OS"; empty for a line that took over from none."""
-    before = predecessor(line, siblings)
-    if before is None:
-        return ""
-    if before.device != line.device:
-        return "new device"
-    if before.os != line.os:
-        return "new OS"
-    return "new definition" if before.definition != line.definition else "new unit"
+    return ["", *(novelty(*both) for both in pairwise(lineage))]
 
 
 def regressions(history: History, lines: Iterable[Line], context: Context) -> list[Regression]:
-    """Oldest first."""
+    """Both the proved and the possible ones, oldest first."""
     found = []
     for line in lines:
-        for place in regressed_places(history, line):
-            entry = history.entries[place]
-            change = line.changes[place] if place < len(line.changes) else None
-            size = "" if change is None else f"{numbers.percent(abs(change))}% worse"
-            named = commit(entry.commit, context) or Commit("?", None)
-            found.append(Regression(place, named, day(entry), size))
+        for commits, is_proved in ((line.regressed, True), (line.suspected, False)):
+            for place in places_of(commits, history, line):
+                entry, size = history.entries[place], _size(line, place)
+                found.append(Regression(place, span(entry, context), day(entry), size, is_proved))
     return sorted(found, key=lambda regression: regression.place)
 
 
-def regressed_places(history: History, line: Line) -> list[int]:
-    if not line.regressed:
-        return []
-    points = enumerate(zip(history.entries, line.levels, strict=False))
-    return [
-        n for n, (entry, level) in points if level is not None and entry.commit in line.regressed
-    ]
+def _size(line: Line, place: int) -> str:
+    """A rise from zero has no per cent."""
+    if place < len(line.changes) and (change := line.changes[place]) is not None:
+        return f"{numbers.percent(abs(change))}% worse"
+    known = [level for level in line.levels[: place + 1] if level is not None]
+    unit = one_line(line.unit, 40)
+    return " → ".join(numbers.quantities(known[-2], known[-1], unit)) if known[1:] else ""
+
+
+def places_of(commits: Sequence[str], history: History, line: Line) -> list[int]:
+    """Those at which the line has a level."""
+    points = enumerate(zip(history.entries, line.levels, strict=False)) if commits else ()
+    return [n for n, (entry, level) in points if level is not None and entry.commit in commits]
+
+
+def span(entry: Entry, context: Context) -> Commit:
+    """What a baseline's pairs tested: its commit, or all that came since base, as git writes it."""
+    own = commit(entry.commit, context) or Commit("?", None)
+    if not (entry.is_range and entry.base):
+        return own
+    linked = context.repository_url and is_hash(entry.base) and is_hash(entry.commit)
+    url = f"{context.repository_url}/compare/{entry.base}...{entry.commit}" if linked else None
+    return Commit(f"{_short(entry.base)}..{own.name}", url)
 
 
 def day(entry: Entry) -> str:
@@ -158,11 +188,12 @@ def _points(history: History) -> Iterator[tuple[Entry, Line, float, float | None
 
 
 def _terminal(history: History) -> str:
-    lines = [(line, kin) for kin in by_subject(history).values() for line in kin]
+    found = (lineage for kin in by_subject(history).values() for lineage in lineages(kin))
+    lines = [both for lineage in found for both in zip(lineage, novelties(lineage), strict=True)]
     names = Names(result_of(line).device for line, _ in lines)
     cases = defaultdict(list)
-    for line, kin in lines:
-        cases[names.case(result_of(line))].append((line, kin))
+    for line, novelty in lines:
+        cases[names.case(result_of(line))].append((line, novelty))
     ordered = [line for members in cases.values() for line, _ in members]
     header, *rows = aligned(
         [one_line(line.metric, NAME_LIMIT) for line in ordered],
@@ -174,14 +205,14 @@ def _terminal(history: History) -> str:
     remaining = iter(rows)
     for case, members in cases.items():
         text.append(f"  {case}")
-        for line, kin in members:
-            text += [next(remaining), *(f"      {mark}" for mark in _marks(line, kin, history))]
+        for line, novelty in members:
+            text += [next(remaining), *(f"      {mark}" for mark in _marks(line, novelty, history))]
     return "\n".join(text) + "\n"
 
 
 def result_of(line: Line) -> Result:
     """A result with no numbers, by which a line gets the names that a report would give it."""
-    device = DeviceInfo(id=line.device, model=line.model)
+    device = DeviceInfo(id=line.device, model=line.model, alias=line.alias)
     return Result(benchmark=line.benchmark, params=line.params, rank=line.rank, device=device)
 
 
@@ -199,12 +230,13 @@ def _cells(line: Line) -> tuple[str, ...]:
     )
 
 
-def _marks(line: Line, kin: list[Line], history: History) -> Iterator[str]:
+def _marks(line: Line, novelty: str, history: History) -> Iterator[str]:
     start = began(line) or 0
-    if (what := novelty(line, kin)) and start < len(history.entries):
-        yield f"{what} from {_short(history.entries[start].commit)}"
+    if novelty and start < len(history.entries):
+        yield f"{novelty} from {_short(history.entries[start].commit)}"
     for found in regressions(history, [line], Context()):
-        yield f"regressed at {found.commit.name}" + (found.size and f" ({found.size})")
+        verb = "regressed" if found.is_proved else "may have regressed"
+        yield f"{verb} at {found.commits.name}" + (found.size and f" ({found.size})")
 
 
 def _short(sha: str) -> str:

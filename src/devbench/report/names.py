@@ -62,6 +62,12 @@ class Names:
         return case if metric is None else f"{one_line(metric, NAME_LIMIT)} of {case}"
 
 
+def other_names(devices: Iterable[DeviceInfo]) -> str:
+    """All that a reader may know these devices by, as words for a filter."""
+    known = (name for device in devices for name in (device.alias, device.model, device.id))
+    return " ".join(dict.fromkeys(one_line(name, 60) for name in known if name))
+
+
 def _short_name(device: DeviceInfo) -> str:
     return one_line(device.alias or device.model or device.id, 60)
 

@@ -9,6 +9,7 @@ from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.history import Regression, regressions
 from devbench.report.items import Item
+from devbench.report.names import other_names
 from devbench.report.rows import Row
 from devbench.report.sections import Section
 from devbench.report.view import View, view
@@ -32,6 +33,8 @@ class _Entry:
     verdict: str
     tone: str
     gauge: str
+    phones: str
+    """Their other names, for the filter."""
     notes: list[str]
     regressions: list[Regression]
 
@@ -77,6 +80,7 @@ def _entry(row: Row, address: str, section: Section, report: View, context: Cont
         verdict=f"{mark} {source.verdict}",
         tone=tone,
         gauge=_gauge(row),
+        phones=other_names(source.result.devices),
         notes=[one_line(sentence(note)) for note in source.notes],
         regressions=regressions(trend.history, trend.lines, context) if trend else [],
     )

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 
@@ -34,17 +35,22 @@ while os.getppid() == parent:
 """
 
 
-def main(runs=50, launches=None):
+@contextmanager
+def busy_neighbour():
     if hasattr(os, "sched_setaffinity"):
         # One core for everything: a neighbour with a core of its own would disturb little.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     neighbour = subprocess.Popen([sys.executable, "-c", _NEIGHBOUR])
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            rows = list(_runs(Path(folder), runs, launches))
+        yield
     finally:
         neighbour.kill()
         neighbour.wait()
+
+
+def main(runs=50, launches=None):
+    with busy_neighbour(), tempfile.TemporaryDirectory() as folder:
+        rows = list(_runs(Path(folder), runs, launches))
     verdicts = Counter(row.verdict.value for row in rows)
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
     print(f"{fmean(row.pairs for row in rows):.1f} pairs a run")

@@ -19,7 +19,7 @@ from devbench.measure.case_run import CaseRun
 from devbench.measure.launching import Launcher
 from devbench.measure.outcome import Outcome
 from devbench.payloads.guarding import FileChangedError
-from devbench.profiles.difference import Expectation, ProfileDifference
+from devbench.profiles.difference import FEWEST_LAUNCHES, Expectation, ProfileDifference
 from devbench.profiles.flame import flame_graph
 from devbench.profiles.loop import Loop
 from devbench.profiles.recording import ProfilerError, SampledStacks
@@ -30,6 +30,7 @@ from devbench.results.profile import Profile
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.results.verdict import Finding
+from devbench.stats.estimate import median
 from devbench.system.errors import DevbenchError
 from devbench.system.masking import masked_data
 
@@ -39,7 +40,7 @@ _MOST_SUBJECTS = 3
 _SAMPLES = 4000
 """What one launch aims at."""
 _HERTZ = 25, 4000
-_LOOKS = 1500, 3000, 6000
+_LOOKS = 1500, 3000, 6000, 12000
 """A short program is launched again until it has so many samples; and for more, while what
 is named leaves most of the slowdown unexplained."""
 _MOST_ROUNDS = 25
@@ -49,6 +50,10 @@ _SLIGHT = 0.05
 """A growth of less than this share of the slowdown is no cause."""
 _MOST_TIMED = 0.5
 """A worse rate shows no more growth of a launch's CPU time than this: some of it is not timed."""
+_FLAT = 0.25
+"""CPU time is flat if it is shown to have grown by less than this share of the slowdown."""
+_MOST_STRETCH = 20
+"""On a busy device, a second of CPU time may take so many seconds."""
 _MUCH_IS_NAMELESS = 0.1
 _SIDES: tuple[Side, Side] = "base", "head"
 
@@ -66,6 +71,10 @@ class Slowdown:
     @property
     def is_slower(self) -> bool:
         return self.rows[0].verdict.finding is Finding.WORSE
+
+    @property
+    def is_proved(self) -> bool:
+        return self.rows[0].is_proved_slower
 
     @property
     def seconds(self) -> float:
@@ -149,6 +158,8 @@ class _Session:
         rank = "" if subject.result.rank is None else f"-rank-{subject.result.rank}"
         self._stem = f"{PROFILES}/{subject.case.log.stem}{rank}-{len(subject.result.profiles) + 1}"
         self._stacks = {side: Stacks(self._launcher.symbols[side]) for side in _SIDES}
+        self._values: dict[Side, list[float]] = {side: [] for side in _SIDES}
+        """Of the slowest metric, in the profiled launches."""
         self._profile = Profile(metrics=[])
         self._is_mixed = False
         self._has_kept = False
@@ -178,14 +189,16 @@ class _Session:
         try:
             if not (attached and attached.can_profile):
                 raise _NoProfileError(Code.NO_PROFILER())
-            looks = list(_LOOKS if self._subject.is_slower else _LOOKS[:1])
-            for _ in range(_MOST_ROUNDS):
+            is_slower = self._subject.is_slower
+            looks = list(_LOOKS if is_slower else _LOOKS[:1])
+            for rounds in range(1, _MOST_ROUNDS + 1):
                 for side in _SIDES:
                     self._launch(side, hertz)
                 counts = [one.samples.total() for one in self._stacks.values()]
-                if min(counts) >= looks[0]:
+                if not looks or min(counts) >= looks[0]:
                     looks = [look for look in looks if look > min(counts)]
-                    if self._is_mixed or not looks or self._is_explained():
+                    is_last = not looks and (rounds >= FEWEST_LAUNCHES or not is_slower)
+                    if self._is_mixed or is_last or self._is_explained():
                         return
                 if max(counts) < _HOPELESS or seconds_left() < 2 * seconds:
                     return
@@ -209,9 +222,24 @@ class _Session:
         if outcome.failure:
             failed = Code.PROFILED_LAUNCH_FAILED(side=side, failure=outcome.failure.reason)
             raise _NoProfileError(failed)
+        self._values[side] += self._value(outcome)
         process = outcome.processes.get(self._subject.result.rank, exits[0])
         if process.recording:
             self._stacks[side].add(process.recording, self._loop(outcome, process.recording))
+
+    def _value(self, outcome: Outcome) -> Iterator[float]:
+        metric, reading = (
+            self._subject.rows[0].metric,
+            outcome.readings.get(self._subject.result.rank),
+        )
+        for series in reading.series if reading else ():
+            if (
+                metric
+                and series.name == metric.name
+                and (scale := factor(series.unit, metric.unit))
+            ):
+                samples = [sample for process in series.processes for sample in process]
+                yield from filter(None, [launch_value(samples, series.unit, scale)])
 
     def _without_kept(self, side: Side, rank: int, process: Exit) -> Exit:
         """Put what `keep` matched in the bundle, and leave the rest to be read as results."""
@@ -248,9 +276,9 @@ class _Session:
         # A 95% interval is about four standard errors wide, and a pair has two launches' noise.
         deviation = ((row.high or 0.0) - (row.low or 0.0)) / 4 * math.sqrt(row.pairs / 2)
         base, head = self._stacks.values()
-        slight = _SLIGHT * self._slowdown() * base.work / base.seconds if base.seconds else 0.0
+        slight = _SLIGHT * self._slowdown() / base.cost if base.cost else 0.0
         least = max(row.metric.policy.threshold / 2, slight)
-        return ProfileDifference(base, head, Expectation(deviation, self._subject.is_slower, least))
+        return ProfileDifference(base, head, Expectation(deviation, self._subject.is_proved, least))
 
     def _slowdown(self) -> float:
         """How many seconds more one unit of work takes in head, at the least."""
@@ -259,12 +287,30 @@ class _Session:
         def seconds(row: Comparison) -> float:
             if row.metric and row.base and row.head and (scale := _in_seconds(row.metric.unit)):
                 return (row.head - row.base) * scale
-            return min(row.loss, _MOST_TIMED) * stacks.weight * stacks.samples.total()
+            return min(row.loss, _MOST_TIMED) * stacks.cost
 
         return max(0.0, min(map(seconds, self._subject.rows)))
 
+    def _on_the_cpu(self) -> float:
+        """By how many seconds the CPU time would have grown at the least, if it were the cause.
+
+        Waiting for a core stretches the slowdown and the whole alike, so their ratio still tells.
+        """
+        slowdown = self._slowdown()
+        alike = min(row.loss for row in self._subject.rows) * self._stacks["base"].cost
+        return min(slowdown, max(alike, slowdown / _MOST_STRETCH))
+
     def _is_explained(self) -> bool:
-        return sum(one.rise for one in self._difference().grew()) > self._slowdown() / 2
+        return sum(one.rise for one in self._difference().grew()) > self._on_the_cpu() / 2
+
+    def _is_off_the_cpu(self, difference: ProfileDifference) -> bool:
+        """Whether a proved slowdown came again in these launches, while CPU time stayed flat."""
+        row, (bases, heads) = self._subject.rows[0], self._values.values()
+        if bases and heads:
+            again = replace(row, base=median(bases), head=median(heads)).loss
+            if again < _FLAT * row.loss:
+                return False
+        return self._subject.is_proved and difference.most_growth() <= _FLAT * self._on_the_cpu()
 
     def _compare(self) -> None:
         profile, (base, head) = self._profile, self._stacks.values()
@@ -282,9 +328,8 @@ class _Session:
         difference = self._difference()
         profile.grew = difference.grew()
         if not profile.grew:
-            off_cpu = difference.most_growth() <= self._slowdown() / 2
             placed = Code.GROWTH_NOT_PLACED(samples=base.samples.total() + head.samples.total())
-            slower = Code.NOT_ON_CPU() if off_cpu else placed
+            slower = Code.NOT_ON_CPU() if self._is_off_the_cpu(difference) else placed
             profile.reasons.append(slower if subject.is_slower else Code.NOTHING_GREW())
         profile.reasons += self._missing_symbols()
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
-from statistics import NormalDist, median
+from statistics import NormalDist, median, stdev
 from typing import TypeVar
 
 from devbench.profiles.stacks import Stack, Stacks
@@ -30,6 +30,11 @@ _ABSENT = 0.02
 _CALL_SAMPLES = 10
 """A call with fewer may be absent from the other side by chance."""
 _MAD_TO_DEVIATION = 1.4826
+FEWEST_LAUNCHES = 3
+"""On each side. So many show how the CPU time itself varies, which a busy device disturbs less."""
+_SURE = NormalDist().inv_cdf(0.99)
+_SURE_OF_A_FEW = 3.75
+"""The same quantile of Student's t, for the fewest launches."""
 
 _Key = TypeVar("_Key")
 
@@ -41,7 +46,7 @@ class Expectation:
     deviation: float
     """How much one launch differs from the next, as the standard deviation of the logarithm."""
     is_slower: bool
-    """If so, something did grow, and the only question is what."""
+    """Whether that is proved. If so, something did grow, and the only question is what."""
     least: float
     """The smallest growth worth naming, as a fraction of base's CPU time."""
 
@@ -78,6 +83,12 @@ class ProfileDifference:
         self._head_weight = head.weight or base.weight
         self._sizes = [[launch.total() for launch in side.launches] for side in (base, head)]
         self._drift = expected.deviation * math.sqrt(sum(1 / len(side) for side in self._sizes))
+        self._leeway = _SURE * self._drift * base.cost
+        """The seconds by which drift may have shrunk the growth of the whole."""
+        if min(len(base.costs), len(head.costs)) >= FEWEST_LAUNCHES:
+            errors = (stdev(side.costs) / math.sqrt(len(side.costs)) for side in (base, head))
+            self._leeway = _SURE_OF_A_FEW * math.hypot(*errors)
+            self._drift = min(self._drift, self._leeway / base.cost if base.cost else math.inf)
         self._least = expected.least * self._base_weight * base.samples.total()
 
     def grew(self) -> list[Growth]:
@@ -122,7 +133,7 @@ class ProfileDifference:
         whole = _Time(self._base.samples.total(), self._head.samples.total())
         # With no samples at all, three would have been no surprise.
         spread = self._sampling_noise(_Time(whole.base, whole.head + 2))
-        return self._rise(whole) + 2 * spread
+        return self._rise(whole) + max(_SURE * spread, self._leeway)
 
     def _grown(self, group_of: Callable[[Stack], str]) -> dict[str, _Group]:
         """Group the samples, and return the groups that grew beyond the noise."""

@@ -33,6 +33,8 @@ class Stacks:
     """The iterations, or else launches, over which they were taken."""
     launches: list[Counter[Stack]] = field(default_factory=list)
     """The same samples, launch by launch."""
+    costs: list[float] = field(default_factory=list)
+    """Each launch's CPU time for one unit of work."""
     nameless: Counter[str] = field(default_factory=Counter)
     """The samples that fell on code without a name, by its file on the device."""
 
@@ -56,8 +58,15 @@ class Stacks:
         self.launches.append(launch)
         self.samples += launch
         with_lost = 1 + recording.lost / max(1, len(recording.samples))
-        self.seconds += with_lost * sum(sample.seconds for sample in samples)
+        seconds = with_lost * sum(sample.seconds for sample in samples)
+        self.seconds += seconds
         self.work += work
+        self.costs += [seconds / work] if work else []
+
+    @property
+    def cost(self) -> float:
+        """The CPU time of one unit of work."""
+        return self.seconds / self.work if self.work else 0.0
 
     @property
     def weight(self) -> float:

@@ -1,7 +1,7 @@
 """Where a slower metric's time went: its operators that grew, or else its profile's functions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from devbench.judge import Comparison, Judgement
@@ -14,6 +14,8 @@ from devbench.results.units import factor
 from devbench.results.verdict import Finding, Verdict
 
 _SHOWN = 3
+_ALIKE = 1.25
+"""Two times within this factor read as one."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ class Causes:
 
     def __init__(self, judgement: Judgement) -> None:
         self._operators: dict[tuple[int, str], list[Comparison]] = defaultdict(list)
+        self._unlike: set[int] = set()
+        """The profiles whose CPU time is far from a time that they explain."""
         for row in judgement.comparisons:
+            if (profile := profile_of(row)) and row.gates and _is_unlike(row, profile):
+                self._unlike.add(id(profile))
             if row.metric and row.metric.operator_of:
                 self._operators[id(row.result), row.metric.operator_of].append(row)
 
@@ -54,6 +60,8 @@ class Causes:
             return Breakdown("time by operator", _lines(operators), ())
         if profile := profile_of(row):
             notes = tuple(one_line(sentence(reason)) for reason in profile.reasons)
+            if profile.grew and id(profile) in self._unlike:
+                notes = (*_whole_cpu_time(profile), *notes)
             return Breakdown(f"own {measure_of(profile)}", _lines(profile.grew), notes)
         return None
 
@@ -84,6 +92,20 @@ def profile_of(row: Comparison) -> Profile | None:
 
 def measure_of(profile: Profile) -> str:
     return f"CPU time in {'an iteration' if profile.per_iteration else 'a launch'}"
+
+
+def _is_unlike(row: Comparison, profile: Profile) -> bool:
+    timed, graph = _growth(row), profile.flame_graph
+    return bool(timed and graph and not timed.base / _ALIKE <= graph.base[0] <= timed.base * _ALIKE)
+
+
+def _whole_cpu_time(profile: Profile) -> Iterator[str]:
+    if graph := profile.flame_graph:
+        base, head = numbers.quantities(graph.base[0], graph.head[0], "s")
+        yield (
+            f"All {measure_of(profile)} was {base} → {head}. Unlike the time that was measured, "
+            "it leaves out waiting, and counts every thread and any untimed work."
+        )
 
 
 def with_subjects(named: Iterable[tuple[str, Breakdown | None]]) -> list[tuple[str, Breakdown]]:

@@ -766,13 +766,12 @@ class Code(StrEnum):
     )
     NOT_ON_CPU = (
         "not-on-cpu",
-        "No function grew by more than the sampling noise: the time is not on the CPU. Look for "
-        "waiting, system calls, or work on an accelerator.",
+        "The profile shows CPU time to be flat, so the time is not on the CPU. Look for waiting, "
+        "system calls, or work on an accelerator.",
     )
     GROWTH_NOT_PLACED = (
         "growth-not-placed",
-        "No function grew by more than the noise of {samples:,} samples: the time is not on the "
-        "CPU, or is spread too thinly to place.",
+        "The profile could not tell where the time went, from {samples:,} samples.",
         {"samples": int},
     )
     NOTHING_GREW = "nothing-grew", "No function grew by more than the sampling noise."

@@ -2,6 +2,8 @@
 
 import re
 
+from tests.report.github_html import Rendered
+
 METRIC = "Checksum/iterations:1/manual_time"
 
 
@@ -10,9 +12,11 @@ def title(body):
 
 
 def row(body, device):
-    """The text of the row for the workload's time on `device`, with no markup; or None."""
-    text = re.sub(r"</?sub>|<wbr>|\*\*|\\", "", body.replace("\N{NO-BREAK SPACE}", " "))
-    named = re.compile(rf"{METRIC}(\]\(\S*\))?<br>.* on {device} \|")  # A link, if there is a page.
-    rows = [line.replace("<br>", " ") for line in text.splitlines() if named.search(line)]
-    assert len(rows) <= 1
-    return rows[0] if rows else None
+    """The first result for the workload's time on `device`, with no markup; or None."""
+    column = None
+    for cells in Rendered(body).rows:
+        if device in cells:
+            column = cells.index(device)
+        elif column and cells[0].partition(" ")[0] == METRIC and "information" not in cells[0]:
+            return cells[column] or None
+    return None

@@ -18,6 +18,6 @@ def test_a_forks_pull_request_gets_its_comment_through_workflow_run(act, github,
     [comment] = github.comments
     assert comment.number == pull.number
     assert title(comment.body) == "❌ 1 Regression"
-    assert "% worse" in row(comment.body, "Pixel 8")
+    assert "% slower" in row(comment.body, "Pixel 8")
     assert head[:7] in comment.body
     assert "fork" in comment.body

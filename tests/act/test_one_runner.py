@@ -28,7 +28,7 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert f"/artifacts/{github.stored('page')[-1].id}" in comment.body
     assert github.stored("page")[-1].archive.lower().startswith(b"<!doctype html>")
     figures = re.search(
-        r"(\S+)% worse \((\S+)% to (\S+)%\) \| .* \| (\S+) ms \| (\S+) ms \| \d+ pairs",
+        r"(\S+)% slower \((\S+) to (\S+)\) (\S+) → (\S+) ms",
         row(comment.body, "Pixel 8"),
     )
     change, low, high, before, after = map(float, figures.groups())
@@ -40,7 +40,7 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert github.comments == [comment]
     assert title(comment.body).startswith("✅ No Regression")
     assert mended[:7] in comment.body
-    assert "pairs" in row(comment.body, "Pixel 8")
+    assert " → " in row(comment.body, "Pixel 8")
 
     project.change_to("crashing")
     assert act.run(github.pull_request(pull)).jobs == {"benchmark": "failure"}

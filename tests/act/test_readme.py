@@ -79,7 +79,7 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     assert act.run(github.pull_request(github.open_pull("topic"))).jobs == {"bench": "success"}
     [comment] = github.comments
     assert title(comment.body) == "❌ 1 Regression"
-    assert "20.0% worse" in comment.body
+    assert "20% slower" in comment.body
     assert "<br><sub>llama-bench on Pixel 8</sub>" in comment.body
     if adopt is not for_the_first_release:
         assert not github.stored("build")

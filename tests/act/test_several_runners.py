@@ -24,7 +24,7 @@ def test_three_jobs_give_one_comment_which_names_a_job_that_died(act, github, la
     [comment] = github.comments
     assert title(comment.body) == "❌ 3 Regressions"
     for phone in MODELS:
-        assert "% worse" in row(comment.body, phone)
+        assert "% slower" in row(comment.body, phone)
 
     measure = "      - uses: org/devbench-action@v1\n"
     die = "      - if: matrix.phone == 'galaxy'\n        run: kill -KILL $$\n"

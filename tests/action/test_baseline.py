@@ -144,7 +144,7 @@ def test_with_no_baseline_the_values_are_shown_and_the_trigger_is_named(project)
     project.commit(100)
     job = project.pull_request(130)
     assert job.status == 0
-    for text in ("Not Compared", "| 130", "on: push"):
+    for text in ("Not Checked: no baseline", "| 130", "on: push"):
         assert text in project.comment
     assert "✅" not in project.comment
 

@@ -48,7 +48,7 @@ def test_without_build_an_older_baseline_is_no_pass_and_names_the_remedy(project
     project.push(100)
     project.commit(100)
     project.pull_request(100)
-    assert "Gate Not Armed" in project.comment
+    assert "only an older commit had a baseline" in project.comment
     assert "`build`" in project.comment
 
 
@@ -58,7 +58,11 @@ def test_a_base_that_does_not_build_gives_its_log_and_yields_to_an_older(project
     broken = project.commit()
     job = project.job(propose(project, 100), **GATE).play()
     assert (job.status, results_of(job).baseline.commit) == (0, older)
-    for text in ("Gate Not Armed", f"`{broken[:7]}`, does not build", "cannot stat"):
+    for text in (
+        "Not Checked: base does not build",
+        f"`{broken[:7]}`, does not build",
+        "cannot stat",
+    ):
         assert text in project.comment
     assert b"cannot stat" in github.stored("results")[-1].files()["logs/base-build.log"]
 

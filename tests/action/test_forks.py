@@ -90,7 +90,7 @@ def test_a_strangers_code_runs_on_the_teams_machine_only_if_asked(
 def test_invalid_samples_give_no_verdict(project, github, forked):
     rewrite(github, "results.json", {"results": [{"benchmark": "b", "metrics": "✅"}]})
     assert project.reporter(github.workflow_run(forked)).status == 2
-    assert "No Verdict" in project.comment
+    assert "Not Checked" in project.comment
 
 
 def test_a_run_that_awaits_approval_gets_no_comment(project, github):

@@ -32,7 +32,7 @@ def test_sixty_pushes_pin_the_step_name_the_creep_and_lose_nothing(project, gith
     assert (line.regressed, line.changes[STEP]) == ([commits[STEP]], pytest.approx(0.08))
     assert [job for job in jobs if "❌" in job.summary] == [jobs[STEP]]
     assert f"came in with commit `{commits[STEP][:7]}`" in jobs[STEP].summary
-    creeping = [number for number, job in enumerate(jobs) if "creeping" in job.summary]
+    creeping = [number for number, job in enumerate(jobs) if "small steps" in job.summary]
     assert creeping
     assert creeping[0] in CREEP[5:]
 

@@ -22,7 +22,7 @@ def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, githu
     assert (slow.status, slow.outputs["conclusion"]) == (0, "regressed")
     assert slow.outputs["regressions"] == "1"
     assert slow.outputs["comment-url"].endswith(f"#issuecomment-{github.comments[0].id}")
-    for text in ("❌ 1 Regression", "30.0% worse", base[:7], slow.run.head_sha[:7]):
+    for text in ("❌ 1 Regression", "30% slower", base[:7], slow.run.head_sha[:7]):
         assert text in project.comment
         assert text in slow.summary
     assert [artifact.name for artifact in github.artifacts[2:]] == [

@@ -36,7 +36,7 @@ def test_a_banner_that_a_dead_runner_left_tells_its_age(project):
 
 
 def test_the_label_is_asked_for_only_where_it_would_help(project):
-    project.pull_request(130)
+    project.pull_request(100)
     assert "devbench-accept" not in project.comment
     project.pull_request(130, fail_on="regressed")
     assert "devbench-accept" in project.comment

@@ -39,7 +39,7 @@ def test_only_what_is_public_already_is_uploaded(project, github, tmp_path, priv
     # Base's own are in the runner's cache, whatever head has by now.
     (tmp_path / "libvendor.so").write_text("newer")
     project.pull_request(130, config="devbench.yml")
-    assert re.search(r"30.0% worse.*\d\spairs", project.comment)
+    assert re.search(r"(?s)30% slower.*\d launches", project.comment)
 
 
 def test_no_serial_is_stored_and_the_history_goes_on(project, github, lab):  # noqa: F811

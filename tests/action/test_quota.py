@@ -32,7 +32,7 @@ def test_the_results_are_small_and_only_news_gets_a_page(project, github, for_re
     results, pages = github.stored("results")[-1], github.stored("page")
     print(len(results.archive), len(pages[-1].archive))
     assert len(results.archive) < 100_000
-    assert b"30.0% worse" in results.files()["report.html"]
+    assert b"30% slower" in results.files()["report.html"]
     assert b"<script" not in results.files()["report.html"]
     assert [page.days for page in pages] == [10]
     assert f"/artifacts/{pages[-1].id})" in project.comment

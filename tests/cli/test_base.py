@@ -80,7 +80,7 @@ def test_a_damaged_base_is_not_green(project):
     blob.write_text("damaged")
     project.program(reports(100.1), "# rebuilt")
     project.against_baseline()
-    assert title(project).startswith("⚠️ Base Not Launched")
+    assert title(project).startswith("⚠️ Not Checked: base could not be launched")
 
 
 def test_a_script_that_was_heads_on_both_sides_is_not_green(project):
@@ -90,7 +90,7 @@ def test_a_script_that_was_heads_on_both_sides_is_not_green(project):
     project.store_baseline()
     project.write("work.sh", reports(130.1))
     project.against_baseline()
-    assert title(project).startswith("⚠️ Base Is Not Itself")
+    assert title(project).startswith("⚠️ Not Checked: base may have run")
 
 
 def test_a_cache_that_one_side_leaves_for_the_other_is_not_green(project):

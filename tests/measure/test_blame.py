@@ -63,7 +63,8 @@ def test_a_head_that_hangs_everywhere_takes_two_timeouts(tmp_path):
     phone = ScriptedPhone(lambda call: HANG if call.side == "head" else 100, seconds=slow)
     judgement = measured(phone, tmp_path, TWENTY)
     assert sum(call.side == "head" for call in phone.calls) == 2
-    assert headline(judgement) == "❌ 1 Failure, 19 Unmeasured Cases"
+    assert headline(judgement) == "❌ 1 Failure"
+    assert judgement.count(["unavailable"]) == 19
 
 
 def test_one_timeout_convicts_nobody(tmp_path):
@@ -144,7 +145,7 @@ def test_names_that_change_with_each_launch_are_no_loosened_check_and_no_pass(tm
     phone = ScriptedPhone(lambda call: printed(t=100, **{f"run{len(phone.calls)}": 1}))
     judgement = measured(phone, tmp_path)
     assert not judgement.loosened
-    assert headline(judgement).startswith("⚠️ Not All Compared")
+    assert headline(judgement).startswith("⚠️ Not Checked")
 
 
 def test_a_slowdown_that_comes_from_new_args_is_suspect(tmp_path):

@@ -61,7 +61,9 @@ def test_too_few_samples_for_a_percentile_is_said_and_not_guessed(tmp_path, coun
     judgement = measured(sampling(0, count=count), tmp_path, asking("median", "p99"))
     assert len(verdicts(judgement)) == rows
     assert codes(only_result(judgement)) == ["too-few-samples"] * (rows == 1)
-    assert headline(judgement).startswith(("⚠️ Too Few Samples", "✅")[rows - 1])
+    assert headline(judgement).startswith(
+        ("⚠️ Not Checked: a metric has too few samples", "✅")[rows - 1]
+    )
 
 
 def giving(base, head, unit="ms"):
@@ -107,7 +109,7 @@ def test_a_statistic_that_the_tool_prints_itself_gates(tmp_path, monkeypatch, or
 
 def test_a_tail_that_moved_unasked_is_said_in_the_open_with_its_setting(tmp_path):
     judgement = measured(sampling(0.2), tmp_path)
-    assert headline(judgement) == "⚠️ Slower Tail"
+    assert headline(judgement) == "⚠️ Not Checked: the slowest samples look slower"
     assert "`statistic: [median, p99]`" in sentence(only_result(judgement).reasons[0])
     assert headline(measured(sampling(0), tmp_path)).startswith("✅")
 
@@ -142,7 +144,7 @@ def test_a_whole_run_keeps_no_more_samples_than_can_be_read(tmp_path, monkeypatc
     assert 100 < sum(len(launch) for side in sides for launch in side.launches) <= 500
 
 
-@pytest.mark.parametrize(("missed", "title"), [(1, "✅"), (99, "⚠️ Counter Not Read")])
+@pytest.mark.parametrize(("missed", "title"), [(1, "✅"), (99, "⚠️ Not Checked: a counter")])
 def test_energy_that_a_phone_could_tell_but_never_did_is_no_pass(tmp_path, missed, title):
     def program(call):
         if call.number < missed:
@@ -162,4 +164,4 @@ def test_two_saved_runs_are_held_to_their_tails_too(tmp_path):
     (hint,) = compare(base, alone([10] * 9 + [30])).doubts
     assert "looks 200% worse" in sentence(hint)
     few = alone([10] * 10, benchmarks=asking("median", "p99"))
-    assert headline(compare(base, few)) == "⚠️ Too Few Samples"
+    assert headline(compare(base, few)) == "⚠️ Not Checked: a metric has too few samples"

@@ -73,7 +73,7 @@ def test_each_python_example_runs(text, project, capsys):
     project.program(reports(41.5))
     project.config()
     exec(text, {})
-    assert re.search("41.5 ms|unchanged", capsys.readouterr().out)
+    assert re.search("41.5 ms|unchanged|No Regression", capsys.readouterr().out)
 
 
 def test_what_a_run_writes_fits_the_schema(project):

@@ -49,7 +49,7 @@ def test_a_run_that_stops_early_is_other_work_and_not_faster(tmp_path):
     head = base.replace("40 tokens", "2 tokens").replace("20.00", "30.00")
     judgement = paired(tmp_path, base, head)
     assert verdicts(judgement)["a", "decode"] == "incomparable"
-    assert headline(judgement).startswith("⚠️ Different Work")
+    assert headline(judgement).startswith("⚠️ Not Checked: the two builds did different work")
     assert "decode tokens: 40 in base, 2 in head." in render_comment(judgement, PULL_REQUEST)
 
 
@@ -77,8 +77,12 @@ def test_where_both_fell_back_to_the_cpu_it_is_a_note(tmp_path):
     [
         ("ncnn-base.txt", "ncnn-one-3x.txt", "❌ 1 Regression"),
         ("litertlm-ok.txt", "litertlm-no-turns.txt", "❌ 1 Failure"),
-        ("tflite-npu-ok.txt", "tflite-npu-not-used.txt", "⚠️ Different Work"),
-        ("et-full.txt", "et-stops-early.txt", "⚠️ Different Work"),
+        (
+            "tflite-npu-ok.txt",
+            "tflite-npu-not-used.txt",
+            "⚠️ Not Checked: the two builds did different work",
+        ),
+        ("et-full.txt", "et-stops-early.txt", "⚠️ Not Checked: the two builds did different work"),
         ("xctest-scroll-smooth.txt", "xctest-scroll-janky.txt", "❌ 1 Regression"),
     ],
 )
@@ -189,7 +193,10 @@ def test_saved_outputs_show_their_work_and_other_work_is_not_praised(project):
     (result,) = project.devbench("read", "new.txt").report["results"]
     assert result["launches"][0]["work"] == {"prefill tokens": 64, "decode tokens": 2}
     ran = project.devbench("compare", "old.txt", "new.txt")
-    assert (ran.out.startswith("⚠️ Different Work"), "IMPROVED" in ran.out) == (True, False)
+    assert (
+        ran.out.startswith("⚠️ Not Checked: the two builds did different work"),
+        "Improvements" in ran.out,
+    ) == (True, False)
 
 
 def test_an_error_message_of_several_lines_is_still_that_entrys_error():

@@ -114,7 +114,7 @@ def mixed():
             notes=said("The budget ran out. A proof needs `budget: 35m`."),
         ),
         lone("failed", on=case("whisper", state=State.failed(crash))),
-        lone("broken", on=case("gpu", state=State.failed(old)), notes=said("Base fails too.")),
+        lone("broken", on=case("gpu", state=State.failed(old))),
         lone("unavailable", on=case("llama", GALAXY, state=State.unavailable(offline))),
         lone("unavailable", on=case("whisper", GALAXY, state=State.unavailable(offline))),
         row("inconclusive", 0.02, metric("latency"), iphone, low=-0.05, high=0.09, notes=noisy),

@@ -12,10 +12,10 @@ from rich.console import Console
 
 from devbench.judge import judge
 from devbench.report import print_terminal, render, render_comment
-from devbench.report.view import view
+from devbench.report.sections import Heading
 from devbench.results.model import Baseline, Failure, State
 from devbench.results.reasons import Code
-from devbench.results.verdict import Verdict
+from devbench.results.verdict import Status, Verdict
 from tests.judge import build
 from tests.report import scenes
 from tests.report.github_html import Rendered
@@ -38,8 +38,8 @@ def test_no_width_cuts_a_number_or_a_name(width):
     name = "BM_Convolution<float, 語>/" + "1024/" * 20
     judgement = judged(row("regressed", 0.052, metric(name)), row("regressed", 0.1))
     shown = printed(judgement, width=width)
-    assert "41.2 ms  43.3 ms   5.2% worse" in shown
-    assert "(4.1% to 6.4%)" in shown
+    assert "5.2% slower (4.1 to 6.4)" in shown
+    assert "41.2 → 43.3 ms" in shown
     assert name in shown
 
 
@@ -96,7 +96,7 @@ def test_json_gives_the_reason_and_cause_of_a_row_without_numbers(fields, reason
 @pytest.mark.parametrize("format", ["terminal", "markdown", "html"])
 def test_the_promise_never_stands_without_its_limit(format):
     shown = " ".join(render(judged(row("unchanged")), format).split())
-    assert "at most 1% of runs. That does not cover the luck of a build" in shown
+    assert "at most 1% of runs. That does not cover chance differences between builds" in shown
 
 
 def test_stored_numbers_make_no_promise_and_say_why_there_are_no_pairs():
@@ -108,12 +108,11 @@ def test_stored_numbers_make_no_promise_and_say_why_there_are_no_pairs():
     assert "1% of runs" not in comment
 
 
-def test_a_note_is_said_once_and_marked_on_its_rows():
-    notes = [("A.", "B.", "All."), ("A.", "B.", "C.", "All."), ("All.",)]
-    judgement = judged(*(row("suspect", 0.1, notes=said(*each)) for each in notes))
-    shown = Rendered(render_comment(judgement, PULL_REQUEST))
-    assert [cells[-1] for cells in shown.rows[1:]] == ["16 pairs ¹", "16 pairs ¹ ²", "16 pairs"]
-    assert "¹ A. B. ² C. All." in shown.text
+def test_a_note_is_said_once_with_the_metrics_that_it_is_about():
+    notes = {"x": ("A.", "B.", "All."), "y": ("A.", "B.", "C.", "All."), "z": ("All.",)}
+    rows = (row("suspect", 0.1, metric(name), notes=said(*each)) for name, each in notes.items())
+    shown = Rendered(render_comment(judged(*rows), PULL_REQUEST))
+    assert "x, y: A. B.\nx, y, z: All.\ny: C.\n" in shown.text
 
 
 @pytest.mark.parametrize(
@@ -143,7 +142,6 @@ def test_a_part_without_a_baseline_is_named_beside_those_with_one():
         comparisons=compared.comparisons + bare.comparisons,
     )
     comment = render_comment(both, PULL_REQUEST)
-    assert "(1 not compared)" in comment
     assert "Part iphone: Its artifact has expired." in comment
 
 
@@ -153,21 +151,10 @@ def test_importing_the_package_loads_no_heavy_library():
     assert not {"jinja2", "numpy", "plotly", "pydantic", "rich", "scipy"} & set(loaded)
 
 
-def test_the_manual_has_the_table_of_verdicts():
+def test_the_manual_has_every_section_verdict_and_json_key():
     manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| ([A-Z ]+) \| (yes|no) \| (yes|no) \|$", manual, re.MULTILINE)
-    word = {True: "yes", False: "no"}
-    assert rows == [(v, v.section, word[v.is_news], word[v.withholds]) for v in Verdict]
-
-
-def test_the_manual_has_every_section_and_json_key():
-    manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
-    shown = (scenes.mixed, scenes.push, scenes.local)
-    shown += (scenes.base_does_not_build, scenes.different_work)
-    headings = {section.heading for scene in shown for section in view(*scene()).sections}
-    unsettled = view(judged(row("inconclusive", 0.2, looks_slower=True)), PULL_REQUEST).sections
-    headings |= {section.heading for section in unsettled}
-    assert set(re.findall(r"^\| ([A-Z ]{5,}) \|", manual, re.MULTILINE)) == headings
+    assert [name for name in Heading if f"\n| {name} |" not in manual] == []
+    assert [name for name in (*Verdict, *Status) if f"`{name}`" not in manual] == []
     first_column = re.findall(
         r"^\| (`.*?) \|", manual.split("\n## JSON")[1].split("\n## ")[0], re.MULTILINE
     )

@@ -7,7 +7,7 @@ import pytest
 
 from devbench.report import render, render_comment, render_no_verdict, render_pending
 from devbench.results.reasons import Code
-from tests.report import scenes
+from tests.report import desk, scenes
 from tests.report.made import PULL_REQUEST
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -22,10 +22,8 @@ def assert_golden(name, text):
 @pytest.mark.parametrize(
     "scene",
     [
-        scenes.clean,
-        scenes.regression,
+        *desk.SCENES,
         scenes.mixed,
-        scenes.no_baseline,
         scenes.older_baseline_from_a_fork,
         scenes.different_work,
         scenes.base_does_not_build,
@@ -40,6 +38,7 @@ def test_comment(scene):
     [
         (scenes.push, "markdown", "push.md"),
         (scenes.mixed, "terminal", "mixed.txt"),
+        (desk.regression, "terminal", "regression.txt"),
         (scenes.local, "terminal", "local.txt"),
         (scenes.regression, "json", "regression.json"),
     ],

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,29 +62,37 @@ def test_any_number_can_be_written(base, head, unit):
 
 
 RATE = metric(unit="t/s", better="higher")
+AT_WORST = "(at worst 9.0% slower)"
 NONE = {"low": None, "high": None}
 
 
 @pytest.mark.parametrize(
     ("comparison", "shown"),
     [
-        (row("regressed", 0.052, low=0.041, high=0.063), "5.2% worse (4.1% to 6.3%)"),
-        (row("regressed", -0.053, RATE, low=-0.064, high=-0.041), "5.3% worse (4.1% to 6.4%)"),
-        (row("improved", -0.2, low=-0.25, high=-0.15), "20.0% better (15.0% to 25.0%)"),
-        (row("improved", 0.2, RATE, low=0.15, high=0.25), "20.0% better (15.0% to 25.0%)"),
-        (row("inconclusive", -0.02, RATE, low=-0.09, high=0.05), "2.0% worse (−5.0% to 9.0%)"),
-        (row("unchanged", -0.004, low=-0.02, high=0.01), "−0.4% (−2.0% to +1.0%)"),
-        (row("unchanged", -0.0001, **NONE), "0.0%"),
-        (row("improved", -0.9999, **NONE), "99.99% better"),
-        (row("regressed", 1 - 2e-12, **NONE), "100% worse"),
-        (row("regressed", 11.0, evidence=Evidence.EXACT), "1,100% worse"),
-        (row("regressed", base=0.0, head=5.0, **NONE), "5.00 ms worse"),
-        (row("regressed", -0.5, base=-10.0, head=-5.0), "5.00 ms worse"),
-        (row("unchanged", base=0.0, **NONE), "none"),
+        (row("regressed", 0.052, low=0.041, high=0.063), "5.2% slower (4.1 to 6.3)"),
+        (row("regressed", -0.053, RATE, low=-0.064, high=-0.041), "5.3% slower (4.1 to 6.4)"),
+        (row("improved", -0.2, low=-0.25, high=-0.15), "20% faster (15 to 25)"),
+        (row("improved", 0.2, RATE, low=0.15, high=0.25), "20% faster (15 to 25)"),
+        (row("suspect", 0.2, low=0.15, high=0.25), "20% slower (15 to 25, not proved)"),
+        (row("regressed", 0.2, low=-0.5, high=4.0), "20% slower"),
+        (row("regressed", 0.2, metric(unit="MB"), **NONE), "20% larger"),
+        (row("regressed", -0.2, metric(unit="dB", better="higher"), **NONE), "20% worse"),
+        (row("inconclusive", 0.2, metric(unit="", better=None), **NONE), "20% higher (not proved)"),
+        (row("inconclusive", -0.02, RATE, low=-0.09, high=0.05), f"2.0% slower {AT_WORST}"),
+        (row("unchanged", -0.004, low=-0.02, high=0.09), f"0.4% faster {AT_WORST}"),
+        (row("inconclusive", -0.171, low=-0.829, high=3.01), "too noisy to tell"),
+        (row("unchanged", -0.0001, **NONE), "no change"),
+        (row("improved", -0.9999, **NONE), "99.99% faster"),
+        (row("regressed", 1 - 2e-12, **NONE), "100% slower"),
+        (row("regressed", 11.0, evidence=Evidence.EXACT), "1,100% slower"),
+        (row("regressed", base=0.0, head=5.0, **NONE), "5.00 ms slower"),
+        (row("regressed", -0.5, base=-10.0, head=-5.0), "5.00 ms slower"),
+        (row("unchanged", base=0.0, **NONE), "no change"),
     ],
 )
 def test_a_change_says_which_way_it_went(comparison, shown):
-    assert Rendered(render_comment(judged(comparison), PULL_REQUEST)).rows[1][0] == shown
+    cell = Rendered(render_comment(judged(comparison), PULL_REQUEST)).rows[1][1]
+    assert re.fullmatch(rf"{re.escape(shown)} [−\d][^%(]* → [^%(]*", cell)
 
 
 def test_a_sparkline_keeps_noise_flat_and_shows_a_step():

@@ -56,8 +56,8 @@ def test_words_and_chips_narrow_the_rows(page):
     assert column(page, "metric")[:3] == ["load", "tg32", "tg32"]
     page.get_by_label("Filter").fill("IPHONE latency")
     assert column(page, "metric") == ["latency", "latency p99"]
-    page.get_by_role("button", name="secondary 1").click()
-    assert column(page, "metric") == ["latency p99"]
+    page.get_by_role("button", name="regressions 2", exact=True).click()
+    assert column(page, "metric") == []
 
 
 def test_search_finds_the_word_on_each_chip(page):
@@ -78,7 +78,7 @@ def test_search_finds_a_failure_that_is_folded_or_only_counted(page, words, foun
 
 
 def test_forty_failures_do_not_bury_the_table(page):
-    failures = page.locator('.said[data-section="failure"]')
+    failures = page.locator('.said[data-section="failures"]')
     assert failures.locator("li:visible").count() == 3
     assert failures.bounding_box()["height"] < page.viewport_size["height"] / 2
     failures.get_by_text("38 more").click()
@@ -121,12 +121,12 @@ def test_back_forward_and_reload_keep_the_view(page):
     page.go_forward()
     expect(search).to_have_value("m39")
     expect(page.locator(".row")).to_have_count(11)
-    page.get_by_role("button", name="unchanged 11").click()
+    page.get_by_role("button", name="all results 11").click()
     page.get_by_role("button", name="Metric").click()
     page.locator(".row button").last.press("Enter")
     page.reload()
     expect(page.locator(".open td.metric")).to_have_text("m399.")
-    expect(page.get_by_role("button", pressed=True)).to_have_text("unchanged 11")
+    expect(page.get_by_role("button", pressed=True)).to_have_text("all results 11")
     expect(search).to_have_value("m39")
     expect(page.locator("th.metric")).to_have_attribute("aria-sort", "ascending")
 
@@ -182,7 +182,7 @@ def test_focus_goes_to_the_first_new_row_and_never_under_the_header(page):
 
 
 def test_a_regression_has_the_commands_that_reproduce_it(page):
-    heading = page.locator('.heading[data-section="regression"]')
+    heading = page.locator('.heading[data-section="regressions"]')
     heading.get_by_text("To reproduce").click()
     assert "devbench run --only 'llama threads=4' --baseline baseline" in heading.inner_text()
 

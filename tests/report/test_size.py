@@ -11,6 +11,7 @@ from tests.report.made import GALAXY, PULL_REQUEST, case, judged, lone, metric, 
 from tests.report.scenes import all_named
 
 ROOM = 65_536 - 6_000
+NOTES = 1
 
 
 def left_out(shown):
@@ -19,7 +20,7 @@ def left_out(shown):
 
 
 def metrics_in(shown):
-    return [cells[1].split()[0] for cells in shown.rows if cells[1] != "Metric"]
+    return [cells[0] for cells in shown.rows if cells[1] != "Pixel 8"]
 
 
 def test_five_thousand_rows_fit_with_the_regressions_first():
@@ -34,8 +35,8 @@ def test_five_thousand_rows_fit_with_the_regressions_first():
     shown = Rendered(comment)
     assert 0.9 * ROOM < len(comment.encode()) <= ROOM
     assert metrics_in(shown)[:100] == [f"slow{n}" for n in reversed(range(100))]
-    assert len(metrics_in(shown)) + left_out(shown) == 5000
-    assert shown.links.count(PULL_REQUEST.run_url) == 2
+    assert len(metrics_in(shown)) + left_out(shown) == 100 + 5000 + NOTES
+    assert shown.links.count(PULL_REQUEST.run_url) == 3
 
 
 def test_a_flood_of_regressions_leaves_room_for_a_phones_remedy():
@@ -70,14 +71,14 @@ def test_the_longest_texts_fit_however_characters_are_counted(text):
     judgement.parts[0].reasons = said(*(f"{n} {text}" for n in range(50)))
     comment = render_comment(judgement, replace(context, inline=(text[:1900],), from_fork=True))
     assert len(comment.encode()) <= ROOM
-    assert "2 Failures, 1 Regression" in Rendered(comment).text
+    assert "1 Regression, 2 Failures" in Rendered(comment).text
     assert len(render_no_verdict(Code.JOB_ERROR(error=text * 20), context).encode()) <= ROOM
 
 
 def test_the_summary_stays_under_a_mebibyte():
     on = case("語" * 200)
-    rows = [row("unchanged", of=metric(f"{n}{'語' * 200}"), on=on) for n in range(1200)]
+    rows = [row("unchanged", of=metric(f"{n}{'語' * 200}"), on=on) for n in range(1800)]
     summary = render(judged(*rows), "markdown", PULL_REQUEST)
     shown = Rendered(summary)
     assert 0.9 * 2**20 < len(summary.encode()) < 2**20
-    assert len(metrics_in(shown)) + left_out(shown) == 1200
+    assert len(metrics_in(shown)) + left_out(shown) == 1800 + NOTES

@@ -20,6 +20,9 @@ PHONES = (GALAXY, PIXEL)
 FINE = row("unchanged")
 CANCELLED = State.unavailable(Code.CANCELLED())
 PASS = "✅ No Regression Over 10%"
+UNCHECKED = "⚠️ Not Checked:"
+NOTHING = f"{UNCHECKED} nothing could be compared"
+OTHER = metric("other")
 OUT_OF_TIME = case("b", state=State(ending="budget"))
 
 
@@ -29,7 +32,7 @@ OUT_OF_TIME = case("b", state=State(ending="budget"))
         ([FINE], PASS, False),
         ([FINE, row("inconclusive")], PASS, False),
         (
-            [FINE, FINE, FINE, row("unchanged", margin=0.2), row("inconclusive", margin=None)],
+            [FINE] * 3 + [row("unchanged", margin=0.2), row("inconclusive", of=OTHER, margin=None)],
             f"{PASS} (2 noisy metrics checked less closely)",
             False,
         ),
@@ -38,42 +41,56 @@ OUT_OF_TIME = case("b", state=State(ending="budget"))
             "❔ Undecided: 1 metric too noisy to check",
             False,
         ),
-        ([FINE, lone("incomparable")], "⚠️ Not All Compared (1 not compared)", False),
+        ([FINE, lone("incomparable")], f"{UNCHECKED} 1 result could not be compared", False),
         (
             [FINE, lone("incomparable", reason=Code.VERSION_CHANGED(base="1", head="2"))],
-            f"{PASS} (1 not compared)",
+            PASS,
             False,
         ),
-        ([row("unchanged", on=case(reasons=[Code.SAME_CHECKOUT()]))], "⚠️ Base Is Not Itself", True),
-        ([FINE, lone("unavailable", on=case("b", state=CANCELLED))], "⚠️ Cancelled", True),
+        (
+            [row("unchanged", on=case(reasons=[Code.SAME_CHECKOUT()]))],
+            f"{UNCHECKED} base may have run this change's code",
+            True,
+        ),
+        (
+            [FINE, lone("unavailable", on=case("b", state=CANCELLED))],
+            f"{UNCHECKED} the run was cancelled",
+            True,
+        ),
         ([FINE, lone("broken")], f"{PASS} (1 unrelated failure)", False),
-        ([FINE, lone("new", metric())], f"{PASS} (1 not compared)", False),
+        ([FINE, lone("new", metric())], PASS, False),
         ([FINE, row("regressed", 0.5, UNSTABLE)], PASS, False),
-        ([row("improved", -0.2)], f"{PASS} (1 improved)", True),
-        ([row("regressed", 0.1), lone("broken")], "❌ 1 Regression, 1 Unrelated Failure", True),
-        ([FINE, lone("failed"), lone("failed")], "❌ 2 Failures", True),
-        ([FINE, row("suspect", 0.1)], "⚠️ 1 Suspected Regression", True),
-        ([FINE, lone("unavailable")], "⚠️ 1 Unmeasured Case", True),
+        ([row("improved", -0.2)], PASS, True),
+        ([row("regressed", 0.1), lone("broken")], "❌ 1 Regression", True),
+        ([row("regressed", 0.1, on=case(device=on)) for on in PHONES], "❌ 1 Regression", True),
+        ([FINE, lone("failed"), lone("failed", on=case("b"))], "❌ 2 Failures", True),
+        ([FINE, row("suspect", 0.1)], "⚠️ 1 Possible Regression", True),
+        ([FINE, lone("unavailable")], f"{UNCHECKED} 1 benchmark did not run", True),
         (
             [row("inconclusive", evidence=Evidence.STORED, low=None, high=None, margin=None)],
             "❔ Undecided: one launch cannot tell a change from noise",
             False,
         ),
-        ([lone("broken")], "⚠️ Nothing Compared (1 unrelated failure)", False),
-        ([row("unchanged", of=SIZE), lone("new", metric())], "⚠️ Nothing Compared", True),
-        ([row("unchanged", of=UNSTABLE)], "⚠️ Nothing Compared", False),
-        ([], "⚠️ Nothing Compared", False),
+        ([lone("broken")], f"{UNCHECKED} every benchmark fails on base too", False),
+        ([row("unchanged", of=SIZE), lone("new", metric())], NOTHING, True),
+        ([row("unchanged", of=UNSTABLE)], NOTHING, False),
+        ([], NOTHING, False),
     ],
 )
 def test_the_title_counts_what_needs_action(rows, title, news):
     assert (headline(judged(*rows)), has_news(judged(*rows))) == (title, news)
+    assert view(judged(*rows), PULL_REQUEST).action
 
 
 @pytest.mark.parametrize(
     ("unsettled", "why", "news"),
     [
         (row("inconclusive"), "the launches vary too much to tell", False),
-        (row("inconclusive", on=OUT_OF_TIME), "time ran out to rule out 10%", False),
+        (
+            row("inconclusive", on=OUT_OF_TIME),
+            "time ran out before a slowdown of 10% was ruled out",
+            False,
+        ),
         (row("inconclusive", 0.09, looks_slower=True), "1 metric may be slower", False),
         (row("inconclusive", 0.11, looks_slower=True), "1 metric may be slower", True),
     ],
@@ -82,12 +99,16 @@ def test_an_undecided_title_says_why_and_is_news_only_past_the_margin(unsettled,
     judgement = judged(FINE, unsettled, is_clear=False)
     assert (headline(judgement), has_news(judgement)) == (f"❔ Undecided: {why}", news)
     sections = view(judgement, PULL_REQUEST).sections
-    assert [section.heading for section in sections if section.open] == ["UNSETTLED"] * news
+    opened = [section.heading for section in sections if section.open]
+    assert opened == ["Possible regressions"] * unsettled.looks_slower
 
 
 def test_a_loosened_check_is_news_even_if_all_else_is_quiet():
     judgement = judged(FINE, loosened=[Remark(case(), "decode", Code.GATE_DROPPED())])
-    assert headline(judgement).startswith("⚠️")
+    assert headline(judgement) == f"{UNCHECKED} this change loosens a check"
+    assert "add the label" in view(judgement, PULL_REQUEST).action
+    accepted = view(replace(judgement, may_loosen=True), PULL_REQUEST)
+    assert (accepted.title, len(accepted.notices)) == (PASS, 1)
     assert has_news(judgement)
 
 
@@ -95,8 +116,8 @@ def test_the_label_accepts_a_regression_but_not_a_failure():
     context = replace(PULL_REQUEST, accepted=True)
     regression = row("regressed", 0.1)
     assert headline(judged(regression), context) == "⚠️ 1 Accepted Regression"
-    assert headline(judged(regression, lone("failed")), context).startswith("❌ 1 Failure")
-    assert "`devbench-accept` marks this" in render_comment(judged(regression), context)
+    assert headline(judged(regression, lone("failed")), context).startswith("❌")
+    assert "`devbench-accept` marks that" in render_comment(judged(regression), context)
 
 
 def test_one_fault_of_a_phone_is_said_once():
@@ -105,7 +126,7 @@ def test_one_fault_of_a_phone_is_said_once():
         for n in range(30)
     ]
     comment = render_comment(judged(FINE, *rows), PULL_REQUEST)
-    assert "## ⚠️ 1 Unavailable Device\n" in comment
+    assert "## ⚠️ Not Checked: 1 device could not be used\n" in comment
     assert comment.count("Plug it in.") == 1
     assert "b0, b1, b2 and 27 more" in comment
 
@@ -114,8 +135,7 @@ def test_a_bug_of_ours_is_not_blamed_on_the_device():
     bug = Code.BUG(error="KeyError: 'abi'", place="devices/host.py:12")
     rows = [lone("unavailable", on=case(device=on, state=State.unavailable(bug))) for on in PHONES]
     shown = Rendered(render_comment(judged(FINE, *rows), PULL_REQUEST)).text
-    assert "⚠️ 1 Bug in devbench" in shown
-    assert "Device" not in headline(judged(FINE, *rows))
+    assert f"{UNCHECKED} a bug in devbench" in shown
     assert shown.count("This is a bug in devbench: KeyError: 'abi', in devices/host.py:12.") == 1
     assert "Its traceback is in logs/devbench.log. Please report it" in shown
     assert "Not finished: llama on SM-S911B, llama on Pixel 8." in shown
@@ -125,7 +145,7 @@ def test_a_bug_that_another_job_passed_on_is_still_ours():
     fault = Code.FORK_REPORTED(failure=Code.BUG(error="KeyError", place="host.py:12"))
     lost = lone("unavailable", on=case("lost", state=State.unavailable(fault)))
     offline = lone("unavailable", on=case(device=GALAXY, state=State.unavailable(OFFLINE)))
-    assert headline(judged(lost, offline)) == "⚠️ 1 Bug in devbench, 1 Unavailable Device"
+    assert headline(judged(lost, offline)) == f"{UNCHECKED} a bug in devbench"
 
 
 @pytest.mark.parametrize("verdict", Verdict)
@@ -134,30 +154,13 @@ def test_a_bug_that_another_job_passed_on_is_still_ours():
     [None, metric(), UNSTABLE, metric(headline=False), metric(better=None)],
     ids=["whole case", "gating", "unstable", "secondary", "undirected"],
 )
-def test_every_row_is_shown_and_the_title_follows_the_table_of_verdicts(verdict, of):
+def test_every_row_is_shown_and_only_one_that_counts_withholds_a_pass(verdict, of):
     subject = lone(verdict, of, case("subject"))
     judgement = judged(FINE, subject)
-    (section,) = (
-        section
-        for section in view(judgement, PULL_REQUEST).sections
-        if any(each.source is subject for each in section.rows)
-        or any("subject" in item.subject + item.text for item in section.items)
-    )
     assert "subject" in render_comment(judgement, PULL_REQUEST)
-    could_hide = verdict.withholds or verdict in (Verdict.INCONCLUSIVE, Verdict.INCOMPARABLE)
-    assert headline(judgement).startswith("✅") == (not (subject.gates and could_hide))
+    harmless = verdict in ("broken", "removed", "new", "improved", "unchanged")
+    assert headline(judgement).startswith("✅") == (harmless or not subject.gates)
     assert has_news(judgement) == (subject.gates and verdict.is_news)
-    if subject.gates:
-        assert section.heading == verdict.section
-        assert section.open == (verdict.is_news or verdict.withholds)
-
-
-def test_a_change_to_the_table_alone_reaches_the_title_and_the_sections(monkeypatch):
-    monkeypatch.setattr(Verdict.REMOVED, "section", "DROPPED")
-    monkeypatch.setattr(Verdict.REMOVED, "withholds", True)
-    comment = render_comment(judged(FINE, lone("removed", metric())), PULL_REQUEST)
-    assert "## ⚠️ 1 Dropped Result\n" in comment
-    assert "<details open><summary>⚠️ <b>DROPPED</b>: 1 metric<" in comment
 
 
 def test_without_a_baseline_it_is_not_compared_and_names_the_trigger():
@@ -166,7 +169,7 @@ def test_without_a_baseline_it_is_not_compared_and_names_the_trigger():
     https://github.com/cornerstonejs/codecs/pull/67
     """
     shown = Rendered(render_comment(*scenes.no_baseline())).text
-    assert "Not Compared" in shown
+    assert "Not Checked: no baseline" in shown
     assert "Add push on main" in shown
     assert "52.7 t/s" in shown
     assert "✅" not in shown
@@ -180,7 +183,7 @@ def test_nothing_in_common_is_never_a_pass():
     head, base = (build.result(build.metric([1, 2], name)) for name in ("encode", "decode"))
     judgement = judge(build.results(head, stored=[base]))
     comment = render_comment(judgement, PULL_REQUEST)
-    assert "Nothing Compared" in comment
+    assert NOTHING in comment
     assert "this is not a pass" in comment
     assert "✅" not in comment
     assert has_news(judgement)
@@ -194,7 +197,7 @@ def test_one_regression_among_many_improvements_is_the_headline():
     rows = [row("improved", -0.3, metric(f"m{n}")) for n in range(50)]
     judgement = judged(*rows, row("regressed", 0.04, metric("the one")))
     assert headline(judgement) == "❌ 1 Regression"
-    assert Rendered(render_comment(judgement, PULL_REQUEST)).rows[1][1].startswith("the one ")
+    assert Rendered(render_comment(judgement, PULL_REQUEST)).rows[1][0] == "the one"
 
 
 def test_a_metric_on_one_side_has_no_change():
@@ -204,11 +207,7 @@ def test_a_metric_on_one_side_has_no_change():
     """
     head, base = (build.result(build.metric([7, 7], name)) for name in ("added", "dropped"))
     comment = render_comment(judge(build.results(head, stored=[base])), PULL_REQUEST)
-    assert [[cells[0].split()[0], *cells[1:4]] for cells in Rendered(comment).rows] == [
-        ["Metric", "Verdict", "Base", "This PR"],
-        ["dropped", "removed", "7.00 ms", ""],
-        ["added", "new", "", "7.00 ms"],
-    ]
+    assert Rendered(comment).rows[1:] == [["added", "new 7.00 ms"], ["dropped", "removed 7.00 ms"]]
     assert "%" not in comment
 
 
@@ -227,4 +226,4 @@ def test_failed_cases_move_no_figure_of_the_others():
     )
     assert beside.rows == alone.rows
     assert "3 Failures" in beside.text
-    assert "UNCHANGED: 3 metrics" in beside.text
+    assert "All results: 3 metrics" in beside.text

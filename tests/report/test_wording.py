@@ -55,7 +55,10 @@ def test_braces_in_a_fact_stay_as_they_are():
 @pytest.mark.parametrize(
     ("reason", "words"),
     [
-        (Code.TOO_FEW_PAIRS(pairs=1), "1 pair cannot tell a change from noise."),
+        (
+            Code.STARTED_AFRESH(attempts=1, conclusion="suspect"),
+            "This run started afresh, and set aside 1 earlier attempt that ended `suspect`.",
+        ),
         (
             Code.NEEDS_CONFIRM(seconds=601.0),
             "To settle it, set `confirm: 11m`, which is spent only on what looks slower; or run it "
@@ -63,7 +66,8 @@ def test_braces_in_a_fact_stay_as_they_are():
         ),
         (
             Code.STORED_TOO_NOISY(findable=12.0),
-            "Numbers from different times could have found nothing short of a tenfold change.",
+            "These numbers are from different times, "
+            "so the launches are too few to rule anything out.",
         ),
         (Code.THRESHOLD_RAISED(base=0.03, head=0.0525), "Its threshold rose from 3% to 5.25%."),
         (

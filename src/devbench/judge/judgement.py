@@ -144,8 +144,6 @@ class Judgement:
                 return Status(verdict.value)
         if self.is_unchecked:
             return Status.NOT_CHECKED
-        if self.loosened and not self.may_loosen:
-            return Status.NOT_CHECKED
         rows = [row for row in self.timed if row.verdict.compared]
         unbounded = any(
             row.verdict is Verdict.INCONCLUSIVE and row.margin is None and not row.is_too_noisy
@@ -157,7 +155,9 @@ class Judgement:
     @property
     def is_unchecked(self) -> bool:
         """Whether something was not measured or not compared, whatever else was found."""
-        return bool(self.doubts) or not self.compared or any(row.is_unchecked for row in self.timed)
+        if self.doubts or (self.loosened and not self.may_loosen):
+            return True
+        return not self.compared or any(row.is_unchecked for row in self.timed)
 
     def fails(
         self, fail_on: FailOn, is_accepted: Callable[[Comparison], bool] = lambda row: False

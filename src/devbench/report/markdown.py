@@ -1,5 +1,6 @@
 """The comment and the job summary, cut to GitHub's limits."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,12 +12,14 @@ from devbench.judge import Judgement
 from devbench.report import escape
 from devbench.report.address import address
 from devbench.report.context import Context, template_environment
+from devbench.report.grid import GridRow, tables
 from devbench.report.names import commit
 from devbench.report.rows import Row
-from devbench.report.sections import Section, footnotes
+from devbench.report.sections import Heading, Section
 from devbench.report.view import View, view
 from devbench.report.wording import sentence
 from devbench.results.reasons import Reason
+from devbench.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 COMMENT_LIMIT = 65_536 - 6_000
 SUMMARY_LIMIT = 2**20 - 16_384
 _USUAL_ENTRY = 150
-_LEFT, _RIGHT = ":--", "--:"
+_MOST_COLUMNS = 4
 # Names repeat from row to row, and a report that is too long is rendered several times.
 _cell = lru_cache(maxsize=2**16)(escape.markdown_cell)
 _name_cell = lru_cache(maxsize=2**16)(escape.markdown_name_cell)
@@ -84,47 +87,52 @@ def _cut(sections: Sequence[Section], entries: int) -> Iterator[tuple[Section, i
     for section, own in zip(sections, reserved, strict=True):
         shown = min(len(section), own + entries)
         entries -= shown - own
-        cut = replace(section, rows=section.rows[:shown], items=section.items[:shown])
-        yield cut, len(section) - shown
+        listed = section.items[:shown]
+        grid = section.grid[: shown - len(listed)]
+        remarks = section.remarks[: shown - len(listed) - len(grid)]
+        yield replace(section, items=listed, grid=grid, remarks=remarks), len(section) - shown
 
 
-def _table(rows: Sequence[Row], section: Section, sides: tuple[str, str], page: str | None) -> str:
-    """Rows, then their notes. A column that no row fills is left out.
-
-    The change comes first, so that no name can push it out of view on a narrow screen.
-    """
-    marks, notes = footnotes(rows)
-    interval = _beneath(_unbroken("(95% interval)")) if any(row.interval for row in rows) else ""
-    columns = [
-        [f"Change{interval}", _RIGHT, *(_change(row, bold=bool(section.icon)) for row in rows)],
-        ["Metric", _LEFT, *(_name(row, page) for row in rows)],
-        ["Verdict", _LEFT, *(row.source.verdict.value if section.mixed else "" for row in rows)],
-        [_cell(sides[0]), _RIGHT, *(_unbroken(_cell(row.base)) for row in rows)],
-        [_cell(sides[1]), _RIGHT, *(_unbroken(_cell(row.head)) for row in rows)],
-        ["Evidence", _LEFT, *map(_evidence, rows, marks)],
-        ["History", _LEFT, *(row.sparkline and f"<sub>{row.sparkline}</sub>" for row in rows)],
-    ]
-    filled = [column for column in columns if any(column[2:]) or column[0] == "Metric"]
-    lines = [f"| {' | '.join(cells)} |" for cells in zip(*filled, strict=True)]
-    return "\n".join([*lines, "", "<br>".join(map(escape.markdown_prose, notes))]).rstrip()
-
-
-def _name(row: Row, page: str | None) -> str:
-    """The metric, linked to its place on the page, above its case."""
-    name, case = (row.metric, row.case) if row.metric else (row.case, "")
-    shown = _name_cell(name)
-    if page:
-        shown = f"[{shown}]({_url(page)}#{address(row.source)})"
-    return shown + _beneath(_name_cell(case))
+def _table(rows: Sequence[GridRow], section: Section, report: View, page: str | None) -> str:
+    """Only the rows that need action link to the page, which keeps a quiet comment small."""
+    own = set() if section.heading is Heading.ALL else {id(row) for row in section.rows}
+    written = []
+    for devices, members in tables(rows, _MOST_COLUMNS):
+        cases = {row.first.benchmark if row.first.metric else "" for row in members}
+        shared = cases.pop() if len(cases) == 1 else ""
+        lines = [[_name_cell(shared or "Metric"), *map(_cell, devices)]]
+        lines.append([":--"] * len(lines[0]))
+        for row in members:
+            linked = next((cell for cell in row.cells.values() if id(cell) in own), None)
+            link = f"{_url(page)}#{address(linked.source)}" if page and linked else ""
+            cells = (row.cells.get(device) for device in devices)
+            lines.append(
+                [
+                    _name(row.first, link, with_case=not shared),
+                    *(_result(cell, report.has_base) if cell else "" for cell in cells),
+                ]
+            )
+        written.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+    return "\n\n".join(written)
 
 
-def _change(row: Row, *, bold: bool) -> str:
-    change = _cell(row.change)
-    return (f"**{change}**" if bold and change else change) + _beneath(row.interval)
+def _name(row: Row, link: str, *, with_case: bool) -> str:
+    name = _name_cell(row.metric or row.benchmark)
+    about = [_name_cell(row.benchmark)] if with_case and row.metric else []
+    about += [] if row.source.gates else ["for information"]
+    return (f"[{name}]({link})" if link else name) + _beneath(", ".join(about))
 
 
-def _evidence(row: Row, marks: str) -> str:
-    return f"{row.evidence} {marks}".strip() + _beneath(row.heat)
+def _result(row: Row, has_base: bool) -> str:
+    """The change, in bold if it is proved and counts, above the two values."""
+    values = _unbroken(_cell(row.values))
+    if not has_base and values:
+        return values
+    is_proved = row.source.gates and row.source.verdict in (Verdict.REGRESSED, Verdict.IMPROVED)
+    said = _cell(row.summary)
+    if is_proved and row.change:
+        said = f"**{_cell(row.change)}** {row.interval}".strip()
+    return said + (values and f"<br>{values}")
 
 
 def _beneath(markdown: str) -> str:
@@ -133,7 +141,7 @@ def _beneath(markdown: str) -> str:
 
 def _unbroken(cell: str) -> str:
     """Keeps a number on one line with the start of its unit."""
-    return cell.replace(" ", "\N{NO-BREAK SPACE}", 1)
+    return re.sub(r"(?<=\d) (?!→)", "\N{NO-BREAK SPACE}", cell)
 
 
 def _url(url: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.numbers import counted, duration
-from devbench.results.model import Condition, DeviceInfo, Result
+from devbench.results.model import Condition, DeviceInfo, Result, Results
 
 NAME_LIMIT = 200
 
@@ -84,23 +84,40 @@ def heat(conditions: Sequence[Condition]) -> list[str]:
     return words
 
 
-def describe_devices(results: Iterable[Result], names: Names) -> list[str]:
+def describe_devices(parts: Iterable[Results], names: Names) -> list[str]:
     """A sentence for each device that launched something."""
-    used = defaultdict(list)
-    for result in results:
-        # The ranks of a case share its launches.
-        if not result.rank and not result.identical and (result.conditions or result.seconds):
-            used[names.device(result)].append(result)
-    return [f"{device}: {_describe(results)}." for device, results in used.items()]
+    used: dict[str, list[Result]] = defaultdict(list)
+    seconds: dict[str, float] = defaultdict(float)
+    for part in parts:
+        own = defaultdict(list)
+        for result in part.results:
+            # The ranks of a case share its launches.
+            if not result.rank and not result.identical and (result.conditions or result.seconds):
+                own[names.device(result)].append(result)
+        for device, results in own.items():
+            used[device] += results
+            seconds[device] += _wall_time(results)
+    return [f"{name}: {_describe(results, seconds[name])}." for name, results in used.items()]
 
 
-def _describe(results: list[Result]) -> str:
+def _wall_time(results: Sequence[Result]) -> float:
+    """Like phones work side by side, so each attempt lasts until its last launch ends."""
+    ends: dict[int, float] = defaultdict(float)
+    for trial in (trial for result in results for trial in result.trials):
+        for launch in trial.launches:
+            if launch.started is not None:
+                end = launch.started + (launch.seconds or 0.0)
+                ends[trial.attempt] = max(ends[trial.attempt], end)
+    return sum(ends.values()) or sum((one.seconds or 0.0) / len(one.devices) for one in results)
+
+
+def _describe(results: list[Result], seconds: float) -> str:
     device = results[0].device
     conditions = [state for result in results for state in result.conditions]
     facts = [one_line(fact, 60) for fact in (device.os, device.abi) if fact]
-    if pairs := sum(result.pairs for result in results):
-        facts.append(counted(pairs, "pair"))
-    if seconds := sum(result.seconds or 0 for result in results):
+    if launches := sum(len(result.launches) for result in results):
+        facts.append(counted(launches, "launch", "launches"))
+    if seconds > 0:
         facts.append(duration(seconds))
     if all(state.temperature is None for state in conditions):
         facts.append("temperature unknown")

@@ -86,6 +86,12 @@ def percent(fraction: float, *, signed: bool = False) -> str:
     return ("−" if fraction < 0 else "+" if signed else "") + digits
 
 
+def short_percent(fraction: float) -> str:
+    """The size of a change, with no sign and no `%`: to two digits where more would be noise."""
+    size = round(abs(fraction) * 100, 8)
+    return f"{size:.0f}" if 9.95 <= size < 99.5 else percent(abs(fraction))
+
+
 def rough_percent(fraction: float) -> str:
     """An estimate in a sentence, to two digits."""
     value = 100 * fraction

@@ -11,10 +11,10 @@ from devbench.report.history import Regression, regressions
 from devbench.report.items import Item
 from devbench.report.names import other_names
 from devbench.report.rows import Row
-from devbench.report.sections import Section
+from devbench.report.sections import OF_VERDICT, Section
 from devbench.report.view import View, view
 from devbench.report.wording import sentence
-from devbench.results.verdict import Finding, Verdict
+from devbench.results.verdict import Finding
 
 _SCRIPTS = ("flame.js", "charts.js")
 _TONES = {"❌": "worse", "⚠️": "doubt", "🚀": "better"}
@@ -101,5 +101,5 @@ def _gauge(row: Row) -> str:
 
 def _search_words(section: Section, item: Item) -> str:
     """What finds an item although it is not written there: its verdict, and all of its cases."""
-    verdicts = (verdict for verdict in Verdict if verdict.section == section.heading)
+    verdicts = (verdict for verdict, heading in OF_VERDICT.items() if heading is section.heading)
     return " ".join([*verdicts, *item.names])

@@ -1,4 +1,4 @@
-"""One comparison as a row of a table."""
+"""One comparison in words: a row of the page's table, and a cell of the comment's."""
 
 import math
 from dataclasses import dataclass
@@ -7,19 +7,26 @@ from devbench.judge import Comparison
 from devbench.report import numbers
 from devbench.report.causes import Breakdown, Causes
 from devbench.report.escape import one_line
-from devbench.report.history import Trends
 from devbench.report.names import NAME_LIMIT, Names, heat
 from devbench.report.numbers import counted
-from devbench.report.wording import sentence
-from devbench.results.verdict import Evidence, Finding
+from devbench.results.model import Metric
+from devbench.results.units import direction, parse_unit
+from devbench.results.verdict import Evidence, Finding, Verdict
 
 UNIT_LIMIT = 40
-SPARKLINE_LENGTH = 12
+_WIDEST_BOUND = 1.0
+"""That a metric is at worst more than twice as slow says nothing."""
+_TOO_NOISY = "(too noisy to tell)"
+_WITHOUT_CHANGE = {
+    Verdict.INCOMPARABLE: "not compared",
+    Verdict.UNAVAILABLE: "not measured",
+    Verdict.BROKEN: "fails on base too",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """Each cell is plain text on one line; empty where there is nothing to say."""
+    """Each field is plain text on one line; empty where there is nothing to say."""
 
     source: Comparison
     benchmark: str
@@ -28,25 +35,41 @@ class Row:
     base: str
     head: str
     change: str
+    """Such as `31% slower`."""
     interval: str
+    """Such as `(27 to 35)`; or `(at worst 3.1% slower)`, where it may have gone either way."""
     sign: int
-    """−1 where a fall is written without its sign, as a rate's is in "5.3% worse"; else 1."""
+    """−1 where a fall is written without its sign, as a rate's is in "5.3% slower"; else 1."""
     evidence: str
     heat: str
-    sparkline: str
-    notes: tuple[str, ...]
-    """What its cells leave unsaid."""
     breakdown: Breakdown | None = None
 
     @property
-    def case(self) -> str:
-        return f"{self.benchmark} on {self.device}" if self.device else self.benchmark
+    def summary(self) -> str:
+        """Its change and interval; or why it has none."""
+        verdict = self.source.verdict
+        if self.source.evidence is Evidence.IDENTICAL:
+            return "same build"
+        if self.interval == _TOO_NOISY:
+            return _TOO_NOISY.strip("()")
+        if verdict.compared and self.change:
+            return f"{self.change} {self.interval}".strip()
+        if verdict.finding is Finding.WORSE:
+            return "changed"
+        return _WITHOUT_CHANGE.get(verdict, verdict.value)
+
+    @property
+    def values(self) -> str:
+        """Such as `805 → 1,055 ns`."""
+        if not (self.base and self.head) or self.source.evidence is Evidence.IDENTICAL:
+            return self.head or self.base
+        number, _, unit = self.base.partition(" ")
+        return f"{number if unit == self.head.partition(' ')[2] else self.base} → {self.head}"
 
 
-def write_row(row: Comparison, names: Names, trends: Trends, causes: Causes) -> Row:
+def write_row(row: Comparison, names: Names, causes: Causes) -> Row:
     base, head = numbers.quantities(row.base, row.head, unit_of(row))
-    change, interval, sign = _change(row)
-    paired = row.evidence is Evidence.PAIRED
+    paired, rise = row.evidence is Evidence.PAIRED, _rise(row)
     return Row(
         source=row,
         benchmark=one_line(row.result.label, NAME_LIMIT),
@@ -54,13 +77,11 @@ def write_row(row: Comparison, names: Names, trends: Trends, causes: Causes) -> 
         metric=one_line(row.metric.name, NAME_LIMIT) if row.metric else "",
         base=base,
         head=head,
-        change=change,
-        interval=interval,
-        sign=sign,
+        change=change_of(row),
+        interval=_interval(row),
+        sign=-1 if rise and rise < 0 and row.metric and row.metric.better else 1,
         evidence=_evidence(row),
         heat=", ".join(heat(row.result.conditions[: row.pairs])) if paired else "",
-        sparkline=_sparkline(row, trends),
-        notes=tuple(dict.fromkeys(map(sentence, row.notes))),
         breakdown=causes.breakdown(row),
     )
 
@@ -80,55 +101,74 @@ def worsening(row: Comparison) -> float:
     return -rise if row.metric and row.metric.better == "higher" else rise
 
 
+def change_of(row: Comparison) -> str:
+    """In per cent; or in the metric's unit, from a base of zero or less."""
+    if (rise := _rise(row)) is not None:
+        return worded(rise, row.metric)
+    if row.base is None or row.head is None:
+        return ""
+    if row.base == row.head:
+        return "no change"
+    gap = row.head - row.base
+    return f"{numbers.quantity(abs(gap), unit_of(row))} {_way(gap, row.metric)}"
+
+
+def worded(rise: float, metric: Metric | None) -> str:
+    """The one way to write a change: its size with no sign, and a word for its way."""
+    size = numbers.short_percent(rise)
+    return "no change" if size == "0.0" else f"{size}% {_way(rise, metric)}"
+
+
+def _way(rise: float, metric: Metric | None) -> str:
+    if metric is None or metric.better is None:
+        return "higher" if rise > 0 else "lower"
+    is_worse = (rise > 0) == (metric.better == "lower")
+    above, _, below = parse_unit(metric.unit).kind.partition("/")
+    if metric.better == direction(metric.unit):
+        if above == "time" or (below == "time" and metric.better == "higher"):
+            return "slower" if is_worse else "faster"
+        if above == "size":
+            return "larger" if rise > 0 else "smaller"
+    return "worse" if is_worse else "better"
+
+
 def _rise(row: Comparison) -> float | None:
     """A per cent of a base at or below zero would mislead."""
     return row.change if row.base is None or row.base > 0 else None
 
 
-def _change(row: Comparison) -> tuple[str, str, int]:
-    """`5.3% worse` and `(4.1% to 6.4%)`; with signs in place of words where nothing moved."""
-    worded = row.metric and row.metric.better and row.verdict.finding is not Finding.SAME
-    word = (" worse" if worsening(row) > 0 else " better") if worded else ""
-    rise = _rise(row)
-    if rise is None:
-        return _absolute_change(row, word), "", 1
-    if numbers.percent(rise) == "0.0":
-        word = ""
-    sign = -1 if word and rise < 0 else 1
-    change = f"{numbers.percent(sign * rise, signed=not word)}%{word}"
-    if row.low is None or row.high is None or row.evidence is Evidence.EXACT:
-        return change, "", sign
-    low, high = (
-        numbers.percent(end, signed=not word) for end in sorted((sign * row.low, sign * row.high))
-    )
-    return change, f"({low}% to {high}%)", sign
-
-
-def _absolute_change(row: Comparison, word: str) -> str:
-    if row.base is None or row.head is None:
+def _interval(row: Comparison) -> str:
+    low, high, metric = row.low, row.high, row.metric
+    if not row.verdict.compared or row.evidence in (Evidence.EXACT, Evidence.IDENTICAL):
         return ""
-    if row.base == row.head:
-        return "none"
-    sign = "" if word else "+" if row.head > row.base else "−"
-    return sign + numbers.quantity(abs(row.head - row.base), unit_of(row)) + word
+    unproved = ["not proved"] if row.verdict in (Verdict.SUSPECT, Verdict.INCONCLUSIVE) else []
+    if low is None or high is None or _rise(row) is None:
+        return _bracketed(*unproved)
+    if low > 0 or high < 0:
+        least, most = map(numbers.short_percent, sorted((low, high), key=abs))
+        says_something = least != most and math.isfinite(high)
+        span = [f"{least} to {most}"] if says_something else []
+        return _bracketed(*span, *(unproved if row.gates else []))
+    if row.verdict.moved:
+        return _bracketed(*unproved)
+    if metric is None or metric.better is None:
+        return "(within the noise)" if low < high else ""
+    worst = high if metric.better == "lower" else low
+    if worst > _WIDEST_BOUND or 1 + worst < 1 / (1 + _WIDEST_BOUND):
+        return _TOO_NOISY
+    bound = worded(worst, metric)
+    return "" if bound == "no change" else f"(at worst {bound})"
+
+
+def _bracketed(*words: str) -> str:
+    return f"({', '.join(words)})" if words else ""
 
 
 def _evidence(row: Comparison) -> str:
     if row.evidence is Evidence.PAIRED:
-        in_pairs = row.launches <= 2 * row.pairs
-        return counted(row.pairs, "pair") if in_pairs else f"{row.launches} launches"
-    if row.evidence is Evidence.STORED:
-        return "stored"
+        return counted(max(row.launches, 2 * row.pairs), "launch", "launches")
     if row.evidence is not None:
         return row.evidence.value
     if row.metric is None or row.head is None:
         return ""
     return counted(sum(map(bool, row.metric.launches)), "launch", "launches")
-
-
-def _sparkline(row: Comparison, trends: Trends) -> str:
-    trend = trends.of(row) if row.verdict.moved else None
-    if trend is None or trend.current is None or row.metric is None:
-        return ""
-    levels = [level for level in trend.current.levels if level is not None][-SPARKLINE_LENGTH:]
-    return numbers.sparkline(levels, 2 * row.metric.policy.threshold) if len(levels) > 1 else ""

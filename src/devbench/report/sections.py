@@ -1,113 +1,250 @@
-"""Sorts a judgement into sections, gravest first. Those that need action are open.
-
-Each verdict's section comes from the table in `results.verdict`.
-"""
+"""Sorts a judgement into its eight sections, gravest first. Those that need action are open."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
-from devbench.judge import Comparison, Judgement
+from devbench.judge import Comparison, Crossing, Judgement
 from devbench.report import commands, items, title
-from devbench.report.causes import Breakdown, Causes, with_subjects
+from devbench.report.causes import Breakdown, with_subjects
 from devbench.report.context import Context
-from devbench.report.history import Trends
+from devbench.report.grid import Grid, GridRow, count_metrics
 from devbench.report.items import Item
 from devbench.report.names import Names, describe_devices
-from devbench.report.numbers import counted, rough_percent
-from devbench.report.rows import Row, worsening, write_row
-from devbench.results.verdict import Evidence, Finding, Verdict
+from devbench.report.numbers import counted
+from devbench.report.rows import Row, worsening
+from devbench.results.model import ALPHA
+from devbench.results.reasons import Code, Reason
+from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
-_SUMMARIES = {
-    "FAILURE": "crashed, hung or reported nothing",
-    "REGRESSION": "worse than {base}",
-    "SUSPECT": "looks worse than {base}, but is not proved",
-    "UNAVAILABLE": "not measured, through no fault of this change",
-    "IMPROVED": "better than {base}",
-    "BROKEN TRUNK": "fails on {base} too, so it is unrelated",
-    "NOT COMPARED": "{results} with no match on the other side",
-    "UNSETTLED": "may be worse than {base}, on too little evidence to say",
-    "INCONCLUSIVE": "{metrics} neither cleared nor found worse",
-    "UNSTABLE": "{metrics} that the config says never to gate on",
-    "NO DIRECTION": "{metrics} for which it is not known which way is better",
-    "SECONDARY": "{metrics} beside the main results, for information",
-}
-"""What follows each heading. Any other is followed by its count of metrics."""
+PROMISE = (
+    f"The two builds ran in random order, so noise gives a false regression on at most {ALPHA:.0%} "
+    "of runs. That does not cover chance differences between builds, such as code layout."
+)
+_DRIFT = (
+    "Base and head were measured at different times, so each range allows for a device's drift "
+    "as well as for the scatter of the launches."
+)
 _MOST_BREAKDOWNS = 4
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SAID_ELSEWHERE = {
+    Code.TOO_NOISY,
+    Code.LOOKS_BETTER,
+    Code.LOOKS_WORSE,
+    Code.REMOVED,
+    Code.OUT_OF_TIME,
+    Code.OLDER_BASELINE,
+}
+"""Notes that a cell, the line under the title or another section says. The page has them all."""
+_ONLY_IF_UNDECIDED = {
+    Code.TOO_FEW_PAIRS,
+    Code.TOO_NOISY_TO_CHECK,
+    Code.NEEDS_LAUNCHES,
+    Code.NEEDS_STEADYING,
+    Code.NEEDS_BASE_BUILD,
+    Code.STORED_TOO_NOISY,
+}
+"""Notes on a metric that did not move, which matter only if it is why there is no answer."""
+
+
+class Heading(StrEnum):
+    FAILURES = "Failures"
+    REGRESSIONS = "Regressions"
+    POSSIBLE = "Possible regressions"
+    NOT_CHECKED = "Not checked"
+    IMPROVEMENTS = "Improvements"
+    UNRELATED = "Unrelated"
+    ALL = "All results"
+    NOTES = "Notes"
+
+
+OF_VERDICT = {
+    Verdict.FAILED: Heading.FAILURES,
+    Verdict.REGRESSED: Heading.REGRESSIONS,
+    Verdict.SUSPECT: Heading.POSSIBLE,
+    Verdict.UNAVAILABLE: Heading.NOT_CHECKED,
+    Verdict.IMPROVED: Heading.IMPROVEMENTS,
+    Verdict.BROKEN: Heading.UNRELATED,
+}
 
 
 @dataclass(frozen=True)
 class Section:
-    """Rows or items, worst first. Its heading and summary hold no text from a benchmark."""
+    """Its entries are worst first. Its heading and summary hold no text from a benchmark."""
 
-    heading: str
-    summary: str
-    rows: Sequence[Row] = ()
-    items: Sequence[Item] = ()
+    heading: Heading
+    summary: str = ""
     icon: str = ""
-    open: bool = False
-    mixed: bool = False
-    """Its rows have several verdicts, so each shows its own."""
-    advice: str = ""
+    open: bool = True
+    rows: Sequence[Row] = ()
+    """Its own comparisons. Each stands in one section, or in an item."""
+    grid: Sequence[GridRow] = ()
+    """Their metrics, on all models."""
+    remarks: Sequence[Item] = ()
+    """The notes on its rows, each said once."""
+    items: Sequence[Item] = ()
+    breakdowns: Sequence[tuple[str, Breakdown]] = ()
+    """Where the time of its first metrics went, each under the name of what it explains."""
     commands: str = ""
     """Shell commands that reproduce it."""
     bisect: str = ""
     """The shell command that finds the commit behind it."""
 
-    @property
-    def breakdowns(self) -> list[tuple[str, Breakdown]]:
-        """Where the time of its first rows went, each under the name of what it explains."""
-        named = (
-            (f"{row.metric} of {row.case}" if len(self.rows) > 1 else "", row.breakdown)
-            for row in self.rows
-        )
-        return with_subjects(named)[:_MOST_BREAKDOWNS]
-
     def __len__(self) -> int:
-        return len(self.rows) + len(self.items)
+        return len(self.grid) + len(self.items) + len(self.remarks)
 
 
-def footnotes(rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """The marks of each row, and the notes, each said once. A note on every row needs no mark."""
-    bearers: dict[str, list[int]] = defaultdict(list)
-    for place, row in enumerate(rows):
-        for note in row.notes:
-            bearers[note].append(place)
-    together: dict[tuple[int, ...], list[str]] = defaultdict(list)
-    for note, places in bearers.items():
-        together[tuple(places)].append(note)
-    shared = together.pop(tuple(range(len(rows))), None)
-    marks, notes = [""] * len(rows), []
-    for number, (marked, sentences) in enumerate(together.items(), start=1):
-        mark = str(number).translate(_SUPERSCRIPTS)
-        notes.append(" ".join([mark, *sentences]))
-        for place in marked:
-            marks[place] = f"{marks[place]} {mark}".lstrip()
-    return marks, [*notes, " ".join(shared)] if shared else notes
+class Sections:
+    def __init__(
+        self, judgement: Judgement, context: Context, names: Names, rows: Sequence[Row], grid: Grid
+    ) -> None:
+        self._judgement, self._context, self._names, self._grid = judgement, context, names, grid
+        self._results = [result for part in judgement.parts for result in part.results]
+        self._rows: dict[Heading, list[Row]] = defaultdict(list)
+        for row in sorted(rows, key=lambda row: _gravity(row.source)):
+            self._rows[self._heading(row.source)].append(row)
 
+    def __iter__(self) -> Iterator[Section]:
+        sections = (
+            self._failures(),
+            self._regressions(),
+            self._possible(),
+            self._not_checked(),
+            self._table(Heading.IMPROVEMENTS, "🚀"),
+            self._unrelated(),
+            self._all(),
+            self._notes(),
+        )
+        return (section for section in sections if len(section) or section.rows)
 
-def sections(
-    judgement: Judgement, context: Context, names: Names, trends: Trends, base: str
-) -> list[Section]:
-    """`base` is what head was held against, such as "the merge base"."""
-    writer = _Writer(judgement, context, names, trends, base)
-    return [section for section in writer.sections() if len(section)]
+    def _heading(self, row: Comparison) -> Heading:
+        if row.verdict.finding is Finding.NO_NUMBERS and (row.gates or not row.metric):
+            return OF_VERDICT[row.verdict]
+        if not row.gates or (self._judgement.varied and row.verdict.compared):
+            return Heading.ALL
+        if row.verdict is Verdict.INCONCLUSIVE and (row.looks_slower or row.is_in_question):
+            return Heading.POSSIBLE
+        return OF_VERDICT.get(row.verdict, Heading.ALL)
 
+    def _own(self, heading: Heading) -> list[Comparison]:
+        return [row.source for row in self._rows[heading]]
 
-def _heading(row: Comparison) -> str:
-    metric = row.metric
-    if row.is_worrying:
-        return "UNSETTLED"
-    if row.gates or metric is None:
-        return row.verdict.section
-    if metric.policy.gate is False:
-        return "UNSTABLE"
-    if row.verdict.finding is Finding.NO_NUMBERS:
-        return row.verdict.section
-    if metric.better is None and (metric.headline or metric.policy.gate):
-        return "NO DIRECTION"
-    return "SECONDARY"
+    def _failures(self) -> Section:
+        failed = self._own(Heading.FAILURES)
+        return Section(
+            Heading.FAILURES,
+            icon="❌",
+            items=items.failures(failed, self._names),
+            commands=commands.reproduce(failed, self._context) if failed else "",
+        )
+
+    def _regressions(self) -> Section:
+        section = self._table(Heading.REGRESSIONS, "⚠️" if self._context.accepted else "❌")
+        return self._with_commands(section)
+
+    def _possible(self) -> Section:
+        is_suspect = self._judgement.count([Verdict.SUSPECT])
+        section = self._table(Heading.POSSIBLE, "⚠️" if is_suspect else "❔")
+        # A metric that regressed on another model stands above, with this cell.
+        above = set(map(id, self._grid.holding(self._own(Heading.REGRESSIONS))))
+        section = replace(section, grid=[row for row in section.grid if id(row) not in above])
+        if self._context.occasion == "push":
+            section = replace(section, items=items.remarks(self._judgement.creep, self._names))
+        return self._with_commands(section) if is_suspect and not above else section
+
+    def _not_checked(self) -> Section:
+        judgement, names = self._judgement, self._names
+        unmatched = [
+            row for row in judgement.timed if row.is_unchecked and row.verdict not in OF_VERDICT
+        ]
+        found = [
+            *items.unavailable(self._own(Heading.NOT_CHECKED), names),
+            *items.missing_baselines(judgement, self._context),
+            *items.doubts(judgement.parts, names),
+            *items.unmatched(unmatched, names),
+        ]
+        loosened = [] if judgement.may_loosen else items.loosened(judgement, self._context, names)
+        if judgement.status is Status.NOT_CHECKED and not (found or judgement.compared):
+            found = [items.nothing_compared(judgement)]
+        found += loosened
+        return Section(Heading.NOT_CHECKED, icon="⚠️", items=found)
+
+    def _unrelated(self) -> Section:
+        judgement, names = self._judgement, self._names
+        broken = self._own(Heading.UNRELATED)
+        flaky = items.flaky(self._results, names)
+        past = [row for row in judgement.comparisons if row.crossing is Crossing.MAIN_TOO]
+        creep = judgement.creep if self._context.occasion != "push" else ()
+        counts = (
+            (count_metrics(broken), "failure", "that base has too"),
+            (len(flaky), "flaky benchmark", ""),
+            (count_metrics(past), "limit", "that base is past too"),
+            (len({(one.result.key, one.metric) for one in creep}), "metric", "worsening on base"),
+        )
+        return Section(
+            Heading.UNRELATED,
+            ", ".join(f"{counted(n, noun)} {rest}".strip() for n, noun, rest in counts if n),
+            open=bool(broken) and not judgement.compared,
+            items=[
+                *items.failures(broken, names),
+                *flaky,
+                *items.notes_on(past, self._grid, _is_past_limit_too),
+                *items.remarks(creep, names),
+            ],
+        )
+
+    def _all(self) -> Section:
+        judgement, rows = self._judgement, self._rows[Heading.ALL]
+        if not rows:
+            return Section(Heading.ALL)
+        own = set(map(id, rows))
+        grid = [
+            row
+            for row in self._grid.rows
+            if any(cell.metric or id(cell) in own for cell in row.cells.values())
+        ]
+        is_answer = judgement.varied or not judgement.compared or title.tells_nothing(judgement)
+        idle = set() if judgement.status is Status.UNDECIDED else _ONLY_IF_UNDECIDED
+        noted = [row.source for row in rows if not (row.source.gates and row.source.is_unchecked)]
+        return Section(
+            Heading.ALL,
+            counted(len(grid), "metric"),
+            open=bool(is_answer),
+            rows=rows,
+            grid=grid,
+            remarks=items.notes_on(
+                noted, self._grid, lambda note: _is_unsaid(note) and note.code not in idle
+            ),
+        )
+
+    def _notes(self) -> Section:
+        judgement, names = self._judgement, self._names
+        said = [*describe_devices(judgement.parts, names), _method(judgement)]
+        notes = [*map(Item, filter(None, said)), *items.notes(judgement.parts, names)]
+        return Section(Heading.NOTES, "how this was measured", open=False, items=notes)
+
+    def _table(self, heading: Heading, icon: str) -> Section:
+        rows, own = self._rows[heading], self._own(heading)
+        grid = self._grid.holding(own)
+        causes = ((row.name if len(grid) > 1 else "", _cause(row)) for row in grid)
+        return Section(
+            heading,
+            icon=icon,
+            rows=rows,
+            grid=grid,
+            remarks=items.notes_on(own, self._grid, _is_unsaid),
+            breakdowns=with_subjects(causes)[:_MOST_BREAKDOWNS],
+        )
+
+    def _with_commands(self, section: Section) -> Section:
+        own, parts = self._own(section.heading), self._judgement.parts
+        if not own:
+            return section
+        return replace(
+            section,
+            commands=commands.reproduce(own, self._context, parts),
+            bisect=commands.bisect(own, self._context, parts),
+        )
 
 
 def _gravity(row: Comparison) -> tuple[int, float]:
@@ -118,124 +255,23 @@ def _gravity(row: Comparison) -> tuple[int, float]:
     return row.verdict.order, worsening(row) * (1 if finding is Finding.BETTER else -1)
 
 
-class _Writer:
-    def __init__(
-        self, judgement: Judgement, context: Context, names: Names, trends: Trends, base: str
-    ) -> None:
-        self.judgement, self.context, self.base = judgement, context, base
-        self.names, self.trends, self.causes = names, trends, Causes(judgement)
-        self.blind = not judgement.compared
-        """A folded section opens if it may explain why there is no verdict."""
-        self.groups: dict[str, list[Comparison]] = defaultdict(list)
-        for row in sorted(judgement.comparisons, key=_gravity):
-            self.groups[_heading(row)].append(row)
-
-    def sections(self) -> Iterator[Section]:
-        judgement, names = self.judgement, self.names
-        results = [result for part in judgement.parts for result in part.results]
-        alarms, news, asides, quiet = self._of_verdicts()
-        yield from alarms
-        work = items.different_work(results, names)
-        summary = "the two sides did not do the same work, so a speed-up does not count"
-        yield Section("DIFFERENT WORK", summary, items=work, icon="⚠️", open=True)
-        builds = items.failed_builds(judgement.parts)
-        summary = "the commit to compare with does not build"
-        yield Section("NO BASE BUILD", summary, items=builds, icon="⚠️", open=True)
-        loosened = items.remarks(judgement.loosened, names)
-        summary = "this change lets more slowdowns pass"
-        yield Section("LOOSENED", summary, items=loosened, icon="⚠️", open=True)
-        creep = items.remarks(judgement.creep, names)
-        branch = "this branch" if self.context.occasion == "push" else "the target branch"
-        summary = f"small steps on {branch} add up past the threshold"
-        if self.context.occasion != "push":
-            summary += "; this change is not to blame"
-        yield Section("CREEP", summary, items=creep, icon="🐌", open=True)
-        yield replace(self._table("UNSETTLED"), icon="❔", open=True)
-        yield from news
-        yield from asides
-        yield Section("FLAKY", "failed, then passed on a retry", items=items.flaky(results, names))
-        yield replace(self._table("UNSTABLE"), open=self.blind, mixed=True)
-        advice = "For a verdict, set `better: lower` or `better: higher` under `metrics:`."
-        yield replace(self._table("NO DIRECTION"), open=self.blind, advice=advice)
-        yield from quiet
-        yield replace(self._table("SECONDARY"), mixed=title.has_base(judgement))
-        notes = [*map(Item, describe_devices(results, names)), *items.notes(judgement.parts, names)]
-        yield Section("NOTES", "how this was measured", items=notes)
-
-    def _of_verdicts(self) -> list[list[Section]]:
-        """Every section of the verdicts' table, in four tiers: alarms, news, asides and quiet."""
-        sharing = defaultdict(list)
-        for verdict in Verdict:
-            sharing[verdict.section].append(verdict)
-        tiers: list[list[Section]] = [[], [], [], []]
-        for gravest, *others in sharing.values():
-            tier = [gravest.withholds, gravest.is_news, not gravest.cleared, True].index(True)
-            tiers[tier].append(self._of_verdict(gravest, mixed=bool(others)))
-        return tiers
-
-    def _of_verdict(self, verdict: Verdict, *, mixed: bool) -> Section:
-        heading, rows = verdict.section, self.groups[verdict.section]
-        if verdict.finding is Finding.NO_NUMBERS:
-            describe = items.unavailable if verdict is Verdict.UNAVAILABLE else items.failures
-            section = Section(heading, self._summary(heading), items=describe(rows, self.names))
-        else:
-            section = self._table(heading)
-        section = replace(
-            section,
-            icon=title.icon(verdict, self.context),
-            open=verdict.withholds or verdict.is_news or (self.blind and not verdict.compared),
-            mixed=mixed,
-        )
-        if self.judgement.varied and verdict in title.ANSWERS:
-            heading, summary = title.ANSWERS[verdict].upper(), counted(len(rows), "metric")
-            return replace(section, heading=heading, summary=summary, icon="", open=True)
-        return self._with_particulars(section, verdict, rows)
-
-    def _with_particulars(
-        self, section: Section, verdict: Verdict, rows: list[Comparison]
-    ) -> Section:
-        judgement, context = self.judgement, self.context
-        match verdict:
-            case Verdict.FAILED:
-                return replace(section, commands=commands.reproduce(rows, context))
-            case Verdict.REGRESSED:
-                paired = all(row.evidence is Evidence.PAIRED for row in rows)
-                summary = section.summary + (" on the same device" if paired else "")
-                return self._with_commands(replace(section, summary=summary), rows)
-            case Verdict.SUSPECT if not self.groups[Verdict.REGRESSED.section]:
-                return self._with_commands(section, rows)
-            case Verdict.INCONCLUSIVE:
-                return replace(section, open=title.tells_nothing(judgement))
-            case Verdict.UNCHANGED:
-                return replace(section, summary=f"{section.summary}, {_margin(rows)}")
-            case _ if verdict.finding is Finding.NO_MATCH and not title.has_base(judgement):
-                return Section("MEASURED", counted(len(rows), "metric"), section.rows, open=True)
-        return section
-
-    def _with_commands(self, section: Section, rows: list[Comparison]) -> Section:
-        return replace(
-            section,
-            commands=commands.reproduce(rows, self.context, self.judgement.parts),
-            bisect=commands.bisect(rows, self.context, self.judgement.parts),
-        )
-
-    def _table(self, heading: str) -> Section:
-        rows = [
-            write_row(row, self.names, self.trends, self.causes) for row in self.groups[heading]
-        ]
-        return Section(heading, self._summary(heading), rows)
-
-    def _summary(self, heading: str) -> str:
-        count = len(self.groups[heading])
-        return _SUMMARIES.get(heading, "{metrics}").format(
-            base=self.base, metrics=counted(count, "metric"), results=counted(count, "result")
-        )
+def _is_unsaid(note: Reason) -> bool:
+    return note.code not in _SAID_ELSEWHERE and not _is_past_limit_too(note)
 
 
-def _margin(rows: Iterable[Comparison]) -> str:
-    margin = max((row.margin or 0.0 for row in rows), default=0.0)
-    return (
-        f"to within {rough_percent(margin)}"
-        if margin
-        else "not launched as the payload is identical"
-    )
+def _is_past_limit_too(note: Reason) -> bool:
+    return note.code is Code.PAST_LIMIT and bool(note.facts["main_too"])
+
+
+def _cause(row: GridRow) -> Breakdown | None:
+    """One for all models: one that names something outranks one that could not tell."""
+    found: Iterable[Breakdown] = filter(None, (cell.breakdown for cell in row.cells.values()))
+    return max(found, key=lambda breakdown: bool(breakdown.lines), default=None)
+
+
+def _method(judgement: Judgement) -> str:
+    rows = judgement.comparisons
+    ranges = "Ranges in brackets are 95% intervals."
+    if any(row.evidence is Evidence.PAIRED for row in rows):
+        return ranges if judgement.varied else f"{ranges} {PROMISE}"
+    return f"{ranges} {_DRIFT}" if any(row.low is not None for row in rows) else ""

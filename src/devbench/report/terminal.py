@@ -1,23 +1,28 @@
 """The report for a terminal. Names and sentences wrap; a number is never cut or split."""
 
 import textwrap
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from devbench.judge import Judgement
 from devbench.report.context import Context
 from devbench.report.escape import one_line, plain
+from devbench.report.grid import GridRow, tables
 from devbench.report.items import Item
-from devbench.report.numbers import WIDTH, aligned
-from devbench.report.sections import Section, footnotes
+from devbench.report.numbers import WIDTH, aligned, counted
+from devbench.report.rows import Row
+from devbench.report.sections import Heading, Section
 from devbench.report.view import View, view
+from devbench.results.reasons import Code
+from devbench.results.verdict import Status, Verdict
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 _SCREENFUL = 24
-_COLOURS = {"❌": "red", "⚠️": "yellow", "🐌": "yellow", "✅": "green", "🚀": "green"}
+_NAME_ROOM, _COLUMN = 12, 34
+_COLOURS = {"❌": "red", "⚠️": "yellow", "✅": "green", "🚀": "green"}
 
 _Line = tuple[str, str]
 """Its text, and its style for rich."""
@@ -36,7 +41,7 @@ def show(judgement: Judgement, console: "Console", context: Context) -> None:
 def _lines(report: View, width: int) -> list[_Line]:
     colour = _COLOURS.get(report.title.split()[0], "")
     title = _wrapped(report.title, width, style=f"bold {colour}")
-    lines = [*title, *_wrapped(report.outcome, width)]
+    lines = [*title, *_wrapped(report.action, width), *_wrapped(report.details, width)]
     if report.head and report.base:
         commits = f"Commit {report.head.name} against {report.base_role} {report.base.name}"
         lines += _wrapped(commits, width, style="dim")
@@ -44,21 +49,21 @@ def _lines(report: View, width: int) -> list[_Line]:
     for notice in report.notices:
         lines += _wrapped(notice, width)
     for section in report.sections:
-        lines += [("", ""), *_section(section, report.columns, width)]
-    if report.footer:
-        lines += [("", ""), *_wrapped(report.footer, width, style="dim")]
+        lines += [("", ""), *_section(section, report, width)]
     if len(lines) > _SCREENFUL:
         lines += [("", ""), *title]
     return lines
 
 
-def _section(section: Section, sides: tuple[str, str], width: int) -> Iterator[_Line]:
+def _section(section: Section, report: View, width: int) -> Iterator[_Line]:
     colour = _COLOURS.get(section.icon, "")
-    yield from _wrapped(f"{section.heading}: {section.summary}", width, style=f"bold {colour}")
-    for item in section.items:
+    heading, rows = ": ".join(filter(None, (section.heading, section.summary))), section.grid
+    if section.heading is Heading.ALL and not section.open:
+        heading, rows = _what_moved(section, report)
+    yield from _wrapped(heading, width, style=f"bold {colour}")
+    yield from _table(rows, report, width, colour)
+    for item in (*section.items, *section.remarks):
         yield from _item(item, width)
-    if section.rows:
-        yield from _table(section, sides, width, colour)
     for subject, breakdown in section.breakdowns:
         if breakdown.lines:
             heading = f"What grew{subject and ' in '}{subject} ({breakdown.measure}):"
@@ -68,7 +73,6 @@ def _section(section: Section, sides: tuple[str, str], width: int) -> Iterator[_
         said = " ".join(breakdown.notes)
         named = f"{subject}: {said}" if said and subject and not breakdown.lines else said
         yield from _wrapped(named, width, indent=2, style="dim")
-    yield from _wrapped(section.advice, width, indent=2)
     yield from _script("To find the commit:", section.bisect)
     yield from _script("To reproduce:", section.commands)
 
@@ -86,36 +90,53 @@ def _item(item: Item, width: int) -> Iterator[_Line]:
         yield from ((f"    │ {line}".rstrip(), "dim") for line in item.log.split("\n"))
 
 
-def _table(section: Section, sides: tuple[str, str], width: int, colour: str) -> Iterator[_Line]:
-    """Rows stand under the name of their case, which leaves the width to the numbers."""
-    cases: dict[str, list[int]] = {}
-    for index, row in enumerate(section.rows):
-        cases.setdefault(row.case, []).append(index)
-    rows = [section.rows[index] for indices in cases.values() for index in indices]
-    marks, notes = footnotes(rows)
-    evidence = [row.evidence for row in rows]
-    shared = evidence[0] if len(set(evidence)) == 1 else ""
-    base, head = ("base", "head") if sides[0] == "Base" else sides
-    header, *lines = aligned(
-        [row.metric for row in rows],
-        {
-            base: [row.base for row in rows],
-            head: [row.head for row in rows],
-            "change": [row.change for row in rows],
-            "95% interval": [row.interval for row in rows],
-            "verdict": [row.source.verdict.value for row in rows] if section.mixed else [],
-            "evidence": [] if shared else evidence,
-            "": marks,
-        },
-        width,
-    )
-    yield header, "dim"
-    remaining = iter(lines)
-    for case, indices in cases.items():
-        yield from _wrapped(f"{case}, {shared}" if shared else case, width, indent=2, style="bold")
-        yield from ((next(remaining), colour) for _ in indices)
-    for note in notes:
-        yield from _wrapped(note, width, indent=2, style="dim")
+def _what_moved(section: Section, report: View) -> tuple[str, list[GridRow]]:
+    """A terminal has no fold. One line stands for the metrics that did not move."""
+    own = set(map(id, section.rows))
+    rows = [row for row in section.grid if all(id(cell) in own for cell in row.cells.values())]
+    shown = [row for row in rows if any(_is_news(cell, report) for cell in row.cells.values())]
+    still = len(rows) - len(shown)
+    noun = "metric" if still == len(section.grid) else "other metric"
+    said = f"no change found in {counted(still, noun)}" if still else ""
+    return ": ".join(filter(None, (section.heading if rows else "", said))), shown
+
+
+def _is_news(cell: Row, report: View) -> bool:
+    row = cell.source
+    if row.verdict is not Verdict.INCONCLUSIVE:
+        return row.verdict is not Verdict.UNCHANGED
+    moved = row.reason is not None and row.reason.code is Code.NO_DIRECTION
+    return moved or (row.gates and report.status is Status.UNDECIDED)
+
+
+def _table(rows: Sequence[GridRow], report: View, width: int, colour: str) -> Iterator[_Line]:
+    """Rows stand under the name of their case, and each has its values under its change."""
+    for devices, members in tables(rows, max(1, (width - _NAME_ROOM) // _COLUMN)):
+        cases: dict[str, list[GridRow]] = {}
+        for row in members:
+            cases.setdefault(row.first.benchmark, []).append(row)
+        names, columns = [], {device or " ": list[str]() for device in devices}
+        for row in (row for own in cases.values() for row in own):
+            names += [
+                row.first.metric + ("" if row.first.source.gates else " (for information)"),
+                "",
+            ]
+            for device, column in zip(devices, columns.values(), strict=True):
+                column += _cell(row.cells.get(device), report)
+        header, *lines = aligned(names, columns, width)
+        yield header, "dim"
+        remaining = iter(lines)
+        for case, own in cases.items():
+            yield from _wrapped(case, width, indent=2, style="bold")
+            yield from ((line, colour) for line in islice(remaining, 2 * len(own)) if line)
+
+
+def _cell(row: Row | None, report: View) -> tuple[str, str]:
+    if row is None:
+        return "", ""
+    if not report.has_base and row.values:
+        return row.values, ""
+    return row.summary, row.values
 
 
 def _wrapped(text: str, width: int, *, indent: int = 0, style: str = "") -> list[_Line]:

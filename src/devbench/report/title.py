@@ -1,27 +1,20 @@
-"""The title, which says in one line whether to act; and whether a run is news."""
+"""The title, which says in one line whether to act; and whether a run is news.
+
+A title holds no text that a benchmark printed.
+"""
 
 from collections import Counter
 
 from devbench.judge import Judgement
 from devbench.report.context import Context
 from devbench.report.escape import one_line
+from devbench.report.grid import count_metrics
 from devbench.report.numbers import counted, setting
 from devbench.report.wording import is_bug
 from devbench.results.reasons import Code, Effect, Reason
 from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
-_NOUNS = {"FAILURE": "Failure", "REGRESSION": "Regression", "SUSPECT": "Suspected Regression"}
-"""What the rows of a section are counted as. Those of any other go by its heading."""
-_DOUBTS = {
-    Code.OLDER_BASELINE: "Gate Not Armed",
-    Code.BASE_NOT_BUILT: "Gate Not Armed",
-    Code.WORK_DIFFERS: "Different Work",
-    Code.TAIL_MOVED: "Slower Tail",
-    Code.TOO_FEW_SAMPLES: "Too Few Samples",
-    Code.HEAD_HANGS: "Hangs Now and Then",
-    Code.NEVER_COUNTED: "Counter Not Read",
-}
-ANSWERS = {
+_ANSWERS = {
     Verdict.REGRESSED: "worse",
     Verdict.SUSPECT: "likely worse",
     Verdict.IMPROVED: "better",
@@ -30,38 +23,42 @@ ANSWERS = {
 }
 """What each verdict is called where two settings are compared."""
 _NOT_THE_DEVICES = (Code.NO_TURN_AFTER_HANG, Code.FILE_CHANGED)
+_SHARED_CODE = "base may have run this change's code"
+_DOUBTS = {
+    Code.OLDER_BASELINE: "only an older commit had a baseline",
+    Code.BASE_NOT_BUILT: "base does not build",
+    Code.BASE_BUILT_AS_HEAD: "base was built with this change's command",
+    Code.SAME_PAYLOAD: _SHARED_CODE,
+    Code.SAME_CHECKOUT: _SHARED_CODE,
+    Code.BASE_GIVEN_HEADS_FILE: _SHARED_CODE,
+    Code.BASE_RAN_HEADS_SCRIPT: _SHARED_CODE,
+    Code.BASE_LOADS_HEADS_LIBRARY: _SHARED_CODE,
+    Code.FILE_SHARED_BY_SIDES: "the two builds may have shared a cache",
+    Code.WORK_DIFFERS: "the two builds did different work",
+    Code.TAIL_MOVED: "the slowest samples look slower",
+    Code.TOO_FEW_SAMPLES: "a metric has too few samples",
+    Code.HEAD_HANGS: "a benchmark hangs now and then",
+    Code.NEVER_COUNTED: "a counter could not be read",
+}
 
 
 def headline(judgement: Judgement, context: Context) -> str:
     if judgement.varied and judgement.compared:
         return _answer(judgement)
-    verdicts = Counter(row.verdict for row in judgement.comparisons if row.gates)
-    alarms = [verdict for verdict in Verdict if verdict.withholds and verdicts[verdict]]
-    aside = Counter(verdict.finding for verdict in verdicts.elements() if not verdict.withholds)
-    if not alarms:
-        asides = "; ".join(filter(None, [_less_closely(judgement), _asides(judgement, aside)]))
-        return _calm_title(judgement) + (f" ({asides})" if asides else "")
-    counts = [
-        count
-        for verdict in alarms
-        for count in (
-            _unavailable(judgement)
-            if verdict is Verdict.UNAVAILABLE
-            else _counts((verdicts[verdict], _noun(verdict, context)))
-        )
-    ]
-    counts += _counts((aside[Finding.NO_NUMBERS], "Unrelated Failure"))
-    mark = "❌" if any(icon(verdict, context) == "❌" for verdict in alarms) else "⚠️"
-    return f"{mark} {', '.join(counts)}"
-
-
-def icon(verdict: Verdict, context: Context) -> str:
-    """The mark of a verdict's section. Only what is proved against the change is ❌."""
-    if verdict is Verdict.FAILED or (verdict is Verdict.REGRESSED and not context.accepted):
-        return "❌"
-    if verdict.withholds:
-        return "⚠️"
-    return "🚀" if verdict.finding is Finding.BETTER else ""
+    match judgement.status:
+        case Status.FAILED | Status.REGRESSED:
+            failures = _count(judgement, Verdict.FAILED)
+            noun = "Accepted Regression" if context.accepted else "Regression"
+            counts = _counts((_count(judgement, Verdict.REGRESSED), noun), (failures, "Failure"))
+            return f"{'⚠️' if context.accepted and not failures else '❌'} {counts}"
+        case Status.SUSPECT:
+            return f"⚠️ {counted(_count(judgement, Verdict.SUSPECT), 'Possible Regression')}"
+        case Status.NOT_CHECKED:
+            return f"⚠️ Not Checked: {_why_unchecked(judgement)}"
+        case Status.UNDECIDED:
+            return f"❔ Undecided: {_why_undecided(judgement)}"
+        case Status.PASSED:
+            return _pass(judgement)
 
 
 def has_news(judgement: Judgement) -> bool:
@@ -108,89 +105,77 @@ def sides(judgement: Judgement) -> tuple[str, str] | None:
 
 def _answer(judgement: Judgement) -> str:
     base, head = sides(judgement) or ("", "")
-    found = Counter(ANSWERS.get(row.verdict, "not measured") for row in judgement.timed)
+    found = Counter(_ANSWERS.get(row.verdict, "not measured") for row in judgement.timed)
     return f"{head} against {base}: " + ", ".join(f"{n:,} {word}" for word, n in found.items())
 
 
-def _calm_title(judgement: Judgement) -> str:
-    if judgement.status is Status.PASSED:
-        margin = judgement.margin
-        return f"✅ No Regression Over {setting(margin)}" if margin else "✅ No Regression"
-    if judgement.status is Status.UNDECIDED:
-        return f"❔ Undecided: {_why_undecided(judgement)}"
-    if not (judgement.compared or has_base(judgement)):
-        return "ℹ️ Not Compared: No Baseline"
+def _pass(judgement: Judgement) -> str:
+    over = f" Over {setting(judgement.margin)}" if judgement.margin else ""
+    noisy, broken = count_metrics(judgement.less_closely), _count(judgement, Verdict.BROKEN)
+    asides = [f"{counted(noisy, 'noisy metric')} checked less closely"] if noisy else []
+    asides += [counted(broken, "unrelated failure")] if broken else []
+    return f"✅ No Regression{over}" + (f" ({', '.join(asides)})" if asides else "")
+
+
+def _why_unchecked(judgement: Judgement) -> str:
+    if why := _why_unmeasured(judgement):
+        return why
     if doubts := judgement.doubts:
-        return f"⚠️ {', '.join(dict.fromkeys(map(_doubt, doubts)))}"
-    return "⚠️ Not All Compared" if judgement.compared else "⚠️ Nothing Compared"
+        return _doubt(doubts[0])
+    if not (judgement.compared or has_base(judgement)):
+        return "no baseline to compare with"
+    if unchecked := count_metrics(row for row in judgement.timed if row.is_unchecked):
+        return f"{counted(unchecked, 'result')} could not be compared"
+    if judgement.loosened and not judgement.may_loosen and judgement.compared:
+        return "this change loosens a check"
+    if judgement.timed and all(row.verdict is Verdict.BROKEN for row in judgement.timed):
+        return "every benchmark fails on base too"
+    return "nothing could be compared"
+
+
+def _why_unmeasured(judgement: Judgement) -> str:
+    rows = judgement.where(lambda verdict: verdict is Verdict.UNAVAILABLE)
+    faults = [(row.result, fault) for row in rows if (fault := row.result.unavailable)]
+    if any(is_bug(fault) for _, fault in faults):
+        return "a bug in devbench"
+    if any(row.result.state.ending == "cancelled" for row in rows):
+        return "the run was cancelled"
+    if lost := {result.device.id for result, fault in faults if fault.code not in _NOT_THE_DEVICES}:
+        return f"{counted(len(lost), 'device')} could not be used"
+    return f"{counted(count_metrics(rows), 'benchmark')} did not run" if rows else ""
+
+
+def _doubt(reason: Reason) -> str:
+    unpaired = Effect.UNPAIRS in reason.code.effect
+    other = "base could not be launched" if unpaired else "part of the check could not be made"
+    return _DOUBTS.get(reason.code, other)
 
 
 def _why_undecided(judgement: Judgement) -> str:
     rows = [row for row in judgement.timed if row.verdict is Verdict.INCONCLUSIVE]
     if tells_nothing(judgement):
         return "one launch cannot tell a change from noise"
-    if slower := sum(row.looks_slower for row in rows):
+    if judgement.not_ruled_out:
+        return "the earlier regression may still be there"
+    if slower := count_metrics(row for row in rows if row.looks_slower):
         return f"{counted(slower, 'metric')} may be slower"
+    if near := count_metrics(row for row in rows if row.is_in_question):
+        return f"{counted(near, 'metric')} may be past {'its' if near == 1 else 'their'} limit"
     if judgement.is_too_noisy:
-        return f"{counted(sum(row.is_too_noisy for row in rows), 'metric')} too noisy to check"
+        noisy = count_metrics(row for row in rows if row.is_too_noisy)
+        return f"{counted(noisy, 'metric')} too noisy to check"
     endings = {row.result.state.ending for row in rows if row.evidence is Evidence.PAIRED}
-    cause = (
-        "time ran out"
-        if "budget" in endings
-        else "too few launches"
-        if "launches" in endings
-        else ""
-    )
-    goal = setting(judgement.margin) if judgement.margin else "a slowdown"
-    return f"{cause} to rule out {goal}" if cause else "the launches vary too much to tell"
+    goal = f"a slowdown of {setting(judgement.margin)}" if judgement.margin else "a slowdown"
+    if "budget" in endings:
+        return f"time ran out before {goal} was ruled out"
+    if "launches" in endings:
+        return f"too few launches to rule out {goal}"
+    return "the launches vary too much to tell"
 
 
-def _doubt(reason: Reason) -> str:
-    unpaired = Effect.UNPAIRS in reason.code.effect
-    return _DOUBTS.get(reason.code, "Base Not Launched" if unpaired else "Base Is Not Itself")
+def _count(judgement: Judgement, wanted: Verdict) -> int:
+    return count_metrics(judgement.where(lambda verdict: verdict is wanted))
 
 
-def _less_closely(judgement: Judgement) -> str:
-    count = len(judgement.less_closely) if judgement.status is Status.PASSED else 0
-    return f"{counted(count, 'noisy metric')} checked less closely" if count else ""
-
-
-def _noun(verdict: Verdict, context: Context) -> str:
-    accepted = "Accepted " if context.accepted and verdict is Verdict.REGRESSED else ""
-    return accepted + _NOUNS.get(verdict.section, f"{verdict.section.title()} Result")
-
-
-def _asides(judgement: Judgement, findings: Counter[Finding]) -> str:
-    states = {
-        "worse": findings[Finding.WORSE],
-        "improved": findings[Finding.BETTER],
-        "not compared": findings[Finding.NO_MATCH] if judgement.compared else 0,
-        "creeping": len(judgement.creep),
-    }
-    counts = _counts(
-        (findings[Finding.NO_NUMBERS], "unrelated failure"),
-        (len(judgement.loosened), "loosened check"),
-    )
-    return ", ".join([f"{count:,} {state}" for state, count in states.items() if count] + counts)
-
-
-def _unavailable(judgement: Judgement) -> list[str]:
-    """A bug counts once, and a fault once for its device. A case can also just miss its turn."""
-    bugs, devices, cases, cancelled = set(), set(), 0, False
-    for row in judgement.where(lambda verdict: verdict is Verdict.UNAVAILABLE):
-        fault = row.result.unavailable
-        if row.result.state.ending == "cancelled":
-            cancelled = True
-        elif fault is None or fault.code in _NOT_THE_DEVICES:
-            cases += 1
-        elif is_bug(fault):
-            bugs.add(fault)
-        else:
-            devices.add(row.result.device.id)
-    ours = [f"{counted(len(bugs), 'Bug')} in devbench"] if bugs else []
-    ours += ["Cancelled"] if cancelled else []
-    return ours + _counts((len(devices), "Unavailable Device"), (cases, "Unmeasured Case"))
-
-
-def _counts(*counts: tuple[int, str]) -> list[str]:
-    return [counted(count, noun) for count, noun in counts if count]
+def _counts(*counts: tuple[int, str]) -> str:
+    return ", ".join(counted(count, noun) for count, noun in counts if count)

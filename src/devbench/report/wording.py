@@ -47,9 +47,16 @@ def is_bug(reason: Reason) -> bool:
 
 
 def _findable(fraction: float) -> str:
-    if fraction >= 9:
-        return "nothing short of a tenfold change"
+    if fraction >= 1:
+        return "only a very large change"
     return f"a change of about {numbers.rough_percent(fraction)} or more"
+
+
+def _hidden(fraction: float) -> str:
+    """A bound of several hundred per cent would read as a finding."""
+    if fraction >= 1:
+        return "the launches are too few to rule anything out"
+    return f"a slowdown of up to {numbers.rough_percent(fraction)} could hide"
 
 
 def _listed(names: Iterable[object]) -> str:
@@ -72,6 +79,7 @@ _FORMATS: dict[str, Callable[..., str]] = {
     "size": lambda change: numbers.rough_percent(abs(change)),
     "signed": lambda change: f"{numbers.percent(change, signed=True)}%",
     "setting": numbers.setting,
+    "hidden": _hidden,
     "findable": _findable,
     "minutes": numbers.minutes,
     "duration": numbers.duration,

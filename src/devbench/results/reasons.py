@@ -193,8 +193,8 @@ class Code(StrEnum):
     )
     COMMAND_NOT_STORED = (
         "command-not-stored",
-        "A command on PATH is not part of a build. To pair it, check out and build base in the "
-        "job, and name that folder as base-dir.",
+        "A command on PATH is not part of a build. To launch base's too, check out and build "
+        "base in the job, and name that folder as base-dir.",
         None,
         Effect.UNPAIRS,
     )
@@ -236,7 +236,7 @@ class Code(StrEnum):
     NEVER_COUNTED = "never-counted", "{text}", {"text": str}, _DOUBT
     SAME_PAYLOAD = (
         "same-payload",
-        "Base and head have the same payload, so both ran the same code. To compare a script or "
+        "Base and head have the same files, so both ran the same code. To compare a script or "
         "program that it starts, list that as a resource, or use base-dir.",
         None,
         _DOUBT,
@@ -264,8 +264,8 @@ class Code(StrEnum):
         "base-ran-heads-script",
         (
             "Both sides ran head's {path}.",
-            "To give base its own, list it under `resources` and pass it as `{{name}}`; or pair "
-            "through a checkout of base.",
+            "To give base its own, list it under `resources` and pass it as `{{name}}`; or give "
+            "a checkout of base as base-dir.",
         ),
         {"path": str},
         _DOUBT,
@@ -276,8 +276,8 @@ class Code(StrEnum):
             (
                 (
                     "Base loads head's {path}, by a path that is linked into it.",
-                    "Give the library a soname, and link with `-Wl,--enable-new-dtags`; or pair "
-                    "through a checkout of base.",
+                    "Give the library a soname, and link with `-Wl,--enable-new-dtags`; or give "
+                    "a checkout of base as base-dir.",
                 )
             )
             if forced
@@ -320,8 +320,8 @@ class Code(StrEnum):
     )
     COPIES_FAILED = (
         "copies-failed",
-        "On the host, a pair runs copies of both payloads. If the program needs files that lie "
-        "beside it, list them as libraries or resources, or pair it through base-dir.",
+        "On the host, both builds are run from copies. If the program needs files that lie "
+        "beside it, list them as libraries or resources, or give a checkout of base as base-dir.",
     )
     HEAD_FAILS_MORE = (
         "head-fails-more",
@@ -337,7 +337,8 @@ class Code(StrEnum):
     )
     FAILS_ON_TWIN = (
         "fails-on-twin",
-        "On the phone {id} base kept failing, so its twins measured this: it {failure:phrase}.",
+        "On the phone {id} base kept failing, so the others of its model measured this: it "
+        "{failure:phrase}.",
         {"id": str, "failure": Reason},
         Effect.NOTICE,
     )
@@ -431,7 +432,7 @@ class Code(StrEnum):
     DEVICE_NOTE = "device-note", "{device}: {text}", {"device": str, "text": str}
     DEVICE_CAME_BACK = (
         "device-came-back",
-        "{device}: {cause} It came back, and the pair was run again.",
+        "{device}: {cause} It came back, and its launches were repeated.",
         {"device": str, "cause": str},
     )
     FAULT_AFTERWARDS = (
@@ -469,13 +470,13 @@ class Code(StrEnum):
     )
     TWIN_LEFT_OUT = (
         "twin-left-out",
-        "{device} dropped out, and left its work to its twins. {fault:sentence}",
+        "{device} dropped out, and left its work to the others of its model. {fault:sentence}",
         {"device": str, "fault": Reason},
         Effect.NOTICE,
     )
     TWIN_NOT_FREE = (
         "twin-not-free",
-        "{device} was not yet free when its twins had done its work.",
+        "{device} was not yet free when the others of its model had done its work.",
         {"device": str},
     )
     RESUMED = (
@@ -492,7 +493,7 @@ class Code(StrEnum):
     )
     NOT_RESUMED = (
         "not-resumed",
-        "Nothing was resumed: the earlier run measured other payloads, args, settings or devices.",
+        "Nothing was resumed: the earlier run measured other builds, args, settings or devices.",
         None,
         Effect.NOTICE,
     )
@@ -507,7 +508,11 @@ class Code(StrEnum):
         "budget-suffices",
         lambda change, **_: (
             "On {device}, {seconds:duration} can prove "
-            + ("a plain slowdown" if change is None else "{change:findable}")
+            + (
+                "a slowdown that is far larger than the noise"
+                if change is None
+                else "{change:findable}"
+            )
             + " in a typical metric. The least that can prove any is `budget: {needed:minutes}`."
         ),
         {"device": str, "seconds": float, "needed": float, "change": float | None},
@@ -515,8 +520,9 @@ class Code(StrEnum):
     BUDGET_TOO_SHORT = (
         "budget-too-short",
         (
-            "On {device}, one pair of every case takes {screening:duration} and a proof up to "
-            "{proof:duration} more, so {seconds:duration} may not prove even a plain slowdown.",
+            "On {device}, launching every benchmark once a side takes {screening:duration} and "
+            "a proof up to {proof:duration} more, so {seconds:duration} may not prove even a "
+            "very large slowdown.",
             "Set `confirm: {confirm:minutes}`, which is spent only on what looks slower.",
         ),
         {"device": str, "seconds": float, "screening": float, "proof": float, "confirm": float},
@@ -580,7 +586,10 @@ class Code(StrEnum):
         "Its unit changed from {base:or none} to {head:or none}.",
         {"base": str, "head": str},
     )
-    NEVER_IN_ONE_PAIR = "never-in-one-pair", "Base and head never reported it in the same pair."
+    NEVER_IN_ONE_PAIR = (
+        "never-in-one-pair",
+        "Base and head never reported it in launches that ran side by side.",
+    )
     OTHER_HARDWARE = (
         "other-hardware",
         "Base's numbers are from different hardware ({model}).",
@@ -602,8 +611,8 @@ class Code(StrEnum):
     )
     BUILD_NOISE = (
         "build-noise",
-        "These two builds do differ, but on the target branch the luck of a build moves this "
-        "metric by up to {change:percent}. Reproducible builds would settle it.",
+        "These two builds do differ, but on the target branch chance differences between builds "
+        "move this metric by up to {change:percent}. Reproducible builds would settle it.",
         {"change": float},
     )
     BUILD_NOISE_UNKNOWN = (
@@ -630,8 +639,8 @@ class Code(StrEnum):
     PHONE_DISAGREES = (
         "phone-disagrees",
         (
-            "The phone {id} disagrees with its twins: it shows {change:signed}, and they show "
-            "{others:signed}.",
+            "The phone {id} disagrees with the others of its model: it shows {change:signed}, "
+            "and they show {others:signed}.",
             "Check it with `devbench doctor`, or set `pool: false` to judge each phone by itself.",
         ),
         {"id": str, "change": float, "others": float},
@@ -655,7 +664,7 @@ class Code(StrEnum):
     )
     SELDOM_REPORTED = (
         "seldom-reported",
-        "Both sides reported it in only {pairs} of {of} pairs.",
+        "Both sides reported it in only {pairs} of {of} tries.",
         {"pairs": int, "of": int},
     )
     NAME_VARIES = (
@@ -690,7 +699,7 @@ class Code(StrEnum):
     )
     MUST_NOT_MOVE = (
         "must-not-move",
-        "It is `exact`, gates and has no direction, so it must not move.",
+        "It is `exact` with `gate: true`, and neither way is better, so it must not move.",
     )
     OUTPUT_CHANGED = (
         "output-changed",
@@ -785,23 +794,22 @@ class Code(StrEnum):
     # What pairs left open, and what would settle it.
     LOOKS_BETTER = (
         "looks-better",
-        "It looks better, but {pairs} pairs do not prove that.",
+        "It looks better, but the launches so far do not prove that.",
         {"pairs": int},
     )
     LOOKS_WORSE = (
         "looks-worse",
-        "It looks worse, but {pairs} pairs do not prove that.",
+        "It looks worse, but the launches so far do not prove that.",
         {"pairs": int},
     )
     TOO_FEW_PAIRS = (
         "too-few-pairs",
-        "{pairs:count pair} cannot tell a change from noise.",
+        "There were too few launches to tell a change from noise.",
         {"pairs": int},
     )
     TOO_NOISY = (
         "too-noisy",
-        "Pairs scatter by {deviation:percent}, so these {pairs} leave room for a slowdown of "
-        "{findable:percent}.",
+        "Its launches vary by {deviation:percent}, so {findable:hidden}.",
         {"pairs": int, "deviation": float, "findable": float},
     )
     TOO_NOISY_TO_CHECK = (
@@ -815,8 +823,8 @@ class Code(StrEnum):
     )
     OUT_OF_TIME = (
         "out-of-time",
-        "Time ran out before it was cleared: raise `budget`, or run it again with its launches "
-        "kept (re-run the job, or `--resume`).",
+        "Time ran out before a slowdown was ruled out: raise `budget`, or run it again with its "
+        "launches kept (re-run the job, or `--resume`).",
     )
     NEEDS_CONFIRM = (
         "needs-confirm",
@@ -830,7 +838,7 @@ class Code(StrEnum):
     )
     NEEDS_LAUNCHES = (
         "needs-launches",
-        "Proving {change:percent} needs about {pairs} pairs: raise `--launches`.",
+        "Proving {change:percent} needs about `--launches {pairs}`.",
         {"change": float, "pairs": int},
     )
 
@@ -841,17 +849,18 @@ class Code(StrEnum):
     )
     STORED_TOO_NOISY = (
         "stored-too-noisy",
-        "Numbers from different times could have found {findable:findable}.",
+        "These numbers are from different times, so {findable:hidden}.",
         {"findable": float},
     )
     NEEDS_BASE_BUILD = (
         "needs-base-build",
-        "Pairs would settle it: run with base's build, by `--baseline` or `--base-dir`.",
+        "To settle it, let `devbench run` launch base's build too, by `--baseline` or "
+        "`--base-dir`.",
     )
     ONE_LAUNCH = (
         "one-launch",
         "One launch cannot tell a change from noise: for a verdict, launch each side several "
-        "times, or let `devbench run` pair them.",
+        "times, or let `devbench run` launch them in turns.",
     )
     SAMPLES = (
         "samples",
@@ -867,8 +876,8 @@ class Code(StrEnum):
     )
 
     # Where head asks less of itself than base did; and small steps that add up.
-    GATING_METRIC_REMOVED = "gating-metric-removed", "It gated, and is no longer measured."
-    GATE_DROPPED = "gate-dropped", "It no longer gates."
+    GATING_METRIC_REMOVED = "gating-metric-removed", "It counted, and is no longer measured."
+    GATE_DROPPED = "gate-dropped", "It no longer counts."
     DIRECTION_CHANGED = (
         "direction-changed",
         "Now {head} is better, not {base}.",
@@ -923,8 +932,8 @@ class Code(StrEnum):
     NO_BASELINE = (
         "no-baseline",
         lambda stores, expired, **_: (
-            "Neither {commit:.7} nor the {searched} commits before it have a baseline for the "
-            "suite {suite}{expired:if : it has expired}.",
+            "Neither {commit:.7} nor the {searched} commits before it have a baseline for "
+            "`{suite}`{expired:if : it has expired}.",
             "This run stores one, for the next to be compared with."
             if stores
             else SET_BUILD

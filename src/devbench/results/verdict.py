@@ -19,37 +19,30 @@ class Finding(Enum):
 
 
 class Verdict(StrEnum):
-    """The one table of verdicts, gravest first. Nothing else lists them."""
+    """What is concluded of one metric, gravest first."""
 
     finding: Finding
-    section: str
-    """The heading that its gating rows stand under."""
     is_news: bool
     """Whether it is worth a comment to a team that wants one only on change."""
-    withholds: bool
-    """Whether one gating row of it keeps the title from being ✅."""
 
-    def __new__(
-        cls, name: str, finding: Finding, section: str, news: bool, withholds: bool
-    ) -> Self:
+    def __new__(cls, name: str, finding: Finding, is_news: bool) -> Self:
         verdict = str.__new__(cls, name)
-        verdict._value_, verdict.finding, verdict.section = name, finding, section
-        verdict.is_news, verdict.withholds = news, withholds
+        verdict._value_, verdict.finding, verdict.is_news = name, finding, is_news
         return verdict
 
     # fmt: off
-    #              name            finding             section         news   withholds
-    FAILED       = "failed",       Finding.NO_NUMBERS, "FAILURE",      True,  True
-    REGRESSED    = "regressed",    Finding.WORSE,      "REGRESSION",   True,  True
-    SUSPECT      = "suspect",      Finding.WORSE,      "SUSPECT",      True,  True
-    UNAVAILABLE  = "unavailable",  Finding.NO_NUMBERS, "UNAVAILABLE",  True,  True
-    BROKEN       = "broken",       Finding.NO_NUMBERS, "BROKEN TRUNK", False, False
-    INCOMPARABLE = "incomparable", Finding.NO_MATCH,   "NOT COMPARED", False, False
-    REMOVED      = "removed",      Finding.NO_MATCH,   "NOT COMPARED", False, False
-    NEW          = "new",          Finding.NO_MATCH,   "NOT COMPARED", False, False
-    INCONCLUSIVE = "inconclusive", Finding.UNCLEAR,    "INCONCLUSIVE", False, False
-    IMPROVED     = "improved",     Finding.BETTER,     "IMPROVED",     True,  False
-    UNCHANGED    = "unchanged",    Finding.SAME,       "UNCHANGED",    False, False
+    #              name            finding             news
+    FAILED       = "failed",       Finding.NO_NUMBERS, True
+    REGRESSED    = "regressed",    Finding.WORSE,      True
+    SUSPECT      = "suspect",      Finding.WORSE,      True
+    UNAVAILABLE  = "unavailable",  Finding.NO_NUMBERS, True
+    BROKEN       = "broken",       Finding.NO_NUMBERS, False
+    INCOMPARABLE = "incomparable", Finding.NO_MATCH,   False
+    REMOVED      = "removed",      Finding.NO_MATCH,   False
+    NEW          = "new",          Finding.NO_MATCH,   False
+    INCONCLUSIVE = "inconclusive", Finding.UNCLEAR,    False
+    IMPROVED     = "improved",     Finding.BETTER,     True
+    UNCHANGED    = "unchanged",    Finding.SAME,       False
     # fmt: on
 
     @property

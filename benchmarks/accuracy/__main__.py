@@ -13,7 +13,7 @@ import argparse
 import gc
 from pathlib import Path
 
-from benchmarks.accuracy import budgets, datasets, history, troubles
+from benchmarks.accuracy import budgets, datasets, history, secondary, troubles
 from benchmarks.accuracy.lab import Lab
 from benchmarks.accuracy.tally import Runs, print_table
 
@@ -31,6 +31,7 @@ _STUDIES = {
     "crashes": (troubles.crashes, ("Pixel",), 400),
     "tails": (troubles.tails, ("Pixel", "Pixel 4a start-up"), 108),
     "now-and-then": (troubles.now_and_then, ("Pixel", "M1"), 108),
+    "secondary": (secondary.secondary_times, ("Pixel", "OnePlus"), 144),
     "stored": (history.stored, ("Pixel", "OnePlus", "M1", "M1, hot"), 4000),
     "build-noise": (history.build_noise, ("M1", "Xeon"), 80),
     "history-cost": (history.history_cost, ("Pixel",), 72),

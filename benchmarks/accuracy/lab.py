@@ -45,6 +45,8 @@ class Shape:
     """For one whole launch."""
     filtered: bool = False
     statistic: tuple[str, ...] = ()
+    secondary: int = 0
+    """So many of each case's metrics, its last, do not gate."""
 
     def __len__(self):
         return self.cases * self.metrics
@@ -128,7 +130,11 @@ def _new_results(request):
     def metrics(case):
         names = map(str, shape.metrics_of(case))
         entry = shape.filtered or None
-        return [Metric(name=it, unit="ms", better="lower", entry=entry and it) for it in names]
+        gating = shape.metrics - shape.secondary
+        return [
+            Metric(name=it, unit="ms", better="lower", entry=entry and it, headline=n < gating)
+            for n, it in enumerate(names)
+        ]
 
     return [
         Result(

@@ -103,7 +103,7 @@ def _line(row: Comparison, commit: str) -> Line | None:
         metric=row.metric.name,
         unit=row.metric.unit,
         better=row.metric.better,
-        gates=row.gates,
+        gates=row.metric.gates,
         limit=row.limit,
         # An entry may run at another speed when it is launched alone.
         levels=[typical(row.metric) if is_filtered else row.head],
@@ -111,5 +111,5 @@ def _line(row: Comparison, commit: str) -> Line | None:
         widths=[None if change is None else width],
         regressed=[commit] if row.verdict == Verdict.REGRESSED else [],
         suspected=[commit] if row.verdict == Verdict.SUSPECT else [],
-        gaps={commit: [round(gap, 5) for gap in gaps]} if gaps and row.gates else {},
+        gaps={commit: [round(gap, 5) for gap in gaps]} if gaps and row.metric.gates else {},
     )

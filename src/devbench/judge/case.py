@@ -10,6 +10,7 @@ from devbench.judge.judgement import Comparison
 from devbench.judge.limits import Crossing, crossing_at
 from devbench.judge.outputs import compare_outputs
 from devbench.judge.paired import compare_trials
+from devbench.judge.secondary import with_what_counts
 from devbench.judge.shares import alpha_of
 from devbench.judge.standing import Standing
 from devbench.judge.unpaired import compare_exactly, compare_stored
@@ -110,7 +111,7 @@ def _rows(context: ResultContext) -> list[Comparison]:
         result, None if is_paired(result) else context.stored, context.output_alpha
     )
     rows = _allow_for_new_args([*outputs, *_metrics(context, base)], context)
-    rows = list(_allow_for_reasons(rows, context))
+    rows = with_what_counts(_allow_for_reasons(rows, context))
     return [*_errors(result, base), *rows, *_removed(result, base)]
 
 

@@ -26,6 +26,7 @@ class Comparison:
     verdict: Verdict
     evidence: Evidence | None = None
     gates: bool = True
+    """Whether it counts in the status: as its metric does, but see `secondary`."""
     base_metric: Metric | None = None
     """What it was compared with, in base's own unit."""
     pairs: int = 0
@@ -184,7 +185,8 @@ class Judgement:
     @property
     def is_too_noisy(self) -> bool:
         """Whether too many of the metrics that have pairs are too noisy to check."""
-        rows = [row for row in self.timed if row.evidence is Evidence.PAIRED]
+        paired = (row for row in self.timed if row.evidence is Evidence.PAIRED)
+        rows = [row for row in paired if not (row.metric and row.metric.follows)]
         return sum(row.is_too_noisy for row in rows) > _MOST_TOO_NOISY * len(rows)
 
     @cached_property

@@ -12,9 +12,13 @@ from devbench.stats.differences import FEWEST_PAIRS
 from devbench.stats.estimate import fraction, log_ratio, trimmed_mean
 from devbench.stats.samples import samples_needed, share_below, statistic_of
 
-_TAILS = {"lower": ("p99", "p90"), "higher": ("p1", "p10")}
+_TAILS = {"lower": ("p99", "p90", "mean"), "higher": ("p1", "p10", "mean")}
+_WORST = {"lower": "max", "higher": "min"}
+"""The tail of samples that are too few for a percentile."""
 _PLAIN_TAIL = math.log(1.5)
 """How much more than the median a tail must have moved."""
+_GROSS_TAIL = math.log(4)
+"""So much in every launch, or twice that in a lone one, takes no test: a run may have few."""
 _TAIL_ALPHA = 0.01
 _MOST_TAILS = 3
 _MOST_VALUES = 3
@@ -59,7 +63,7 @@ def _compare_work(result: Result, stored: Result | None) -> Iterator[Reason]:
 
 def _are_apart(base: list[str | float], head: list[str | float], *, steady: bool) -> bool:
     """Given each side's different values. `steady` is whether base had launches enough to vary."""
-    if len(base) == 1:
+    if len(base) == 1 and not isinstance(base[0], float):
         return head != base if steady else base[0] not in head
     # Base's own work varies, as the length of a sampled answer does. Only a wide gap tells then.
     old, new = ([one for one in side if not isinstance(one, str)] for side in (base, head))
@@ -83,12 +87,17 @@ def _compare_tails(result: Result, stored: Result | None) -> list[Reason]:
         base = stored
     bases = {metric.name: metric for metric in base.reported}
     tested = {name for one in result.reported if _tests_a_tail(one) for name in one.aliases}
+    tested |= {one.name.removesuffix(" p99") for one in result.reported if _is_a_gating_p99(one)}
     tails = (
         _moved_tail(bases[head.name], head)
         for head in result.reported
         if head.gates and head.name in bases and head.name not in tested
     )
     return sorted(filter(None, tails), key=lambda one: -one.facts["change"])[:_MOST_TAILS]
+
+
+def _is_a_gating_p99(metric: Metric) -> bool:
+    return metric.gates and metric.name.endswith(" p99")
 
 
 def _tests_a_tail(metric: Metric) -> bool:
@@ -100,7 +109,10 @@ def _tests_a_tail(metric: Metric) -> bool:
 def _moved_tail(base: Metric, head: Metric) -> Reason | None:
     """The tail must be worse, and not by the median's doing: a faster median leaves it behind."""
     sign, most = worse_sign(head), max(map(len, head.launches), default=0)
-    for statistic in _TAILS.get(head.better or "", ()):
+    if not head.better or most < 3:
+        return None
+    are_few = most < samples_needed("p90")
+    for statistic in [_WORST[head.better]] if are_few else _TAILS[head.better]:
         if most < samples_needed(statistic):
             continue
         moves = [
@@ -109,11 +121,14 @@ def _moved_tail(base: Metric, head: Metric) -> Reason | None:
                 *(_shapes(one, statistic, head.unit) for one in (base, head)), strict=False
             )
         ]
-        if len(moves) < FEWEST_PAIRS:
+        if not moves:
             continue
         own = trimmed_mean(sorted(tail for tail, _ in moves))
-        beyond = trimmed_mean(sorted(tail - middle for tail, middle in moves))
-        if min(own.mean, beyond.mean) > _PLAIN_TAIL and beyond.exceeds(0, _TAIL_ALPHA):
+        excess = sorted(tail - middle for tail, middle in moves)
+        beyond = trimmed_mean(excess)
+        is_plain = len(moves) >= FEWEST_PAIRS and beyond.exceeds(0, _TAIL_ALPHA)
+        is_gross = excess[0] > _GROSS_TAIL * (2 if len(moves) == 1 else 1)
+        if min(own.mean, beyond.mean) > _PLAIN_TAIL and (is_plain or is_gross):
             change = abs(fraction(sign * own.mean))
             return Code.TAIL_MOVED(metric=head.name, statistic=statistic, change=change)
     return None

@@ -15,6 +15,10 @@ from devbench.results.reasons import Code, Reason
 from devbench.system.errors import DevbenchError
 
 _STREAMS = ("stdout", "stderr", "logcat")
+_NO_COUNT = (
+    "`counters` asks for {}, and the device gave no count of it. `devbench doctor` says why. "
+    "To pass without it, take it out of `counters`."
+)
 
 
 class Launcher:
@@ -31,6 +35,7 @@ class Launcher:
         self._guard: Guard | None = None
         self._cores: str | None = None
         self._reasons: dict[Reason, None] = {}
+        self._asked: set[tuple[Side, str]] = set()
         self._counted: set[tuple[Side, str]] = set()
         self._uncounted: dict[tuple[Side, str], str] = {}
         self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
@@ -48,9 +53,10 @@ class Launcher:
     @property
     def reasons(self) -> list[Reason]:
         """What the report should say of how it was staged and launched."""
+        never = {one: _NO_COUNT.format(one[1]) for one in sorted(self._asked - self._counted)}
         uncounted = (
             Code.LAUNCH_NOTE(text=text) if which in self._counted else Code.NEVER_COUNTED(text=text)
-            for which, text in self._uncounted.copy().items()
+            for which, text in (never | self._uncounted).items()
         )
         return [*self._reasons, *uncounted, *(self._guard.reasons if self._guard else ())]
 
@@ -106,6 +112,7 @@ class Launcher:
             self._note(*(Code.LAUNCH_NOTE(text=text) for text in process.notes))
             self._counted.update((side, counter) for counter in process.counters)
             self._uncounted |= {(side, counter): why for counter, why in process.uncounted.items()}
+            self._asked.update((side, one) for one in command.counters if not process.failure)
             if self.has("base"):
                 self._note(*(Code.FILE_SHARED_BY_SIDES(path=p) for p in process.inherited[:1]))
         return exits

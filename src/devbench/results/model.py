@@ -100,6 +100,12 @@ class Metric(Stored):
     """Other names whose settings it takes: that of the metric of which it is a statistic."""
     headline: bool = True
     """False for what a tool prints beside its main result, such as percentiles and counters."""
+    follows: list[str] = Field(default_factory=list)
+    """The metrics whose slowdown it shows again, as a total does its parts'. That counts once."""
+    floor: float = Field(default=0.0, ge=0)
+    """The smallest change that its tool can tell: the default of its policy's `at_least`."""
+    identity: str | None = None
+    """All that tells it from a namesake, such as its package. Its name is kept by this."""
     is_payload_size: bool = False
     """devbench adds it to every result. Alone, it does not count as a comparison."""
     policy: Policy = Field(default_factory=Policy)
@@ -170,7 +176,8 @@ class Launch(Stored):
     soak: list[Moment] = Field(default_factory=list)
     """How its own side heated the device first; then itself."""
     work: dict[str, str | int | float] = Field(default_factory=dict)
-    """How much it did and by what means, such as tokens and threads, in the tool's own words."""
+    """How much it did and by what means, such as tokens and threads, in the tool's own words.
+    A float is an amount that varies by nature, as the number of frames does."""
     clocks: dict[str, float] = Field(default_factory=dict)
     """The mean frequency of each cluster of cores while it ran, in Hz."""
     capped: bool | None = None

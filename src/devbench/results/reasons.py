@@ -358,6 +358,16 @@ class Code(StrEnum):
         "It asked for {accelerator}, and ran on the CPU instead.",
         {"accelerator": str},
     )
+    NOTHING_IN_COMMON = (
+        "nothing-in-common",
+        (
+            "The two have no metric in common ({base:some} against {head:some}), so their wall "
+            "time was compared.",
+            "If two of those mean the same, say so with `--same NAME=NAME`.",
+        ),
+        {"base": list[str], "head": list[str]},
+        Effect.NOTICE,
+    )
     OUTPUT_UNREAD = (
         "output-unread",
         (
@@ -696,6 +706,13 @@ class Code(StrEnum):
     NOT_THE_SAME_WORK = (
         "not-the-same-work",
         "It is faster, but its output or its work is not base's.",
+    )
+    SECONDARY_MUCH_WORSE = (
+        "secondary-much-worse",
+        (
+            "It does not gate by default, but looks too much worse for a pass.",
+            "Give it `gate: true` to have it checked in full, or `gate: false` to let it pass.",
+        ),
     )
     MUST_NOT_MOVE = (
         "must-not-move",

@@ -25,6 +25,7 @@ def apply_policy(
     benchmark, config = variant.benchmark, variant.suite.config
     threshold = benchmark.threshold or threshold or config.threshold
     policy = Policy(margin=benchmark.margin or margin or config.margin, exact=is_size)
+    policy.at_least = metric.floor
     notes: list[Reason] = []
     # The size is devbench's own addition, so that "*" does not mean it.
     rules = {

@@ -8,7 +8,7 @@ import pytest
 
 from devbench.devices.protocol import Exit
 from devbench.readers import Pattern, UnusableOutputError, narrowed
-from devbench.report import headline, render_comment, sentence
+from devbench.report import render_comment, sentence
 from tests.measure.scripted import ScriptedPhone, measured, only_result, verdicts
 from tests.readers.examples import OUTPUTS, read, samples
 from tests.report.made import PULL_REQUEST
@@ -49,7 +49,7 @@ def test_a_run_that_stops_early_is_other_work_and_not_faster(tmp_path):
     head = base.replace("40 tokens", "2 tokens").replace("20.00", "30.00")
     judgement = paired(tmp_path, base, head)
     assert verdicts(judgement)["a", "decode"] == "incomparable"
-    assert headline(judgement).startswith("⚠️ Not Checked: the two builds did different work")
+    assert judgement.status == "not-checked"
     assert "decode tokens: 40 in base, 2 in head." in render_comment(judgement, PULL_REQUEST)
 
 
@@ -67,28 +67,24 @@ def test_work_that_varies_in_base_differs_only_by_a_wide_gap(tmp_path, share, di
 def test_where_both_fell_back_to_the_cpu_it_is_a_note(tmp_path):
     text = "Can't Find type=3 backend, use 0 instead\n" + OUTPUTS["mnn.txt"]
     judgement = paired(tmp_path, text, text)
-    assert headline(judgement) == "✅ No Regressions"
+    assert judgement.status == "passed"
     assert "asked for OpenCL" in sentence(only_result(judgement).reasons[0])
     assert paired(tmp_path, OUTPUTS["mnn.txt"], text).doubts
 
 
 @pytest.mark.parametrize(
-    ("base", "head", "title"),
+    ("base", "head", "status"),
     [
-        ("ncnn-base.txt", "ncnn-one-3x.txt", "❌ 1 Regression"),
-        ("litertlm-ok.txt", "litertlm-no-turns.txt", "❌ 1 Failure"),
-        (
-            "tflite-npu-ok.txt",
-            "tflite-npu-not-used.txt",
-            "⚠️ Not Checked: the two builds did different work",
-        ),
-        ("et-full.txt", "et-stops-early.txt", "⚠️ Not Checked: the two builds did different work"),
-        ("xctest-scroll-smooth.txt", "xctest-scroll-janky.txt", "❌ 1 Regression"),
+        ("ncnn-base.txt", "ncnn-one-3x.txt", "regressed"),
+        ("litertlm-ok.txt", "litertlm-no-turns.txt", "failed"),
+        ("tflite-npu-ok.txt", "tflite-npu-not-used.txt", "not-checked"),
+        ("et-full.txt", "et-stops-early.txt", "not-checked"),
+        ("xctest-scroll-smooth.txt", "xctest-scroll-janky.txt", "regressed"),
     ],
 )
-def test_the_verdict_on_each_pair(tmp_path, base, head, title):
+def test_the_verdict_on_each_pair(tmp_path, base, head, status):
     judgement = paired(tmp_path, sample(base), sample(head))
-    assert headline(judgement).startswith(title)
+    assert judgement.status == status
     assert "improved" not in verdicts(judgement).values()
 
 
@@ -191,12 +187,10 @@ def test_saved_outputs_show_their_work_and_other_work_is_not_praised(project):
     short = OUTPUTS["litert-lm.txt"].replace("40 tokens", "2 tokens").replace("20.00", "30.00")
     project.write("new.txt", short * 3)
     (result,) = project.devbench("read", "new.txt").report["results"]
-    assert result["launches"][0]["work"] == {"prefill tokens": 64, "decode tokens": 2}
-    ran = project.devbench("compare", "old.txt", "new.txt")
-    assert (
-        ran.out.startswith("⚠️ Not Checked: the two builds did different work"),
-        "Improvements" in ran.out,
-    ) == (True, False)
+    assert result["trials"][0]["launches"][0]["work"] == {"prefill tokens": 64, "decode tokens": 2}
+    report = project.devbench("compare", "old.txt", "new.txt", "--format", "json").report
+    assert report["status"] == "not-checked"
+    assert "improved" not in [row["verdict"] for row in report["comparisons"]]
 
 
 def test_an_error_message_of_several_lines_is_still_that_entrys_error():

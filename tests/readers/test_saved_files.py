@@ -17,7 +17,7 @@ SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 with no BOM": lambda text: text.encode("utf-16-be"),
-    "Windows-1252": lambda text: text.encode("cp1252", "replace"),
+    "a stray byte": lambda text: b"loaded caf\xe9.png\n" + text.encode(),
     "colours": lambda text: each_line(text, "\x1b[0;32m", "\x1b[m").encode(),
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "copied from a web page": lambda text: text.replace(" ", "\u00a0").encode(),
@@ -33,8 +33,8 @@ SAVED = {
 @pytest.mark.parametrize("how", SAVED)
 def test_the_way_of_saving_makes_no_difference(how):
     for name, text in OUTPUTS.items():
-        if how in ("Windows-1252", "UTF-16 with no BOM"):
-            # The one has no signs to draw boxes with, and in the other they hide the byte order.
+        if how == "UTF-16 with no BOM":
+            # Signs that draw boxes hide the byte order.
             text = re.sub("[\u2500-\u257f]", lambda box: "|" if box[0] == "│" else "-", text)
         clean, saved = read(text), read(decode_file(SAVED[how](text)))
         assert (saved.series, saved.errors) == (clean.series, clean.errors), name

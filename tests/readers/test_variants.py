@@ -111,6 +111,7 @@ def test_xctest_gates_the_same_metrics_in_any_order():
     for order in permutations(metrics):
         assert set(headlines(read("".join(map(measured, order))))) == {
             "UI.testA Clock Monotonic Time",
+            "UI.testA Duration (Load)",
             "UI.testA Memory Peak Physical (App)",
         }
 

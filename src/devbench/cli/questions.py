@@ -1,6 +1,7 @@
 """The commands that answer a question at the desk, and gate nothing."""
 
 import tempfile
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from devbench.cli import options
+from devbench.system.errors import DevbenchError
 
 
 def ab(
@@ -18,6 +20,10 @@ def ab(
         ),
     ],
     program: options.Program = None,
+    same: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=NAME", help="Two runtimes' names for one metric. Repeatable."),
+    ] = None,
     config: options.Config = None,
     only: options.Only = None,
     device: options.Device = None,
@@ -47,6 +53,9 @@ def ab(
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
+    if lone := next((one for one in same or () if "=" not in one.strip("=")), None):
+        raise DevbenchError(f"--same: {lone!r} is not two metrics' names, as in tg128=decode.")
+    settings = replace(settings, same=tuple(same or ()))
     request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
     with tempfile.TemporaryDirectory(prefix="devbench-ab-") as scratch, watching() as observer:
         results = compare_values(request, name, values[0], out or Path(scratch), observer)

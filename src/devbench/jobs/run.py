@@ -17,7 +17,7 @@ from devbench.jobs.resuming import keep_profiles, resumed
 from devbench.judge import Judgement, budget_outlook
 from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
-from devbench.measure.outcome import WALL_TIME
+from devbench.measure.matching import WALL_TIME
 from devbench.measure.recording import bound_samples
 from devbench.measure.resuming import with_questions
 from devbench.payloads.collecting import Checkout, Collector

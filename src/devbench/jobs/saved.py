@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from devbench.judge import Judgement, judge
+from devbench.measure.matching import Names
 from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
 from devbench.readers import (
@@ -20,13 +21,25 @@ from devbench.readers import (
 )
 from devbench.results import stored
 from devbench.results.bundle import RESULTS, open_bundle
-from devbench.results.model import Baseline, DeviceInfo, Launch, Metric, Result, Results, Trial
+from devbench.results.model import (
+    Baseline,
+    CaseKey,
+    DeviceInfo,
+    Launch,
+    Metric,
+    Result,
+    Results,
+    Trial,
+)
 from devbench.results.reasons import Code
 from devbench.system.errors import DevbenchError, suggestion
-from devbench.system.textfile import decode_file
+from devbench.system.textfile import REPLACED, decode_file
 
 BENCHMARK = "saved"
 """The name of the one benchmark, whatever the files are called, so that any two can be compared."""
+_UNKNOWN = DeviceInfo(id="unknown")
+_AROUND_JSON = re.compile(r"^[ \t]*+(?:```|~~~|//|#).*+", re.MULTILINE)
+"""A line that is a comment, or a fence of Markdown."""
 
 
 def open_results(path: Path, *more: Path, reader: str | None = None) -> Results:
@@ -38,7 +51,7 @@ def open_results(path: Path, *more: Path, reader: str | None = None) -> Results:
     text = _read_text(path, results_too=not reader)
     if reader or not _is_a_results_file(text):
         return _read_outputs([(path, text)], reader)
-    return stored.parse(Results, text, str(path))
+    return stored.parse(Results, _AROUND_JSON.sub("", text), str(path))
 
 
 def with_launches(results: Results) -> str:
@@ -61,6 +74,7 @@ def _in_bundle(path: Path) -> Results:
 
 def _is_a_results_file(text: str) -> bool:
     """Told without parsing, so that one which is cut short, or newer, is named as that."""
+    text = _AROUND_JSON.sub("", text)
     if not text.lstrip().startswith("{") or not re.search(r'"format"\s*:\s*"?\d', text):
         return False
     return bool(re.match(r'\s*\{\s*"format"', text) or re.search(r'"results"\s*:\s*\[', text))
@@ -71,11 +85,12 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
     if reader and reader not in reader_names():
         hint = suggestion(reader, reader_names(), "readers")
         raise DevbenchError(f"--reader: there is no reader named {reader!r}. {hint}")
-    ranks: dict[int | None, Result] = {}
-    metrics: dict[tuple[int | None, str], Metric] = {}
-    definitions = set()
+    results: dict[tuple[str, int | None], Result] = {}
+    metrics: dict[tuple[str, int | None, str], Metric] = {}
+    definitions, names = set(), Names()
     for path, text in outputs:
-        reading = _reading(text, path, reader)
+        reading = names.in_reading(_reading(text, path, reader))
+        device = _device(reading, path)
         definitions.add(reading.definition)
         if len(definitions - {None}) > 1:
             raise DevbenchError(
@@ -84,26 +99,39 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
             )
         processes: defaultdict[int | None, dict[str, list[list[float]]]] = defaultdict(dict)
         for series in reading.series:
-            if series.rank not in ranks:
-                ranks[series.rank] = Result(
+            case, key = (device.id, series.rank), (device.id, series.rank, series.name)
+            if case not in results:
+                results[case] = Result(
                     benchmark=BENCHMARK,
                     rank=series.rank,
-                    device=DeviceInfo(id="unknown"),
+                    device=device,
                     reader=reading.reader,
                     definition=reading.definition,
                 )
-            if (series.rank, series.name) not in metrics:
-                metrics[series.rank, series.name] = new_metric(series)
-                ranks[series.rank].metrics.append(metrics[series.rank, series.name])
-            processes[series.rank][series.name] = _in_its_unit(
-                series, metrics[series.rank, series.name], path
-            )
+            if key not in metrics:
+                metrics[key] = new_metric(series)
+                results[case].metrics.append(metrics[key])
+            processes[series.rank][series.name] = _in_its_unit(series, metrics[key], path)
         for rank, given in processes.items():
-            _add_launches(ranks[rank], given, work_of(reading))
-        first = ranks[reading.series[0].rank]
+            _add_launches(results[device.id, rank], given, work_of(reading))
+        first = results[device.id, reading.series[0].rank]
         first.errors.update(reading.errors)
         note(first, *(Code.READER_NOTE(text=remark) for remark in reading.notes))
-    return Results(results=list(ranks.values()))
+        if REPLACED in text:
+            line = text.count("\n", 0, text.index(REPLACED)) + 1
+            remark = f"Line {line} of {path.name} has a byte that is not UTF-8."
+            note(first, Code.READER_NOTE(text=remark))
+    return Results(results=list(results.values()))
+
+
+def _device(reading: Reading, path: Path) -> DeviceInfo:
+    """A file tells no more than the model, which then stands for the device."""
+    if len(reading.devices) > 1:
+        raise DevbenchError(
+            f"{path} holds results of {reading.devices[0]} and of {reading.devices[1]}. "
+            "Save each device's in a file of its own."
+        )
+    return next((DeviceInfo(id=model, model=model) for model in reading.devices), _UNKNOWN)
 
 
 def _add_launches(
@@ -170,6 +198,8 @@ def compare(
 def against(base: Results, head: Results) -> Results:
     """Head with `base` as its baseline. Pairs still count if they were run with that base."""
     base, head = _named_like(base, head), _named_like(head, base)
+    base, head = _placed_like(base, head), _placed_like(head, base)
+    head = _with_names_of(base, head)
     payloads = {(result.key, result.payload) for result in base.results if result.payload}
     results = []
     for result in head.results:
@@ -192,6 +222,44 @@ def _named_like(results: Results, other: Results) -> Results:
     name = {"benchmark": case.benchmark, "params": case.params}
     renamed = [result.model_copy(update=name) for result in results.results]
     return results.model_copy(update={"results": renamed})
+
+
+def _placed_like(results: Results, other: Results) -> Results:
+    """A file names a processor where devbench names a machine. Only two phones' models compare."""
+    if len(results.results) > 1 or all(one.device.kind != "host" for one in other.results):
+        return results
+    placed = [
+        one.model_copy(update={"device": _UNKNOWN}) if _is_named_by_a_file(one.device) else one
+        for one in results.results
+    ]
+    return results.model_copy(update={"results": placed})
+
+
+def _is_named_by_a_file(device: DeviceInfo) -> bool:
+    return device.kind is None and device.id == device.model
+
+
+def _with_names_of(base: Results, head: Results) -> Results:
+    """Head, in which each metric has the name that it has in base, whatever namesakes it gained."""
+    earlier: defaultdict[CaseKey, list[Metric]] = defaultdict(list)
+    for result in base.results:
+        earlier[result.key] += result.metrics
+    results = [_renamed(result, Names(earlier[result.key])) for result in head.results]
+    return head.model_copy(update={"results": results})
+
+
+def _renamed(result: Result, known: Names) -> Result:
+    if not (names := known.kept({metric.name: metric.identity for metric in result.metrics})):
+        return result
+    result = result.model_copy(deep=True)
+    for side in filter(None, (result, result.base, result.base_as_it_was)):
+        side.errors = {names.get(name, name): why for name, why in side.errors.items()}
+        for metric in side.metrics:
+            metric.name = names.get(metric.name, metric.name)
+            metric.follows = [names.get(name, name) for name in metric.follows]
+    for launch in (launch for trial in result.trials for launch in trial.launches):
+        launch.samples = {names.get(name, name): it for name, it in launch.samples.items()}
+    return result
 
 
 def _with_policy(head: Results, threshold: float | None, margin: float | None) -> Results:

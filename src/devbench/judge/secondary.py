@@ -8,34 +8,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
-from devbench.judge.standing import MARGINS, Mask, Standing
-from devbench.judge.values import is_timed
+from devbench.judge.margins import MARGINS
+from devbench.judge.standing import SECONDARY_LEAD
+from devbench.judge.values import is_secondary_time
 from devbench.results.model import Metric
 from devbench.results.reasons import Code
 from devbench.results.units import factor
 from devbench.results.verdict import Finding, Verdict
-from devbench.stats.estimate import fraction
 
 _MUCH_WORSE = MARGINS[-1]
 """More than any pass leaves room for."""
-_MUCH_WORSE_UNPROVED = 0.5
-"""What it takes where a time only looks slower."""
-
-
-def is_secondary_time(metric: Metric) -> bool:
-    """Whether it is a time or a rate that is kept from gating by our default, not by the user."""
-    by_default = not metric.headline and metric.policy.gate is None
-    return by_default and metric.better is not None and is_timed(metric)
-
-
-def secondary_leads(standing: Standing, among: Mask) -> Mask:
-    """Those of these secondary times that would withhold a pass, and are not yet proved slower."""
-    leads: Mask = among & standing.lead
-    for row in leads.nonzero()[0]:
-        leads[row] = (
-            fraction(standing.tracks[row].differences.estimate.mean) >= _MUCH_WORSE_UNPROVED
-        )
-    return leads
 
 
 def with_what_counts(rows: Iterable[Comparison]) -> list[Comparison]:
@@ -57,7 +39,7 @@ def with_what_counts(rows: Iterable[Comparison]) -> list[Comparison]:
 
     return [
         counted(row, row.metric)
-        if row.metric and row.evidence and row.metric.policy.gate is None
+        if row.metric and row.evidence and row.metric.policy.gate is None and row.limit is None
         else row
         for row in rows
     ]
@@ -79,7 +61,7 @@ def _repeats(row: Comparison, leader: Comparison) -> bool:
 
 def _is_much_worse(row: Comparison, metric: Metric, named: Mapping[str, Comparison]) -> bool:
     is_worse = row.verdict.finding is Finding.WORSE
-    least = _MUCH_WORSE if is_worse else _MUCH_WORSE_UNPROVED
+    least = _MUCH_WORSE if is_worse else SECONDARY_LEAD
     if not (is_worse or row.looks_slower) or row.loss < max(least, metric.policy.margin or 0.0):
         return False
     whole = named.get(metric.operator_of or "")

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.limits import Crossing
 from devbench.judge.margins import LEAST_MARGIN, MARGINS
 from devbench.judge.shares import LATE_SHARE, SLOWDOWN_SHARE, alpha_of
+from devbench.judge.values import is_secondary_time
 from devbench.results.model import ALPHA
 from devbench.stats.differences import FEWEST_PAIRS
 from devbench.stats.e_process import BETTER, WORSE, Floats
@@ -30,6 +32,8 @@ CHEAP = 48
 """Launches are cheap where an even share of the time has room for so many pairs."""
 LEAD = 0.15
 """From this chance of being slower, a metric looks slower: it is a *lead*."""
+SECONDARY_LEAD = 0.5
+"""A secondary time is a lead if three pairs in four are worse by this much."""
 _JOINT_SHARE = 0.1
 """Of a metric's α, where several models have it: the part for the product of their e-values."""
 _JOINT_SUPPORT = math.log(10)
@@ -64,6 +68,7 @@ class Terms:
     def __init__(self, evidence: TrialEvidence) -> None:
         tracks, self.revision = evidence.tracks, evidence.revision
         self.gates = np.array([track.head.gates for track in tracks], bool)
+        self.secondary = np.array([is_secondary_time(track.head) for track in tracks], bool)
         names: dict[object, int] = {}
         self.name = np.array([names.setdefault(_name(one), len(names)) for one in tracks], int)
         """Shared by the same metric on several models."""
@@ -169,6 +174,8 @@ class Standing:
                 # The posterior would put even a huge loss down to noise that nobody has seen.
                 self.lead[row] |= differences.estimate.mean > math.log1p(terms.margin[row])
         self.risks[Risk.OWN] *= terms.regressed_before
+        for row in np.flatnonzero(terms.secondary & ~self.has_proof[WORSE]):
+            self.lead[row] = _is_mostly_much_worse(self.tracks[row])
         for track in terms.limited:
             if (crossing := track.crossing).is_open:
                 own = Risk.OWN, track.row
@@ -216,6 +223,13 @@ class Standing:
             shared = product - strongest[terms.name] >= _JOINT_SUPPORT
             proofs.append((product >= terms.joint_proof) & shared & (values > 0))
         return np.array(proofs)
+
+
+def _is_mostly_much_worse(track: Track) -> bool:
+    pairs = track.differences.pairs
+    least = math.log1p(max(SECONDARY_LEAD, track.differences.threshold))
+    lesser = (pair for pair in pairs if pair.loss < least)
+    return bool(pairs) and next(islice(lesser, len(pairs) // 4, None), None) is None
 
 
 def _linked(odds: Floats, evidence: TrialEvidence, terms: Terms) -> Floats:

@@ -87,6 +87,12 @@ def is_timed(metric: Metric) -> bool:
     return "time" in parse_unit(metric.unit).kind.split("/")
 
 
+def is_secondary_time(metric: Metric) -> bool:
+    """Whether it is a time or a rate that is kept from gating by our default, not by the user."""
+    by_default = not metric.gates and metric.policy.gate is None
+    return by_default and metric.better is not None and is_timed(metric)
+
+
 def worse_sign(metric: Metric) -> int:
     """1 if an increase in this metric is worse, and -1 if it is better."""
     return -1 if metric.better == "higher" else 1

@@ -66,6 +66,8 @@ class Settings:
     """If there are any, no metric of another name is chased."""
     until_known: bool = False
     """Go on until the size of each change is known, and not only its verdict."""
+    same: tuple[str, ...] = ()
+    """Where two settings are compared: metrics that mean the same, each pair as `NAME=NAME`."""
     stores_numbers: bool = False
     """Whether later runs need head's numbers, so that equal builds are launched if none are."""
     profiles: bool = True

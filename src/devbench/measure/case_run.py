@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from devbench.judge.shares import failure_alpha, output_alpha
 from devbench.measure.blame import Blame
 from devbench.measure.case import Case, Observer, Settings
-from devbench.measure.launching import Launcher, bound_readers
+from devbench.measure.launching import Launcher, matching_of
 from devbench.measure.outcome import CaseLog, Outcome
 from devbench.measure.outputs import OutputWatch
 from devbench.measure.recording import Recorder, note
@@ -53,8 +53,8 @@ class CaseRun:
         self._settings, self._part, self._cases = settings, part, len(among)
         self._recorder = Recorder(case, settings)
         attempt = max((one.attempts + 1 for one in case.earlier), default=1)
-        bound, echo = bound_readers(case), observer if settings.debug else None
-        self.launchers = {phone: Launcher(case, log, echo, bound) for phone in phones}
+        matching, echo = matching_of(case, settings), observer if settings.debug else None
+        self.launchers = {phone: Launcher(case, log, echo, matching) for phone in phones}
         alpha = failure_alpha(part, sum(len(one.targets) for one in among), attempt)
         retries = 0 if settings.debug else benchmark.retries
         self.blames = {phone: Blame(alpha, retries) for phone in phones}

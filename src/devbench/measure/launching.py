@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged
-from devbench.measure.case import Case, Observer
-from devbench.measure.outcome import CaseLog, Outcome, Rank, Reader
+from devbench.measure.case import Case, Observer, Settings
+from devbench.measure.matching import Matching, Names
+from devbench.measure.outcome import CaseLog, Outcome, Reader
 from devbench.payloads.guarding import Guard
 from devbench.profiles.symbols import Symbols
 from devbench.readers import narrowed
@@ -24,10 +25,8 @@ _NO_COUNT = (
 class Launcher:
     """Both sides get head's arguments and environment, so that editing them hides nothing."""
 
-    def __init__(
-        self, case: Case, log: CaseLog, echo: Observer | None, bound: dict[Rank, str]
-    ) -> None:
-        """`bound` is as in `Reader`, and is shared by the phones of a pool."""
+    def __init__(self, case: Case, log: CaseLog, echo: Observer | None, matching: Matching) -> None:
+        self._matching = matching
         self._case = case
         self._log = log
         self._echo = echo
@@ -41,7 +40,7 @@ class Launcher:
         self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
         if case.base:
             self.symbols["base"] = Symbols(case.base.local)
-        self._reader = Reader(case.variant, self.symbols, log.name, bound)
+        self._reader = Reader(case.variant, self.symbols, log.name, matching)
         patterns = [case.variant.fill(f) for f in case.variant.benchmark.results]
         self.files = (*(f for f in patterns if f not in _STREAMS), *self._reader.output_files)
         """Patterns of those that a launch writes to be read."""
@@ -122,9 +121,23 @@ class Launcher:
         outcomes = {}
         for side in sorted(launched):
             outcomes[side] = self._reader.read(launched[side], side)
-            if side == "base" or not paired:
-                self._reader.bound |= outcomes[side].readers
+            if (side == "base" or not paired) and not self._case.compares_settings:
+                self._matching.readers |= outcomes[side].readers
+        is_pair = sum(not one.failure for one in outcomes.values()) == 2
+        if self._case.compares_settings and is_pair and not self._matching.has_met:
+            self._meet(outcomes["base"], outcomes["head"])
+            return self.read(launched, paired=paired)
         return {side: outcomes[side] for side in launched}
+
+    def _meet(self, base: Outcome, head: Outcome) -> None:
+        """Two settings may be two runtimes, so a reader binds them only if it knew both."""
+        self._matching.meet(
+            *([one for it in side.readings.values() for one in it.series] for side in (base, head))
+        )
+        if reason := self._matching.nothing_in_common:
+            self._note(reason)
+        elif base.readers == head.readers:
+            self._matching.readers |= base.readers
 
     def _command(self, side: Side, staged: Staged, entries: Sequence[str], *, own: bool) -> Command:
         variant, base = self._case.variant, self._case.base
@@ -157,7 +170,7 @@ class Launcher:
         if variant.benchmark.filter:
             listable = not any("," in entry for entry in entries)
             return (*args, *variant.filter_args(",".join(entries))) if listable else None
-        readers = set(self._reader.bound.values())
+        readers = set(self._matching.readers.values())
         if variant.benchmark.filter is False or len(readers) != 1:
             return None
         names = {name: name for name in variant.benchmark.resources}
@@ -167,10 +180,12 @@ class Launcher:
         self._reasons |= dict.fromkeys(reasons)
 
 
-def bound_readers(case: Case) -> dict[Rank, str]:
+def matching_of(case: Case, settings: Settings) -> Matching:
     """An earlier attempt's reader binds this one. With no base to launch, its stored one does."""
-    return {
+    readers = {
         result.rank if case.variant.benchmark.ranks else None: result.reader
         for result in case.earlier or (() if case.base else case.stored)
         if result.reader and case.defines(result)
     }
+    sides = (side for one in (*case.stored, *case.earlier) for side in (one, one.base) if side)
+    return Matching(readers, Names(one for side in sides for one in side.metrics), settings.same)

@@ -10,6 +10,7 @@ from typing import Self
 
 from devbench.devices.protocol import Exit
 from devbench.measure.excerpt import backtrace, excerpt
+from devbench.measure.matching import WALL_TIME, Matching
 from devbench.profiles.symbols import Symbols
 from devbench.readers import (
     OutputSource,
@@ -28,8 +29,6 @@ from devbench.suite import Variant
 from devbench.system.errors import DevbenchError
 from devbench.system.masking import masked_bytes, masked_data
 
-WALL_TIME = "wall-time"
-"""The name that stands for a reader where none knows the output."""
 _MAX_LOG_ENTRIES = 12
 """Of launches that passed; and as many again of those that failed."""
 _LOGGED_AT_EACH_END = 128 << 10
@@ -81,11 +80,10 @@ class Reader:
     """Reads the launches of one case."""
 
     def __init__(
-        self, variant: Variant, symbols: Mapping[Side, Symbols], log: str, bound: dict[Rank, str]
+        self, variant: Variant, symbols: Mapping[Side, Symbols], log: str, matching: Matching
     ) -> None:
         """`log` names the file that has a failed launch's whole output."""
-        self.bound = bound
-        """The reader that knew each process before, and must again."""
+        self._matching = matching
         self._benchmark = benchmark = variant.benchmark
         self._symbols, self._log = symbols, log
         self._patterns = [
@@ -123,10 +121,12 @@ class Reader:
         streams = {name: _text(data) for name, data in _streams(process).items()}
         printed = [_text(data) for data in files.values()]
         texts = printed + [text for name, text in streams.items() if name in benchmark.results]
-        reader = benchmark.reader or self.bound.get(rank)
+        asked = WALL_TIME if self._matching.nothing_in_common else benchmark.reader
+        reader = asked or self._matching.readers.get(rank)
         reading = None
         if reader != WALL_TIME:
             reading = read_output(texts, reader, self._patterns, list(files))
+            reading = reading and self._matching.named(reading)
         written = {own[name]: data for name, data in process.files.items() if name in own}
         outputs = read_outputs(self._sources, [*printed, *filter(None, streams.values())], written)
         counted = [
@@ -145,7 +145,7 @@ class Reader:
             if not counted:
                 return Code.UNKNOWN_OUTPUT()
             reading = Reading(WALL_TIME, counted)
-            outcome.reasons.extend(() if benchmark.reader else _unread(texts, outputs))
+            outcome.reasons.extend(() if asked else _unread(texts, outputs))
         outcome.readers[rank], outcome.outputs[rank] = reading.reader, outputs
         outcome.readings.update(_by_rank(reading, rank))
         return None

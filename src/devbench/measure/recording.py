@@ -9,7 +9,7 @@ from devbench.measure.blame import Blame
 from devbench.measure.case import Case, Settings
 from devbench.measure.outcome import Outcome, Rank
 from devbench.readers import Reading, Series
-from devbench.results.model import Failure, Measured, Metric, Result, Side, State, Trial
+from devbench.results.model import Failure, Measured, Metric, Policy, Result, Side, State, Trial
 from devbench.results.payload import Payload
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
@@ -195,7 +195,7 @@ class Recorder:
                     of_it = replace(printed[name], headline=series.headline)
                     self._metric(result, side, of_it, (statistic, metric))
                 elif (value := statistic_of(valid, statistic)) is not None:
-                    of_it = replace(series, name=name, unit=metric.unit)
+                    of_it = replace(series, name=name, unit=metric.unit, identity=None)
                     yield self._metric(result, side, of_it, (statistic, metric)), [value]
                 elif not any(one.code is Code.TOO_FEW_SAMPLES for one in result.reasons):
                     note(result, _too_few(metric, statistic, len(valid)))
@@ -236,6 +236,11 @@ def new_metric(series: Series) -> Metric:
         headline=series.headline,
         entry=series.entry,
         operator_of=series.operator_of,
+        follows=list(series.follows),
+        floor=series.floor,
+        identity=series.identity,
+        aliases=list(series.aliases),
+        policy=Policy(at_least=series.floor),
     )
 
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import PurePosixPath
+from statistics import median
 
 from devbench.readers import patterns as user_patterns
 from devbench.readers.findings import Findings, conversion
 from devbench.readers.formats import JSON_LINE, PRINTED_BY, READERS
-from devbench.readers.names import tidy
+from devbench.readers.names import identity_of, tidy
 from devbench.readers.output import Output
 from devbench.readers.reading import (
     Pattern,
@@ -51,6 +52,8 @@ def read_output(
         for text, name in zip(outputs, chain(file_names, repeat("")), strict=False)
         if text
     ]
+    for output in texts:
+        output.beside = [other for other in texts if other is not output]
     readings = {PATTERNS: _read_patterns(patterns, texts)} if patterns else {}
     for name, formats in READERS.items():
         if name in named or name == JSON_LINE or not (named or PRINTED_BY.get(name) in readings):
@@ -92,8 +95,12 @@ def _read(reader: str, formats: Sequence[Format], outputs: Sequence[Output]) -> 
             reading.error_entries |= {
                 name: entry for name in reading.errors if (entry := found.selectors.get(name))
             }
+            reading.error_identities |= {
+                name: found.identities[name] for name in reading.errors if name in found.identities
+            }
             # A lesser format may tell of work that the best one does not.
-            reading.work = {fact: _joined(v) for fact, v in found.work.items()} | reading.work
+            reading.work = _work(found) | reading.work
+            reading.devices = reading.devices or list(found.devices)
             reading.fallback = reading.fallback or found.fallback
             reading.iterations = {**found.iterations, **reading.iterations}
             reading.repetitions = {**found.repetitions, **reading.repetitions}
@@ -104,6 +111,9 @@ def _read(reader: str, formats: Sequence[Format], outputs: Sequence[Output]) -> 
             for series in found.series():
                 if are_named_by_file:
                     series = _named_after(output.file_name, series)
+                elif found.is_nameless:
+                    identity = _named_after(output.file_name, series).identity
+                    series = replace(series, identity=identity)
                 key = series.name, series.rank
                 merged[key] = _merge(merged[key], series) if key in merged else series
     reading.series = list(merged.values())
@@ -123,8 +133,13 @@ def _findings(read: Format, output: Output, outranked: bool) -> Findings:
 def _named_after(file_name: str, series: Series) -> Series:
     """Put a file's stem, without a time stamp, before the name of one of its metrics."""
     stem = _TIME_STAMP.sub("", PurePosixPath(file_name).name.partition(".")[0])
-    whole = series.operator_of and tidy(f"{stem} {series.operator_of}")
-    return replace(series, name=tidy(f"{stem} {series.name}"), operator_of=whole)
+    names = {name: tidy(f"{stem} {name}") for name in (series.name, *series.follows)}
+    return replace(series.renamed(names), identity=identity_of(stem, series.name))
+
+
+def _work(found: Findings) -> dict[str, str | float]:
+    amounts = {fact: float(median(values)) for fact, values in found.amounts.items()}
+    return {fact: _joined(values) for fact, values in found.work.items()} | amounts
 
 
 def _joined(values: Sequence[str]) -> str | float:
@@ -170,6 +185,7 @@ def _combine(parts: Sequence[Reading], named: Sequence[str]) -> Reading:
         definition=" ".join(filter(None, (part.definition for part in parts))) or None,
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         work={fact: value for part in parts for fact, value in part.work.items()},
+        devices=next(filter(None, (part.devices for part in parts)), []),
         fallback=next(filter(None, (part.fallback for part in parts)), None),
     )
     taken: set[tuple[str, int | None]] = set()
@@ -186,9 +202,11 @@ def _combine(parts: Sequence[Reading], named: Sequence[str]) -> Reading:
                 name = f"{part.reader} {name}"
             taken.add((name, one.rank))
             renamed[one.name] = name
-            entry = None if is_aside else one.entry
-            operator_of = one.operator_of and renamed.get(one.operator_of, one.operator_of)
-            whole.series.append(replace(one, name=name, entry=entry, operator_of=operator_of))
+        changed = {old: new for old, new in renamed.items() if old != new}
+        for one in part.series:
+            one = one.renamed(changed) if changed else one
+            whole.series.append(replace(one, entry=None) if is_aside else one)
+        whole.error_identities |= part.error_identities
         whole.error_entries |= {} if is_aside else part.error_entries
         whole.iterations |= {renamed[n]: k for n, k in part.iterations.items() if n in renamed}
         whole.repetitions |= {renamed[n]: k for n, k in part.repetitions.items() if n in renamed}

@@ -198,6 +198,13 @@ def has(value: Any, *keys: str) -> bool:
     return isinstance(value, dict) and all(key in value for key in keys)
 
 
+def member(value: Any, *keys: str) -> Any:
+    """What lies under these keys of nested objects; None if nothing does."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def records(value: Any) -> list[Any]:
     """The records of a document that is one record or a list of them."""
     return value if isinstance(value, list) else [value]

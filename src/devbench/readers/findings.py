@@ -1,18 +1,20 @@
 """Collects the samples, failures and notes that a format finds, under rules common to all."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from devbench.readers.names import tidy
+from devbench.readers.names import identity_of, tidy
 from devbench.readers.numbers import last_place, number
 from devbench.readers.reading import Series, UnusableOutputError, check_metrics
 from devbench.results.units import Better, direction, factor
+from devbench.system.textfile import REPLACED
 
 _MAX_NOTES = 10
 _MAX_WORK_VALUES = 20
+_MAX_LEADERS = 10
 
 
 class Findings:
@@ -28,6 +30,11 @@ class Findings:
         """What the tool itself says has failed."""
         self.work: dict[str, list[str]] = {}
         """Each fact of the work done, with the different values that the tool's runs gave it."""
+        self.amounts: dict[str, list[float]] = {}
+        """Likewise, the facts that vary by nature."""
+        self.devices: dict[str, None] = {}
+        self.identities: dict[str, str] = {}
+        """Of the entries whose names depend on their neighbours."""
         self.fallback: str | None = None
         self.iterations: Counter[str] = Counter()
         self.repetitions: Counter[str] = Counter()
@@ -47,10 +54,17 @@ class Findings:
         self._run += 1
         self._places.clear()
 
-    def entry(self, name: str, place: str | None = None, rank: int | None = None) -> "ToolEntry":
-        """Open one benchmark of the tool. Two of one name, in different `place`s of a run, fail."""
+    def entry(
+        self, name: str, place: str | None = None, rank: int | None = None, *, full: object = None
+    ) -> "ToolEntry":
+        """Open one benchmark of the tool. Two of one name, in different `place`s of a run, fail.
+
+        Where a namesake would change its name, `full` is all that could tell the two apart.
+        """
         self.recognised = True
         name = tidy(name)
+        if full is not None and name not in self.identities:
+            self.identities[name] = identity_of(full)
         self.selectors.setdefault(name, name)
         if place is not None:
             first = self._places.setdefault((name, rank), place)
@@ -93,9 +107,21 @@ class Findings:
             values.append(value)
         check_metrics(len(self.work))
 
+    def did_about(self, fact: str, amount: float) -> None:
+        """Record an amount of work that differs a little from launch to launch."""
+        if math.isfinite(amount):
+            self.amounts.setdefault(tidy(fact), []).append(amount)
+        check_metrics(len(self.amounts))
+
+    def ran_on(self, device: object) -> None:
+        """Record the model or the processor that the output names, if it does."""
+        if isinstance(device, str) and device.strip():
+            self.devices[tidy(device)] = None
+
     def add(self, entry: str, series: Series) -> None:
         key, better = (series.name, series.rank), series.better or direction(series.unit)
         if key not in self._series:
+            self._check_letters(series)
             self._series[key] = replace(series, better=better, processes=[], entry=entry)
             check_metrics(len(self._series))
         metric = self._series[key]
@@ -117,9 +143,27 @@ class Findings:
             if series.headline and len(finite) < len(samples):
                 self.note(f"Samples of {series.name} that are not finite numbers were left out.")
 
+    def _check_letters(self, series: Series) -> None:
+        """A unit that lost a letter has no direction, so that its metric would never gate."""
+        problem = "has a byte that is not UTF-8. Print it, or save the file, as UTF-8."
+        if REPLACED in series.unit and series.headline:
+            raise UnusableOutputError(f"The unit of {series.name!r}, {series.unit!r}, {problem}")
+        if REPLACED in series.name + series.unit:
+            self.note(f"The name or the unit of {series.name} {problem}")
+
     def series(self) -> list[Series]:
+        """Unless its format says otherwise, a secondary metric follows its entry's headlines."""
+        headlines: defaultdict[str | None, dict[str, None]] = defaultdict(dict)
+        for metric in self._series.values():
+            if metric.headline and len(headlines[metric.entry]) < _MAX_LEADERS:
+                headlines[metric.entry][metric.name] = None
         return [
-            replace(metric, processes=processes, entry=self.selectors.get(metric.entry or ""))
+            replace(
+                metric,
+                processes=processes,
+                entry=self.selectors.get(metric.entry or ""),
+                follows=metric.follows or (() if metric.headline else (*headlines[metric.entry],)),
+            )
             for metric in self._series.values()
             if metric.name not in self._duplicates and metric.entry not in self._duplicates
             if (processes := [samples for samples in metric.processes if samples])
@@ -155,14 +199,31 @@ class ToolEntry:
         better: Better | None = None,
         headline: bool = False,
         operator_of: str | None = None,
+        follows: Sequence[str] = (),
+        floor: float = 0.0,
     ) -> None:
         """Adds the samples of one process, or of several. By default the unit tells `better`."""
-        name = f"{self.name} {tidy(label)}".strip()
+        name = self.name_of(label)
         if not name:
             raise UnusableOutputError("A result in the output has no name. Give it one.")
         samples = [list(process) for process in processes]
-        series = Series(name, tidy(unit), better, samples, headline, self.rank, None, operator_of)
+        identity = self.found.identities.get(self.name)
+        series = Series(
+            name,
+            tidy(unit),
+            better,
+            samples,
+            headline,
+            self.rank,
+            operator_of=operator_of,
+            follows=(operator_of,) if operator_of else tuple(follows),
+            floor=floor,
+            identity=identity_of(identity, label) if identity and label else identity,
+        )
         self.found.add(self.name, series)
+
+    def name_of(self, label: str) -> str:
+        return f"{self.name} {tidy(label)}".strip()
 
     def add_rounded(self, text: str, unit: str, remedy: str) -> None:
         """Add the headline figure as the tool printed it. One that is rounded to zero fails."""

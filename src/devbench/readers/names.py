@@ -1,6 +1,7 @@
 """Makes metric names short, printable and the same on every machine, and reads units from them."""
 
 import hashlib
+import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -32,6 +33,20 @@ def tidy(text: str) -> str:
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
         return f"{text[: _MAX_LENGTH - 9]}…{digest}"
     return text
+
+
+def identity_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def numbered(keys: Iterable[Key]) -> list[tuple[Key, str]]:
+    """Each key with what is to follow its name: nothing the first time, then ` #2` and so on."""
+    seen: Counter[Key] = Counter()
+    suffixes = []
+    for key in keys:
+        seen[key] += 1
+        suffixes.append((key, f" #{seen[key]}" if seen[key] > 1 else ""))
+    return suffixes
 
 
 def with_params(name: str, params: Mapping[str, object]) -> str:

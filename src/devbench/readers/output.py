@@ -44,6 +44,8 @@ class Output:
     def __init__(self, text: str, file_name: str = "") -> None:
         check_size(len(text))
         self.file_name = file_name
+        self.beside: list[Output] = []
+        """The other outputs of its launch."""
         text = _LINE_END.sub("\n", text.replace("\ufeff", ""))
         self.prefixed_text = _TERMINAL_CODE.sub("", text).replace("\u00a0", " ")
         self.text = _PREFIX.sub("", self.prefixed_text)

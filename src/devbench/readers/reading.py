@@ -1,6 +1,8 @@
 """What the readers take and return, and the limits on what they read."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 from devbench.results.units import Better
 from devbench.system.errors import DevbenchError
@@ -9,6 +11,8 @@ from devbench.system.errors import DevbenchError
 MAX_BYTES = 128 * 2**20
 MAX_DEPTH = 100
 MAX_METRICS = 100_000
+
+_Value = TypeVar("_Value")
 
 
 class UnusableOutputError(DevbenchError):
@@ -33,6 +37,23 @@ class Series:
     """
     operator_of: str | None = None
     """For the time of one operator or kind of operator, the metric that it is a part of."""
+    follows: tuple[str, ...] = ()
+    """The metrics whose slowdown it shows again."""
+    floor: float = 0.0
+    """The smallest change that the tool can tell."""
+    identity: str | None = None
+    """A hash of all that tells it from namesakes, where its name holds only as much as it must."""
+    aliases: tuple[str, ...] = ()
+    """What its reader called it, if it was renamed."""
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """A copy in which its own name, and those that it refers to, are changed as in `names`."""
+        return replace(
+            self,
+            name=names.get(self.name, self.name),
+            operator_of=self.operator_of and names.get(self.operator_of, self.operator_of),
+            follows=tuple(names.get(name, name) for name in self.follows),
+        )
 
 
 @dataclass
@@ -51,8 +72,13 @@ class Reading:
     """What was left out and why, in plain sentences: a cut-off record, a skipped entry."""
     error_entries: dict[str, str] = field(default_factory=dict)
     """The `Series.entry` of each name in `errors` that has one."""
+    error_identities: dict[str, str | None] = field(default_factory=dict)
+    """Likewise, its `Series.identity`."""
+    devices: list[str] = field(default_factory=list)
+    """The models or processors on which the output says that it was measured."""
     work: dict[str, str | float] = field(default_factory=dict)
-    """What was done, such as tokens or threads: only what equal builds agree on at every launch."""
+    """What was done, such as tokens or threads: only what equal builds agree on at every launch.
+    A float is an amount on which they agree only roughly."""
     fallback: str | None = None
     """The accelerator that was asked for and not used."""
     iterations: dict[str, float] = field(default_factory=dict)
@@ -60,6 +86,27 @@ class Reading:
     0 if it does not say."""
     repetitions: dict[str, int] = field(default_factory=dict)
     """In how many loops it did so."""
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """A copy with other names for some metrics, which settings still find by their own."""
+        if not names:
+            return self
+
+        def rekeyed(by_name: dict[str, _Value]) -> dict[str, _Value]:
+            return {names.get(name, name): value for name, value in by_name.items()}
+
+        return replace(
+            self,
+            series=[
+                replace(one.renamed(names), aliases=(one.name,) * (one.name in names))
+                for one in self.series
+            ],
+            errors=rekeyed(self.errors),
+            error_entries=rekeyed(self.error_entries),
+            error_identities=rekeyed(self.error_identities),
+            iterations=rekeyed(self.iterations),
+            repetitions=rekeyed(self.repetitions),
+        )
 
 
 @dataclass(frozen=True)

@@ -53,13 +53,18 @@ def csv_rows(
             _refuse_repeats(headings, line_number)
         elif headings and line.strip(f' "{delimiter}'):
             cells = _cells(line, delimiter)
-            # A closing quote shows that the last cell is whole, even with no line end after it.
-            unfinished = output.is_unfinished(line_number) and not line.endswith('"')
+            # With no line end after it, a number that is not in quotes may have lost digits.
+            ends_in_number = line.rpartition(delimiter)[2].strip()[:1].isdigit()
+            unfinished = output.is_unfinished(line_number) and ends_in_number
             if _is_whole(cells, headings, needed, unfinished):
                 cells += [""] * (len(headings) - len(cells))
                 named = {key: cell for key, cell in zip(headings, cells, strict=False) if key}
                 rows.append(TableRow(named, line_number, table))
-            elif line.count(delimiter) >= _MIN_CELLS - 1 or line.lstrip().startswith('"'):
+            elif (
+                unfinished
+                or line.count(delimiter) >= _MIN_CELLS - 1
+                or line.lstrip().startswith('"')
+            ):
                 found.note_cut(line_number)
     return rows
 

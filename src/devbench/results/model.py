@@ -49,7 +49,9 @@ class DeviceInfo(Stored):
 
     @property
     def label(self) -> str:
-        return self.alias or (f"{self.model} ({self.id})" if self.model else self.id)
+        return self.alias or (
+            self.id if self.model in ("", self.id) else f"{self.model} ({self.id})"
+        )
 
 
 class Condition(Stored):
@@ -105,7 +107,7 @@ class Metric(Stored):
     floor: float = Field(default=0.0, ge=0)
     """The smallest change that its tool can tell: the default of its policy's `at_least`."""
     identity: str | None = None
-    """All that tells it from a namesake, such as its package. Its name is kept by this."""
+    """A hash of all that tells it from a namesake, such as its package. That keeps its name."""
     is_payload_size: bool = False
     """devbench adds it to every result. Alone, it does not count as a comparison."""
     policy: Policy = Field(default_factory=Policy)

@@ -48,6 +48,8 @@ def _parse(model: type[_File], data: bytes | str, source: str) -> _File:
             f"{source} is not valid JSON ({error}). If it was cut short, fetch or write it again."
         ) from None
     version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, str) and version.isdecimal() and len(version) < 10:
+        version = document["format"] = int(version)
     if type(version) is not int or version < 1:
         raise DevbenchError(f'{source} is not a devbench file: it has no "format": {FORMAT}.')
     if version > FORMAT:

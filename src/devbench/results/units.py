@@ -55,7 +55,7 @@ _KINDS = {
 }
 _SYNONYMS = {
     **dict.fromkeys(("t", "tok", "toks", "token"), "tokens"),
-    **dict.fromkeys(("ops", "operation", "operations"), "op"),
+    **dict.fromkeys(("op", "ops", "operation", "operations"), "op"),
     **dict.fromkeys(("it", "iters", "iteration", "iterations"), "iter"),
     "frame": "frames",
     "item": "items",
@@ -78,7 +78,7 @@ class Unit:
 
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit:
-    text = text.strip()
+    text = text.strip().removesuffix(".")
     above, slash, below = _RATES.get(text.lower(), text).replace(" per ", "/").rpartition("/")
     if not slash or above.count("/") > 2:
         return _simple(text)
@@ -90,9 +90,11 @@ def parse_unit(text: str) -> Unit:
 
 
 def _simple(text: str) -> Unit:
-    text = text.strip()
-    # A capital matters in a symbol (Ms, MB and Mb), but not in a word.
-    spelling = text.lower() if len(text) > 3 else text
+    text = text.strip().removesuffix(".")
+    # A capital matters in a symbol (MB and Mb, MW and mW), but not in a word, nor in a time.
+    lower = text.lower()
+    is_word = len(text) > 3 or (len(text) > 1 and lower in _SYNONYMS)
+    spelling = lower if is_word or lower in _SECONDS else text
     for kind, scales in _KINDS.items():
         if spelling in scales:
             return Unit(kind, scales[spelling])

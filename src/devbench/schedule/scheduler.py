@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 
 from devbench.judge.evidence import TrialEvidence
-from devbench.judge.secondary import is_secondary_time, secondary_leads
 from devbench.judge.standing import CHEAP, Mask, Standing, Terms
 from devbench.judge.values import is_exact
 from devbench.schedule.task import Step, Task
@@ -69,8 +68,6 @@ class Scheduler:
         self._utility = Utility(evidence, sizes=sizes)
         self._wanted: Mask = np.zeros(0, bool)
         """The metrics that the answer rests on."""
-        self._secondary: Mask = np.zeros(0, bool)
-        """The times that it rests on only while they look much slower."""
         self._watched: set[Task] = set()
         """The tasks that have any."""
 
@@ -99,8 +96,6 @@ class Scheduler:
             heads = (track.head for track in new)
             wanted = [one.gates and (not self._only or one.name in self._only) for one in heads]
             self._wanted = np.r_[self._wanted, wanted]
-            secondary = [is_secondary_time(track.head) and not self._only for track in new]
-            self._secondary = np.r_[self._secondary, secondary]
             self._watched.update([task] * any(wanted))
         if task in self._rows:
             self._utility.hear(self._rows[task])
@@ -170,8 +165,8 @@ class Scheduler:
         standing = Standing(self._evidence, self._terms)
         is_live = np.array([task.paired and not task.has_ended for task in self._tasks])
         wanted = self._wanted
-        if self._secondary.any() and not (standing.proved[WORSE] & wanted).any():
-            wanted = wanted | secondary_leads(standing, self._secondary)
+        if not (self._only or (standing.proved[WORSE] & wanted).any()):
+            wanted = wanted | (self._terms.secondary & standing.lead)
         return standing, self._utility.open(standing, wanted & is_live[self._places])
 
     def _most_useful(

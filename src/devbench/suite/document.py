@@ -17,7 +17,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from devbench.system.errors import DevbenchError
-from devbench.system.textfile import decode_file
+from devbench.system.textfile import REPLACED, decode_file
 
 Keys = tuple[str | int, ...]
 """The way to a value from the top of the config."""
@@ -152,7 +152,7 @@ class _Converter:
         self.characters += len(node.value)
         if self.characters > MAX_CHARACTERS:
             raise self.error(node, f"a config's anchors may expand to 16 MiB. {_REPEATS}")
-        self.check_spaces(node)
+        self.check_letters(node)
         return None if str(node.tag).endswith(":null") else str(node.value)
 
     def mapping(self, node: MappingNode, keys: Keys, depth: int) -> dict[str, Any]:
@@ -161,7 +161,7 @@ class _Converter:
         for key, item in sorted(node.value, key=lambda entry: entry[0].value != "<<"):
             if not isinstance(key, ScalarNode):
                 raise self.error(key, "a key must be a name. Put text that has {{ }} in quotes.")
-            self.check_spaces(key)
+            self.check_letters(key)
             if key.value == "<<":
                 for source in item.value if isinstance(item, SequenceNode) else [item]:
                     if not isinstance(source, MappingNode):
@@ -177,8 +177,10 @@ class _Converter:
                 own[key.value] = self.value(item, (*keys, key.value), depth)
         return merged | own
 
-    def check_spaces(self, scalar: Node) -> None:
+    def check_letters(self, scalar: Node) -> None:
         """YAML takes a no-break space for a letter, so it would join two arguments unseen."""
+        if REPLACED in scalar.value:
+            raise self.error(scalar, "this has a byte that is not UTF-8. Save the file as UTF-8.")
         if _NO_BREAK in scalar.value and getattr(scalar, "style", None) not in ("'", '"'):
             raise self.error(scalar, f"this line {_RETYPE}")
 

@@ -49,8 +49,8 @@ READERS = {
     "executor-runner": [executorch.read_runner, executorch.read_threads],
     "llama-bench": [llama_bench.read_json, llama_bench.read_csv, llama_bench.read_markdown],
     "tflite": [tflite.read, tflite.read_work],
-    "onnxruntime": [onnxruntime.read],
-    "androidx": [androidx.read_json, androidx.read_instrumentation],
+    "onnxruntime": [onnxruntime.read, onnxruntime.read_work],
+    "androidx": [androidx.read_json, androidx.read_instrumentation, androidx.read_summary],
     "am-start": [am_start.read],
     "xctest": [xctest.read],
     "google-benchmark": [
@@ -64,10 +64,10 @@ READERS = {
     "jmh": [jmh.read_json, jmh.read_table],
     "github-action-benchmark": [action_benchmark.read],
     "bencher": [bencher.read],
-    "onnxruntime-profile": [onnxruntime.read_profile],
+    "onnxruntime-profile": [onnxruntime.read_profile, onnxruntime.read_work],
     "llama-perf": [ggml.read_llama, ggml.read_llama_cli],
     "whisper-cpp": [ggml.read_whisper],
-    "litert-lm": [litert_lm.read],
+    "litert-lm": [litert_lm.read, litert_lm.read_cli],
     "ncnn": [ncnn_mnn.read_ncnn],
     "mnn": [ncnn_mnn.read_mnn],
     "executorch-inspector": [inspector.read],
@@ -75,6 +75,7 @@ READERS = {
     "criterion": [rust.read_criterion],
     "libtest": [rust.read_libtest],
     "catch2": [catch2.read_xml, catch2.read_console],
+    "mnn-llm": [ncnn_mnn.read_mnn_llm],
 }
 """Of two readers that give one name, the earlier keeps it. So a new one goes last."""
 

@@ -1,30 +1,33 @@
-"""androidx.benchmark: its `benchmarkData.json`, or else the output of `am instrument -w`.
+"""androidx.benchmark: its `benchmarkData.json`, the output of `am instrument -w`, or its summary.
 
-The second also tells of any test's failure.
+The second also tells of any test's failure. The third is what Android Studio and Gradle show.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from statistics import median
 from typing import Any
 
 from pydantic import Field
 
-from devbench.readers.documents import JsonFields, claim, has
+from devbench.readers.documents import JsonFields, claim, has, member
 from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import first_unique, with_params
 from devbench.readers.numbers import NUMBER, Number, number
 from devbench.readers.output import Output
 
 _STARTUP = ("timeToInitialDisplayMs", "timeToFullDisplayMs", "startupMs")
-_HEADLINES = (
-    *_STARTUP,
-    "timeNs",
-    "frameDurationCpuMs",
-    "frameCpuTimeMs",
-    "frameTime50thPercentileMs",
-)
+_FRAMES = ("frameDurationCpuMs", "frameCpuTimeMs", "frameOverrunMs")
+"""Jank is a few slow frames, so the 99th percentile of these gates beside their median."""
+_USUAL = (*_STARTUP, "timeNs", *_FRAMES, "frameTime50thPercentileMs")
+"""Each follows those before it, and a test's trace sections follow them all."""
+_FLOORS = {"frameOverrunMs": 2.0}
+"""It lies on either side of zero, where a ratio means nothing."""
+_LEAST_SECTION = 0.1
+"""Milliseconds. Beside a start or a scroll, a section such as the JIT's may take no time at all."""
+_FRAME_COUNTS = ("frameCount", "gfxFrameTotalCount", "totalFrameCount")
 _UNITS = {
     "Ns": "ns",
     "Us": "us",
@@ -48,8 +51,20 @@ _LINE = re.compile(r"INSTRUMENTATION_(STATUS_CODE|STATUS|RESULT|CODE|FAILED|ABOR
 _KEY = re.compile(r"(?:(.+)_)?(min|max|mean|median|p50|p90|p95|p99)")
 _VALUE = re.compile(NUMBER)
 _SUMMARY = "android.studio.display.benchmark"
-_MICRO_SUMMARY = re.compile(r"[\d,.]++\s++ns\s++(?:\d++ allocs\s++)?(\S.*)")
-_MACRO_SUMMARY = re.compile(r"\S++\s++(?:min|P50)\s")
+_LINK = re.compile(r"\[([^\[\]]{1,100}+)\]\(file://(?:\\.|[^\\)]){0,1000}+\)")
+_MICRO_SUMMARY = re.compile(
+    r"(\d[\d,]*+(?:\.\d)?) ++ns ++(?:(\d++) allocs ++)?(?:[\w ]{0,30}[Tt]race  ++)*+"
+    r"([\w$-]++\.[A-Za-z_].*)"
+)
+_FIGURE = r" ++(-?\d[\d,.]{0,30}?[.,]\d)(?:, ++|$)"
+_MACRO_SUMMARY = re.compile(
+    rf"(\S.{{0,200}}?) ++(?:min{_FIGURE}median{_FIGURE}max{_FIGURE}"
+    rf"|P50{_FIGURE}P90{_FIGURE}P95{_FIGURE}P99{_FIGURE})"
+)
+_STATISTICS = ("min", "median", "max", "p50", "p90", "p95", "p99")
+_BEGINS_A_ROW = re.compile(r"\S++ ++(?:min|P50) ++-?\d")
+_TEST_NAME = re.compile(r"[A-Za-z][\w$-]*[_.]\w++(?:\[.*\])?")
+_NAMELESS = "benchmark"
 _STARTED, _FAILED, _SKIPPED = ("1",), ("-1", "-2"), ("-3", "-4")
 
 
@@ -60,27 +75,50 @@ def _without_warnings(name: str, found: Findings) -> str:
     return bare
 
 
-def _headlines(metrics: Collection[str]) -> set[str]:
-    """The usual metrics; or, of a benchmark that measures other things, its times or else all."""
-    usual = {metric for metric in metrics if metric in _HEADLINES}
-    return usual or {metric for metric in metrics if metric.endswith(("Ms", "Ns"))} or set(metrics)
+_Figures = dict[tuple[str, str], list[list[float]]]
+"""By metric and statistic, the samples of each process. The median's statistic is empty."""
 
 
-def _add_metric(
-    entry: ToolEntry,
-    metric: str,
-    *processes: list[float],
-    statistic: str = "",
-    headline: bool = False,
-) -> None:
-    unit = next((unit for suffix, unit in _UNITS.items() if metric.endswith(suffix)), "")
-    # A microbenchmark's time goes by the test's own name, under which its failure is reported.
-    label = f"{'' if metric == 'timeNs' else metric} {statistic}"
-    # A trace section that was renamed, or never reached, sums to zero.
-    if headline and metric.endswith("SumMs") and not any(map(any, processes)):
-        entry.found.fail(f"{entry.name} {label}", "the trace has no such section")
-    else:
-        entry.add(label, unit, *processes, headline=headline)
+def _add_figures(figures: _Figures, entry: ToolEntry) -> None:
+    """Every time that a test asked for gates; of a test that asked for none, everything does."""
+    metrics = {metric for metric, _ in figures}
+    usual = [key for metric in _USUAL for key in ((metric, ""), (metric, "p99")) if key in figures]
+    usual = [
+        (metric, statistic) for metric, statistic in usual if not statistic or metric in _FRAMES
+    ]
+    leaders = [entry.name_of(_label(*key)) for key in usual]
+    has_times = any(map(_is_a_time, metrics))
+    for (metric, statistic), processes in figures.items():
+        label, is_usual = _label(metric, statistic), (metric, statistic) in usual
+        # A trace section that was renamed, or never reached, sums to zero.
+        is_absent = metric.endswith("SumMs") and not any(map(any, processes))
+        if is_absent and not (usual or statistic):
+            entry.found.fail(entry.name_of(label), "the trace has no such section")
+            continue
+        is_own = not statistic and (_is_a_time(metric) or not has_times)
+        is_section = is_own and bool(usual) and not is_usual
+        follows = leaders[: usual.index((metric, statistic))] if is_usual else leaders * is_own
+        entry.add(
+            label,
+            next((unit for suffix, unit in _UNITS.items() if metric.endswith(suffix)), ""),
+            *processes,
+            headline=is_usual or is_own,
+            follows=follows,
+            floor=_FLOORS.get(metric, _LEAST_SECTION * (is_section and metric.endswith("Ms"))),
+        )
+        if metric in _FRAME_COUNTS and not statistic and any(processes):
+            entry.found.did_about(entry.name_of("frames"), median(chain(*processes)))
+
+
+def _is_a_time(metric: str) -> bool:
+    return metric.endswith(("Ms", "Ns")) and not metric.endswith(
+        ("90thPercentileMs", "95thPercentileMs")
+    )
+
+
+def _label(metric: str, statistic: str) -> str:
+    """A microbenchmark's time goes by the test's own name, under which its failure is reported."""
+    return f"{'' if metric == 'timeNs' else metric} {statistic}".strip()
 
 
 class _Single(JsonFields):
@@ -112,10 +150,11 @@ def read_json(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("context", "cpuCoreCount")):
         found.new_run()
         benchmarks = _Report.parse(document.value).benchmarks
+        found.ran_on(member(document.value, "context", "build", "model"))
         choices = {n: _benchmark_names(benchmark, found) for n, benchmark in enumerate(benchmarks)}
         names = first_unique(choices)
         for n, benchmark in enumerate(benchmarks):
-            entry = found.entry(names[n], f"entry {n + 1}")
+            entry = found.entry(names[n], f"entry {n + 1}", full=choices[n][1:])
             test = f"{benchmark.class_name}#{_without_warnings(benchmark.name, found)}"
             entry.select_by(test if names[n] == choices[n][0] else None)
             _add_benchmark(benchmark, entry)
@@ -140,24 +179,24 @@ def _benchmark_names(benchmark: _Benchmark, found: Findings) -> list[str]:
 
 
 def _add_benchmark(benchmark: _Benchmark, entry: ToolEntry) -> None:
-    headlines = _headlines([*benchmark.metrics, *benchmark.sampled])
-    if not headlines:
+    if not (benchmark.metrics or benchmark.sampled):
         entry.fail("reported no metric")
     # Only a cold start has a process of its own. The file does not say which kind it holds.
-    cold = not headlines.isdisjoint(_STARTUP) and not _NOT_COLD.search(entry.name)
+    cold = not benchmark.metrics.keys().isdisjoint(_STARTUP) and not _NOT_COLD.search(entry.name)
 
-    def add(metric: str, runs: Sequence[list[float]], middle: float | None) -> None:
+    def processes(runs: Sequence[list[float]], middle: float | None) -> list[list[float]]:
         runs = runs or [[] if middle is None else [middle]]
-        processes = runs if cold else [list(chain.from_iterable(runs))]
-        _add_metric(entry, metric, *processes, headline=metric in headlines)
+        return list(runs) if cold else [list(chain.from_iterable(runs))]
 
+    figures: _Figures = {}
     for metric, single in benchmark.metrics.items():
-        add(metric, [[value] for value in single.runs], single.median)
+        figures[metric, ""] = processes([[value] for value in single.runs], single.median)
     for metric, sampled in benchmark.sampled.items():
-        add(metric, sampled.runs, sampled.P50)
+        figures[metric, ""] = processes(sampled.runs, sampled.P50)
         for statistic, value in (("p90", sampled.P90), ("p95", sampled.P95), ("p99", sampled.P99)):
             if value is not None:
-                _add_metric(entry, metric, [value], statistic=statistic)
+                figures[metric, statistic] = [[value]]
+    _add_figures(figures, entry)
 
 
 @dataclass
@@ -182,7 +221,7 @@ def read_instrumentation(output: Output, found: Findings) -> None:
             run = test.run
             found.new_run()
         name = names[test.class_name, test.name]
-        entry = found.entry(name)
+        entry = found.entry(name, full=(test.class_name, test.name))
         keeps_name = test.class_name and name == _test_names(test)[0]
         entry.select_by(f"{test.class_name}#{test.name}" if keeps_name else None)
         if test.error is not None:
@@ -190,12 +229,15 @@ def read_instrumentation(output: Output, found: Findings) -> None:
         elif test.skipped:
             entry.skip("it is ignored, or an assumption failed")
         else:
-            headlines = _headlines({metric for metric, _ in test.values})
-            for (metric, statistic), value in test.values.items():
-                if statistic in ("median", "p50"):
-                    _add_metric(entry, metric, [value], headline=metric in headlines)
-                else:
-                    _add_metric(entry, metric, [value], statistic=statistic)
+            _add_values(test.values, entry)
+
+
+def _add_values(values: dict[tuple[str, str], float], entry: ToolEntry) -> None:
+    figures = {
+        (metric, "" if statistic in ("median", "p50") else statistic): [[value]]
+        for (metric, statistic), value in values.items()
+    }
+    _add_figures(figures, entry)
 
 
 def _test_names(test: _Test) -> list[str]:
@@ -265,11 +307,51 @@ def _values(bundle: dict[str, str], found: Findings) -> dict[tuple[str, str], fl
 
 
 def _summary_name(bundle: dict[str, str], found: Findings) -> str:
-    previous = ""
-    for line in map(str.strip, bundle.get(_SUMMARY, "").split("\n")):
-        if match := _MICRO_SUMMARY.fullmatch(line):
-            return _without_warnings(match[1], found)
-        if previous and _MACRO_SUMMARY.match(line):
-            return _without_warnings(previous, found).replace("_", ".", 1)
-        previous = line
-    return "benchmark"
+    tests = _summarised(bundle.get(_SUMMARY, "").split("\n"), found)
+    return tests[0].name if tests else _NAMELESS
+
+
+def read_summary(output: Output, found: Findings) -> None:
+    if not output.mentions("median ", "P50 ", " ns "):
+        return
+    seen: set[str] = set()
+    for test in _summarised(output.lines, found):
+        if test.name in seen:
+            found.new_run()
+            seen.clear()
+        seen.add(test.name)
+        _add_values(test.values, found.entry(test.name))
+
+
+def _dotted(name: str) -> str:
+    """`Class_method` as in the JSON."""
+    return name if "." in name.partition("[")[0] else name.replace("_", ".", 1)
+
+
+def _summarised(lines: Sequence[str], found: Findings) -> list[_Test]:
+    """A macrobenchmark's name has a line to itself, which a message may follow; then its rows."""
+    tests: list[_Test] = []
+    name, test, damaged = _NAMELESS, None, []
+    for line_number, line in enumerate(lines, start=1):
+        line = _LINK.sub(r"\1", line.removeprefix(f"INSTRUMENTATION_STATUS: {_SUMMARY}="))
+        line = line.strip().strip("`*#> ")
+        if row := "," in line and _MACRO_SUMMARY.fullmatch(line):
+            metric = _without_warnings(row[1], found)
+            texts = zip(_STATISTICS, row.groups()[1:], strict=True)
+            values = {(metric, statistic): number(text) for statistic, text in texts if text}
+            if test is None or values.keys() & test.values.keys():
+                test = _begin(tests, 0, "", _dotted(_without_warnings(name, found)))
+            test.values |= values
+        elif row := _MICRO_SUMMARY.fullmatch(line):
+            # It gives the minimum, and its commas are always those of thousands.
+            micro = _begin(tests, 0, "", _without_warnings(row[3], found))
+            micro.values["timeNs", "median"] = number(row[1].replace(",", ""))
+            if row[2]:
+                micro.values["allocationCount", "median"] = number(row[2])
+        elif _TEST_NAME.fullmatch(line):
+            name, test = line, None
+        elif _BEGINS_A_ROW.match(line):
+            damaged.append(line_number)
+    for line_number in damaged if tests else ():
+        found.note_cut(line_number)
+    return tests

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from devbench.readers.findings import Findings
-from devbench.readers.names import first_unique
+from devbench.readers.names import first_unique, numbered
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
 
@@ -111,8 +111,9 @@ def _add(results: list[_Result], found: Findings) -> None:
     found.new_run()
     paths = {result.path for result in results}
     names = first_unique({path: [path[-1], " / ".join(path)] for path in paths})
-    for result in results:
-        entry = found.entry(names[result.path])
+    # With GENERATE, one benchmark runs for each value, and nothing but their order tells which.
+    for result, (path, nth) in zip(results, numbered(one.path for one in results), strict=True):
+        entry = found.entry(names[path] + nth, full=(path, nth))
         if result.error is None:
             entry.add(
                 "", "min" if result.unit == "m" else result.unit, [result.time], headline=True

@@ -18,6 +18,9 @@ _REPORT = {
     "first token": re.compile(rf"Time to first generated token{_SECONDS}"),
 }
 _RATES = ("prefill", "decode")
+_PARTS = {"first token": ("prefill",), "total": _RATES}
+_TWO_TICKS = {"ms": 2.0, "s": 0.002}
+"""Its stamps are whole milliseconds."""
 _TOKENS = re.compile(r"(Prompt|Generated) Tokens: (\d++)|(Generated) (\d++) tokens:")
 _THREADS = re.compile(r"Resetting threadpool (?:to|with num threads =) (\d++)")
 
@@ -119,9 +122,17 @@ def _add_generations(runs: list[dict[str, float]], time_unit: str, found: Findin
             found.fail("decode", "no tokens were timed")
             continue
         for name, value in run.items():
-            if value > 0:
-                unit = "tokens/s" if name in _RATES else time_unit
-                found.entry(name).add("", unit, [value], headline=name in _RATES)
+            if value > 0 and name in _RATES:
+                found.entry(name).add("", "tokens/s", [value], headline=True)
+            elif value > 0:
+                found.entry(name).add(
+                    "",
+                    time_unit,
+                    [value],
+                    headline=name == "first token",
+                    follows=_PARTS.get(name, ()),
+                    floor=_TWO_TICKS[time_unit],
+                )
 
 
 def read_runner(output: Output, found: Findings) -> None:

@@ -8,6 +8,8 @@ from devbench.readers.numbers import number
 from devbench.readers.output import Output
 
 _AVERAGES = ("average_frame_build_time_millis", "average_frame_rasterizer_time_millis")
+_TAILS = tuple(key.replace("average", "99th_percentile") for key in _AVERAGES)
+"""Jank is a few slow frames, which an average hides."""
 _FRAMES = ("frame_build_times", "frame_rasterizer_times")
 """Lists of microseconds."""
 
@@ -35,7 +37,12 @@ def _add(summary: dict[str, Any], entry: ToolEntry) -> None:
     for key, value in summary.items():
         if key in _FRAMES and isinstance(value, list):
             entry.add(key, "us", map(number, value))
+        elif key in _TAILS:
+            average = entry.name_of(_AVERAGES[_TAILS.index(key)])
+            entry.add(key, "ms", [number(value)], headline=True, follows=[average])
         elif key.endswith("_millis"):
             entry.add(key, "ms", [number(value)], headline=key in _AVERAGES)
+        elif key == "frame_count":
+            entry.found.did_about(entry.name_of("frames"), number(value))
         elif key.startswith("missed_"):
             entry.add(key, "", [number(value)], better="lower")

@@ -19,7 +19,8 @@ _THREADS = re.compile(r"system_info: n_threads = (\d++)")
 _WHISPER = re.compile(
     rf"whisper_print_timings: ++(\w++) time = ++({NUMBER}) ms(?: / ++(\d{{1,12}}) runs)?"
 )
-_WHISPER_HEADLINES = ("encode", "decode", "batchd")
+_WHISPER_HEADLINES = ("encode", "decode", "batchd", "prompt")
+"""The total gates too, as work moves between the phases from one version to the next."""
 _WHISPER_BACKEND = re.compile(r"whisper_backend_init_gpu: using (\S++) backend")
 
 
@@ -31,7 +32,8 @@ def read_llama(output: Output, found: Findings) -> None:
         if match := _LLAMA_LOAD.search(line):
             if match[1] == "load":
                 found.new_run()
-            found.entry(f"{match[1]} time").add("", "ms", [number(match[2])])
+            parts = [*_LLAMA_RATES] * (match[1] == "total")
+            found.entry(f"{match[1]} time").add("", "ms", [number(match[2])], follows=parts)
         elif match := _LLAMA_RATE.search(line):
             seen.add(match[1])
             found.did(_LLAMA_RATES[match[1]], match[2])
@@ -70,9 +72,13 @@ def read_whisper(output: Output, found: Findings) -> None:
             found.new_run()
         # A phase that never ran is given as one run of no time.
         if number(time) > 0:
-            headline = phase in _WHISPER_HEADLINES
-            found.entry(f"{phase} time").add("", "ms", [number(time)], headline=headline)
-            if headline and runs:
+            entry = found.entry(f"{phase} time")
+            if phase == "total":
+                parts = [f"{part} time" for part in _WHISPER_HEADLINES]
+                entry.add("", "ms", [number(time)], headline=True, follows=parts)
+            else:
+                entry.add("", "ms", [number(time)], headline=phase in _WHISPER_HEADLINES)
+            if phase in _WHISPER_HEADLINES and runs:
                 found.did(f"{phase} runs", runs)
         elif phase == "encode":
             found.fail("encode time", "no audio was encoded")

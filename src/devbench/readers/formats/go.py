@@ -12,6 +12,8 @@ from devbench.readers.output import Output
 from devbench.results.units import Better
 
 _NAME = re.compile(r"Benchmark(?![a-z])[^\s:]\S*+")
+_NAME_OF_A_RESULT = re.compile(rf"Benchmark\S*+(?=\s++\d++\s++{NUMBER} \S++)")
+"""Before its figures, a name may also go on in lower case, as "Benchmarking" does in a log."""
 _VALUE = re.compile(NUMBER)
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*+)")
 _SKIP = re.compile(r"--- SKIP: (Benchmark\S*+)")
@@ -53,6 +55,7 @@ def read(output: Output, found: Findings) -> None:
         if runs[-1].ended or line.startswith("goos: "):
             runs.append(_Run())
         found.recognised |= line.startswith("goarch: ")
+        found.ran_on(line.startswith("cpu: ") and line.removeprefix("cpu: "))
         if match := _UNIT.match(line):
             directions[match[1]] = "lower" if match[2] == "lower" else "higher"
         elif line_number < len(lines) or line.endswith(("/op", "/s")):
@@ -75,6 +78,8 @@ def _read_line(line: str, run: _Run, following: str) -> None:
     if name := _name(line):
         run.settle(name)
         run.interrupted = "\t" in line
+    elif not run.pending and _RESULT.match(line) and "ns/op" in line:
+        run.notes.append(f"A result that follows no name was left out: {line:.60}")
     _read_outcome(line, name, run, following)
 
 
@@ -107,7 +112,11 @@ def _read_outcome(line: str, name: str | None, run: _Run, following: str) -> Non
 def _name(line: str) -> str | None:
     """The name that starts a line, or that ends its first column behind unfinished printing."""
     column, tab, _ = line.partition("\t")
-    match = _NAME.match(line) or (tab and _NAME.search(column.rstrip().rpartition(" ")[2]))
+    match = (
+        _NAME.match(line)
+        or ("/op" in line and _NAME_OF_A_RESULT.match(line))
+        or (tab and _NAME.search(column.rstrip().rpartition(" ")[2]))
+    )
     return match[0] if match else None
 
 
@@ -149,7 +158,7 @@ def _add(runs: list[_Run], directions: dict[str, Better], found: Findings) -> No
             found.note(note)
         repetitions = Counter(name for name, _ in run.results)
         for name, selector in _selectors(run).items():
-            entry = found.entry(names[run.package, name])
+            entry = found.entry(names[run.package, name], full=(run.package, name))
             entry.select_by(selector)
             entry.iterated(run.iterations[name], repetitions[name])
         for name, values in run.results:

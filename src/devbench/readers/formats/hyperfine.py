@@ -12,6 +12,8 @@ from devbench.readers.names import first_unique, without_folders
 from devbench.readers.numbers import NUMBER, Number, last_place, number
 from devbench.readers.output import Output
 
+_TICK = 0.004
+"""Seconds. The kernel splits a process's time into user and system no more finely."""
 _COMMAND = re.compile(r"Benchmark #?(\d++): (.+)")
 _RUNS = re.compile(r" \(\d++ runs?\)$")
 _TIME = re.compile(
@@ -99,7 +101,8 @@ def read_json(output: Output, found: Findings) -> None:
         names = first_unique({n: _names(result) for n, result in enumerate(results)})
         short = without_folders(names.values())
         for n, result in enumerate(results):
-            _add(result, found.entry(short[names[n]], f"result {n + 1}"))
+            full = result.command, result.parameters
+            _add(result, found.entry(short[names[n]], f"result {n + 1}", full=full))
 
 
 def _fits(value: Any) -> bool:
@@ -138,7 +141,7 @@ def _add(result: _Result, entry: ToolEntry) -> None:
     entry.add("memory", "B", *passed(result.memory_usage_byte))
     for label, mean in (("user", result.user), ("system", result.system)):
         if mean is not None and not failed:
-            entry.add(label, "s", [mean])
+            entry.add(label, "s", [mean], floor=_TICK)
 
 
 def read_console(output: Output, found: Findings) -> None:

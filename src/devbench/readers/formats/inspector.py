@@ -67,6 +67,7 @@ def _add(rows: list[_Row], found: Findings) -> None:
     wrappers = ["OPERATOR_CALL", *["DELEGATE_CALL"] * has_delegated]
     for name, time in times.items():
         if name.startswith(("Method::", "Program::")) or name in wrappers:
-            found.entry(name).add("", rows[0]["unit"], [time], headline=name == _WHOLE)
+            entry, whole = found.entry(name), [_WHOLE] * (name in wrappers)
+            entry.add("", rows[0]["unit"], [time], headline=name == _WHOLE, follows=whole)
         else:
             found.entry(f"op {name}").add("", rows[0]["unit"], [time], operator_of=_WHOLE)

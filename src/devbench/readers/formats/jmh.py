@@ -112,7 +112,7 @@ def _add(results: list[tuple[str, _Result]], found: Findings) -> None:
     found.new_run()
     names = distinct_names([_identity(result) for _, result in results])
     for (place, result), name in zip(results, names, strict=True):
-        entry, primary = found.entry(name, place), result.primary
+        entry, primary = found.entry(name, place, full=_identity(result)), result.primary
         entry.select_by(None if " package=" in name else result.benchmark)
         # The unit follows the mode, and tells the direction: ops/s for throughput, or else s/op.
         entry.add("", primary.unit, *primary.forks, headline=True)

@@ -45,6 +45,7 @@ _SPEED_COLUMNS = ("t/s", "speed(tok/s)")
 _TEST_COLUMNS = ("test", "llm_demo")
 _LOAD_COLUMN = "loadingTime(s)"
 _WORK = ("threads", "backend", "ngl", "precision", "params")
+_ALL_LAYERS = re.compile(r"-\d++|99|[1-9]\d{2,}+|all|auto")
 
 
 class _Test(JsonFields):
@@ -180,7 +181,9 @@ def _add(rows: list[_Row], found: Findings) -> None:
         if row.run != run:
             run = row.run
             found.new_run()
-        entry = found.entry(name, row.place)
+        settings = {key: str(it) for key, it in row.params.items() if key not in ("size", "params")}
+        entry = found.entry(name, row.place, full=(row.test, settings))
+        found.ran_on(_device(row.params))
         if 0 in row.speeds or 0 in row.times:
             entry.fail("no tokens were timed")
             continue
@@ -192,4 +195,22 @@ def _add(rows: list[_Row], found: Findings) -> None:
         entry.add("load", "s", row.loads)
         for fact, value in (row.params | row.work).items():
             if fact in _WORK and value is not None:
-                found.did(fact, str(value))
+                found.did(fact, _spelled(fact, str(value)))
+
+
+def _device(params: dict[str, object]) -> object:
+    """On a phone the processor is often just "CPU"."""
+    processor = params.get("cpu_info")
+    return params.get("gpu_info") if processor in (None, "", "CPU") else processor
+
+
+def _spelled(fact: str, text: str) -> str:
+    """One spelling of a setting, whichever version and format gave it."""
+    if fact == "ngl" and _ALL_LAYERS.fullmatch(text):
+        return "all"
+    if fact == "backend":
+        return ",".join(sorted(text.replace("MTL", "Metal").split(",")))
+    if fact == "params" and text.isdecimal():
+        count = number(text)
+        return f"{count / 1e9:.2f} B" if count >= 1e9 else f"{count / 1e6:.2f} M"
+    return text

@@ -26,6 +26,11 @@ _NAMES = {
 }
 _SIGNS = ("Session creation time cost", "Average inference time cost")
 
+_SUPPORTED = re.compile(
+    r"number of nodes in the graph: (\d++),? number of nodes supported by (\w++): (\d++)"
+)
+_PLACED = re.compile(r"placed on \[(\w+?)ExecutionProvider\]\. Number of nodes: (\d++)")
+
 _RUN = "model_run"
 _CATEGORIES = ("Session", "Node")
 _CONTROL_FLOW = ("If", "Loop", "Scan")
@@ -62,7 +67,20 @@ def _add_run(run: dict[str, tuple[float, str]], found: Findings) -> None:
         found.fail("inference", "no inference was timed")
     else:
         for name, (value, unit) in run.items():
-            found.entry(name).add("", unit, [value], headline=name == "inference")
+            follows = ["inference"] * ("inference" in name and name != "inference")
+            found.entry(name).add("", unit, [value], headline=name == "inference", follows=follows)
+
+
+def read_work(output: Output, found: Findings) -> None:
+    """Read which provider took how much of the graph. That is logged on stderr, or in logcat."""
+    if not output.mentions("umber of nodes"):
+        return
+    for total, provider, taken in _SUPPORTED.findall(output.text):
+        found.did("delegated nodes", f"{taken} of {total} ({provider})")
+    if placed := _PLACED.findall(output.text):
+        # How many the CPU has changes with each fusion of operators, which is no other work.
+        shares = sorted(f"{count} ({name})" for name, count in placed if name != "CPU")
+        found.did("nodes off the CPU", ", ".join(shares) or "none")
 
 
 class _Arguments(JsonFields):

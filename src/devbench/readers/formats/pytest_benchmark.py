@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from devbench.readers.documents import JsonFields, claim, has
+from devbench.readers.documents import JsonFields, claim, has, member
 from devbench.readers.findings import Findings
 from devbench.readers.names import first_unique
 from devbench.readers.numbers import Number, Sample, number
@@ -37,11 +37,13 @@ def read_json(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("machine_info", "python_version")):
         found.new_run()
         benchmarks = _Report.parse(document.value).benchmarks
+        found.ran_on(member(document.value, "machine_info", "cpu", "brand_raw"))
         names = first_unique(
             {b.fullname: [_without_folder(b.fullname), b.fullname] for b in benchmarks}
         )
         for index, benchmark in enumerate(benchmarks, start=1):
-            entry, stats = found.entry(names[benchmark.fullname], f"entry {index}"), benchmark.stats
+            test, stats = benchmark.fullname, benchmark.stats
+            entry = found.entry(names[test], f"entry {index}", full=test)
             entry.select_by(_without_folder(benchmark.fullname))
             entry.iterated(stats.rounds * stats.iterations)
             middle = stats.mean if stats.median is None else stats.median

@@ -55,7 +55,7 @@ def read(output: Output, found: Findings) -> None:
         stated_unit = (metric.extra_info or {}).get("unit")
         unit = stated_unit if isinstance(stated_unit, str) else unit_in_name(metric.name)
         better, headline = stated_direction(metric.name), not _SIDE_STATISTIC.search(metric.name)
-        entry = found.entry(name, f"record {index} from line {line}")
+        entry = found.entry(name, f"record {index} from line {line}", full=_identity(row))
         entry.add("", unit, metric.benchmark_values, better=better, headline=headline)
         if headline and not better and direction(unit):
             guessed[metric.name] = None

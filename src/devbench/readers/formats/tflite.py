@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from devbench.readers.findings import Findings
+from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import run_labels
 from devbench.readers.numbers import NUMBER, number
 from devbench.readers.output import Output
@@ -178,7 +178,11 @@ def _read_profile(line: str, run: _Run) -> None:
 
 def _add(run: _Run, settings: str, found: Findings) -> None:
     found.new_run()
-    inference = found.entry(f"inference {settings}")
+
+    def entry(name: str) -> ToolEntry:
+        return found.entry(f"{name} {settings}", full=(name, run.settings))
+
+    inference = entry("inference")
     if run.failed:
         inference.fail("benchmark_model says that benchmarking failed")
         return
@@ -198,10 +202,11 @@ def _add(run: _Run, settings: str, found: Findings) -> None:
     for name, (value, unit) in run.values.items():
         is_part = name.startswith("op ") and name.partition(" subgraph=")[0] not in _CONTROL_FLOW
         whole = inference.name if is_part else None
-        found.entry(f"{name} {settings}").add("", unit, [value], operator_of=whole)
+        follows = [inference.name] * (not name.startswith(("init", "memory")))
+        entry(name).add("", unit, [value], operator_of=whole, follows=follows)
     for key, value in run.statistics.items():
         if key not in ("avg", "curr") and f"inference {key}" not in run.values:
-            found.entry(f"inference {key} {settings}").add("", "us", [value])
+            entry(f"inference {key}").add("", "us", [value], follows=[inference.name])
 
 
 def read_work(output: Output, found: Findings) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from statistics import median
 
 from devbench.readers.findings import Findings, ToolEntry
 from devbench.readers.names import without_packages
@@ -44,7 +45,7 @@ def read(output: Output, found: Findings) -> None:
         if key[0] != run:
             run = key[0]
             found.new_run()
-        entry = found.entry(names[key[1]])
+        entry = found.entry(names[key[1]], full=key[1])
         if outcomes.get(key) == "skipped":
             entry.skip("")
         elif key in outcomes:
@@ -96,15 +97,23 @@ def _measurement(text: str) -> _Measurement | None:
 
 
 def _add(measurements: list[_Measurement], entry: ToolEntry) -> None:
-    """One time gates, the clock's before the CPU's; so do `_ALWAYS` and a test's own metrics."""
+    """The clock and each signpost gate, or else one time; so do `_ALWAYS` and a test's metrics."""
     # XCTest prints a test's metrics in no fixed order.
     metrics = sorted(one.metric for one in measurements)
     clocks = [metric for clock in _CLOCKS for metric in metrics if metric.startswith(clock)]
     times = sorted(one.metric for one in measurements if parse_unit(one.unit).kind == "time")
     others = [one.metric for one in measurements if one.metric.startswith(_ALWAYS) or one.custom]
     times = [metric for metric in times if not metric.startswith("Hitches Total")]
-    headlines = {*(clocks or times)[:1], *others} or {metrics[0]}
+    headlines = {*(clocks or times[:1]), *others} or {metrics[0]}
     for one in measurements:
         processes = [[value] for value in one.values] if one.launches else [one.values]
-        headline = one.metric in headlines
-        entry.add(one.metric, one.unit, *processes, better=one.better, headline=headline)
+        entry.add(
+            one.metric,
+            one.unit,
+            *processes,
+            better=one.better,
+            headline=one.metric in headlines,
+            follows=[entry.name_of(clocks[0])] if one.metric in clocks[1:] else [],
+        )
+        if one.metric.startswith("Frame Count") and any(one.values):
+            entry.found.did_about(entry.name_of(one.metric), median(one.values))

@@ -12,7 +12,7 @@ from tests.readers.test_misread import paired as launched
 
 # The times that may be three times as long in a pass.
 LET_PASS = {
-    ("hyperfine.2.json", "pack system"): "it grows by less than a tick of the kernel's clock",
+    ("hyperfine.2.json", "pack system"): "it is zero, and so is three times that",
     ("pytorch-observer.txt", "ID_0_Conv_conv1 latency"): "it grows by under 3% of the whole net",
 }
 

@@ -50,11 +50,11 @@ def test_a_config_gives_its_values(load):
         CONFIG.encode("utf-8-sig"),
         CONFIG.replace("\n", "\r\n").encode("utf-16"),
         CONFIG.encode("utf-16-le"),
-        f"# 5 µs ± 1\n{CONFIG}".encode("cp1252"),
+        "# 5 µs ± 1\n".encode("cp1252") + CONFIG.encode(),
         f"---\n# A comment\n\n{CONFIG.rstrip()}".encode(),
         f"{CONFIG}    env:\n".encode(),
     ],
-    ids=["crlf", "cr", "bom", "utf-16", "utf-16 with no bom", "cp1252", "header", "empty key"],
+    ids=["crlf", "cr", "bom", "utf-16", "utf-16 with no bom", "stray bytes", "header", "empty key"],
 )
 def test_a_config_reads_the_same_however_it_was_saved(load, saved):
     assert load(saved).config == load(CONFIG).config

@@ -102,7 +102,7 @@ def _hold_shares(base: Metric, held: Metric) -> Iterator[Reason]:
 
 def _hold_amounts(base: Metric, held: Metric, scale: float) -> Iterator[Reason]:
     old, new = base.policy, held.policy
-    if _exceeds(new.at_least, old.at_least * scale):
+    if _exceeds(new.at_least, max(old.at_least * scale, held.floor)):
         yield Code.FLOOR_RAISED(
             base=old.at_least, base_unit=base.unit, head=new.at_least, unit=held.unit
         )

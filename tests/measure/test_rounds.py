@@ -29,10 +29,10 @@ def test_a_phone_that_never_cools_is_waited_for_once_and_then_used(tmp_path):
     assert "at 50 °C" in sentence(judgement.parts[0].reasons[0])
 
 
-def test_waiting_takes_no_more_than_half_of_the_budget(tmp_path):
+def test_waiting_takes_no_more_than_three_quarters_of_the_budget(tmp_path):
     phone = ScriptedPhone(slower, state=lambda now: Condition(battery=5))
     assert measured(phone, tmp_path, budget=60).conclusion == "regressed"
-    assert round(phone.time - len(phone.calls)) == 30
+    assert round(phone.time - len(phone.calls)) == 45
 
 
 def test_a_phone_with_no_sensor_takes_the_cooldown_between_pairs(tmp_path):

@@ -178,7 +178,8 @@ def weigh_condition(condition: Condition, limits: Limits, findings: Checklist) -
     celsius, status = condition.temperature, condition.thermal_status
     reading = f"{celsius:g} °C" if celsius is not None else "no temperature"
     reading += "" if status is None else f", thermal status {status}"
-    if status or (celsius or 0) > limits.max_temperature:
+    reading += ", clocks capped" * bool(condition.capped)
+    if status or condition.capped or (celsius or 0) > limits.max_temperature:
         findings.broken(
             f"It is hot ({reading}), so a run would wait for it.",
             "Let it cool: take off its case, keep it out of the sun, and point a fan at it.",

@@ -224,7 +224,7 @@ class TrialEvidence:
         if base is None or head is None:
             self._forfeit(track, trial)
             return None
-        loss = track.differences.add_pair(stream, base, head)
+        loss = track.differences.add_pair(stream, base, head, 1 if first.side == "base" else -1)
         bets.add(track, loss, -loss)
         if len(track.differences.gaps) < _ENOUGH_GAPS:
             self._add_gap(track, stream, base)

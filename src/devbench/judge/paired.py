@@ -16,6 +16,7 @@ from devbench.results.verdict import Evidence, Verdict
 from devbench.stats.differences import FEWEST_PAIRS, Pair, estimate_of
 from devbench.stats.e_process import BETTER, WORSE
 from devbench.stats.estimate import (
+    ROUNDING,
     TRIM,
     combined,
     fraction,
@@ -148,9 +149,11 @@ def _shown(track: Track) -> _Shown:
     change = change if differences.sign > 0 else change.negated()
     # Averaged over the pairs that the estimate keeps, the levels differ by just that change.
     cut = int(TRIM * len(pairs))
-    _, bases, heads, _ = map(list, zip(*sorted(pairs)[cut : len(pairs) - cut], strict=True))
+    _, bases, heads, *_ = map(list, zip(*sorted(pairs)[cut : len(pairs) - cut], strict=True))
     low, high = map(fraction, change.interval())
     levels = _geometric_mean(bases), _geometric_mean(heads)
+    if abs(by_order := log_ratio(*levels) - change.mean) > ROUNDING:
+        levels = levels[0] * math.exp(by_order / 2), levels[1] * math.exp(-by_order / 2)
     return levels, fraction(change.mean), (low, high) if change.degrees_of_freedom else None
 
 

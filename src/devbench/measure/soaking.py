@@ -11,7 +11,7 @@ from dataclasses import replace
 from devbench.devices.protocol import Exit
 from devbench.judge import readings
 from devbench.measure.case import Case, Clock
-from devbench.measure.cooling import BUDGET_SHARE, Cooler
+from devbench.measure.cooling import Cooler
 from devbench.measure.launching import Launcher
 from devbench.measure.outcome import Outcome
 from devbench.measure.recording import new_metric
@@ -96,7 +96,7 @@ def _too_long(cases: Sequence[Case], alpha: float, seconds: float) -> list[Reaso
     phones, spent = len(cases[0].targets), sum(sum(_times(it, it.earlier)) for it in soaked)
     if needed - spent <= seconds * phones:
         return []
-    with_cooling = needed / phones / (1 - BUDGET_SHARE)
+    with_cooling = 2 * needed / phones  # A wait may last as long as a soak.
     return [Code.SOAK_TOO_LONG(device=cases[0].device.label, seconds=seconds, needed=with_cooling)]
 
 

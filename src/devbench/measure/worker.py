@@ -207,10 +207,16 @@ class Worker:
         )
         soak = 0.0 if self._settings.debug else variant.benchmark.soak
         is_first, own = launch is opened.trial.launches[0], opened.step.design == "own-args"
-        # Each side earns its own heat, so under `soak` the second of a pair waits too.
         if soak or is_first:
-            condition = self._cooler.wait(case.task.plain_seconds)
-            launch.condition = condition if is_first else None
+            self._cooler.rest()
+        # Both launches of a pair wait alike, so that going second is no handicap.
+        pace, entries = case.task.pace, len(opened.step.entries)
+        seconds = pace.of(entries) if entries else pace.whole
+        needed = case.task.plain_seconds if is_first else seconds
+        condition = (
+            self._cooler.wait_to_soak(needed) if soak else self._cooler.wait(seconds, needed)
+        )
+        launch.condition = condition if is_first else None
         started = clock.now()
         if soak:
             heating = Soak(variant, launcher, self._cooler, clock)

@@ -55,12 +55,14 @@ class DeviceInfo(Stored):
 
 
 class Condition(Stored):
-    """The state of a device just before a pair. Null is unknown."""
+    """The state of a device just before a launch. Null is unknown."""
 
     temperature: float | None = None
     """Degrees Celsius."""
     thermal_status: int | None = None
     """Android's scale, on which anything above 0 is throttled."""
+    capped: bool | None = None
+    """Whether its clocks were held down, as they are long before that status rises."""
     battery: int | None = None
     """Per cent."""
 

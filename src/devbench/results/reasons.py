@@ -314,8 +314,7 @@ class Code(StrEnum):
     CLOCKS_CAPPED = (
         "clocks-capped",
         "The phone capped its clocks during {launches} of {of} launches, which adds noise; all "
-        "of them count. Cool it better, lower `max-temperature`, or set `fixed-performance: "
-        "true`.",
+        "of them count. Point a fan at it, or make each launch shorter.",
         {"launches": int, "of": int},
     )
     COPIES_FAILED = (

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from devbench.stats.estimate import (
     ROUNDING,
     Estimate,
+    combined,
     log_ratio,
     median,
     resolution_of,
@@ -26,6 +27,9 @@ _LARGEST_SHIFT = 1e100
 """Added to any number, it cannot overflow."""
 _BY_CHANCE = 1e-4
 """Filtered pairs are set aside if noise would explain the whole ones less often than this."""
+FEWEST_OF_EACH_ORDER = 3
+_ORDER_BY_CHANCE = 0.005
+"""The order's effect is taken out if noise would show one like it less often than this."""
 
 
 class Stream(NamedTuple):
@@ -41,6 +45,8 @@ class Pair(NamedTuple):
     base: float
     head: float
     stream: Stream
+    order: int = 0
+    """1 if head was launched right after base, -1 if right before it, and else 0."""
 
 
 class Differences:
@@ -66,7 +72,7 @@ class Differences:
         """Those that no filter narrowed."""
         self._recent: dict[Stream, deque[tuple[float, bool]]] = {}
         self._waiting: defaultdict[Stream, list[tuple[float, bool]]] = defaultdict(list)
-        self._estimate: tuple[int, Estimate] | None = None
+        self._estimates: tuple[int, Estimate, Estimate] | None = None
 
     @property
     def pairs(self) -> list[Pair]:
@@ -95,12 +101,12 @@ class Differences:
     def loss(self, base: float, head: float) -> float:
         return self.sign * log_ratio(base + self._shift, head + self._shift)
 
-    def add_pair(self, stream: Stream, base: float, head: float) -> float:
+    def add_pair(self, stream: Stream, base: float, head: float, order: int = 0) -> float:
         """Return its loss."""
         if stream not in self._recent:
             self._recent[stream] = deque(maxlen=_RECENT_LAUNCHES)
         self._recent[stream] += (base, False), (head, True)
-        return self._add(stream, base, head)
+        return self._add(stream, base, head, order)
 
     def has_level(self, stream: Stream) -> bool:
         """Whether a single launch could be read: that takes a pair before it."""
@@ -129,22 +135,25 @@ class Differences:
 
     @property
     def estimate(self) -> Estimate:
-        """The trimmed mean of the losses."""
-        if not self._estimate or self._estimate[0] != len(self.all):
-            self._estimate = len(self.all), estimate_of(self.pairs)
-        return self._estimate[1]
+        """The trimmed mean of the losses, less any effect of the order."""
+        return self._estimated()[1]
 
     @property
     def deviation(self) -> float:
-        """The standard deviation of one pair's loss."""
-        return self.estimate.standard_error * math.sqrt(len(self.pairs))
+        """The standard deviation of one pair's loss, as the bets meet it."""
+        return self._estimated()[0].standard_error * math.sqrt(len(self.pairs))
 
     def is_large(self, sign: int = 1) -> bool:
         """Whether the estimated loss, times `sign`, is at least the threshold."""
         return sign * self.estimate.mean >= math.log1p(self.threshold) * (1 - ROUNDING)
 
-    def _add(self, stream: Stream, base: float, head: float) -> float:
-        pair = Pair(self.loss(base, head), base, head, stream)
+    def _estimated(self) -> tuple[Estimate, Estimate]:
+        if not self._estimates or self._estimates[0] != len(self.all):
+            self._estimates = len(self.all), *_with_and_without_order(self.pairs)
+        return self._estimates[1:]
+
+    def _add(self, stream: Stream, base: float, head: float, order: int = 0) -> float:
+        pair = Pair(self.loss(base, head), base, head, stream, order)
         self.all.append(pair)
         if not stream.filtered:
             self.whole.append(pair)
@@ -165,5 +174,29 @@ class Differences:
 
 
 def estimate_of(pairs: Sequence[Pair]) -> Estimate:
+    return _with_and_without_order(pairs)[1]
+
+
+def _with_and_without_order(pairs: Sequence[Pair]) -> tuple[Estimate, Estimate]:
+    """Going second may cost a launch something, as on a phone that the first has warmed.
+
+    The coin makes that noise, and not bias. Estimating it has a noise of its own, so it is taken
+    out only where it is plain to see, and that narrows the interval.
+    """
     resolution = resolution_of([pair.base for pair in pairs], [pair.head for pair in pairs])
-    return trimmed_mean(sorted(pair.loss for pair in pairs), resolution=resolution)
+    plain = trimmed_mean(sorted(pair.loss for pair in pairs), resolution=resolution)
+    orders = [[pair.loss for pair in pairs if pair.order == order] for order in (1, -1)]
+    if min(map(len, orders)) < FEWEST_OF_EACH_ORDER:
+        return plain, plain
+    second, first = (trimmed_mean(sorted(one), resolution=resolution) for one in orders)
+    gap = combined(abs(second.mean - first.mean), second, first)
+    if not gap.exceeds(0, _ORDER_BY_CHANCE / 2):
+        return plain, plain
+    effect = (second.mean - first.mean) / 2
+    losses = sorted(pair.loss - effect * pair.order for pair in pairs)
+    mean, error, freedom = trimmed_mean(losses, resolution=resolution)
+    # An error in the effect moves the mean as far as one order outnumbers the other.
+    imbalance = (len(orders[0]) - len(orders[1])) / len(pairs)
+    error *= math.sqrt(freedom / (freedom - 1))
+    adjusted = Estimate(mean, math.hypot(error, imbalance * gap.standard_error / 2), freedom - 1)
+    return plain, min(plain, adjusted, key=Estimate.half_width)

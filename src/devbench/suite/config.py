@@ -322,7 +322,7 @@ class Config(ConfigSection):
     fixed_performance: Annotated[bool, Trait.PREPARES_DEVICE] = False
     """Asks Android 11 and later for steady clocks. Default: false."""
     max_temperature: f.Celsius = 42.0
-    """A launch waits for a phone to cool to this many °C; with `false`, never. Default: 42."""
+    """A launch waits for capped clocks, and for this many °C; with `false`, never. Default: 42."""
     min_battery: Annotated[
         int,
         Field(ge=0, le=100),

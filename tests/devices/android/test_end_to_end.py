@@ -13,6 +13,7 @@ from tests.devices.android.bench import STARTED, once_started, sleepers
 from tests.devices.android.test_crashes import CRASHES
 from tests.devices.payloads import compile_c
 from tests.rig.phones import DEBUGGERD
+from tests.rig.phones.heat import Heat
 from tests.rig.phones.silicon import Silicon
 from tests.user import reports
 
@@ -111,11 +112,11 @@ def test_debug_prints_a_command_that_can_be_pasted(project, phone, lab):
 
 
 def test_a_head_that_heats_more_is_regressed_under_soak_and_unchanged_without(project, phone):
-    """One launch of head warms the phone by 6 degrees, and it throttles from 10 above the room.
+    """One launch of head warms the phone by 6 degrees, and it throttles from 9 above the room.
 
     The heat lasts long enough to add up even where launches are slow to follow each other.
     """
-    Silicon(phone, degrees_per_watt=12, time_constant=1.2)
+    Silicon(phone, heat=Heat(degrees_per_watt=12, time_constant=1.2))
     build(project, reports("$(work 100 300).5"), reports("$(work 100 6000).5"))
     configure(project, {"max-temperature": 31}, soak="1s")
     assert run(project, "--launches", "9").row()["verdict"] == "regressed"

@@ -20,10 +20,22 @@ def done(phone):
 
 
 def test_the_condition_is_read_afresh(bench, phone):
-    assert bench.device.condition() == Condition(temperature=28, thermal_status=0, battery=100)
+    assert bench.device.condition() == Condition(
+        temperature=28, thermal_status=0, capped=False, battery=100
+    )
     phone.heat(47.5, status=2)
     phone.drain(9)
-    assert bench.device.condition() == Condition(temperature=47.5, thermal_status=2, battery=9)
+    assert bench.device.condition() == Condition(
+        temperature=47.5, thermal_status=2, capped=False, battery=9
+    )
+
+
+def test_a_cap_shows_by_the_thermal_service_or_by_a_lower_limit(bench, phone):
+    phone.heat(37.5, status=0, steps=2)
+    assert bench.device.condition().capped
+    phone.cool()
+    phone.clusters[-1].set("scaling_max_freq", 1400000)
+    assert bench.device.condition().capped
 
 
 def test_a_lease_holds_between_machines(phone, tmp_path, monkeypatch):

@@ -154,7 +154,10 @@ def test_the_next_pair_waits_for_a_phone_that_has_begun_to_throttle(suite, phone
 
     assert (phone.state / "asked").read_text().split() == ["2", "2"]
     conditions = [one.model_dump() for one in suite.result().conditions]
-    assert conditions == [{"temperature": 28.0, "thermal_status": 0, "battery": 100}] * 3
+    assert (
+        conditions
+        == [{"temperature": 28.0, "thermal_status": 0, "capped": False, "battery": 100}] * 3
+    )
 
 
 @pytest.fixture

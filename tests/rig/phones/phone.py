@@ -109,14 +109,18 @@ class Phone(ExitStack):
 
     # Heat, battery and disk
 
-    def heat(self, celsius=48.0, status=3):
+    def heat(self, celsius=48.0, status=3, steps=0):
+        """`steps` is how far its thermal service has taken the big cluster's clock down."""
         self._celsius = celsius
         self.write(
             "rig/dumpsys/thermalservice",
             f"IsStatusOverride: false\nThermal Status: {status}\nHAL Ready: true\n"
             "Current temperatures from HAL:\n"
             f"\tTemperature{{mValue={celsius}, mType=0, mName=cpu, mStatus=0}}\n"
-            f"\tTemperature{{mValue={celsius}, mType=3, mName=skin, mStatus={status}}}\n",
+            f"\tTemperature{{mValue={celsius}, mType=3, mName=skin, mStatus={status}}}\n"
+            "Current cooling devices from HAL:\n"
+            f"\tCoolingDevice{{mValue={steps}, mType=2, mName=thermal-cpufreq-1}}\n"
+            "\tCoolingDevice{mValue=1, mType=4, mName=modem}\n",
         )
         self.drain(self._level)
 

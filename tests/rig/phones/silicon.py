@@ -1,7 +1,7 @@
 """A model of a phone's heat, clocks and power rails, and the tracing service that reads them.
 
-Programs load it through the command `work`. Its power warms the phone, which cools towards the
-room's temperature with one time constant; above a knee, the big cluster is capped ever lower.
+Programs load it through the command `work`. Its power warms the phone, which caps its big cluster
+as `heat.py` says.
 """
 
 import math
@@ -11,8 +11,8 @@ from pathlib import Path
 from google.protobuf import text_format
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as protos
 
-ROOM, KNEE = 28.0, 38.0
-CAP_PER_DEGREE, LOWEST_CAP = 0.05, 0.4
+from tests.rig.phones.heat import Heat
+
 IDLE_WATTS = {"S2M_VDD_CPUCL2": 0.02, "VSYS_PWR_MODEM": 0.08}
 LOADED_RAIL = "S2M_VDD_CPUCL2"
 TICK = 0.05
@@ -23,13 +23,12 @@ def uptime():
 
 
 class Silicon:
-    """Runs until its phone is closed. `degrees_per_watt` is what a steady load warms it by."""
+    """Runs until its phone is closed. With no `heat`, it stays cool."""
 
-    def __init__(self, phone, *, rails=True, degrees_per_watt=0.0, time_constant=10.0):
-        self.celsius = ROOM
+    def __init__(self, phone, *, rails=True, heat: Heat | None = None):
+        self.heat = heat
         self.traces = 0
         self._phone, self._rails = phone, rails
-        self._degrees_per_watt, self._time_constant = degrees_per_watt, time_constant
         self._loads = []
         self._limit = phone.clusters[-1].states[-1]
         phone.write("rig/clock", "100\n")
@@ -68,15 +67,14 @@ class Silicon:
         big.spend(big.states[0], max(0, now - then - seconds))
         for cluster in others:
             cluster.spend(cluster.states[0], now - then)
-        if not self._degrees_per_watt:
+        if not self.heat:
             return
-        steady = ROOM + self._degrees_per_watt * joules / (now - then)
-        self.celsius += (steady - self.celsius) * -math.expm1((then - now) / self._time_constant)
-        share = max(LOWEST_CAP, 1 - CAP_PER_DEGREE * max(0, self.celsius - KNEE))
-        self._limit = max(khz for khz in big.states if khz <= share * big.states[-1])
+        heat = self.heat
+        heat.advance(now - then, joules / (now - then))
+        self._limit = max(khz for khz in big.states if khz <= heat.clock * big.states[-1])
         big.set("scaling_max_freq", self._limit)
         self._phone.write("rig/clock", f"{round(100 * self._limit / big.states[-1])}\n")
-        self._phone.heat(round(self.celsius, 1), status=int(self.celsius > KNEE))
+        self._phone.heat(round(heat.celsius, 1), heat.status, steps=heat.step)
 
     def _write_trace(self, span):
         """Poll at once and then on each multiple of the period, as `android.power` does."""

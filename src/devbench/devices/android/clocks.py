@@ -76,6 +76,15 @@ class Clocks:
             and (total := sum(spent.values()))
         }
 
+    def is_limited(self, now: Snapshot) -> bool | None:
+        """Tell whether any cluster's limit is lower than it has been; None if none is shown."""
+        lower = [
+            limit < (ceiling or 0)
+            for first, ceiling in self._ceilings.items()
+            if (limit := now.clusters[first].limit)
+        ]
+        return any(lower) if lower else None
+
     def capped(self, workload: Hashable, before: Snapshot, after: Snapshot) -> bool | None:
         """Tell whether a cap hit any cluster, or None if none shows its limit or its states."""
         verdicts = {

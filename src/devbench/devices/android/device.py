@@ -12,7 +12,7 @@ from devbench.devices.android import deadlines, faults, hardware
 from devbench.devices.android.adb import PRINT_BOOT_ID, Adb
 from devbench.devices.android.apps import Installer, StagedApp
 from devbench.devices.android.binary import StagedBinary
-from devbench.devices.android.hardware import read_condition
+from devbench.devices.android.meters import Meters
 from devbench.devices.android.pinning import Pin
 from devbench.devices.android.server import Server
 from devbench.devices.android.session import Session
@@ -80,7 +80,7 @@ class Phone:
         return len(Pin.to(cpus, cores, self.adb.name).cores or cores) or 1
 
     def condition(self) -> Condition:
-        return read_condition(self.adb)
+        return (self._session.meters if self._session else Meters(self.adb, {})).condition()
 
     def recover(self) -> None:
         self.adb.cancellation.check()

@@ -21,6 +21,13 @@ _CORE_FILE = re.compile(r"^/sys/devices/system/cpu/cpu(\d+)/(?:cpufreq/)?(\w+):(
 _STEADY_GOVERNORS = ("performance", "powersave", "userspace")
 
 _DIVIDER = "-- battery --"
+PRINT_CONDITION = (
+    f"dumpsys battery | {{ dumpsys thermalservice; echo {_DIVIDER}; "
+    'read -rN -1; print -r -- "$REPLY"; }'
+)
+"""It asks both services at once, as it stands before every launch."""
+_CPU_COOLING = re.compile(r"CoolingDevice\{mValue=(\d+), mType=2,")
+"""How many steps the thermal service has taken a cluster's clock down."""
 _LIVE = re.compile(r"Current temperatures from HAL:\s*((?:Temperature\{.*\}\s*)*)")
 _SENSOR = re.compile(r"mValue=(-?\d+(?:\.\d+)?), mType=(-?\d+), mName=(.*?), mStatus=(\d+)")
 _TYPES = {2: "BATTERY", 3: "SKIN"}
@@ -128,12 +135,6 @@ class _Sensor:
     status: int
 
 
-def read_condition(adb: Adb) -> Condition:
-    """Ask both services at once: this stands before every pair."""
-    print_both = f'dumpsys thermalservice; echo {_DIVIDER}; read -rN -1; print -r -- "$REPLY"'
-    return parse_dumps(adb.output(f"dumpsys battery | {{ {print_both}; }}"))
-
-
 def parse_dumps(said: str) -> Condition:
     thermal, _, battery = said.partition(_DIVIDER)
     return parse_condition(thermal, battery)
@@ -143,7 +144,7 @@ def parse_condition(thermal: str, battery: str) -> Condition:
     """Read heat and battery from `dumpsys thermalservice` and `dumpsys battery`.
 
     The temperature is the skin's, on which Android throttles, or else the battery's. A core's own
-    swings by tens of degrees within a second, and so says little about the next pair.
+    swings by tens of degrees within a second, and so says little about the next launch.
     """
     sensors = _live_sensors(thermal)
     level, battery_celsius = _battery(battery)
@@ -155,6 +156,7 @@ def parse_condition(thermal: str, battery: str) -> Condition:
     return Condition(
         temperature=round(max(readings), 1) if readings else None,
         thermal_status=_status(thermal, sensors),
+        capped=any(map(int, steps)) if (steps := _CPU_COOLING.findall(thermal)) else None,
         battery=level,
     )
 

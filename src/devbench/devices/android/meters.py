@@ -8,8 +8,9 @@ from functools import cached_property
 from devbench.devices.android import deadlines, energy
 from devbench.devices.android.adb import Adb
 from devbench.devices.android.clocks import Clocks, Snapshot, parse_snapshots
-from devbench.devices.android.hardware import Core
+from devbench.devices.android.hardware import PRINT_CONDITION, Core, parse_dumps
 from devbench.devices.protocol import Command, Exit
+from devbench.results.model import Condition
 
 _NO_RAILS = "The phone cannot tell energy: it has no power rails that Perfetto can read."
 _NO_READINGS = (
@@ -50,6 +51,13 @@ class Meters:
     def script(self) -> str:
         """Takes a snapshot, for the shell that runs the program: once before it and once after."""
         return self._clocks.script
+
+    def condition(self) -> Condition:
+        """Read its heat and battery, and whether the thermal service or a limit shows a cap."""
+        said = self._adb.output(f"{PRINT_CONDITION}; {self.script}; {PRINT}")
+        condition = parse_dumps(said)
+        signs = {condition.capped, *map(self._clocks.is_limited, parse_snapshots(said))} - {None}
+        return condition.model_copy(update={"capped": any(signs) if signs else None})
 
     def snapshot(self) -> str:
         """Take one by a call of its own, for a program that no script of ours starts."""

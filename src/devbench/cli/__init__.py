@@ -58,7 +58,7 @@ def _devbench(
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
-    gc.set_threshold(100_000)  # Results are millions of small lists, with no cycles to look for.
+    gc.set_threshold(1_000_000)  # Results are millions of small lists, with no cycles to look for.
     atexit.register(gc.freeze)  # Nor is a last search worth its tenth of a second.
     for stream in (sys.stdout, sys.stderr):
         # A terminal may lack a report's signs. Redirected data must keep them, as in a unit's µ.

@@ -28,7 +28,7 @@ from devbench.results.model import (
 )
 from devbench.results.units import factor
 from devbench.stats.differences import FEWEST_PAIRS, Differences, Stream
-from devbench.stats.e_process import BETTER, WORSE, EProcesses, Floats, edge
+from devbench.stats.e_process import BETTER, WORSE, EProcesses, Floats, Rows, edge
 from devbench.stats.posterior import UNIT, Posterior, scale_weights, typical_scale
 
 _ENOUGH_GAPS = 9
@@ -70,6 +70,8 @@ class Track:
         """In head's unit."""
         if not (samples := launch.samples.get(self.head.name)):
             return None
+        if len(samples) == 1 and samples[0] > 0 and self.scale == 1:  # The common case, kept quick.
+            return samples[0]
         if launch.side == "head":
             return launch_value(samples, self.head.unit)
         return launch_value(samples, self.base.unit, self.scale)
@@ -194,55 +196,62 @@ class TrialEvidence:
 
     def _settle(self, trials: Sequence[tuple[_Case, Trial]]) -> None:
         """Bet on one trial of each of these cases, and only then learn from it."""
-        bets, lessons, changed = _Bets(), _Bets(), []
+        rows: list[int] = []
+        losses: list[float] = []
+        changed = []
         for case, trial in trials:
             stream = Stream(trial.device, trial.attempt, bool(trial.entries))
-            read = self._read_pair if trial.design == "pair" else self._read_single
+            sides = sorted(trial.launches, key=lambda launch: launch.side)
             for track in _taking_part(case, trial):
                 vanished = track.differences.vanishes_under_filter
                 # What a filter hides is kept in view, in case it does not hide it after all.
                 counts = not (vanished and stream.filtered)
-                loss = read(track, trial, stream, bets if counts else _Bets())
+                if len(sides) == 1:
+                    self._settle_single(track, trial, stream, counts=counts)
+                elif (loss := self._read_pair(track, trial, stream, sides)) is not None and counts:
+                    rows.append(track.row)
+                    losses.append(loss * track.stretch)
                 if track.differences.vanishes_under_filter != vanished:
                     changed.append(track)
-                elif counts and loss is not None:
-                    lessons.add(track, loss, -loss)
-        if bets.rows:
-            rows, posterior = np.array(bets.rows), self.posterior
-            size, scale = posterior.size[:, rows], posterior.scale[:, rows]
-            self.e_processes.bet(rows, edge(np.array([bets.losses, bets.gains]), size, scale))
-        if lessons.rows:
-            self.posterior.add(np.array(lessons.rows), np.array(lessons.losses))
+        if rows:
+            paired, seen = np.array(rows), np.array(losses)
+            self._bet(paired, np.array([seen, -seen]))
+            self.posterior.add(paired, seen)
         for track in changed:
             self._learn_anew(track)
 
-    def _read_pair(self, track: Track, trial: Trial, stream: Stream, bets: "_Bets") -> float | None:
-        first, second = trial.launches
-        base, head = track.value(first), track.value(second)
-        if first.side == "head":
-            base, head = head, base
+    def _bet(self, rows: Rows, differences: Floats) -> None:
+        """`differences` are [direction, metric], signed so that a positive one wins."""
+        size, scale = self.posterior.size[:, rows], self.posterior.scale[:, rows]
+        self.e_processes.bet(rows, edge(differences, size, scale))
+
+    def _read_pair(
+        self, track: Track, trial: Trial, stream: Stream, sides: Sequence[Launch]
+    ) -> float | None:
+        """Return its loss. `sides` are base's launch and head's."""
+        base, head = track.value(sides[0]), track.value(sides[1])
         if base is None or head is None:
             self._forfeit(track, trial)
             return None
-        loss = track.differences.add_pair(stream, base, head, 1 if first.side == "base" else -1)
-        bets.add(track, loss, -loss)
         if len(track.differences.gaps) < _ENOUGH_GAPS:
             self._add_gap(track, stream, base)
-        return loss
+        return track.differences.add_pair(stream, base, head, 1 if trial.launches[0] is sides[0] else -1)
 
-    def _read_single(
-        self, track: Track, trial: Trial, stream: Stream, bets: "_Bets"
-    ) -> float | None:
-        (launch,), differences = trial.launches, track.differences
+    def _settle_single(self, track: Track, trial: Trial, stream: Stream, *, counts: bool) -> None:
+        (launch,), differences, rows = trial.launches, track.differences, np.array([track.row])
         if not differences.has_level(stream):
-            return None
+            return
         if (value := track.value(launch)) is None:
             self._forfeit(track, trial)
-            return None
+            return
         is_head, sizes = launch.side == "head", self.posterior.size[:, track.row] / track.stretch
-        loss = differences.contrast(stream, value, is_head, sizes[WORSE])
-        bets.add(track, loss, -differences.contrast(stream, value, is_head, -sizes[BETTER]))
-        return differences.add_single(stream, value, is_head)
+        worse = differences.contrast(stream, value, is_head, sizes[WORSE])
+        better = -differences.contrast(stream, value, is_head, -sizes[BETTER])
+        loss = differences.add_single(stream, value, is_head)
+        if counts:
+            self._bet(rows, track.stretch * np.array([[worse], [better]]))
+        if counts and loss is not None:
+            self.posterior.add(rows, np.array([loss * track.stretch]))
 
     def _forfeit(self, track: Track, trial: Trial) -> None:
         """Settle a trial in which a launch gave no value. If neither did, nothing is learned."""
@@ -266,20 +275,6 @@ class TrialEvidence:
         self.posterior.forget(rows)
         for pair in track.differences.pairs:
             self.posterior.add(rows, np.array([pair.loss * track.stretch]))
-
-
-class _Bets:
-    """The differences of one step, on the posterior's grid, as each direction sees them."""
-
-    def __init__(self) -> None:
-        self.rows: list[int] = []
-        self.losses: list[float] = []
-        self.gains: list[float] = []
-
-    def add(self, track: Track, loss: float, gain: float) -> None:
-        self.rows.append(track.row)
-        self.losses.append(loss * track.stretch)
-        self.gains.append(gain * track.stretch)
 
 
 def _taking_part(case: _Case, trial: Trial) -> Iterable[Track]:

@@ -140,8 +140,7 @@ def _odd_phone(track: Track, metrics: int) -> Iterator[Reason]:
 def _shown(track: Track) -> _Shown:
     """Both levels, the change and its interval."""
     differences, pairs = track.differences, track.differences.pairs
-    bases, heads = [pair.base for pair in pairs], [pair.head for pair in pairs]
-    if min(*bases, *heads) <= 0:
+    if any(pair.base <= 0 or pair.head <= 0 for pair in pairs):
         return _shown_by_difference(pairs)
     if track.head.policy.at_least:
         pairs = [pair._replace(loss=differences.sign * log_ratio(*pair[1:3])) for pair in pairs]
@@ -149,7 +148,7 @@ def _shown(track: Track) -> _Shown:
     change = change if differences.sign > 0 else change.negated()
     # Averaged over the pairs that the estimate keeps, the levels differ by just that change.
     cut = int(TRIM * len(pairs))
-    _, bases, heads, *_ = map(list, zip(*sorted(pairs)[cut : len(pairs) - cut], strict=True))
+    _, bases, heads, *_ = zip(*sorted(pairs)[cut : len(pairs) - cut], strict=True)
     low, high = map(fraction, change.interval())
     levels = _geometric_mean(bases), _geometric_mean(heads)
     if abs(by_order := log_ratio(*levels) - change.mean) > ROUNDING:

@@ -103,14 +103,13 @@ class Differences:
 
     def add_pair(self, stream: Stream, base: float, head: float, order: int = 0) -> float:
         """Return its loss."""
-        if stream not in self._recent:
-            self._recent[stream] = deque(maxlen=_RECENT_LAUNCHES)
-        self._recent[stream] += (base, False), (head, True)
+        if self._recent:
+            self._recent.pop(stream, None)
         return self._add(stream, base, head, order)
 
     def has_level(self, stream: Stream) -> bool:
         """Whether a single launch could be read: that takes a pair before it."""
-        return stream in self._recent
+        return any(pair.stream == stream for pair in self.all)
 
     def contrast(self, stream: Stream, value: float, is_head: bool, change: float) -> float:
         """A single launch as a pair's loss, if head is worse by `change`. It is odd in the side.
@@ -119,13 +118,13 @@ class Differences:
         """
         distances = (
             self.loss(earlier, value) + change * (was_head - 0.5)
-            for earlier, was_head in self._recent[stream]
+            for earlier, was_head in self._latest(stream)
         )
         return (2 if is_head else -2) * median(distances)
 
     def add_single(self, stream: Stream, value: float, is_head: bool) -> float | None:
         """Return the loss of the pair that it completes, if it does."""
-        self._recent[stream].append((value, is_head))
+        self._latest(stream).append((value, is_head))
         waiting = self._waiting[stream]
         if not waiting or waiting[-1][1] == is_head:
             waiting.append((value, is_head))
@@ -151,6 +150,14 @@ class Differences:
         if not self._estimates or self._estimates[0] != len(self.all):
             self._estimates = len(self.all), *_with_and_without_order(self.pairs)
         return self._estimates[1:]
+
+    def _latest(self, stream: Stream) -> deque[tuple[float, bool]]:
+        """The last launches of a stream, and whether each was head's."""
+        if stream not in self._recent:
+            pairs = (pair for pair in self.all if pair.stream == stream)
+            launches = (it for one in pairs for it in ((one.base, False), (one.head, True)))
+            self._recent[stream] = deque(launches, maxlen=_RECENT_LAUNCHES)
+        return self._recent[stream]
 
     def _add(self, stream: Stream, base: float, head: float, order: int = 0) -> float:
         pair = Pair(self.loss(base, head), base, head, stream, order)

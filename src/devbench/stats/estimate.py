@@ -28,7 +28,7 @@ def log_ratio(base: float, head: float) -> float:
     if base == head:
         return 0.0
     if base > 0 and head > 0:
-        return round(math.log(head) - math.log(base), 12)
+        return math.log(head) - math.log(base)
     if base < 0 and head < 0:
         return log_ratio(-head, -base)
     return _ACROSS_ZERO if head > base else -_ACROSS_ZERO

@@ -36,22 +36,22 @@ _LARGE = np.pad([_CHANGES > UNIT, _CHANGES < -UNIT], [(0, 0), (0, 2)])
 """[direction, hypothesis]"""
 _NOT_SLOWER = ~_LARGE[0] & ~np.isin(np.arange(_HYPOTHESES), [NONE, STRAYS_OF_HEAD])
 _SQUARED_WIDTHS = _SCALES[:, None] ** 2 + (_WIDTH_OF_A_CHANGE * _CHANGES) ** 2
-_HEIGHTS = 9 * _SQUARED_WIDTHS**1.5
+_SPREADS, _HEIGHTS = 3 * _SQUARED_WIDTHS, _SQUARED_WIDTHS**1.5
 _MOMENTS = np.vstack([_LARGE, _LARGE * np.log(np.r_[1, _SIZES, _SIZES, 1, 1])]).T
 """[hypothesis, moment]: the mass of each direction, and then its logarithm of the size."""
-_CHUNK = 256
+_CHUNK = 128
 """So many metrics' grids fit in a processor's cache."""
 
 
 def _stray_weights() -> Floats:
-    """[change, hypothesis]: each hypothesis as a mixture of changes."""
+    """[change, 2]: the two hypotheses of strays, as mixtures of changes."""
     none, up = _CHANGES == 0, _CHANGES >= STRAY_SIZE
     either = np.abs(_CHANGES) >= STRAY_SIZE
     mixtures = [(1 - _STRAY_SHARE) * none + _STRAY_SHARE * it / it.sum() for it in (up, either)]
-    return np.column_stack([np.eye(len(_CHANGES)), *mixtures])
+    return np.column_stack(mixtures)
 
 
-_MIXTURES = _stray_weights()
+_STRAYS = _stray_weights()
 
 
 def scale_weights(gaps: Sequence[float]) -> Floats:
@@ -115,8 +115,13 @@ class Posterior:
         losses = losses.clip(-_SIZES[-1], _SIZES[-1])
         for start in range(0, len(rows), _CHUNK):
             part = slice(start, start + _CHUNK)
-            distances = 3 * _SQUARED_WIDTHS + (losses[part, None, None] - _CHANGES) ** 2
-            self._keep(rows[part], self._grid[rows[part]] * (_HEIGHTS / distances**2 @ _MIXTURES))
+            density = _SPREADS + ((losses[part, None] - _CHANGES) ** 2)[:, None]
+            density *= density
+            np.divide(_HEIGHTS, density, out=density)
+            grid = self._grid[rows[part]]
+            grid[..., :STRAYS_OF_HEAD] *= density
+            grid[..., STRAYS_OF_HEAD:] *= density @ _STRAYS
+            self._keep(rows[part], grid)
 
     def odds(self, metrics: int) -> Floats:
         """[direction, metric]: that it changed by its threshold or more, as one of so many."""
@@ -138,13 +143,13 @@ class Posterior:
         return factors
 
     def _keep(self, rows: Rows, grid: Floats) -> None:
-        grid /= grid.max(axis=(1, 2), keepdims=True)
+        grid *= 1 / grid.reshape(len(rows), -1).max(axis=1)[:, None, None]
         self._grid[rows] = grid = np.maximum(grid, _LEAST_LIKELIHOOD, out=grid)
         if (coarse := self._tied[rows] & (self._tick[rows] < np.inf)).any():
             # Rounding both launches to a step adds a variance of step² / 6.
             least = np.minimum(np.where(coarse, self._tick[rows], 0) / math.sqrt(6), _SCALES[-1])
             grid = grid * (least[:, None] <= _SCALES)[..., None]
-        self._likelihood[rows] = grid.sum(axis=1)
+        self._likelihood[rows] = np.ones(len(_SCALES)) @ grid
         moments = grid @ _MOMENTS
         masses = moments.sum(axis=1).T
         self.size[:, rows] = np.exp(masses[2:] / masses[:2])

@@ -114,9 +114,7 @@ def test_a_re_run_keeps_the_history_of_the_artifact_that_it_replaces(project, gi
     assert line.levels == [100, 101, 102, 103]
 
 
-def test_releases_are_noted_before_old_entries_are_thinned_out(
-    project, github, monkeypatch
-):
+def test_releases_are_noted_before_old_entries_are_thinned_out(project, github, monkeypatch):
     github.server_url = github.url
     monkeypatch.setattr("devbench.action.search.RECENT_BASELINES", 3)
     for number in range(3):

@@ -90,6 +90,15 @@ def test_a_phone_that_base_had_and_is_gone_is_a_note(project, twins, mishap):
     assert "(ONE)" in notes(project.stored())
 
 
+def test_resuming_without_a_phone_that_has_no_twin_keeps_its_trials(project, twins):
+    configure(project, pool=False)
+    run(project, "--launches", "2")
+    twins[0].unplug()
+    ran = run(project, "--launches", "3", "--resume", "devbench-out")
+    assert {one.device.id: one.pairs for one in project.stored().results} == {"ONE": 2, "TWO": 3}
+    assert "unavailable" in [row["verdict"] for row in ran.report["comparisons"]]
+
+
 def test_any_phone_of_the_pool_serves_a_baseline(project, twins):
     project.store_baseline("--device", "ONE")
     row = project.against_baseline("--device", "TWO").row()

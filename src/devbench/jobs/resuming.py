@@ -16,10 +16,12 @@ from devbench.system.errors import DevbenchError
 
 
 def resumed(
-    cases: Sequence[Case], resumption: Resumption | None, settings: Settings
+    cases: Sequence[Case],
+    earlier: Results | None,
+    resumption: Resumption | None,
+    settings: Settings,
 ) -> tuple[list[Case], list[Reason]]:
     """Return the cases with whatever they go on from, and what the report is to say of that."""
-    earlier = _open(resumption) if resumption else None
     if not (resumption and earlier):
         return list(cases), []
     going_on = with_earlier(cases, earlier.results, settings, asked=resumption.asked)
@@ -47,7 +49,7 @@ def keep_profiles(cases: Sequence[Case], resumption: Resumption | None, out: Pat
                 shutil.copyfile(resumption.folder / name, out / name)
 
 
-def _open(resumption: Resumption) -> Results | None:
+def open_earlier(resumption: Resumption) -> Results | None:
     """What the runner kept may be gone or damaged. What the user names must be there."""
     try:
         results = open_bundle(resumption.folder).results

@@ -13,7 +13,7 @@ from devbench.jobs.baseline import base_source, describe_baseline, missing_phone
 from devbench.jobs.history import with_own_entry
 from devbench.jobs.renaming import RenamedSource, find_renames, renamed, renamed_history
 from devbench.jobs.request import Base, Request
-from devbench.jobs.resuming import keep_profiles, resumed
+from devbench.jobs.resuming import keep_profiles, open_earlier, resumed
 from devbench.judge import Judgement, budget_outlook
 from devbench.measure.case import Observer, Planner
 from devbench.measure.lab import measure
@@ -159,16 +159,20 @@ class _Run:
         self._stored = stored = renamed(stored, self._renames)
         if self._source and self._renames:
             self._source = RenamedSource(self._source, self._renames)
+        earlier = open_earlier(request.resumption) if request.resumption else None
+        # A phone that has gone since an earlier attempt is missed, and its trials are kept.
+        goes_on = earlier and request.resumption and not request.resumption.afresh
+        known = [*stored, *(earlier.results if earlier and goes_on else ())]
         self._assignments, self._left_out = assign(
-            request.suite, devices, self.payloads, request.selection.only, stored
+            request.suite, devices, self.payloads, request.selection.only, known
         )
         planner, cases = Planner(self._source, stored), []
         for assignment in self._assignments:
-            grouped, notes = pools(assignment.devices, request.suite.config, stored)
+            grouped, notes = pools(assignment.devices, request.suite.config, known)
             cases += planner.cases(assignment.variant, assignment.payload, grouped)
             self._left_out += notes
         cases = with_questions(cases, request.settings)
-        self._cases, self._resumed = resumed(cases, request.resumption, request.settings)
+        self._cases, self._resumed = resumed(cases, earlier, request.resumption, request.settings)
 
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
         request, config, part = self._request, self._request.suite.config, self._empty_part()

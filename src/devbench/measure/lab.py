@@ -36,8 +36,11 @@ def measure(
     slots: list[CaseRun | list[Result]] = []
     for number, case in enumerate(cases, start=1):
         if problem := case.targets[0].problem:
-            state = State.unavailable(device_fault(problem))
-            slots.append([case.new_result().model_copy(update={"state": state})])
+            state, kept = (
+                State.unavailable(device_fault(problem)),
+                case.earlier or [case.new_result()],
+            )
+            slots.append([one.model_copy(update={"state": state}) for one in kept])
         elif carried := without_launches(case, settings):
             slots.append(carried)
         else:

@@ -32,11 +32,20 @@ def with_earlier(
 
     def answer(case: Case) -> tuple[Result, ...]:
         """Its pool's; or else what one of its phones measured by itself."""
+        if case.targets[0].problem:
+            case = _as_it_was(case, earlier, settings)
         own = (_question(case, target.info.id, settings) for target in case.targets)
         found = next(filter(None, map(answers.get, chain([case.question], own))), ())
         return tuple(found) if asked or not case.sees_workspace else ()
 
     return [replace(case, earlier=answer(case)) for case in cases]
+
+
+def _as_it_was(case: Case, earlier: Sequence[Result], settings: Settings) -> Case:
+    """A phone that cannot be used tells neither its OS nor its pool, but the earlier run does."""
+    known = (one.device for one in earlier if one.device.id == case.device.id)
+    target = replace(case.targets[0], info=next(known, case.device))
+    return with_questions([replace(case, targets=[target])], settings)[0]
 
 
 def _was_tested(result: Result, metric: Metric) -> bool:

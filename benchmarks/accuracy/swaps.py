@@ -1,6 +1,6 @@
 """False alarms on an unchanged app, when a launch's time depends on the install before it.
 
-python -m benchmarks.accuracy.swaps   # the table of benchmarks/README.md
+python -m benchmarks.accuracy.swaps
 """
 
 import math

@@ -235,7 +235,9 @@ class TrialEvidence:
             return None
         if len(track.differences.gaps) < _ENOUGH_GAPS:
             self._add_gap(track, stream, base)
-        return track.differences.add_pair(stream, base, head, 1 if trial.launches[0] is sides[0] else -1)
+        return track.differences.add_pair(
+            stream, base, head, 1 if trial.launches[0] is sides[0] else -1
+        )
 
     def _settle_single(self, track: Track, trial: Trial, stream: Stream, *, counts: bool) -> None:
         (launch,), differences, rows = trial.launches, track.differences, np.array([track.row])

@@ -42,7 +42,7 @@ def test_a_slowdown_is_flagged_then_cleared_then_a_crash_is_shown(project, githu
 def test_the_command_in_the_comment_reproduces_the_regression(project, github, tmp_path):
     project.push(100, files={"model.bin": "weights"}, resources="m=model.bin", args="-m {m} 'a b'")
     project.pull_request(130, resources="m=model.bin", args="-m {m} 'a b'")
-    download, run = map(shlex.split, project.comment.split("```sh\n")[1].splitlines()[:2])
+    download, run = map(shlex.split, project.comment.split("```sh\n")[1].split("\n")[1].split("&&"))
     assert download[:4] == ["gh", "run", "download", str(github.artifacts[0].run.id)]
     assert download[download.index("--name") + 1] == github.artifacts[0].name
     for name, contents in github.artifacts[0].files().items():

@@ -24,6 +24,7 @@ PIXEL, TWIN = (DeviceInfo(id=serial, model="Pixel 8") for serial in ("A1", "B2")
         ("llama t=4", ["llama t=4 q=Q4 K", "llama t=4 q=Q8"]),
         ("llama t=44", ["llama t=44 q=Q4 K"]),
         ("llama on gpu", ["llama on gpu"]),
+        ("size of x of llama t=44 on Pixel 8 (2 phones)", ["llama t=44 q=Q4 K"]),
         ("llama on gpu on Pixel 8", ["llama on gpu"]),
     ],
 )
@@ -46,7 +47,12 @@ def test_a_text_that_names_no_case_is_refused(text, message):
 
 @pytest.mark.parametrize(
     ("name", "held"),
-    [("pixel 8", [True, True]), ("Pixel 8 (B2)", [False, True]), ("A1", [True, False])],
+    [
+        ("pixel 8", [True, True]),
+        ("Pixel 8 (B2)", [False, True]),
+        ("A1", [True, False]),
+        ("Pixel 8 (2 phones)", [True, True]),
+    ],
 )
 def test_a_device_is_named_as_a_report_names_it(name, held):
     only = Only(SUITE, [f"llama on gpu on {name}"])

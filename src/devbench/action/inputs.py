@@ -186,11 +186,11 @@ class Inputs(BaseModel):
         cases = []
         for line in filter(None, map(str.strip, self.only.splitlines())):
             try:
-                Only(suite, [line])
+                Only(suite, [line], bare_metrics=False)
                 cases.append(line)
             except DevbenchError:
                 cases += _listed(line)
-        Only(suite, cases)
+        Only(suite, cases, bare_metrics=False)
         return tuple(cases)
 
     def _load_suite(self) -> Suite:

@@ -47,9 +47,10 @@ def fall_back() -> None:
 def measure() -> None:
     """Measure the suite."""
     from devbench.action.steps import measure
-    from devbench.cli.screen import Lines
+    from devbench.cli.watching import watching
 
-    measure(Lines())
+    with watching() as observer:
+        measure(observer)
 
 
 @app.command()

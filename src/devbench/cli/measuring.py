@@ -61,7 +61,8 @@ def run(
     verbose: options.Verbose = False,
 ) -> None:
     """Measure and write a bundle; given a base, pair with it."""
-    from devbench.cli.screen import print_report, say, watching
+    from devbench.cli.screen import print_report, say
+    from devbench.cli.watching import watching
     from devbench.jobs import revisions
     from devbench.jobs.bundles import NotStoredError, measured_nothing
     from devbench.jobs.record import baseline_so_far, recorded
@@ -94,7 +95,7 @@ def run(
     resumption = Resumption(resume, asked=True) if resume else None
     request = Request(suite, selection, settings, origin, resumption)
     try:
-        with ExitStack() as stack:
+        with watching(debug=settings.debug) as observer, ExitStack() as stack:
             base = local_base(baseline_so_far(baseline, out) if record else baseline, base_dir)
             if against or build:
                 if base or not against:
@@ -105,7 +106,6 @@ def run(
                 request, base = stack.enter_context(revisions.against(request, against, builder))
             if record:
                 request, base = recorded(request, base, out)
-            observer = stack.enter_context(watching(debug=settings.debug))
             results = run_and_store(request, base, out, observer)
     except NotStoredError as error:
         print_report(judge(error.results), format.value, Context())
@@ -142,7 +142,8 @@ def calibrate(
     verbose: options.Verbose = False,
 ) -> None:
     """Pair head with itself, to see what these devices can detect."""
-    from devbench.cli.screen import say, show, watching
+    from devbench.cli.screen import say, show
+    from devbench.cli.watching import watching
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import measure_noise, require_a_measurement
     from devbench.report.calibration import render_calibration
@@ -170,7 +171,8 @@ def demo(
     verbose: options.Verbose = False,
 ) -> None:
     """See the whole job on this machine, with no phone or token."""
-    from devbench.cli.screen import print_report, say, watching
+    from devbench.cli.screen import print_report, say
+    from devbench.cli.watching import watching
     from devbench.jobs import demo as job
     from devbench.report import Context
     from devbench.results.bundle import PAGE

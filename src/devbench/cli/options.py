@@ -51,7 +51,8 @@ Config = Annotated[
 Only = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME", help="Only this benchmark, or a case as a report prints it. Repeatable."
+        metavar="NAME",
+        help="Only this benchmark, case or metric, as a report prints it. Repeatable.",
     ),
 ]
 Device = Annotated[

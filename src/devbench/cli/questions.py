@@ -1,6 +1,7 @@
 """The commands that answer a question at the desk, and gate nothing."""
 
 import tempfile
+from contextlib import nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -41,7 +42,8 @@ def ab(
     verbose: options.Verbose = False,
 ) -> None:
     """Compare settings of one build, such as thread counts or models, in pairs."""
-    from devbench.cli.screen import print_report, say, watching
+    from devbench.cli.screen import print_report, say
+    from devbench.cli.watching import watching
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import compare_values, exit_status, require_a_measurement
     from devbench.judge import judge
@@ -98,7 +100,8 @@ def bisect(
     verbose: options.Verbose = False,
 ) -> None:
     """Find the commit that made it slower. The same command goes on from where it stopped."""
-    from devbench.cli.screen import say, show, watching
+    from devbench.cli.screen import say, show
+    from devbench.cli.watching import watching
     from devbench.jobs.bisect import Bisect
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.revisions import Builder
@@ -109,11 +112,13 @@ def bisect(
         "--", threshold=threshold, margin=margin, budget=budget, confirm=confirm
     )
     request = Request(suite, Selection(tuple(only or ()), tuple(device or ())), settings)
-    search = Bisect(request, Builder(suite.root, build, say), say, watching)
-    if afresh:
-        search.forget()
     try:
-        found = search.run(good, bad)
+        with watching() as observer:
+            builder = Builder(suite.root, build, say)
+            search = Bisect(request, builder, say, lambda: nullcontext(observer))
+            if afresh:
+                search.forget()
+            found = search.run(good, bad)
     except KeyboardInterrupt:
         say("Stopped. The same command goes on from here.")
         raise typer.Exit(130) from None

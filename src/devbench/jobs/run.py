@@ -11,6 +11,7 @@ from devbench.jobs import bundles
 from devbench.jobs.assignment import assign, pools, without_optional_faults
 from devbench.jobs.baseline import base_source, describe_baseline, missing_phones, stored_results
 from devbench.jobs.history import with_own_entry
+from devbench.jobs.narrowing import narrow_cases, narrow_stored, without_unwanted
 from devbench.jobs.renaming import RenamedSource, find_renames, renamed, renamed_history
 from devbench.jobs.request import Base, Request
 from devbench.jobs.resuming import keep_profiles, open_earlier, resumed
@@ -32,7 +33,7 @@ from devbench.results.model import Result, Results, Varied
 from devbench.results.payload import LocalPayload
 from devbench.results.reasons import Code, Reason
 from devbench.results.verdict import FailOn
-from devbench.suite import Variant, expand
+from devbench.suite import Only, Variant, expand
 from devbench.suite.policies import unused_settings
 from devbench.system import log
 from devbench.system.errors import BugError, DevbenchError, NoDeviceError, bug, suggestion
@@ -156,7 +157,8 @@ class _Run:
         devices = request.selection.devices
         stored = stored_results(self._base, request.settings)
         self._renames = find_renames(self._source, stored, self.payloads)
-        self._stored = stored = renamed(stored, self._renames)
+        self._only = Only(request.suite, request.selection.only)
+        self._stored = stored = narrow_stored(renamed(stored, self._renames), self._only)
         if self._source and self._renames:
             self._source = RenamedSource(self._source, self._renames)
         earlier = open_earlier(request.resumption) if request.resumption else None
@@ -171,7 +173,7 @@ class _Run:
             grouped, notes = pools(assignment.devices, request.suite.config, known)
             cases += planner.cases(assignment.variant, assignment.payload, grouped)
             self._left_out += notes
-        cases = with_questions(cases, request.settings)
+        cases = with_questions(narrow_cases(cases, self._only), request.settings)
         self._cases, self._resumed = resumed(cases, earlier, request.resumption, request.settings)
 
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:
@@ -215,7 +217,8 @@ class _Run:
 
     def _results(self, part: Results, measured: list[Result], notes: list[Reason]) -> Results:
         request, origin = self._request, self._request.provenance
-        baseline = None
+        measured, unmatched = without_unwanted(measured, self._only)
+        baseline, notes = None, [*notes, *unmatched]
         if self._base:
             baseline = describe_baseline(self._base, self._source, self._stored, request, measured)
             bound_samples(baseline.results)
@@ -225,6 +228,7 @@ class _Run:
             note
             for name, variant in {a.variant.name: a.variant for a in self._assignments}.items()
             for note in unused_settings(variant, [r for r in measured if r.benchmark == name])
+            if not any(case.metrics for case in self._cases)
         ]
         differs = what_differs(case.base.difference for case in self._cases if case.base)
         reasons = [*differs, *self._resumed, *origin.reasons, *self._left_out]

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from devbench.devices.protocol import Problem
@@ -29,11 +29,29 @@ class Clock:
         interrupt.wait(seconds)
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """How a run stands while it is measured. Its names are untrusted text."""
+
+    seconds_left: float
+    """Of the budget, on the device that has most; infinite where none applies."""
+    failed: Sequence[str] = ()
+    slower: Sequence[str] = ()
+    """The metrics that are proved to be."""
+    leads: Sequence[str] = ()
+    """Those that only look it."""
+    is_compared: bool = False
+    """Whether any pair has been judged."""
+
+
 class Observer:
     """Hears what a run is doing, from one thread for each device. All text is untrusted."""
 
     def progress(self, device: str, done: int, total: int, activity: str) -> None:
         """`done` of its `total` cases have had a turn. They are equal only at the end."""
+
+    def follow(self, outlook: Callable[[], Outlook] | None) -> None:
+        """From now on, any thread may ask this how the run stands. None ends that."""
 
     def warn(self, reason: Reason) -> None:
         """Of what is better known before the launches than after them."""
@@ -98,6 +116,8 @@ class Case:
     """See `Result.question`."""
     earlier: tuple[Result, ...] = ()
     """What an earlier attempt at the same question measured, for each rank."""
+    metrics: frozenset[str] = frozenset()
+    """If there are any, no others are recorded, and only their entries are launched."""
     bases_config: Variant | None = None
     """What gives base's metrics their policies, if it is known."""
 

@@ -118,6 +118,9 @@ class CaseRun:
 
     def begin(self, phone: str, step: Step) -> OpenTrial:
         """Toss the coin."""
+        if self.case.metrics:
+            entries = [one.entry or "" for result in self.results for one in result.reported]
+            self.launchers[phone].entries = [*dict.fromkeys(entries)] if all(entries) else []
         sides: list[Side] = [step.side]
         if step.design in ("pair", "single") or (step.design == "warm-up" and self.task.paired):
             sides = ["head", "base"] if self._coin.getrandbits(1) else ["base", "head"]
@@ -150,6 +153,12 @@ class CaseRun:
             self._assign_blame(trial.device, ended.outcomes, ended.step.entries)
         if not trial.entries or self._filter_failed:
             self._count_entries()
+        if self.case.metrics and self.task.whole and not self._open and self._reports_nothing():
+            self.end(State(ending="decided"))
+
+    def _reports_nothing(self) -> bool:
+        sides = (side for result in self.results for side in (result, result.base) if side)
+        return not (self.state or any(side.metrics or side.errors for side in sides))
 
     def end(self, state: State) -> None:
         """There will be no more trials. What a profiled launch does later changes no verdict."""

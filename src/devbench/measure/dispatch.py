@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from devbench.judge import Judgement, judge
 from devbench.judge.evidence import TrialEvidence
-from devbench.measure.case import Settings
+from devbench.measure.case import Outlook, Settings
 from devbench.measure.case_run import CaseRun
 from devbench.results.model import Results, State
 from devbench.results.reasons import Code, Reason
@@ -17,11 +17,11 @@ class Dispatcher:
     """Holds the cases, their evidence and the scheduler, for one thread at a time."""
 
     def __init__(self, cases: Sequence[CaseRun], part: Results, settings: Settings) -> None:
-        self._part = part
+        self._part, self._evidence = part, TrialEvidence(part)
         self._cases = {case.task: case for case in cases}
         self._scheduler = Scheduler(
             list(self._cases),
-            TrialEvidence(part),
+            self._evidence,
             only=settings.metrics,
             sizes=settings.until_known,
         )
@@ -94,6 +94,19 @@ class Dispatcher:
             cases = self.cases_of(phone)
             screened = sum(bool(case.state) or case.task.whole > 0 for case in cases)
             return min(screened, len(cases) - 1), len(cases)
+
+    def outlook(self, seconds_left: float) -> Outlook:
+        with self._changed:
+            cases = self._cases.values()
+            failed = [
+                one.case.variant.label
+                for one in cases
+                if one.state and one.state.ending == "failed"
+            ]
+            if not self._evidence.tracks:
+                return Outlook(seconds_left, failed)
+            slower, leads = ([one.head.name for one in it] for it in self._scheduler.so_far())
+            return Outlook(seconds_left, failed, slower, leads, is_compared=True)
 
     def leave(self, phone: str, cases: Sequence[CaseRun], fault: Reason | None) -> list[CaseRun]:
         """Take a phone off these cases. Return all that no phone is left on, now ended."""

@@ -59,7 +59,9 @@ def measure(
     workers = [
         Worker(it, queue, config, settings, observer, logs.parent) for it in targets.values()
     ]
+    observer.follow(lambda: queue.outlook(max((one.seconds_left for one in workers), default=0)))
     _run_together(workers)
+    observer.follow(None)
     results = [r for slot in slots for r in (slot.finish() if isinstance(slot, CaseRun) else slot)]
     bound_samples(results)
     return results, list(dict.fromkeys(warnings + [it for one in workers for it in one.notes]))

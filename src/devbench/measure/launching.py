@@ -37,6 +37,8 @@ class Launcher:
         self._asked: set[tuple[Side, str]] = set()
         self._counted: set[tuple[Side, str]] = set()
         self._uncounted: dict[tuple[Side, str], str] = {}
+        self.entries: Sequence[str] = ()
+        """If there are any, even a whole launch is of these alone."""
         self.symbols: dict[Side, Symbols] = {"head": Symbols(case.head)}
         if case.base:
             self.symbols["base"] = Symbols(case.base.local)
@@ -104,7 +106,7 @@ class Launcher:
         """
         assert self._guard is not None
         staged = self._staged[side]
-        command = replace(self._command(side, staged, entries, own=own), **changes)
+        command = replace(self._command(side, staged, entries or self.entries, own=own), **changes)
         with self._guard.launching(side):
             exits = staged.launch(command)
         for process in exits:

@@ -14,6 +14,7 @@ from devbench.results.payload import Payload
 from devbench.results.reasons import Code, Reason
 from devbench.results.units import factor
 from devbench.stats.samples import samples_needed, statistic_of, thinned
+from devbench.suite.only import is_wanted
 from devbench.suite.policies import apply_policy, statistics_beside
 
 PAYLOAD_SIZE = "payload size"
@@ -179,7 +180,8 @@ class Recorder:
         if side is result:
             note(result, *(Code.READER_NOTE(text=text) for text in reading.notes))
         printed = {series.name: series for series in reading.series}
-        for series in reading.series:
+        wanted = self._case.metrics
+        for series in (it for it in reading.series if is_wanted(wanted, it.name, it.operator_of)):
             metric = self._metric(result, side, series)
             processes = in_unit_of(metric, series)
             if processes is None:

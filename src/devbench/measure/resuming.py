@@ -69,5 +69,6 @@ def _question(case: Case, device: str, settings: Settings) -> str | None:
         case.base.local.payload.digest,
         case.base.own and case.base.own.model_dump(),
         case.base.variant and case.base.variant.params,
+        *sorted(case.metrics),
     ]
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]

@@ -85,6 +85,11 @@ class Worker:
         self.notes += filter(None, [self._cooler.gave_up_on])
         self._observer.progress(self.name, len(self._cases), len(self._cases), "done")
 
+    @property
+    def seconds_left(self) -> float:
+        """Of its budget, which begins when the device is ready."""
+        return min(self._cooler.seconds_left, self._budget) if self._is_limited else math.inf
+
     def cancel(self) -> None:
         self._cancelled.set()
         self._device.cancel()

@@ -7,29 +7,33 @@ from devbench.judge import Comparison
 from devbench.report.context import Context
 from devbench.report.names import is_hash
 from devbench.results.model import Results
+from devbench.results.reasons import Code
 
 _MOST_NAMED, _LONGEST_SCRIPT = 5, 2000
 
 
 def reproduce(rows: Iterable[Comparison], context: Context, parts: Sequence[Results] = ()) -> str:
-    """Measures these rows again: with `parts`, in pairs with their baseline.
+    """One command that builds, and measures these rows again: with `parts`, against their base.
 
     It is empty for a local run, whose reader has just typed it.
     """
     if context.occasion == "local":
         return ""
-    preparation, base = _base(parts, context) if parts else ("", [])
-    return _script(preparation, ["run", *_selection(rows, context), *base, *context.inline])
+    before, base = _base(parts, context)
+    return _script(before, ["run", *_selection(rows, context), *base, *context.inline])
 
 
 def _base(parts: Sequence[Results], context: Context) -> tuple[str, list[str]]:
-    """A line to run first, and the options that then give `devbench run` its base."""
-    if context.download:
-        return context.download, ["--baseline", "baseline"]
+    """What stands before `devbench run`, and the options that give it its base."""
+    build = (context.build or "").strip()
+    if not parts:
+        return f"{shlex.join(['bash', '-ec', build])} && " if build else "", []
     commit = next((part.baseline.commit for part in parts if part.baseline), None)
-    if context.build and commit and is_hash(commit):
-        return "", ["--against", commit[:12], *_option("--build", context.build.strip())]
-    return "# with base checked out and built in ../base", ["--base-dir", "../base"]
+    if build and commit and is_hash(commit):
+        return "", ["--against", commit[:12], *_option("--build", build)]
+    if context.download:
+        return f"# with this commit built\n{context.download} && ", ["--baseline", "baseline"]
+    return "# with this commit built, and base built in ../base\n", ["--base-dir", "../base"]
 
 
 def bisect(rows: Iterable[Comparison], context: Context, parts: Sequence[Results]) -> str:
@@ -47,24 +51,34 @@ def bisect(rows: Iterable[Comparison], context: Context, parts: Sequence[Results
 
 
 def _selection(rows: Iterable[Comparison], context: Context) -> list[str]:
+    """The narrowest names that are few enough: metrics, or else cases, or else benchmarks."""
+    rows, words = list(rows), []
     if context.inline:
-        return []
-    words = []
-    if context.config and context.config != "devbench.yml":
-        words += _option("--config", context.config)
-    results = [row.result for row in rows]
-    cases = list(dict.fromkeys(result.variant for result in results))
-    if len(cases) > _MOST_NAMED:
-        cases = list(dict.fromkeys(result.benchmark for result in results))
-    for name in cases[:_MOST_NAMED]:
-        words += _option("--only", name)
-    return words
+        metrics = [_metric_alone(row) for row in rows]
+        choices = [[*filter(None, metrics)] if all(metrics) else [], []]
+    else:
+        if context.config and context.config != "devbench.yml":
+            words += _option("--config", context.config)
+        choices = [
+            [" of ".join(filter(None, (_metric_alone(row), row.result.variant))) for row in rows],
+            [row.result.variant for row in rows],
+            [row.result.benchmark for row in rows],
+        ]
+    unique = [list(dict.fromkeys(names)) for names in choices]
+    names = next((names for names in unique if len(names) <= _MOST_NAMED), unique[-1])
+    return words + [word for name in names[:_MOST_NAMED] for word in _option("--only", name)]
+
+
+def _metric_alone(row: Comparison) -> str | None:
+    """Its name, if its entry can be launched alone and shows the same there."""
+    needs_all = Code.ONLY_IN_WHOLE_LAUNCHES() in row.notes or row.limit is not None
+    return row.metric.name if row.metric and row.metric.entry and not needs_all else None
 
 
 def _option(flag: str, value: str) -> list[str]:
     return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
 
 
-def _script(preparation: str, arguments: list[str]) -> str:
-    script = f"{preparation}\n{shlex.join(['devbench', *arguments])}".lstrip()
+def _script(before: str, arguments: list[str]) -> str:
+    script = before + shlex.join(["devbench", *arguments])
     return script if len(script) <= _LONGEST_SCRIPT else ""

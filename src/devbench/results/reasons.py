@@ -563,6 +563,15 @@ class Code(StrEnum):
         {"benchmark": str, "devices": list[str], "kind": str},
         Effect.NOTICE,
     )
+    ONLY_MATCHED_NOTHING = (
+        "only-matched-nothing",
+        (
+            "--only: there is no benchmark named {text!r}, and no such metric was reported.",
+            "Write a name as a report prints it.",
+        ),
+        {"text": str},
+        _DOUBT,
+    )
     UNUSED_SETTING = (
         "unused-setting",
         "No metric of {benchmark} matches {pattern!r} in its config. {metrics:nearest {pattern}}",

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from devbench.judge.evidence import TrialEvidence
+from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.standing import CHEAP, Mask, Standing, Terms
 from devbench.judge.values import is_exact
 from devbench.schedule.task import Step, Task
@@ -116,6 +116,15 @@ class Scheduler:
         standing, _ = self._standing()
         slower = standing.lead | standing.has_proof[WORSE]
         return any(slower[self._rows[task]].any() for task in tasks if task in self._rows)
+
+    def so_far(self) -> tuple[list[Track], list[Track]]:
+        """The metrics that are proved slower, and those that only look it."""
+        standing, _ = self._standing()
+        proved, leads = (
+            [standing.tracks[row] for row in np.flatnonzero(mask & self._wanted)]
+            for mask in (standing.proved[WORSE], standing.lead)
+        )
+        return proved, leads
 
     def _is_owed(self, task: Task) -> bool:
         return any(map(task.follow_up, self._phones[task]))

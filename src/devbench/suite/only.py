@@ -1,41 +1,73 @@
-"""`only`: narrows a run to some benchmarks, or to some cases as a report prints them."""
+"""`only`: narrows a run to some benchmarks, cases or metrics, as a report prints them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
-from devbench.results.model import DeviceInfo
+from devbench.results.model import DeviceInfo, Result
 from devbench.suite.loading import Suite
 from devbench.system.errors import DevbenchError, suggestion
 
 _SUGGESTED = 20
+_A_TYPO = 0.8
+"""A text that is this much like a benchmark's name was meant to be it."""
 
 
 @dataclass(frozen=True)
 class _Case:
     text: str
-    benchmark: str
+    benchmark: str | None
+    """None for a metric of whichever benchmark reports it."""
     params: dict[str, str]
     """Some or all of the matrix's values."""
     device: str | None
+    metric: str | None = None
 
     def holds(self, benchmark: str, params: Mapping[str, str], device: DeviceInfo | None) -> bool:
         return (
-            benchmark == self.benchmark
+            self.benchmark in (None, benchmark)
             and self.params.items() <= params.items()
             and (device is None or self.device is None or _is_named(device, self.device))
         )
 
 
 class Only:
-    """The cases that texts such as `llama` or `llama threads=4 on Pixel 8` name.
+    """What texts such as `llama`, `tg32` or `tg32 of llama threads=4 on Pixel 8` name.
 
     With no text, it holds everything. A rank is passed over, as ranks are launched together.
     """
 
-    def __init__(self, suite: Suite, texts: Sequence[str]) -> None:
-        """Raises `DevbenchError` for a text that names nothing in the suite."""
-        self._cases = [_parse(suite, text) for text in texts]
+    def __init__(self, suite: Suite, texts: Sequence[str], *, bare_metrics: bool = True) -> None:
+        """Raises `DevbenchError` for a text that can name nothing in the suite.
+
+        Only a launch tells a benchmark's metrics. So with `bare_metrics`, a text that is nothing
+        else is taken for one.
+        """
+        self._cases = [_parse_any(suite, text, bare_metrics=bare_metrics) for text in texts]
+
+    def metrics(
+        self, benchmark: str, params: Mapping[str, str], device: DeviceInfo
+    ) -> frozenset[str]:
+        """Those that are wanted of this case; none stands for all."""
+        names = {one.metric for one in self._cases if one.holds(benchmark, params, device)}
+        return frozenset() if None in names else frozenset(filter(None, names))
+
+    def unmatched(self, results: Sequence[Result]) -> list[str]:
+        """The texts whose metric no result has, though each of their cases gave its numbers."""
+
+        def may_have(result: Result, name: str | None) -> bool:
+            names = {one.name for one in result.metrics} | {one.name for one in result.outputs}
+            return name in names or result.has_failures or not result.measurements
+
+        return [
+            case.text
+            for case in self._cases
+            if case.metric
+            and (own := [it for it in results if case.holds(it.benchmark, it.params, it.device)])
+            and not any(may_have(result, case.metric) for result in own)
+        ]
 
     def holds(
         self, benchmark: str, params: Mapping[str, str], device: DeviceInfo | None = None
@@ -54,6 +86,32 @@ class Only:
                     f"--only: {wanted.text!r} names a device that it does not run on here. "
                     f"It runs on {names}: name one of those, or none."
                 )
+
+
+def is_wanted(names: Collection[str], metric: str, operator_of: str | None = None) -> bool:
+    """With a metric come its operators, and what it may be a statistic of: `t` with `t p99`."""
+    return not names or any(
+        name in (metric, operator_of) or name.startswith(f"{metric} ") for name in names
+    )
+
+
+def _parse_any(suite: Suite, text: str, *, bare_metrics: bool) -> _Case:
+    try:
+        return _parse(suite, text)
+    except DevbenchError:
+        for of in re.finditer("(?= of )", text):
+            with suppress(DevbenchError):
+                case = _parse(suite, text[of.end() :].removeprefix(" of "))
+                return replace(case, text=text, metric=text[: of.start()].strip())
+        if bare_metrics and text.strip() and not _is_a_misspelt_case(suite, text):
+            return _Case(text, None, {}, None, text.strip())
+        raise
+
+
+def _is_a_misspelt_case(suite: Suite, text: str) -> bool:
+    names = list(suite.config.benchmarks)
+    start, *rest = re.split(r" \S+=| on ", text)
+    return bool((rest or len(names) > 1) and get_close_matches(start, names, cutoff=_A_TYPO))
 
 
 def _parse(suite: Suite, text: str) -> _Case:
@@ -86,6 +144,7 @@ def _longest_start(text: str, candidates: Iterable[str]) -> str | None:
 
 def _is_named(device: DeviceInfo, text: str) -> bool:
     """A report calls it by its alias or model, with its id or `emulator` in brackets if needed."""
+    text = re.sub(r" \(\d+ phones\)$", "", text)
     names = filter(None, (device.alias, device.model, device.id))
     details = ("", f" ({device.id})", " (emulator)", f" ({device.id}, emulator)")
     return text.casefold() in {(name + more).casefold() for name in names for more in details}

@@ -57,13 +57,18 @@ class _Device:
         self.seconds = (part.budget or math.inf) + (part.confirm or 0.0)
         # The ranks of a case are launched together, so their time counts once.
         self.screening = 2 * sum({r.key[:2]: _whole_launch(r) for r in self.results}.values())
+        self._chasing = {id(result): _chasing_launch(result) for result in self.results}
+
+    def chasing_launch(self, result: Result) -> float:
+        """The seconds of a launch that a filter has narrowed to what looks slower."""
+        return self._chasing[id(result)]
 
     def shortest_proof(self, result: Result) -> float:
-        return fewest_launches(self.alpha) * _chasing_launch(result)
+        return fewest_launches(self.alpha) * self.chasing_launch(result)
 
     def smallest(self, result: Result, deviation: float) -> float | None:
         """The change that can be proved if nothing else changed; None if none can."""
-        launches = min((self.seconds - self.screening) / _chasing_launch(result), 2 * MOST_PAIRS)
+        launches = min((self.seconds - self.screening) / self.chasing_launch(result), 2 * MOST_PAIRS)
         loss = smallest_provable(math.floor(launches), deviation, self.alpha)
         return None if loss is None else fraction(loss)
 
@@ -164,7 +169,7 @@ def _sensitivity(track: Track, device: _Device) -> Sensitivity:
         len(pairs),
         fraction(deviation),
         smallest=smallest,
-        seconds=needed * _chasing_launch(result),
+        seconds=needed * device.chasing_launch(result),
         provable=needed <= 2 * MOST_PAIRS,
         budget=device.screening + _HEADROOM * device.shortest_proof(result),
         threshold=threshold,

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache
 
 import pycxxfilt
 
@@ -41,7 +41,7 @@ def demangled(symbol: str) -> str:
     return name
 
 
-@lru_cache(2**14)
+@cache
 def short_name(symbol: str) -> str:
     """Return a function's name without its return type, its parameters and long template lists.
 

@@ -11,6 +11,7 @@ It looks only at trials that have begun, and never at a coin to come, so it cann
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,8 @@ class Scheduler:
         """The metrics that the answer rests on."""
         self._watched: set[Task] = set()
         """The tasks that have any."""
+        self._settled: set[Task] = set()
+        """Those that were owed nothing when last heard of, and so need not be asked each time."""
 
     def next(self, phone: str, left: float) -> tuple[Task, Step] | None:
         """`left` is what remains of this phone's budget, in seconds, and may be negative."""
@@ -99,6 +102,9 @@ class Scheduler:
             self._watched.update([task] * any(wanted))
         if task in self._rows:
             self._utility.hear(self._rows[task])
+        self._settled.discard(task)
+        if task.whole and task.own_args != 0 and not self._is_owed(task):
+            self._settled.add(task)
 
     def unfinished(self) -> set[Task]:
         """The tasks whose verdict more time could still change."""
@@ -131,7 +137,7 @@ class Scheduler:
 
     def _owed(self, tasks: Sequence[Task], phone: str) -> tuple[Task, Step] | None:
         """A crash is never missed for want of time. Cases are screened in the config's order."""
-        for task in tasks:
+        for task in filterfalse(self._settled.__contains__, tasks):
             if task.own_args == 0 and (task.whole or task.has_failed):
                 return task, Step("own-args", side="base")
             if step := task.follow_up(phone):

@@ -1,44 +1,48 @@
-"""How long the page takes to open with 2,000 metrics of 40 pairs and 200 baselines each.
+"""What the page costs a browser, with 2,000 metrics of 20 pairs and 200 baselines each.
 
-scripts/rig browser && .venv/bin/python benchmarks/overhead/page.py
+    scripts/rig browser && .venv/bin/python benchmarks/overhead/page.py
+
+A reload counts until every chart in sight is drawn, in seconds of the main thread's CPU.
+Exits with 1 if one with 100 rows open takes more than twice as long as one with a single row.
 """
 
 import random
+import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from devbench.judge import judge
 from devbench.report import render
 from devbench.results.history import Entry, History, Line
-from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result, Results
+from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result, Results, Trial
 from devbench.results.retention import RECENT_BASELINES
 
 BROWSER = Path(__file__).resolve().parents[2] / ".rig/browser/chromium"
-BENCHMARKS, METRICS, PAIRS, ROUNDS = 100, 20, 40, 5
+BENCHMARKS, METRICS, PAIRS, ROUNDS = 100, 20, 20, 3
+NAMES = [f"m{n}" for n in range(METRICS)]
+IS_DRAWN = """() => {
+    const inSight = [...document.querySelectorAll(".plot")].filter((plot) => {
+        const { top, bottom } = plot.getBoundingClientRect();
+        return top < innerHeight && bottom > 0;
+    });
+    return inSight.length > 0 && inSight.every((plot) => plot.querySelector(".point"));
+}"""
 rng = random.Random(0)
 
 
-def noisy(count: int) -> list[float]:
-    return [rng.gauss(40, 0.5) for _ in range(count)]
-
-
 def metrics() -> list[Metric]:
-    return [
-        Metric(name=f"m{n}", unit="ms", better="lower", launches=[[v] for v in noisy(PAIRS)])
-        for n in range(METRICS)
-    ]
+    return [Metric(name=name, unit="ms", better="lower") for name in NAMES]
 
 
-def launches() -> list[Launch]:
-    return [
-        Launch(side=side, turn=turn)
-        for _ in range(PAIRS)
-        for side, turn in zip(rng.sample(["base", "head"], 2), ("first", "second"), strict=True)
+def pair() -> Trial:
+    launches = [
+        Launch(side=side, samples={name: [rng.gauss(40, 0.5)] for name in NAMES})
+        for side in rng.sample(["base", "head"], 2)
     ]
+    return Trial(design="pair", device="phone", launches=launches)
 
 
 def results() -> Results:
@@ -48,7 +52,7 @@ def results() -> Results:
             device=DeviceInfo(id="phone"),
             metrics=metrics(),
             base=Measured(metrics=metrics()),
-            launches=launches(),
+            trials=[pair() for _ in range(PAIRS)],
         )
         for n in range(BENCHMARKS)
     ]
@@ -56,41 +60,51 @@ def results() -> Results:
         Line(
             benchmark=case.benchmark,
             device="phone",
-            metric=metric.name,
+            metric=name,
             unit="ms",
-            levels=noisy(RECENT_BASELINES),
+            levels=[rng.gauss(40, 0.5) for _ in range(RECENT_BASELINES)],
             changes=[None] * RECENT_BASELINES,
         )
         for case in cases
-        for metric in case.metrics
+        for name in NAMES
     ]
     entries = [Entry(commit=rng.randbytes(20).hex()) for _ in range(RECENT_BASELINES)]
     return Results(results=cases, history=History(entries=entries, lines=lines))
 
 
-def main() -> None:
-    runs = {"table": [], "charts": []}
+def reload_with(page: Page, rows: list[str]) -> float:
+    page.evaluate("address => history.replaceState(null, '', address)", "#" + "&".join(rows))
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+
+    def cpu() -> float:
+        counters = tools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in counters if each["name"] == "ThreadTime")
+
+    started = cpu()
+    page.reload()
+    page.locator(".plot").last.scroll_into_view_if_needed()
+    page.wait_for_function(IS_DRAWN)
+    return cpu() - started
+
+
+def main() -> int:
+    runs = {1: [], 100: []}
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         file = Path(folder, "report.html")
         size = file.write_bytes(render(judge(results()), "html").encode())
-        browser = playwright.chromium.launch(executable_path=BROWSER)
+        page = playwright.chromium.launch(executable_path=BROWSER).new_page()
+        page.set_default_timeout(0)
+        page.goto(file.as_uri() + "#metrics")
+        rows = page.locator(".entry").evaluate_all("rows => rows.map(({ id }) => id)")
         for _ in range(ROUNDS):
-            page = browser.new_page()
-            tools = page.context.new_cdp_session(page)
-            tools.send("Performance.enable")
-            started = time.perf_counter()
-            page.goto(file.as_uri(), wait_until="commit")
-            for name, selector in (("table", ".row"), ("charts", ".plot .point")):
-                page.locator(selector).first.wait_for(state="attached", timeout=0)
-                counters = tools.send("Performance.getMetrics")["metrics"]
-                cpu = next(each["value"] for each in counters if each["name"] == "ThreadTime")
-                runs[name].append((time.perf_counter() - started, cpu))
-            page.close()
+            for count, seconds in runs.items():
+                seconds.append(reload_with(page, rows[:count]))
+    one, many = map(median, runs.values())
     print(f"The page is {size / 1e6:.1f} MB.")
-    for name, times in runs.items():
-        clock, cpu = map(median, zip(*times, strict=True))
-        print(f"Its {name} showed after {clock:.1f} s, and {cpu:.1f} s of the main thread's CPU.")
+    print(f"A reload takes {one:.1f} s with one row open, and {many:.1f} s with 100.")
+    return int(many > 2 * one)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

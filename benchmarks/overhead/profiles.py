@@ -19,18 +19,18 @@ from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result,
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.profile import Profile
 
-SAMPLES, FUNCTIONS, STACKS, DEPTH = 100_000, 5_000, 20_000, 20
+SAMPLES, DEPTH = 100_000, 20
 
 
-def recordings() -> list[SampledStacks]:
-    rng = random.Random(0)
-    names = (f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m" for n in range(FUNCTIONS))
+def recordings(samples: int) -> list[SampledStacks]:
+    rng, functions, distinct = random.Random(0), samples // 20, samples // 5
+    names = (f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m" for n in range(functions))
     frames = [Frame("/data/bench", 64 * n, name) for n, name in enumerate(names)]
     stacks = [(frames[0],)]
-    while len(stacks) < STACKS:
+    while len(stacks) < distinct:
         stacks.append((rng.choice(frames), *rng.choice(stacks)[1 - DEPTH :]))
-    weights = [1 / place for place in range(1, STACKS + 1)]
-    sides = (rng.choices(stacks, weights, k=SAMPLES) for _ in range(2))
+    weights = [1 / place for place in range(1, distinct + 1)]
+    sides = (rng.choices(stacks, weights, k=samples) for _ in range(2))
     return [
         SampledStacks([Sample(n / 1e3, 1e-3, it) for n, it in enumerate(side)]) for side in sides
     ]
@@ -47,15 +47,19 @@ def report_size(profiles: list[Profile]) -> tuple[int, int]:
     return len(render(judge(results), "html")), len(stored.dump(results))
 
 
-def main() -> None:
-    recorded, without = recordings(), report_size([])
-    started = time.process_time()
+def explained(recorded: list[SampledStacks]) -> Profile:
     base, head = (Stacks(Symbols(LocalPayload(Payload(program="b"), {}, Path()))) for _ in range(2))
     for stacks, recording in zip((base, head), recorded, strict=True):
         stacks.add(recording)
         stacks.speedscope("side")
     grew = ProfileDifference(base, head, Expectation(0.01, True, 0.015)).grew()
-    sizes = report_size([Profile(metrics=["t"], grew=grew, flame_graph=flame_graph(base, head))])
+    return Profile(metrics=["t"], grew=grew, flame_graph=flame_graph(base, head))
+
+
+def main() -> None:
+    recorded, without = recordings(SAMPLES), report_size([])
+    started = time.process_time()
+    sizes = report_size([explained(recorded)])
     page, results = ((size - other) / 1000 for size, other in zip(sizes, without, strict=True))
     seconds = time.process_time() - started
     print(f"{seconds:.1f} s of CPU; {page:.0f} kB more page, {results:.0f} kB more results.json")

@@ -68,7 +68,9 @@ class _Device:
 
     def smallest(self, result: Result, deviation: float) -> float | None:
         """The change that can be proved if nothing else changed; None if none can."""
-        launches = min((self.seconds - self.screening) / self.chasing_launch(result), 2 * MOST_PAIRS)
+        launches = min(
+            (self.seconds - self.screening) / self.chasing_launch(result), 2 * MOST_PAIRS
+        )
         loss = smallest_provable(math.floor(launches), deviation, self.alpha)
         return None if loss is None else fraction(loss)
 

@@ -36,7 +36,7 @@ def comment(judgement, **context):
         (
             [SLOWER, lone("failed", on=case("other"))],
             {"fails": True},
-            "`other` fails, and `decode` is 10% slower. Fix those: see below for what went wrong.",
+            "`other` fails, and `decode` is 10% slower. Fix those: the details are below.",
         ),
         (
             [SLOWER],

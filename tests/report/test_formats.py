@@ -43,6 +43,13 @@ def test_no_width_cuts_a_number_or_a_name(width):
     assert name in shown
 
 
+def test_what_did_not_move_is_one_line_and_what_may_have_is_shown():
+    better = row("unchanged", -0.5, metric("hopeful"), notes=(Code.LOOKS_BETTER(pairs=5),))
+    shown = printed(judged(better, *(row("unchanged", of=metric(f"m{n}")) for n in range(11))))
+    assert "No change was found in 11 other metrics." in shown
+    assert ("hopeful" in shown, "m0" in shown) == (True, False)
+
+
 def test_only_a_terminal_gets_colour_and_names_are_never_markup():
     judgement = judged(row("regressed", 0.1, metric("[blink]:tada:[/]")))
     coloured = printed(judgement, force_terminal=True, color_system="standard", no_color=False)

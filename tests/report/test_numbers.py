@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devbench.report import numbers, render_comment
+from devbench.results.reasons import Code
 from devbench.results.units import factor
 from devbench.results.verdict import Evidence
 from tests.report.github_html import Rendered
@@ -74,6 +75,10 @@ NONE = {"low": None, "high": None}
         (row("improved", -0.2, low=-0.25, high=-0.15), "20% faster (15 to 25)"),
         (row("improved", 0.2, RATE, low=0.15, high=0.25), "20% faster (15 to 25)"),
         (row("suspect", 0.2, low=0.15, high=0.25), "20% slower (15 to 25, not proved)"),
+        (
+            row("unchanged", -0.5, notes=(Code.LOOKS_BETTER(pairs=5),)),
+            "50% faster (49 to 51, not proved)",
+        ),
         (row("regressed", 0.2, low=-0.5, high=4.0), "20% slower"),
         (row("regressed", 0.2, metric(unit="MB"), **NONE), "20% larger"),
         (row("regressed", -0.2, metric(unit="dB", better="higher"), **NONE), "20% worse"),

@@ -12,6 +12,7 @@ from devbench.report.names import NAME_LIMIT, is_hash
 from devbench.report.numbers import counted, setting
 from devbench.report.rows import change_of, unit_of, worded, worsening
 from devbench.report.title import tells_nothing
+from devbench.report.wording import phrase
 from devbench.results.model import EarlierRegression
 from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence, Status, Verdict
@@ -42,7 +43,7 @@ class Advice:
             case Status.FAILED:
                 return self._failure()
             case Status.REGRESSED:
-                return f"{self._slowdown(Verdict.REGRESSED, 'is')}. {self._fix_or_accept()}"
+                return f"{self._regression()}. {self._fix_or_accept()}"
             case Status.SUSPECT:
                 return self._suspicion()
             case Status.NOT_CHECKED:
@@ -72,15 +73,17 @@ class Advice:
 
     def _failure(self) -> str:
         rows = self._with(Verdict.FAILED)
-        verb = "fails" if count_metrics(rows) == 1 else "fail"
-        also = self._with(Verdict.REGRESSED) and not self._context.accepted
-        slower = f", and {self._slowdown(Verdict.REGRESSED, 'is')}" if also else ""
-        those = "that" if verb == "fails" and not also else "those"
-        return f"{self._named(rows)} {verb}{slower}. Fix {those}: see below for what went wrong."
+        is_one = count_metrics(rows) == 1
+        said = f"{self._named(rows)} {_how_it_fails(rows) if is_one else 'fail'}"
+        if self._with(Verdict.REGRESSED) and not self._context.accepted:
+            said, is_one = f"{said}, and {self._regression()}", False
+        return f"{said}. Fix {'that' if is_one else 'those'}: the details are below."
 
-    def _slowdown(self, verdict: Verdict, verb: str) -> str:
+    def _regression(self) -> str:
+        return self._slowdown(self._with(Verdict.REGRESSED), "is")
+
+    def _slowdown(self, rows: Sequence[Comparison], verb: str) -> str:
         """The largest stands for all."""
-        rows = self._with(verdict)
         worst = max(rows, key=worsening)
         change = change_of(worst)
         said = f"{self._named([worst])} " + (f"{verb} {change}" if change else "changed")
@@ -100,7 +103,7 @@ class Advice:
 
     def _suspicion(self) -> str:
         rows = self._with(Verdict.SUSPECT)
-        said = f"{self._slowdown(Verdict.SUSPECT, 'looks')}, but that is not proved."
+        said = f"{self._slowdown(rows, 'looks')}, but that is not proved."
         if self._context.accepted:
             return f"{said} {self._fix_or_accept()}"
         if all(row.reason and row.reason.code is Code.LOOKS_WORSE for row in rows):
@@ -112,8 +115,10 @@ class Advice:
         rows = self._with(Verdict.INCONCLUSIVE) or judgement.timed
         if judgement.not_ruled_out:
             said = self._earlier(judgement.not_ruled_out, "not yet shown to be fixed")
-        elif leads := [row for row in rows if row.looks_slower or row.is_in_question]:
-            said = f"The launches so far do not settle {self._named(leads)}."
+        elif leads := [row for row in rows if row.looks_slower and worsening(row) > 0]:
+            said = f"{self._slowdown(leads, 'looks')}, but that is not proved."
+        elif near := [row for row in rows if row.is_in_question]:
+            said = f"Noise hides whether this change takes {self._named(near)} past the limit."
         elif judgement.is_too_noisy:
             noisy = self._named(row for row in rows if row.is_too_noisy)
             return (
@@ -169,7 +174,8 @@ class Advice:
         clauses = []
         if wider:
             verb = "was" if len(wider) == 1 else "were"
-            clauses.append(f"{_listed([*wider])} {verb} checked to {setting(max(wider.values()))}")
+            widest = setting(max(wider.values()))
+            clauses.append(f"{_listed([*wider])} {verb} checked only for a slowdown over {widest}")
         if noisy:
             verb = "is" if len(noisy) == 1 else "are"
             clauses.append(f"{_listed(noisy)} {verb} too noisy to check")
@@ -181,6 +187,14 @@ class Advice:
 
     def _named(self, rows: Iterable[Comparison]) -> str:
         return _listed(self._grid.names(rows))
+
+
+def _how_it_fails(rows: Sequence[Comparison]) -> str:
+    """Such as "was killed by SIGSEGV", if that is short and the same on every model."""
+    reason, *others = {row.reason for row in rows}
+    if others or reason is None or reason.code not in (Code.CRASHED, Code.TIMED_OUT):
+        return "fails"
+    return one_line(phrase(reason), 120)
 
 
 def _listed(names: Sequence[str]) -> str:

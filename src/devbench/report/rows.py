@@ -10,6 +10,7 @@ from devbench.report.escape import one_line
 from devbench.report.names import NAME_LIMIT, Names, heat
 from devbench.report.numbers import counted
 from devbench.results.model import Metric
+from devbench.results.reasons import Code
 from devbench.results.units import direction, parse_unit
 from devbench.results.verdict import Evidence, Finding, Verdict
 
@@ -101,6 +102,11 @@ def worsening(row: Comparison) -> float:
     return -rise if row.metric and row.metric.better == "higher" else rise
 
 
+def looks_better(row: Comparison) -> bool:
+    """Whether it is `unchanged` only because an improvement was not proved."""
+    return any(note.code is Code.LOOKS_BETTER for note in row.notes)
+
+
 def change_of(row: Comparison) -> str:
     """In per cent; or in the metric's unit, from a base of zero or less."""
     if (rise := _rise(row)) is not None:
@@ -141,7 +147,8 @@ def _interval(row: Comparison) -> str:
     low, high, metric = row.low, row.high, row.metric
     if not row.verdict.compared or row.evidence in (Evidence.EXACT, Evidence.IDENTICAL):
         return ""
-    unproved = ["not proved"] if row.verdict in (Verdict.SUSPECT, Verdict.INCONCLUSIVE) else []
+    is_open = row.verdict in (Verdict.SUSPECT, Verdict.INCONCLUSIVE) or looks_better(row)
+    unproved = ["not proved"] if is_open else []
     if low is None or high is None or _rise(row) is None:
         return _bracketed(*unproved)
     if low > 0 or high < 0:

@@ -100,6 +100,7 @@ class Sections:
     ) -> None:
         self._judgement, self._context, self._names, self._grid = judgement, context, names, grid
         self._results = [result for part in judgement.parts for result in part.results]
+        self._tells_nothing = title.tells_nothing(judgement)
         self._rows: dict[Heading, list[Row]] = defaultdict(list)
         for row in sorted(rows, key=lambda row: _gravity(row.source)):
             self._rows[self._heading(row.source)].append(row)
@@ -203,7 +204,7 @@ class Sections:
             for row in self._grid.rows
             if any(cell.metric or id(cell) in own for cell in row.cells.values())
         ]
-        is_answer = judgement.varied or not judgement.compared or title.tells_nothing(judgement)
+        is_answer = judgement.varied or not judgement.compared or self._tells_nothing
         idle = set() if judgement.status is Status.UNDECIDED else _ONLY_IF_UNDECIDED
         noted = [row.source for row in rows if not (row.source.gates and row.source.is_unchecked)]
         return Section(
@@ -213,7 +214,7 @@ class Sections:
             rows=rows,
             grid=grid,
             remarks=items.notes_on(
-                noted, self._grid, lambda note: _is_unsaid(note) and note.code not in idle
+                noted, self._grid, lambda note: self._is_unsaid(note) and note.code not in idle
             ),
         )
 
@@ -232,9 +233,14 @@ class Sections:
             icon=icon,
             rows=rows,
             grid=grid,
-            remarks=items.notes_on(own, self._grid, _is_unsaid),
+            remarks=items.notes_on(own, self._grid, self._is_unsaid),
             breakdowns=with_subjects(causes)[:_MOST_BREAKDOWNS],
         )
+
+    def _is_unsaid(self, note: Reason) -> bool:
+        if note.code is Code.ONE_LAUNCH:
+            return not self._tells_nothing
+        return note.code not in _SAID_ELSEWHERE and not _is_past_limit_too(note)
 
     def _with_commands(self, section: Section) -> Section:
         own, parts = self._own(section.heading), self._judgement.parts
@@ -253,10 +259,6 @@ def _gravity(row: Comparison) -> tuple[int, float]:
     if finding is Finding.SAME:
         return row.verdict.order, 0
     return row.verdict.order, worsening(row) * (1 if finding is Finding.BETTER else -1)
-
-
-def _is_unsaid(note: Reason) -> bool:
-    return note.code not in _SAID_ELSEWHERE and not _is_past_limit_too(note)
 
 
 def _is_past_limit_too(note: Reason) -> bool:

@@ -11,7 +11,7 @@ from devbench.report.escape import one_line, plain
 from devbench.report.grid import GridRow, tables
 from devbench.report.items import Item
 from devbench.report.numbers import WIDTH, aligned, counted
-from devbench.report.rows import Row
+from devbench.report.rows import Row, looks_better
 from devbench.report.sections import Heading, Section
 from devbench.report.view import View, view
 from devbench.results.reasons import Code
@@ -49,7 +49,8 @@ def _lines(report: View, width: int) -> list[_Line]:
     for notice in report.notices:
         lines += _wrapped(notice, width)
     for section in report.sections:
-        lines += [("", ""), *_section(section, report, width)]
+        if own := list(_section(section, report, width)):
+            lines += [("", ""), *own]
     if len(lines) > _SCREENFUL:
         lines += [("", ""), *title]
     return lines
@@ -57,11 +58,18 @@ def _lines(report: View, width: int) -> list[_Line]:
 
 def _section(section: Section, report: View, width: int) -> Iterator[_Line]:
     colour = _COLOURS.get(section.icon, "")
-    heading, rows = ": ".join(filter(None, (section.heading, section.summary))), section.grid
-    if section.heading is Heading.ALL and not section.open:
-        heading, rows = _what_moved(section, report)
+    heading, rows, rest = (
+        ": ".join(filter(None, (section.heading, section.summary))),
+        section.grid,
+        "",
+    )
+    if section.heading is Heading.ALL:
+        heading, (rows, rest) = "", _what_moved(section, report)
+        if rows and any(one.rows for one in report.sections if one is not section):
+            heading = "Other results"
     yield from _wrapped(heading, width, style=f"bold {colour}")
     yield from _table(rows, report, width, colour)
+    yield from _wrapped(rest, width)
     for item in (*section.items, *section.remarks):
         yield from _item(item, width)
     for subject, breakdown in section.breakdowns:
@@ -90,23 +98,24 @@ def _item(item: Item, width: int) -> Iterator[_Line]:
         yield from ((f"    │ {line}".rstrip(), "dim") for line in item.log.split("\n"))
 
 
-def _what_moved(section: Section, report: View) -> tuple[str, list[GridRow]]:
-    """A terminal has no fold. One line stands for the metrics that did not move."""
+def _what_moved(section: Section, report: View) -> tuple[list[GridRow], str]:
+    """A terminal has no fold, so one line stands for the metrics that did not move."""
     own = set(map(id, section.rows))
     rows = [row for row in section.grid if all(id(cell) in own for cell in row.cells.values())]
+    if section.open:
+        return rows, ""
     shown = [row for row in rows if any(_is_news(cell, report) for cell in row.cells.values())]
     still = len(rows) - len(shown)
     noun = "metric" if still == len(section.grid) else "other metric"
-    said = f"no change found in {counted(still, noun)}" if still else ""
-    return ": ".join(filter(None, (section.heading if rows else "", said))), shown
+    return shown, f"No change was found in {counted(still, noun)}." if still else ""
 
 
 def _is_news(cell: Row, report: View) -> bool:
     row = cell.source
     if row.verdict is not Verdict.INCONCLUSIVE:
-        return row.verdict is not Verdict.UNCHANGED
+        return row.verdict is not Verdict.UNCHANGED or looks_better(row)
     moved = row.reason is not None and row.reason.code is Code.NO_DIRECTION
-    return moved or (row.gates and report.status is Status.UNDECIDED)
+    return moved or row.looks_slower or (row.gates and report.status is Status.UNDECIDED)
 
 
 def _table(rows: Sequence[GridRow], report: View, width: int, colour: str) -> Iterator[_Line]:

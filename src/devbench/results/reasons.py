@@ -718,7 +718,7 @@ class Code(StrEnum):
     SECONDARY_MUCH_WORSE = (
         "secondary-much-worse",
         (
-            "It does not gate by default, but looks too much worse for a pass.",
+            'It is usually only for information, but looks too much worse for a pass.',
             "Give it `gate: true` to have it checked in full, or `gate: false` to let it pass.",
         ),
     )

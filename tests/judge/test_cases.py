@@ -94,7 +94,7 @@ def test_a_new_version_is_incomparable():
 
 
 def test_a_base_that_could_not_be_launched_and_stored_nothing_is_not_new():
-    case = result(metric([9]), reasons=[Code.BASE_FILE_MISSING(path="model.gguf")])
+    case = result(metric([9]), reasons=[Code.BASE_LOST(text="Base's model.gguf is gone.")])
     assert only(results(case, stored=[])).verdict == "incomparable"
 
 

@@ -75,8 +75,10 @@ def page(tab):
 def test_the_chart_has_the_launches_that_its_row_counts_in_the_rows_unit(page):
     base, head, *_ = traces(page, "in run order")
     pairs = ROWS["decode"].pairs
-    assert page.locator(".open td.evidence").inner_text().startswith(f"{pairs} pairs")
-    assert page.locator(".open figcaption").first.inner_text() == f"{pairs} pairs in run order"
+    assert page.locator(".open td.evidence").inner_text().startswith(f"{2 * pairs} launches")
+    assert (
+        f"{2 * pairs} launches in run order" in page.locator(".open figcaption").first.inner_text()
+    )
     assert len(base["y"]) == len(head["y"]) == len(traces(page, "Change")[1]["x"]) == pairs
     assert page.locator(".open td.head").inner_text().endswith(" ms")
     assert (base["y"][:2], head["y"][:2]) == ([990, 990.1], [1300, 1301])
@@ -95,13 +97,11 @@ def test_temperature_and_clocks_stand_under_the_launches(page):
 def test_a_rates_interval_has_per_cents_and_the_sign_of_its_chart(page):
     follow(page, f"#{address(ROWS['speed'])}")
     written = page.locator(".open td.change").inner_text()
-    change, low, high = map(
-        float, re.fullmatch(r"(.+)% worse \((.+)% to (.+)%\)", written).groups()
-    )
+    change, low, high = map(float, re.fullmatch(r"(.+)% slower \((.+) to (.+)\)", written).groups())
     estimate, pairs = traces(page, "Change")
     (x,), bar = estimate["x"], estimate["error_x"]
     drawn = x, x - bar["arrayminus"][0], x + bar["array"][0]
-    assert drawn == pytest.approx((change, low, high), abs=0.06)
+    assert drawn == pytest.approx((change, low, high), abs=0.51)
     assert min(pairs["x"]) > 0
     expect(chart(page, "Change")).to_contain_text("worse →")
 

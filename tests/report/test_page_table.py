@@ -56,8 +56,9 @@ def test_words_and_chips_narrow_the_rows(page):
     assert column(page, "metric")[:3] == ["load", "tg32", "tg32"]
     page.get_by_label("Filter").fill("IPHONE latency")
     assert column(page, "metric") == ["latency", "latency p99"]
-    page.get_by_role("button", name="regressions 2", exact=True).click()
-    assert column(page, "metric") == []
+    page.get_by_label("Filter").fill("tg32")
+    page.get_by_role("button", name="possible regressions 1").click()
+    assert column(page, "device") == ["Pixel 8 (41202FDJH77)"]
 
 
 def test_search_finds_the_word_on_each_chip(page):

@@ -12,8 +12,10 @@ import pytest
 
 from devbench import read
 from devbench.judge import judge
+from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.model import Results
+from devbench.results.reasons import Effect
 from tests.results.old_files import assert_whole
 from tests.user import reports
 
@@ -57,6 +59,15 @@ def test_nothing_is_lost_and_its_launches_keep_their_order(name):
         [getattr(launch, key) for key in kept] for launch in new.launches
     ]
     assert new.attempts == old["attempts"] or not new.trials
+
+
+def test_every_reason_that_it_could_store_opens_with_its_words_and_its_effect():
+    """reasons.json has one of each, as that release wrote them, and whether it withheld a pass."""
+    reasons = json.loads((FILES / "reasons.json").read_text(encoding="utf-8"))
+    then = written("crashed") | {"reasons": reasons}
+    for old, new in zip(reasons, opened(then).reasons, strict=True):
+        assert new.code == old["code"] or sentence(new) == old["text"]
+        assert Effect.WITHHOLDS in new.code.effect or not old["withholds"], old
 
 
 def test_warm_ups_are_kept_and_not_judged():

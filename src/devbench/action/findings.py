@@ -107,7 +107,9 @@ def _gather(job: Job, plan: Plan, findings: Handover) -> None:
 def _failure(parts: list[Part]) -> Ruling | None:
     """One lost part, like one lost phone, does not fail the job."""
     if all(part.lost for part in parts):
-        reason = Code.NO_JOB_SENT_RESULTS(parts=[part.name for part in parts])
+        names = f" ({', '.join(part.name for part in parts)})" if len(parts) > 1 else ""
+        said = f"No measuring job sent results{names}. See why they failed or were skipped."
+        reason = Code.JOB_ERROR(error=said)
         return Ruling(exit_status=NoDeviceError.exit_status, reason=reason)
     for part in parts:
         if not part.usable and not part.lost:

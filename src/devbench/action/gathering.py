@@ -42,7 +42,7 @@ class Part(Stored):
     @property
     def reason(self) -> Reason:
         """Why it is not usable. A fork may have written any amount, so a long one is cut."""
-        reason = self.outcome.error or Code.JOB_LEFT_NO_RESULTS()
+        reason = self.outcome.error or Code.JOB_ERROR(error="The job left no results.")
         text = sentence(reason)
         return Code.JOB_ERROR(error=text[:_LONGEST_CAUSE]) if text[_LONGEST_CAUSE:] else reason
 
@@ -91,7 +91,8 @@ def gather(
     # A part's results say among how many jobs α was split, even if `parts` is not set here.
     expected = max([inputs.jobs, *(part.results.parts for part in parts if part.results)])
     missing = islice(_missing(slots, names, expected), MOST_JOBS)
-    nothing = JobOutcome(error=Code.JOB_SENT_NOTHING())
+    silent = Code.JOB_ERROR(error="Its job sent no results. Re-run it, and check its runner.")
+    nothing = JobOutcome(error=silent)
     return parts + [Part(name=name, outcome=nothing, lost=True) for name in missing]
 
 

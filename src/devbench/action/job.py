@@ -203,7 +203,7 @@ def explain(error: Exception) -> Reason:
     if isinstance(error, DevbenchError):
         return Code.JOB_ERROR(error=str(error))
     if isinstance(error, OSError):
-        return Code.RUNNER_FAILED(error=str(error))
+        return Code.JOB_ERROR(error=f"The runner failed: {error}. Check its disk.")
     with workflow.commands_stopped():
         print(masking.masked("".join(traceback.format_exception(error))))
     message, place = bug(error)

@@ -62,7 +62,8 @@ class Builder:
                 yield tree.top / self._inside
         except BuildError as error:
             if tree is None and began:
-                error.args = (f"{name[0].upper()}{name[1:]} does not build. {error}",)
+                subject = "The working tree" if with_edits else f"Commit {name}"
+                error.args = (f"{subject} does not build. {error}",)
             raise
 
 

@@ -188,9 +188,11 @@ def _identical(result: Result) -> Iterator[Comparison]:
 def _nothing_reported(result: Result) -> Comparison:
     """The row of a case with no numbers. With no noise to blame, it is never `inconclusive`."""
     if result.state.ending == "budget":
-        verdict, note = Verdict.UNAVAILABLE, Code.NO_TURN_IN_BUDGET()
+        verdict = Verdict.UNAVAILABLE
+        note = Code.NO_TURN(text="The budget ran out before its turn: raise `budget`.")
     elif result.state.ending == "cancelled":
-        verdict, note = Verdict.UNAVAILABLE, Code.NO_TURN_BEFORE_CANCEL()
+        verdict = Verdict.UNAVAILABLE
+        note = Code.NO_TURN(text="The run was cancelled before its turn.")
     else:
         verdict, note = Verdict.FAILED, Code.NO_METRIC()
     return Comparison(result, None, verdict, notes=(note,))

@@ -140,7 +140,7 @@ class Cooler:
             if left <= 0:
                 self.gave_up_on = trouble
                 break
-            goal = "charge" if trouble and trouble.code is Code.STILL_DRAINED else "cool"
+            goal = "charge" if self._is_drained(condition) else "cool"
             self._pause(min(0.5 + (now - started) / 10, left), f"waiting to {goal}")
             self._allowance -= self._now() - now
             condition = self._device.condition()
@@ -151,9 +151,15 @@ class Cooler:
     def _trouble(self, condition: Condition) -> Reason | None:
         name, hottest, emptiest = self._name, self._config.max_temperature, self._config.min_battery
         if condition.thermal_status and self._config.waits_to_cool:
-            return Code.STILL_THROTTLED(device=name, status=condition.thermal_status)
-        if condition.temperature is not None and condition.temperature > hottest:
-            return Code.STILL_HOT(device=name, celsius=condition.temperature, limit=hottest)
-        if condition.battery is not None and condition.battery < emptiest:
-            return Code.STILL_DRAINED(device=name, charge=condition.battery, limit=emptiest)
-        return None
+            state = f"throttled, at thermal status {condition.thermal_status}"
+        elif condition.temperature is not None and condition.temperature > hottest:
+            state = f"at {condition.temperature:.0f} °C, above max-temperature ({hottest:g})"
+        elif self._is_drained(condition):
+            state = f"at {condition.battery}% charge, below min-battery ({emptiest}%)"
+        else:
+            return None
+        said = f"{name}: It was still {state} when the wait ran out, and was used as it was."
+        return Code.DEVICE_NOT_READY(text=said)
+
+    def _is_drained(self, condition: Condition) -> bool:
+        return condition.battery is not None and condition.battery < self._config.min_battery

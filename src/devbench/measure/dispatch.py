@@ -183,4 +183,5 @@ class Dispatcher:
         if any(case.state and case.blames[phone].was_dear for case in cases):
             for case in cases:
                 if not (case.is_screened or case.task.under_way):
-                    case.end(State.unavailable(Code.NO_TURN_AFTER_HANG()))
+                    why = "It was not launched, as another benchmark's failures used up the budget."
+                    case.end(State.unavailable(Code.NO_TURN(text=why)))

@@ -75,7 +75,7 @@ class Launcher:
                 self._staged["base"] = device.stage(base)
             except DevbenchError as error:
                 base = None
-                self._note(Code.BASE_NOT_STAGED(error=str(error)))
+                self._note(Code.BASE_LOST(text=f"Base could not be staged. {error}"))
             else:
                 # If base is a copy, head is one too: where a program lies can change its speed.
                 head = head if base.originals is not None else replace(head, originals=None)

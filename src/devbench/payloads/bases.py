@@ -134,7 +134,7 @@ class FromBuild:
         blob = self._build.blob(sha256)
         with contextlib.suppress(OSError):
             if sha256_of(blob) != sha256:
-                raise UnpairableError(Code.BASE_FILE_DAMAGED(path=path))
+                raise _lost(f"Base's {path} is damaged in its build. Store it again.")
             return blob
         if cached := cache.find(sha256):
             return cached
@@ -142,9 +142,15 @@ class FromBuild:
             try:
                 return cache.download(url, sha256)
             except DevbenchError as error:
-                reason = Code.BASE_FILE_NOT_FETCHED(path=path, error=str(error))
-                raise UnpairableError(reason) from None
-        raise UnpairableError(Code.BASE_FILE_MISSING(path=path))
+                raise _lost(f"Base's {path} could not be fetched. {error}") from None
+        raise _lost(
+            f"Base's {path} is neither in its build nor in this runner's cache. "
+            "Give the resource a url, or set store: true."
+        )
+
+
+def _lost(why: str) -> UnpairableError:
+    return UnpairableError(Code.BASE_LOST(text=why))
 
 
 class FromCheckout:
@@ -171,7 +177,7 @@ class FromCheckout:
         try:
             base = self._collector.collect(locating)
         except DevbenchError as error:
-            raise UnpairableError(Code.BASE_DIR_INCOMPLETE(error=str(error))) from None
+            raise _lost(f"Base's files are not all in base-dir. {error}") from None
         is_same_case = own and own.benchmark.matrix.keys() == variant.params.keys()
         invocation = invocation_of(locating) if is_same_case else None
         return _beside_head(base, locating.benchmark.version, invocation, variant, head)

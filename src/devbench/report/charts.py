@@ -97,11 +97,9 @@ def _launches(row: Row, divisor: float) -> Json:
     pairs = [{side: value for side, value, _ in step} for step in steps if len(step) == 2]
     ratios = [pair["head"] / pair["base"] - 1 for pair in pairs if min(pair.values()) > 0]
     singles = len(steps) - len(pairs)
-    counts = [counted(len(pairs), "pair")] if pairs else []
-    counts += [counted(singles, "launch", "launches")] if singles else []
     return {
         "launches": launches,
-        "launched": " and ".join(counts),
+        "launched": counted(len(launches), "launch", "launches"),
         "steps": "launch" if not pairs else "pair or launch" if singles else "pair",
         "pairs": rounded(ratios, 100 * row.sign),
     }

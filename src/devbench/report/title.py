@@ -22,7 +22,7 @@ _ANSWERS = {
     Verdict.UNCHANGED: "no worse",
 }
 """What each verdict is called where two settings are compared."""
-_NOT_THE_DEVICES = (Code.NO_TURN_AFTER_HANG, Code.FILE_CHANGED)
+_NOT_THE_DEVICES = (Code.NO_TURN, Code.FILE_CHANGED)
 _SHARED_CODE = "base may have run this change's code"
 _DOUBTS = {
     Code.OLDER_BASELINE: "only an older commit had a baseline",

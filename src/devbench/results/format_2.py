@@ -1,6 +1,6 @@
 """Opening a results file of format 2, which kept samples by metric where format 3 has trials.
 
-What a format 2 file derived from its samples, such as bets and sentences, is passed over.
+What a format 2 file derived from its samples, such as bets, is passed over.
 """
 
 from collections import Counter
@@ -15,10 +15,24 @@ _Json = dict[str, Any]
 _DERIVED = ("work-differs", "both-fell-back", "tail-moved", "clocks-capped")
 """Reasons that the judge now finds in the trials."""
 _DEFAULT_THRESHOLD = 0.03
+_FOLDED = {
+    old: code
+    for code, names in {
+        Code.BASE_LOST: "base-file-damaged base-file-missing base-file-not-fetched "
+        "base-dir-incomplete base-not-staged",
+        Code.DEVICE_NOT_READY: "still-throttled still-hot still-drained",
+        Code.NO_TURN: "no-turn-in-budget no-turn-after-hang no-turn-before-cancel",
+        Code.JOB_ERROR: "runner-failed job-sent-nothing job-left-no-results no-job-sent-results",
+        Code.STORED_TEXT: "not-in-first-pair needs-pairs needs-gate needs-budget",
+    }.items()
+    for old in names.split()
+}
+"""The code that stands for each of those that are gone. It has their effect, and one fact."""
 
 
 def migrate(document: _Json) -> None:
     """Rewrite the parsed file in place."""
+    _quote_folded_reasons(document)
     baseline = document.get("baseline")
     results = list(objects(document.get("results")))
     stored = list(objects(baseline.get("results"))) if isinstance(baseline, dict) else []
@@ -43,6 +57,18 @@ def _mark_suspects(history: _Json) -> None:
             if sign and change and width and sign * change - width / 2 > _DEFAULT_THRESHOLD
             if commit not in line.get("regressed", ())
         ]
+
+
+def _quote_folded_reasons(document: _Json) -> None:
+    """Each reason was stored with its sentence, which is all that its new code needs."""
+    nodes = [document]
+    while nodes:
+        node = nodes.pop()
+        name = node.get("code") if isinstance(node.get("facts"), dict) else None
+        if isinstance(name, str) and (code := _FOLDED.get(name)):
+            node |= {"code": code.value, "facts": dict.fromkeys(code.facts, node.get("text", name))}
+        for child in node.values():
+            nodes += [child] if isinstance(child, dict) else objects(child)
 
 
 def _forget_stand_ins(stored: list[_Json], results: list[_Json]) -> None:

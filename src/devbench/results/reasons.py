@@ -50,7 +50,6 @@ class Effect(Flag):
 
 
 _DOUBT = Effect.WITHHOLDS | Effect.NOTICE
-_BASE_LOST = Effect.UNPAIRS | _DOUBT
 
 
 class Reason(Stored):
@@ -82,8 +81,9 @@ class Code(StrEnum):
     Words that depend on a fact are a function that chooses them. It never writes a fact into them,
     as a fact's braces would then be read as fields. `report.wording` lists the formats.
 
-    A change or a threshold is a fraction, and a time is in seconds. `error`, `how`, `cause`,
-    `remedy` and `text` are another's words: a device's, a reader's or a program's.
+    A change or a threshold is a fraction, and a time is in seconds. `error`, `how`, `cause`
+    and `remedy` are another's words: a device's, a reader's or a program's. Reasons that differ
+    only in their words share a code, and give those as `text`.
     """
 
     words: Words | Callable[..., Words]
@@ -176,12 +176,7 @@ class Code(StrEnum):
         ),
         {"error": str, "place": str},
     )
-    NO_TURN_IN_BUDGET = "no-turn-in-budget", "The budget ran out before its turn: raise `budget`."
-    NO_TURN_AFTER_HANG = (
-        "no-turn-after-hang",
-        "It was not launched, as another benchmark's failures used up the budget.",
-    )
-    NO_TURN_BEFORE_CANCEL = "no-turn-before-cancel", "The run was cancelled before its turn."
+    NO_TURN = "no-turn", "{text}", {"text": str}
 
     # Why base was not launched.
     NO_BUILD = "no-build", "The baseline has results, but no build to launch.", None, Effect.UNPAIRS
@@ -198,37 +193,7 @@ class Code(StrEnum):
         None,
         Effect.UNPAIRS,
     )
-    BASE_FILE_DAMAGED = (
-        "base-file-damaged",
-        "Base's {path} is damaged in its build. Store it again.",
-        {"path": str},
-        _BASE_LOST,
-    )
-    BASE_FILE_MISSING = (
-        "base-file-missing",
-        "Base's {path} is neither in its build nor in this runner's cache. Give the resource a "
-        "url, or set store: true.",
-        {"path": str},
-        _BASE_LOST,
-    )
-    BASE_FILE_NOT_FETCHED = (
-        "base-file-not-fetched",
-        "Base's {path} could not be fetched. {error}",
-        {"path": str, "error": str},
-        _BASE_LOST,
-    )
-    BASE_DIR_INCOMPLETE = (
-        "base-dir-incomplete",
-        "Base's files are not all in base-dir. {error}",
-        {"error": str},
-        _BASE_LOST,
-    )
-    BASE_NOT_STAGED = (
-        "base-not-staged",
-        "Base could not be staged. {error}",
-        {"error": str},
-        _BASE_LOST,
-    )
+    BASE_LOST = "base-lost", "{text}", {"text": str}, Effect.UNPAIRS | _DOUBT
 
     # How a case was measured.
     READER_NOTE = "reader-note", "{text}", {"text": str}
@@ -450,27 +415,7 @@ class Code(StrEnum):
         {"device": str, "fault": Reason},
         Effect.NOTICE,
     )
-    STILL_THROTTLED = (
-        "still-throttled",
-        "{device}: It was still throttled, at thermal status {status} when the wait ran out, and "
-        "was used as it was.",
-        {"device": str, "status": int},
-        Effect.NOTICE,
-    )
-    STILL_HOT = (
-        "still-hot",
-        "{device}: It was still at {celsius:.0f} °C, above max-temperature ({limit:g}) when the "
-        "wait ran out, and was used as it was.",
-        {"device": str, "celsius": float, "limit": float},
-        Effect.NOTICE,
-    )
-    STILL_DRAINED = (
-        "still-drained",
-        "{device}: It was still at {charge}% charge, below min-battery ({limit}%) when the wait "
-        "ran out, and was used as it was.",
-        {"device": str, "charge": int, "limit": int},
-        Effect.NOTICE,
-    )
+    DEVICE_NOT_READY = "device-not-ready", "{text}", {"text": str}, Effect.NOTICE
     OPTIONAL_DEVICE_LEFT_OUT = (
         "optional-device-left-out",
         "{device} is optional, and was left out. {fault:sentence}",
@@ -718,7 +663,7 @@ class Code(StrEnum):
     SECONDARY_MUCH_WORSE = (
         "secondary-much-worse",
         (
-            'It is usually only for information, but looks too much worse for a pass.',
+            "It is usually only for information, but looks too much worse for a pass.",
             "Give it `gate: true` to have it checked in full, or `gate: false` to let it pass.",
         ),
     )
@@ -1038,21 +983,6 @@ class Code(StrEnum):
         "The job was cancelled or killed before it had finished measuring.",
     )
     JOB_ERROR = "job-error", "{error}", {"error": str}
-    RUNNER_FAILED = "runner-failed", "The runner failed: {error}. Check its disk.", {"error": str}
-    JOB_SENT_NOTHING = (
-        "job-sent-nothing",
-        "Its job sent no results. Re-run it, and check its runner.",
-    )
-    JOB_LEFT_NO_RESULTS = "job-left-no-results", "The job left no results."
-    NO_JOB_SENT_RESULTS = (
-        "no-job-sent-results",
-        lambda parts: (
-            "No measuring job sent results"
-            + (" ({parts:list})" if len(parts) > 1 else "")
-            + ". See why they failed or were skipped."
-        ),
-        {"parts": list[str]},
-    )
     PART_FAILED = (
         "part-failed",
         "In part {part}: {failure:sentence}",

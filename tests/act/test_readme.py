@@ -80,7 +80,7 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     [comment] = github.comments
     assert title(comment.body) == "❌ 1 Regression"
     assert "20% slower" in comment.body
-    assert "<br><sub>llama-bench on Pixel 8</sub>" in comment.body
+    assert "| llama-bench | Pixel 8 |" in comment.body
     if adopt is not for_the_first_release:
         assert not github.stored("build")
         assert stored_at_the_manuals_rate(github) < 300e6

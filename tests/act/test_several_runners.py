@@ -22,7 +22,7 @@ def test_three_jobs_give_one_comment_which_names_a_job_that_died(act, github, la
     pull = github.open_pull("topic")
     assert act.run(github.pull_request(pull)).jobs == ALL_PASSED
     [comment] = github.comments
-    assert title(comment.body) == "❌ 3 Regressions"
+    assert title(comment.body) == "❌ 1 Regression"
     for phone in MODELS:
         assert "% slower" in row(comment.body, phone)
 

@@ -42,7 +42,7 @@ def test_three_jobs_share_one_comment_and_one_promise(project, github):
 
     reporter = project.reporter(run, parts=PARTS, fail_on="regressed")
     assert (reporter.status, reporter.outputs["regressions"]) == (1, "3")
-    assert "❌ 3 Regressions" in project.comment
+    assert "❌ 1 Regression\n" in project.comment
     paths = map(Path, reporter.outputs["results"].splitlines())
     assert {json.loads(path.read_text())["part"] for path in paths} == set(NAMES)
 

@@ -14,7 +14,7 @@ def test_with_no_phone_the_job_fails_and_the_build_is_stored(project, github, la
         job.environment = lab.env
         assert job.play().status == 3
     assert "-build-" in github.artifacts[0].name
-    assert "Unavailable" in project.comment
+    assert "Not Checked" in project.comment
     assert "✅" not in project.comment
 
 

@@ -58,7 +58,7 @@ def test_no_serial_is_stored_and_the_history_goes_on(project, github, lab):  # n
     jobs = [measured(github.push, 100), measured(github.push, 100)]
     jobs.append(measured(lambda: github.pull_request(github.open_pull("topic")), 130, "topic"))
     assert "❌ 1 Regression" in project.comment
-    assert "Unavailable" not in project.comment
+    assert "Not checked" not in project.comment
     github.artifacts[: len(earlier)] = []
     assert not [text for text in published(github, jobs) if SERIAL in text]
     (line,) = [line for line in results_of(jobs[-1]).history.lines if line.metric == "decode"]

@@ -15,7 +15,7 @@ def test_the_demo_finds_its_slowdown_and_writes_the_comment_and_the_page(project
     assert "<html" in (project.root / "devbench-demo/report.html").read_text()
     row = project.devbench("compare", "devbench-demo", "--format", "json").row("count")
     assert (row["verdict"], row["evidence"]) == ("regressed", "paired")
-    assert "What grew" in comment
+    assert "time went to" in comment
 
 
 def test_help_imports_nothing_heavy():

@@ -123,7 +123,9 @@ def _why_unchecked(judgement: Judgement) -> str:
     if doubts := judgement.doubts:
         return _doubt(doubts[0])
     if not (judgement.compared or has_base(judgement)):
-        return "no baseline to compare with"
+        said = (part.no_baseline.code for part in judgement.parts if part.no_baseline)
+        is_lost = Code.SEARCH_FAILED in said
+        return "the baseline could not be fetched" if is_lost else "no baseline to compare with"
     if unchecked := count_metrics(row for row in judgement.timed if row.is_unchecked):
         return f"{counted(unchecked, 'result')} could not be compared"
     if judgement.loosened and not judgement.may_loosen and judgement.compared:

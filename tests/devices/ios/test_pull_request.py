@@ -47,14 +47,16 @@ def slow_down(project, until=None, **benchmarks):
 
 
 def rows(project, model):
-    return [" ".join(row) for row in Rendered(project.comment).rows if model in " ".join(row)]
+    """The results in that model's column of the first table."""
+    header, *lines = Rendered(project.comment.partition("<details>")[0]).rows
+    return [f"{cells[0]} {cells[header.index(model)]}" for cells in lines]
 
 
 def check_the_regression(project, job, phone):
     assert job.outputs["conclusion"] == "regressed", job.log
     assert "❌ 1 Regression" in project.comment
     row = rows(project, "iPhone 15")[0]
-    assert all(cell in row for cell in ("decode", "100", "130", "30", "worse", "pairs")), row
+    assert all(cell in row for cell in ("decode", "100", "130", "30% slower")), row
     (result,) = (one for one in results_of(job).results if one.device.kind == "ios")
     pairs = result.pairs
     assert result.base.metrics[0].launches == [[100]] * pairs

@@ -121,7 +121,9 @@ def main(css):
         save(page, "comment.png")
         page = browser.new_page(viewport={"width": 1200, "height": 600}, device_scale_factor=1.5)
         page.set_content(render(judged, "html", CONTEXT))
-        page.locator(".plot .main-svg").first.wait_for()
+        for plot in page.locator(".plot").all():
+            plot.scroll_into_view_if_needed()
+            plot.locator(".point").first.wait_for(state="attached")
         page.evaluate("document.body.style.fontFamily = 'Inter, sans-serif'")
         save(page, "page.png")
 

@@ -55,6 +55,7 @@ def test_what_would_lose_or_falsify_the_history_is_refused(project, repository):
 
     assert "--baseline trend" in refusal("run", "--record", "--out", "trend")
     assert "Check the path" in refusal("run", "--record", "--baseline", "trnd", "--out", "next")
+    assert "of any commit" in refusal("run", "--record", "--base-dir", ".", "--out", "next")
     assert "--mode debug" in refusal(*IN_PLACE, "--mode", "debug")
     repository.checkout(older)
     assert "older than the baseline" in refusal(*IN_PLACE)

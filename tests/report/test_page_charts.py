@@ -48,6 +48,7 @@ def pushed():
         order=["head", "base"] * (PAIRS // 2),
         conditions=[Condition(temperature=30 + n, thermal_status=n // 3) for n in range(PAIRS)],
     )
+    result.metrics[0].policy.limit = 2000
     for n, launch in enumerate(result.launches):
         launch.clocks = {"cpu0-3": 1.8e9, "cpu4-7": 2.8e9 - n * 1e8}
     return judge(
@@ -130,6 +131,14 @@ def test_a_push_is_drawn_once_in_its_trend_and_no_legend_repeats_itself(page):
     for title in ("History", "in run order"):
         names = chart(page, title).locator(".legendtext").all_text_contents()
         assert len(names) == len(set(names)) > 0
+
+
+@pytest.mark.parametrize("title", ["in run order", "History"])
+def test_a_limit_is_drawn_even_far_above_the_values(page, title):
+    plot = chart(page, title)
+    expect(plot).to_contain_text("limit")
+    drawn = plot.evaluate("({layout}) => [layout.shapes.at(-1).y0, layout.yaxis.range[1]]")
+    assert 2000 == drawn[0] <= drawn[1]
 
 
 def test_typing_draws_no_chart_again(page):

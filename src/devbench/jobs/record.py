@@ -40,6 +40,11 @@ def recorded(request: Request, base: Base | None, out: Path) -> tuple[Request, B
             f"Add to it with --baseline {out}, or choose another folder with --out."
         )
     before = base and (base.baseline.commit or (base.bundle.commit if base.bundle else None))
+    if base and not before:
+        raise DevbenchError(
+            "Base is not known to be of any commit, so no commit could be named for a change. "
+            "Record against a bundle that was measured in a clean checkout, or against none."
+        )
     if base and before and before != commit:
         if _is_ancestor(root, commit, before):
             raise DevbenchError(

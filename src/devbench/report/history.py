@@ -34,10 +34,8 @@ Subject = tuple[CaseKey, str]
 @dataclass(frozen=True)
 class Trend:
     history: History
-    current: Line | None
-    """The line that the comparison continues. It has none on a new device, OS or definition."""
     lines: Sequence[Line]
-    """All of its phone or pool, oldest first."""
+    """All those of a comparison's phone or pool, oldest first."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class Trends:
             return None
         nearest = max(own[::-1], key=lambda line: (is_current(line), bool(line.pool)))
         lineage = next(each for each in lineages(lines) if any(one is nearest for one in each))
-        return Trend(history, nearest if is_current(nearest) else None, lineage)
+        return Trend(history, lineage)
 
 
 def by_subject(history: History) -> dict[Subject, list[Line]]:

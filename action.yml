@@ -25,6 +25,9 @@ inputs:
     description: Where to measure, by commas or lines. The default is the config's, or every attached phone.
   cpus:
     description: Pins each binary, to a `cluster` of like cores, all `big` ones, or cores such as `4-7`. `{cores}` in `args` is their number.
+  interleave:
+    description: Whether the two sides of each pair run in short turns, which is quieter. For binaries.
+    default: "false"
   threshold:
     description: The smallest change that counts, such as `5%`. The default is the config's, or 3%.
   margin:
@@ -109,6 +112,7 @@ runs:
         DEVBENCH_ONLY: ${{ inputs.only }}
         DEVBENCH_DEVICES: ${{ inputs.devices }}
         DEVBENCH_CPUS: ${{ inputs.cpus }}
+        DEVBENCH_INTERLEAVE: ${{ inputs.interleave }}
         DEVBENCH_THRESHOLD: ${{ inputs.threshold }}
         DEVBENCH_MARGIN: ${{ inputs.margin }}
         DEVBENCH_BUDGET: ${{ inputs.budget }}

@@ -9,6 +9,7 @@ import pytest
 
 from devbench.devices import trials
 from devbench.devices.android import hardware
+from devbench.devices.findings import Checklist
 from devbench.jobs import doctor
 from tests.devices.android.bench import Bench
 from tests.rig import needs
@@ -75,6 +76,13 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
     assert device.understood["identity"]["model"] == "Pixel 8"
     assert device.understood["condition"]["temperature"] == 28
     assert device.understood["instructions"] == 12345
+
+
+@pytest.mark.parametrize(("gap", "health"), [(0.02, "fine"), (0.21, "noisy")])
+def test_a_scatter_that_would_slow_a_proof_is_not_fine(gap, health):
+    told = []
+    trials.weigh_noise([1 - gap, 1, 1 + gap], Checklist(told.append))
+    assert [(one.health, one.fails) for one in told] == [(health, False)]
 
 
 def test_a_phone_that_is_slow_to_start_a_program_is_not_broken(project, phone, monkeypatch):

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from devbench.devices.protocol import Attached, Exit
+from devbench.devices.protocol import Attached, Exit, Turns
 from devbench.devices.selection import Target
 from devbench.jobs.assignment import pools
 from devbench.judge import judge
@@ -34,6 +34,7 @@ class Call:
     number: int
     """How many launches of this side of this benchmark came before."""
     args: tuple = ()
+    in_turns: bool = False
 
     @property
     def entries(self):
@@ -107,8 +108,12 @@ class _Staged:
     launches: int = 0
     folder: str = "/payload"
 
-    def launch(self, command):
-        call = Call(self.benchmark, self.side, self.launches, command.args)
+    def launch_in_turns(self, command, other, its_command):
+        exits = self.launch(command, in_turns=True) + other.launch(its_command, in_turns=True)
+        return [replace(one, turns=one.turns or Turns(100, 0)) for one in exits]
+
+    def launch(self, command, *, in_turns=False):
+        call = Call(self.benchmark, self.side, self.launches, command.args, in_turns)
         self.launches += 1
         self.phone.calls.append(call)
         seconds = self.phone.seconds.get(self.benchmark, 1)

@@ -10,12 +10,13 @@ from pydantic import BaseModel
 from devbench.github.names import WHOLE, ArtifactSlot, slug
 from devbench.jobs.request import Provenance, Request, Selection, parse_settings
 from devbench.results.verdict import parse_fail_on
-from devbench.suite import Shard, Suite, inline_suite, load_suite, with_cpus
+from devbench.suite import Shard, Suite, inline_suite, load_suite, with_cpus, with_interleave
 from devbench.suite.only import Only
 from devbench.system.errors import DevbenchError
 
 DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {
+    "interleave": ("true", "false"),
     "role": ("all", "measure", "report"),
     "comment": ("always", "on-change", "never"),
     "store_build": ("auto", "true", "false"),
@@ -26,6 +27,7 @@ _MEASURING = (
     "only",
     "devices",
     "cpus",
+    "interleave",
     "threshold",
     "margin",
     "budget",
@@ -50,6 +52,7 @@ class Inputs(BaseModel):
     only: str = ""
     devices: str = ""
     cpus: str = ""
+    interleave: str = "false"
     threshold: str = ""
     margin: str = ""
     budget: str = ""
@@ -113,6 +116,7 @@ class Inputs(BaseModel):
     def request(self, commit: str | None) -> Request:
         """Load the suite, and say what to measure of it."""
         suite = with_cpus(self._load_suite(), "cpus", self.cpus or None)
+        suite = with_interleave(suite, "interleave", wanted=self.interleave == "true")
         return Request(
             suite,
             Selection(self._cases(suite), tuple(_listed(self.devices)), self.share),

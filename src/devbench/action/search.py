@@ -288,5 +288,6 @@ def _as_arguments(plan: Plan, request: Request) -> list[str]:
     options += [("--cpus", inputs.cpus)]
     options += [("--device", device) for device in request.selection.devices]
     words = [word for flag, value in options if value.strip() for word in (flag, value.strip())]
+    words += ["--interleave"] * (inputs.interleave == "true")
     args = (plan.expansion("args").words or [_NOT_SHOWN]) if inputs.args else []
     return [masked(word) for word in (*words, "--", inputs.binary, *args)]

@@ -24,6 +24,7 @@ def run(
     resource: options.Resource = None,
     library: options.Library = None,
     cpus: options.Cpus = None,
+    interleave: options.Interleave = False,
     baseline: Annotated[
         Path | None, typer.Option(metavar="BUNDLE", help="Pair with the build in this bundle.")
     ] = None,
@@ -80,7 +81,7 @@ def run(
     from devbench.system.git import clean_commit
 
     verdicts = options.verdicts_of(fail_on)
-    suite = options.suite_of(config, program, resource, library, cpus)
+    suite = options.suite_of(config, program, resource, library, cpus, interleave)
     selection = Selection(tuple(only or ()), tuple(device or ()))
     settings = parse_settings(
         "--",
@@ -130,35 +131,42 @@ def calibrate(
     resource: options.Resource = None,
     library: options.Library = None,
     cpus: options.Cpus = None,
+    interleave: options.Interleave = False,
     launches: Annotated[
         int | None,
         typer.Option(
             min=3, metavar="N", help="Pairs for each case. [default: 20, or what the budget allows]"
         ),
     ] = None,
+    as_configured: Annotated[
+        bool, typer.Option("--as-configured", help="Measure only the config's way, and no other.")
+    ] = False,
     budget: options.Budget = None,
     threshold: options.Threshold = None,
     margin: options.Margin = None,
     verbose: options.Verbose = False,
 ) -> None:
-    """Pair head with itself, to see what these devices can detect."""
+    """Pair head with itself, to find the quietest way and what it can detect."""
     from devbench.cli.screen import say, show
     from devbench.cli.watching import watching
+    from devbench.jobs.calibrate import measure_ways
     from devbench.jobs.request import Request, Selection, parse_settings
-    from devbench.jobs.run import measure_noise, require_a_measurement
+    from devbench.jobs.run import require_a_measurement
     from devbench.report.calibration import render_calibration
 
-    suite = options.suite_of(config, program, resource, library, cpus)
+    suite = options.suite_of(config, program, resource, library, cpus, interleave)
     selection = Selection(tuple(only or ()), tuple(device or ()))
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
     with watching() as observer:
-        results = measure_noise(Request(suite, selection, settings), observer)
+        request = Request(suite, selection, settings)
+        ways = measure_ways(request, observer, only_configured=as_configured)
+    results = ways[0].results
     if not results.cancelled:
         require_a_measurement(results)
-    show(render_calibration(results, inline=bool(program)))
-    if results.cancelled:
+    show(render_calibration(ways, inline=bool(program)))
+    if ways[-1].results.cancelled:
         say("Cancelled.")
         raise typer.Exit(130)
     raise typer.Exit(int(any(result.failure for result in results.results)))

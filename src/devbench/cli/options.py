@@ -76,6 +76,9 @@ Cpus = Annotated[
     str | None,
     typer.Option(metavar="CORES", help="Pin each binary: cluster, big, or cores such as 4-7."),
 ]
+Interleave = Annotated[
+    bool, typer.Option("--interleave", help="Run the two sides of each pair in short turns.")
+]
 Budget = Annotated[
     str | None, typer.Option(metavar="DURATION", help="Time for each device, such as 10m.")
 ]
@@ -107,9 +110,10 @@ def suite_of(
     resources: list[str] | None,
     libraries: list[str] | None,
     cpus: str | None,
+    interleave: bool,
     varied: tuple[str, tuple[str, ...]] | None = None,
 ) -> Suite:
-    from devbench.suite import inline_suite, load_suite, with_cpus
+    from devbench.suite import inline_suite, load_suite, with_cpus, with_interleave
 
     if program and config:
         raise DevbenchError("Give either --config or a binary, not both.")
@@ -123,7 +127,7 @@ def suite_of(
         )
     else:
         suite = load_suite(config or Path("devbench.yml"), varied)
-    return with_cpus(suite, "--cpus", cpus)
+    return with_interleave(with_cpus(suite, "--cpus", cpus), "--interleave", wanted=interleave)
 
 
 def verdicts_of(fail_on: list[str] | None) -> verdict.FailOn:

@@ -31,6 +31,7 @@ def ab(
     resource: options.Resource = None,
     library: options.Library = None,
     cpus: options.Cpus = None,
+    interleave: options.Interleave = False,
     launches: options.Launches = None,
     budget: options.Budget = None,
     out: Annotated[
@@ -51,7 +52,9 @@ def ab(
     from devbench.suite import parse_varied
 
     name, values = parse_varied(vary)
-    suite = options.suite_of(config, program, resource, library, cpus, varied=(name, values))
+    suite = options.suite_of(
+        config, program, resource, library, cpus, interleave, varied=(name, values)
+    )
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, launches=launches
     )
@@ -87,6 +90,7 @@ def bisect(
     resource: options.Resource = None,
     library: options.Library = None,
     cpus: options.Cpus = None,
+    interleave: options.Interleave = False,
     budget: options.Budget = None,
     confirm: options.Confirm = None,
     threshold: options.Threshold = None,
@@ -107,7 +111,7 @@ def bisect(
     from devbench.jobs.revisions import Builder
     from devbench.report import bisection
 
-    suite = options.suite_of(config, program, resource, library, cpus)
+    suite = options.suite_of(config, program, resource, library, cpus, interleave)
     settings = parse_settings(
         "--", threshold=threshold, margin=margin, budget=budget, confirm=confirm
     )

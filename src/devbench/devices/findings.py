@@ -6,7 +6,7 @@ from typing import Literal
 
 from devbench.devices.protocol import Problem
 
-Health = Literal["fine", "absent", "broken"]
+Health = Literal["fine", "noisy", "absent", "broken"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,9 @@ class Checklist:
 
     def fine(self, detail: str) -> None:
         self._add(CheckResult(self._topic, "fine", detail))
+
+    def noisy(self, detail: str, remedy: str) -> None:
+        self._add(CheckResult(self._topic, "noisy", detail, remedy))
 
     def absent(self, detail: str, loss: str) -> None:
         self._add(CheckResult(self._topic, "absent", detail, loss))

@@ -7,7 +7,7 @@ Every call has a deadline.
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, Self, runtime_checkable
 
 from devbench.profiles.recording import Frame, SampledStacks
 from devbench.results.model import Condition, DeviceInfo
@@ -105,6 +105,15 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Turns:
+    """What was seen of a program that ran in turns with another."""
+
+    count: int
+    waits: int
+    """The turns at whose end it was asleep or reading, and not at work."""
+
+
+@dataclass(frozen=True)
 class Exit:
     """How one process ended, and what it left."""
 
@@ -136,6 +145,7 @@ class Exit:
     """Of the thread that crashed, innermost first."""
     recording: SampledStacks | None = None
     """What the profiler saw, if one was asked for and the program ran well."""
+    turns: Turns | None = None
     inherited: tuple[str, ...] = ()
     """Files in the working directory that another build left there, and that it may have used."""
     notes: tuple[str, ...] = ()
@@ -155,6 +165,14 @@ class Staged(Protocol):
 
     def launch(self, command: Command) -> list[Exit]:
         """Run to the end, leave no process behind, and return one `Exit` for each rank."""
+
+
+@runtime_checkable
+class TakesTurns(Protocol):
+    """A staged program that can be stopped and continued, as an app cannot."""
+
+    def launch_in_turns(self, command: Command, other: Self, its_command: Command) -> list[Exit]:
+        """Run both, this one first, and return the `Exit` of each. See `devices.turns`."""
 
 
 class Device(Protocol):

@@ -1,9 +1,11 @@
 """What `devbench doctor` tries on any device that runs scripts, by the calls that a run makes."""
 
 import hashlib
+import math
 import os
 import statistics
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -11,8 +13,9 @@ from pathlib import Path
 from devbench.devices.findings import Checklist, Limits
 from devbench.devices.protocol import Command, Device, DeviceError, Exit, Staged
 from devbench.profiles.recording import ProfilerError
-from devbench.results.model import Condition
+from devbench.results.model import ALPHA, Condition
 from devbench.results.payload import LocalPayload, Payload, PayloadFile
+from devbench.stats.power import fewest_pairs, pairs_to_prove
 from devbench.system.choices import Counter
 
 REPORT_IT = "Report it, with the transcript."
@@ -119,11 +122,7 @@ class Trials:
         launches = [self.loop() for _ in range(_LOOPS)]
         seconds = [launch.seconds for launch in launches if launch.seconds]
         if len(seconds) == _LOOPS:
-            spread = statistics.stdev(seconds) / statistics.mean(seconds)
-            self.findings.fine(
-                f"A loop of {1000 * statistics.median(seconds):.0f} ms varies by {spread:.1%} "
-                f"over {_LOOPS} launches."
-            )
+            weigh_noise(seconds, self.findings)
         else:
             self.findings.broken("Some launches of a loop had no wall time.", REPORT_IT)
         return launches
@@ -171,6 +170,20 @@ class Trials:
                 else REPORT_IT,
             )
         return launch
+
+
+def weigh_noise(seconds: Sequence[float], findings: Checklist) -> None:
+    """It is noisy where noise would more than double the pairs of a proof of 10%."""
+    spread = statistics.stdev(seconds) / statistics.mean(seconds)
+    pairs = pairs_to_prove(math.log(1.1), spread * math.sqrt(2), ALPHA)
+    detail = (
+        f"A loop of {1000 * statistics.median(seconds):.0f} ms varies by {spread:.1%} "
+        f"over {len(seconds)} launches: proving 10% would take about {pairs} pairs."
+    )
+    if pairs <= 2 * fewest_pairs(ALPHA):
+        findings.fine(detail)
+    else:
+        findings.noisy(detail, "`devbench calibrate` finds the quietest way for your benchmark.")
 
 
 def weigh_condition(condition: Condition, limits: Limits, findings: Checklist) -> None:

@@ -1,6 +1,5 @@
 """The main job: measure a suite, paired with its base if there is one, and write the bundle."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -42,15 +41,12 @@ __all__ = [
     "Observer",
     "compare_values",
     "exit_status",
-    "measure_noise",
     "require_a_measurement",
     "run_and_store",
     "run_suite",
     "store_build",
 ]
 
-CALIBRATION_PAIRS = 20
-"""Enough to know the noise to within about a fifth."""
 _LOCAL = Context()
 
 
@@ -89,16 +85,6 @@ def run_and_store(request: Request, base: Base | None, out: Path, observer: Obse
         write_build(run.payloads, draft / BUILD, origin.workspace, origin.commit)
         recording.write_to(draft / LOGS)
         return run.carry_out(draft, observer, _LOCAL)
-
-
-def measure_noise(request: Request, observer: Observer) -> Results:
-    """Pair head with itself. The results are no baseline and no verdict, so no bundle is kept."""
-    if request.settings.launches is None:
-        settings = replace(request.settings, launches=CALIBRATION_PAIRS, budget_cuts_launches=True)
-        request = replace(request, settings=settings)
-    request = replace(request, settings=replace(request.settings, profiles=False))
-    with tempfile.TemporaryDirectory(prefix="devbench-calibrate-") as folder:
-        return run_suite(request, Base(itself=True), Path(folder), observer, None)
 
 
 def compare_values(

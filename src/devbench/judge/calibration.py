@@ -2,90 +2,143 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from devbench.judge.evidence import Track, TrialEvidence
-from devbench.judge.margins import LEAST_MARGIN
+from devbench.judge.forecast import Forecast
+from devbench.judge.margins import LEAST_MARGIN, MARGINS
 from devbench.judge.shares import SLOWDOWN_SHARE, alpha_of
-from devbench.judge.standing import MOST_PAIRS
+from devbench.judge.standing import MOST_PAIRS, Terms
 from devbench.judge.values import is_exact, is_timed, launch_values, typical
-from devbench.results.model import Metric, Result, Results
+from devbench.results.model import DeviceInfo, Metric, Result, Results
 from devbench.results.reasons import Code, Reason
 from devbench.stats.differences import FEWEST_PAIRS
 from devbench.stats.estimate import fraction, median, trimmed_mean
-from devbench.stats.power import fewest_launches, launches_to_prove, smallest_provable
+from devbench.stats.power import fewest_launches, smallest_provable
 
-_CLEARED_DEVIATIONS = 0.6
-"""A threshold under this many standard deviations leaves unchanged code `inconclusive`."""
-_HIGHEST_THRESHOLD = 0.25
+SMALL_CHANGE = 0.05
+"""The slowdown by whose proof ways of measuring are compared."""
 _HEADROOM = 3
 """The time that is suggested holds this many of the shortest proofs, as noise lengthens them."""
 _ENTRIES_CHASED = 5
 """About how many a filtered launch has."""
+_CLEARLY = 2.0
+"""Standard errors between two scatters."""
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way of measuring: the keys that the config would need for it, and what it gave."""
+
+    name: str
+    suite_keys: Mapping[str, object]
+    benchmark_keys: Mapping[str, Mapping[str, object]]
+    results: Results
 
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """How noisy one metric is, and what that lets the budget prove."""
+    """How noisy one metric is, and what that lets a pull request's time show."""
 
     result: Result
     metric: Metric
     level: float | None
-    pairs: int
-    deviation: float
-    """The standard deviation of one pair's change, as a fraction."""
+    losses: Sequence[float]
+    """Of its pairs; only of the interleaved ones, if it has enough of those."""
     smallest: float | None
-    """The change that the budget can prove; None if it is too short to prove any."""
-    seconds: float
-    """The time that it takes to prove a change the size of the threshold."""
-    provable: bool
-    """Whether a case is ever given that many pairs."""
-    budget: float
-    """Enough to prove a plain change, with some to spare."""
-    threshold: float | None
-    """One that suits the noise, and never below its own; None if it is too noisy to gate."""
+    """The change that can be proved; None if the time is too short to prove any."""
+    margin: float | None
+    """The slowdown that a pass would rule out; None if it is too noisy to check."""
     constant: bool
     """A size or count that never varied, and so could be declared exact."""
+
+    @property
+    def scatter(self) -> float:
+        return _scatter(self.losses)
+
+
+@dataclass(frozen=True)
+class TimeToAnswer:
+    """How soon one way of measuring gives an answer on one device, for its median metric."""
+
+    device: DeviceInfo
+    pairs: int
+    scatter: float
+    seconds_to_pass: float
+    seconds_to_prove: float
+    """A `SMALL_CHANGE`. Either is infinite if a case never gets that many pairs."""
+
+    def is_clearly_quieter_than(self, other: "TimeToAnswer") -> bool:
+        error = math.sqrt(1 / (2 * self.pairs) + 1 / (2 * other.pairs))
+        return self.scatter * math.exp(_CLEARLY * error) < other.scatter
 
 
 class _Device:
     """What the time of one device, or of one pool, goes to."""
 
-    def __init__(self, results: Iterable[Result], alpha: float, part: Results) -> None:
-        self.results, self.alpha = list(results), alpha
+    def __init__(self, results: Iterable[Result], metrics: int, part: Results) -> None:
+        self.results, self.metrics = list(results), metrics
+        self.alpha = SLOWDOWN_SHARE * alpha_of(part) / metrics
         self.seconds = (part.budget or math.inf) + (part.confirm or 0.0)
         # The ranks of a case are launched together, so their time counts once.
         self.screening = 2 * sum({r.key[:2]: _whole_launch(r) for r in self.results}.values())
-        self._chasing = {id(result): _chasing_launch(result) for result in self.results}
-
-    def chasing_launch(self, result: Result) -> float:
-        """The seconds of a launch that a filter has narrowed to what looks slower."""
-        return self._chasing[id(result)]
-
-    def shortest_proof(self, result: Result) -> float:
-        return fewest_launches(self.alpha) * self.chasing_launch(result)
+        self.chasing = {result.key: _chasing_launch(result) for result in self.results}
+        """The seconds of one launch of a lead."""
 
     def smallest(self, result: Result, deviation: float) -> float | None:
         """The change that can be proved if nothing else changed; None if none can."""
-        launches = min(
-            (self.seconds - self.screening) / self.chasing_launch(result), 2 * MOST_PAIRS
-        )
+        launches = min((self.seconds - self.screening) / self.chasing[result.key], 2 * MOST_PAIRS)
         loss = smallest_provable(math.floor(launches), deviation, self.alpha)
         return None if loss is None else fraction(loss)
 
 
 def calibrate(part: Results) -> list[Sensitivity]:
     """The sensitivity of each gating metric that needs statistics and has enough pairs."""
-    devices, evidence = _devices(part), TrialEvidence(part)
+    devices, evidence = _devices(part), TrialEvidence(part.model_copy(update={"launches": None}))
     sound = [one for one in part.results if one.base and not (one.failure or one.base.failure)]
     evidence.update(sound)
+    for track in evidence.tracks:
+        # Between equal builds, a pair's loss is what a gap in main's runs stands for.
+        track.differences.gaps = _losses(track)
+        track.weigh_gaps()
+    terms = Terms(evidence)
     return [
-        _sensitivity(track, devices[result.device.id])
+        _sensitivity(track, devices[result.device.id], terms)
         for result in sound
         for track in evidence.tracks_of(result).values()
         if track.head.gates and len(track.differences.pairs) >= FEWEST_PAIRS
     ]
+
+
+def times_to_answer(part: Results) -> dict[str, TimeToAnswer]:
+    """By the id of the device, or of a pool's first phone."""
+    devices = _devices(part)
+    rows: defaultdict[str, list[Sensitivity]] = defaultdict(list)
+    for row in calibrate(part):
+        rows[row.result.device.id] += [] if row.constant else [row]
+    return {name: _time_to_answer(own, devices[name]) for name, own in rows.items() if own}
+
+
+def clear_winner(ways: Sequence[dict[str, TimeToAnswer]]) -> int:
+    """The place of the quickest way among those that clearly beat the first; or else 0."""
+
+    def wins(way: dict[str, TimeToAnswer]) -> bool:
+        both = [(way[name], first) for name, first in ways[0].items() if name in way]
+        return (
+            len(both) == len(ways[0])
+            and any(new.is_clearly_quieter_than(old) for new, old in both)
+            and not any(old.is_clearly_quieter_than(new) for new, old in both)
+            and cost(way) < cost(ways[0])
+        )
+
+    def cost(way: dict[str, TimeToAnswer]) -> tuple[float, ...]:
+        figures = ((it.seconds_to_prove, it.seconds_to_pass, it.scatter) for it in way.values())
+        return tuple(map(sum, zip(*figures, strict=True)))
+
+    winners = (place for place, way in enumerate(ways) if wins(way))
+    return min(winners, key=lambda place: cost(ways[place]), default=0)
 
 
 def budget_outlook(part: Results) -> Iterator[Reason]:
@@ -100,7 +153,7 @@ def budget_outlook(part: Results) -> Iterator[Reason]:
         if not gating:
             continue
         name, seconds = gating[0][0].device.label, device.seconds
-        proof = max(device.shortest_proof(result) for result, _ in gating)
+        proof = fewest_launches(device.alpha) * max(device.chasing[one.key] for one, _ in gating)
         if device.screening + proof > seconds:
             confirm = device.screening + _HEADROOM * proof - (part.budget or 0.0)
             yield Code.BUDGET_TOO_SHORT(
@@ -125,19 +178,20 @@ def _devices(part: Results) -> dict[str, _Device]:
     for result in part.results:
         results[result.device.id] += [result] if result.launches and not result.failure else []
     gating = (one for result in part.results for one in result.reported if one.gates)
-    alpha = SLOWDOWN_SHARE * alpha_of(part) / max(sum(not is_exact(one) for one in gating), 1)
-    return {name: _Device(own, alpha, part) for name, own in results.items()}
+    metrics = max(sum(not is_exact(one) for one in gating), 1)
+    return {name: _Device(own, metrics, part) for name, own in results.items()}
 
 
 def _whole_launch(result: Result) -> float:
     """The seconds that it takes of its pool's budget, with its share of the waiting."""
     timed = [launch.seconds or 0.0 for launch in result.launches]
-    whole = [launch.seconds or 0.0 for launch in result.whole_launches("head")]
+    trials = (trial for trial in result.measurements if not trial.entries)
+    whole = [launch.seconds or 0.0 for trial in trials for launch in trial.launches]
     if sum(whole):
         seconds = median(whole) * max((result.seconds or 0.0) / sum(timed), 1)
     else:
-        seconds = max((result.seconds or 0.0) / max(len(timed), 1), 1e-6)
-    return seconds / len(result.devices)
+        seconds = (result.seconds or 0.0) / max(len(timed), 1)
+    return max(seconds, 1e-6) / len(result.devices)
 
 
 def _chasing_launch(result: Result) -> float:
@@ -151,30 +205,49 @@ def _deviation_of(launches: list[float]) -> float:
     return error * math.sqrt(2 * len(launches))
 
 
-def _sensitivity(track: Track, device: _Device) -> Sensitivity:
-    result, metric, pairs = track.result, track.head, track.differences.pairs
-    deviation = track.differences.deviation
-    policy = metric.policy
-    smallest = device.smallest(result, deviation)
-    needed = launches_to_prove(math.log1p(policy.threshold), deviation, device.alpha)
-    # A threshold suits the noise if its margin can be both proved and cleared.
-    suited = max(fraction(_CLEARED_DEVIATIONS * deviation), (smallest or 0.0) / LEAST_MARGIN)
-    level = typical(metric)
-    if suited <= policy.threshold or suited * abs(level or 0.0) < policy.at_least:
-        threshold: float | None = policy.threshold
-    else:
-        threshold = math.ceil(100 * suited) / 100 if suited <= _HIGHEST_THRESHOLD else None
+def _losses(track: Track) -> list[float]:
+    pairs = track.differences.pairs
+    in_turns = [pair.loss for pair in pairs if pair.stream.interleaved]
+    return in_turns if len(in_turns) >= FEWEST_PAIRS else [pair.loss for pair in pairs]
+
+
+def _scatter(losses: Sequence[float]) -> float:
+    """The standard deviation of one pair's loss, with little weight on strays."""
+    return trimmed_mean(sorted(losses)).standard_error * math.sqrt(len(losses))
+
+
+def _sensitivity(track: Track, device: _Device, terms: Terms) -> Sensitivity:
+    result, metric, pairs, losses = (
+        track.result,
+        track.head,
+        track.differences.pairs,
+        _losses(track),
+    )
+    smallest = device.smallest(result, _scatter(losses))
     return Sensitivity(
         result,
         metric,
-        level,
-        len(pairs),
-        fraction(deviation),
-        smallest=smallest,
-        seconds=needed * device.chasing_launch(result),
-        provable=needed <= 2 * MOST_PAIRS,
-        budget=device.screening + _HEADROOM * device.shortest_proof(result),
-        threshold=threshold,
+        typical(metric),
+        losses,
+        smallest=None if smallest is None else max(smallest, track.differences.threshold),
+        margin=None if terms.too_noisy[track.row] else float(terms.margin[track.row]),
         constant=not is_timed(metric)
         and len({it for one in pairs for it in (one.base, one.head)}) == 1,
+    )
+
+
+def _time_to_answer(rows: Sequence[Sensitivity], device: _Device) -> TimeToAnswer:
+    row = sorted(rows, key=lambda row: row.scatter)[len(rows) // 2]
+    policy = row.metric.policy
+    margin = policy.margin or max(MARGINS[0], LEAST_MARGIN * policy.threshold)
+    forecast = Forecast(row.losses, policy.threshold, device.metrics)
+    to_pass = forecast.pairs_to_pass(margin) or math.inf
+    to_prove = forecast.pairs_to_prove(SMALL_CHANGE, device.alpha) or math.inf
+    chasing = 2 * fmean(device.chasing.values())
+    return TimeToAnswer(
+        row.result.device,
+        len(row.losses),
+        row.scatter,
+        seconds_to_pass=to_pass * device.screening,
+        seconds_to_prove=device.screening + to_prove * chasing,
     )

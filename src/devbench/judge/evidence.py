@@ -9,16 +9,17 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
 from devbench.judge.bar import Bar
 from devbench.judge.limits import Crossing, crossing_in_pairs
 from devbench.judge.noise import MainNoise
-from devbench.judge.values import is_exact, launch_value, worse_sign
+from devbench.judge.values import is_exact, launch_value, survives_turns, worse_sign
 from devbench.results.model import (
     DEFAULT_THRESHOLD,
+    PAIRS,
     CaseKey,
     Launch,
     Metric,
@@ -64,6 +65,11 @@ class Track:
         gaps = self.differences.gaps
         weights = scale_weights([gap * self.stretch for gap in gaps])
         self.noise = typical_scale(weights) / self.stretch if len(gaps) + 1 >= FEWEST_PAIRS else 0.0
+        # Base's gaps are as wide as plain pairs. Head has a say in this, but only to narrow it.
+        losses = [pair.loss for pair in self.differences.all if pair.stream.interleaved]
+        if len(losses) >= FEWEST_PAIRS:
+            steps = [(new - old) * self.stretch / math.sqrt(2) for old, new in pairwise(losses)]
+            self.noise = min(self.noise, typical_scale(scale_weights(steps)) / self.stretch)
         return weights
 
     def value(self, launch: Launch) -> float | None:
@@ -102,6 +108,9 @@ class _Case:
     """How many of its trials."""
     first_names: set[str] | None = None
     late: int = 0
+    has_interleaved: bool = False
+    is_distorted: bool = False
+    """Whether turns were found not to suit it."""
 
 
 class TrialEvidence:
@@ -140,6 +149,9 @@ class TrialEvidence:
             trials = list(filter(None, step))
             self._begin([track for each in trials for track in self._new_tracks(*each)], trials)
             self._settle([(case, result.trials[place]) for result, case, place in trials])
+            for result, case, place in trials:
+                if result.trials[place].design == "interleaved":
+                    self._after_turns(case, result.trials[place])
         while self._outdated:
             self._outdated.pop().weigh_gaps()
 
@@ -200,7 +212,8 @@ class TrialEvidence:
         losses: list[float] = []
         changed = []
         for case, trial in trials:
-            stream = Stream(trial.device, trial.attempt, bool(trial.entries))
+            in_turns = trial.design == "interleaved"
+            stream = Stream(trial.device, trial.attempt, bool(trial.entries), in_turns)
             sides = sorted(trial.launches, key=lambda launch: launch.side)
             for track in _taking_part(case, trial):
                 vanished = track.differences.vanishes_under_filter
@@ -233,7 +246,9 @@ class TrialEvidence:
         if base is None or head is None:
             self._forfeit(track, trial)
             return None
-        if len(track.differences.gaps) < _ENOUGH_GAPS:
+        if stream.interleaved:
+            base, head = track.differences.at_plain_level(base, head)
+        elif len(track.differences.gaps) < _ENOUGH_GAPS:
             self._add_gap(track, stream, base)
         return track.differences.add_pair(
             stream, base, head, 1 if trial.launches[0] is sides[0] else -1
@@ -272,18 +287,38 @@ class TrialEvidence:
             self.revision += 1
         track.last_base[stream] = base
 
-    def _learn_anew(self, track: Track) -> None:
+    def _after_turns(self, case: _Case, trial: Trial) -> None:
+        """Main's gaps tell nothing of an interleaved pair's noise, which is learned afresh."""
+        case.is_distorted |= trial.is_distorted
+        for track in filter(_takes_turns, case.tracks.values()):
+            if case.is_distorted:
+                track.differences.set_aside_interleaved()
+                self._learn_anew(track, track.weigh_gaps())
+            elif not case.has_interleaved:
+                track.prior_gaps = 0
+                self._learn_anew(track, scale_weights([]))
+            if len(track.differences.all) <= 2 * _ENOUGH_GAPS:
+                self._outdated.add(track)
+                self.revision += 1
+        case.has_interleaved = True
+
+    def _learn_anew(self, track: Track, prior: Floats | None = None) -> None:
         rows = np.array([track.row])
-        self.posterior.forget(rows)
+        self.posterior.forget(rows, prior)
         for pair in track.differences.pairs:
             self.posterior.add(rows, np.array([pair.loss * track.stretch]))
 
 
 def _taking_part(case: _Case, trial: Trial) -> Iterable[Track]:
     """Under a filter: those that it asked for; and in a pair, any more that came back."""
-    if not trial.entries:
-        return case.tracks.values()
-    names = dict.fromkeys(name for entry in trial.entries for name in case.by_entry.get(entry, ()))
-    for launch in trial.launches if trial.design == "pair" else ():
-        names |= dict.fromkeys(launch.samples)
-    return [case.tracks[name] for name in names if name in case.tracks]
+    tracks: Iterable[Track] = case.tracks.values()
+    if trial.entries:
+        names = dict.fromkeys(name for it in trial.entries for name in case.by_entry.get(it, ()))
+        for launch in trial.launches if trial.design in PAIRS else ():
+            names |= dict.fromkeys(launch.samples)
+        tracks = [case.tracks[name] for name in names if name in case.tracks]
+    return filter(_takes_turns, tracks) if trial.design == "interleaved" else tracks
+
+
+def _takes_turns(track: Track) -> bool:
+    return survives_turns(track.head)

@@ -41,6 +41,6 @@ def gaps_of(result: Result, metric: Metric) -> list[float]:
         for launch in trial.launches:
             samples = launch.side == "head" and launch.samples.get(metric.name)
             value = launch_value(samples, metric.unit) if samples else None
-            if value is not None and trial.design != "warm-up" and not trial.entries:
+            if value is not None and trial.gives_levels:
                 streams[trial.device, trial.attempt].append(value)
     return [log_ratio(*both) for values in streams.values() for both in pairwise(values)]

@@ -5,11 +5,12 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from devbench.judge.judgement import Comparison
-from devbench.judge.values import launch_value
+from devbench.judge.values import launch_value, survives_turns
 from devbench.results.model import Launch, Metric, Side
 from devbench.results.reasons import Code
 from devbench.results.units import factor
 from devbench.results.verdict import Evidence
+from devbench.stats.differences import rescaled
 
 
 class Observation(NamedTuple):
@@ -31,7 +32,8 @@ def observations(row: Comparison) -> list[list[Observation]]:
         return [[one] for one in (*_unpaired("base", base, scale, []), *heads)]
     only_whole = Code.ONLY_IN_WHOLE_LAUNCHES() in row.notes
     units = {"base": (base.unit, scale), "head": (head.unit, 1.0)}
-    found = []
+    in_turns = survives_turns(head) and not any(one.is_distorted for one in row.result.trials)
+    found, plain = [], []
     for trial in row.result.trials:
         seen = [
             Observation(one.side, value, one)
@@ -39,8 +41,14 @@ def observations(row: Comparison) -> list[list[Observation]]:
             if (value := launch_value(one.samples.get(head.name, ()), *units[one.side])) is not None
         ]
         is_whole = len(seen) == len(trial.launches)
-        if trial.is_tossed and is_whole and not (only_whole and trial.entries):
+        if not (trial.is_tossed and is_whole) or (only_whole and trial.entries):
+            continue
+        if trial.design != "interleaved":
+            plain += [one.value for one in seen if trial.gives_levels]
             found.append(seen)
+        elif in_turns:
+            values = rescaled(seen[0].value, seen[1].value, plain)
+            found.append([one._replace(value=it) for one, it in zip(seen, values, strict=True)])
     return found
 
 

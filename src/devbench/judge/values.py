@@ -1,6 +1,7 @@
 """The numbers that the tests take from a result: a value for each launch, and pairs."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from devbench.stats.estimate import median
 
 NO_READING = -1.0
 """What tools print for a cost or a rate that they could not measure."""
+_OF_A_TAIL = re.compile(r"\b(p\d[\d.]*|min|max|std\w*)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,11 @@ def is_secondary_time(metric: Metric) -> bool:
     """Whether it is a time or a rate that is kept from gating by our default, not by the user."""
     by_default = not metric.gates and metric.policy.gate is None
     return by_default and metric.better is not None and is_timed(metric)
+
+
+def survives_turns(metric: Metric) -> bool:
+    """Whether interleaved pairs can judge it. They spoil a tail, and give no level for a limit."""
+    return metric.policy.limit is None and not (metric.statistic or _OF_A_TAIL.search(metric.name))
 
 
 def worse_sign(metric: Metric) -> int:

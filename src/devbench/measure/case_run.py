@@ -11,13 +11,15 @@ from dataclasses import dataclass, field
 from devbench.judge.shares import failure_alpha, output_alpha
 from devbench.measure.blame import Blame
 from devbench.measure.case import Case, Observer, Settings
+from devbench.measure.interleaving import TurnWatch, unfit_config, unfit_metrics
 from devbench.measure.launching import Launcher, matching_of
 from devbench.measure.outcome import CaseLog, Outcome
 from devbench.measure.outputs import OutputWatch
 from devbench.measure.recording import Recorder, note
-from devbench.results.model import Launch, Result, Results, Side, State, Trial
+from devbench.results.model import PAIRS, Launch, Result, Results, Side, State, Trial
 from devbench.results.reasons import Code, Reason
 from devbench.schedule import Step, Task
+from devbench.stats.differences import FEWEST_PAIRS
 
 
 @dataclass(eq=False)
@@ -78,8 +80,11 @@ class CaseRun:
             follow_up=self._follow_up,
             can_narrow_to=self.launchers[phones[0]].can_narrow_to,
         )
+        self._wants_turns = benchmark.interleave and not settings.debug
+        self._turns = TurnWatch()
         if case.earlier:
             self._take_over()
+        self._consider_turns()
 
     @property
     def results(self) -> list[Result]:
@@ -105,7 +110,7 @@ class CaseRun:
             what = f"warm-up {sum(one.design == 'warm-up' and one.is_sound for one in trials) + 1}"
         else:
             done = len(self.results[0].measurements) if self.results else 0
-            what = f"{'pair' if step.design == 'pair' else 'launch'} {done + len(self._open) + 1}"
+            what = f"{'pair' if step.design in PAIRS else 'launch'} {done + len(self._open) + 1}"
             what += f", {len(step.entries)} of {task.pace.entries} entries" if step.entries else ""
         return f"{self.case.variant.label}: {what}"
 
@@ -122,7 +127,7 @@ class CaseRun:
             entries = [one.entry or "" for result in self.results for one in result.reported]
             self.launchers[phone].entries = [*dict.fromkeys(entries)] if all(entries) else []
         sides: list[Side] = [step.side]
-        if step.design in ("pair", "single") or (step.design == "warm-up" and self.task.paired):
+        if step.design in (*PAIRS, "single") or (step.design == "warm-up" and self.task.paired):
             sides = ["head", "base"] if self._coin.getrandbits(1) else ["base", "head"]
         launches = [Launch(side=side) for side in sides[: 1 if step.design == "single" else 2]]
         trial = Trial(
@@ -147,18 +152,27 @@ class CaseRun:
             self._open.remove(ended)
         while self._open and self._open[0].has_ended:
             self._record(self._open.popleft())
+        if trial.design == "interleaved":
+            return  # Its failures may come of sharing the device, so plain pairs assign the blame.
         if trial.entries and not trial.is_sound:
             self._filter_failed = True
         elif trial.design != "own-args" and not self.state:
             self._assign_blame(trial.device, ended.outcomes, ended.step.entries)
         if not trial.entries or self._filter_failed:
             self._count_entries()
+        self._consider_turns()
         if self.case.metrics and self.task.whole and not self._open and self._reports_nothing():
             self.end(State(ending="decided"))
 
     def _reports_nothing(self) -> bool:
         sides = (side for result in self.results for side in (result, result.base) if side)
         return not (self.state or any(side.metrics or side.errors for side in sides))
+
+    def stop_interleaving(self, why: str) -> None:
+        """`why` is a clause. From here on, its pairs are plain."""
+        if self._wants_turns:
+            self._notes.append(Code.NOT_INTERLEAVED(why=why))
+        self._wants_turns = self.task.interleaves = False
 
     def end(self, state: State) -> None:
         """There will be no more trials. What a profiled launch does later changes no verdict."""
@@ -184,6 +198,24 @@ class CaseRun:
                 for metric in result.metrics:
                     metric.entry = None
         return results
+
+    def _consider_turns(self) -> None:
+        """Plain pairs come first: they give the levels, and main's give its noise too."""
+        task, first = self.task, FEWEST_PAIRS if self._settings.stores_numbers else 1
+        if not (self._wants_turns and task.paired):
+            return
+        if why := unfit_config(self.case.variant.benchmark):
+            self.stop_interleaving(why)
+        elif task.has_failed or any(one.errors for one in self.results):
+            self.stop_interleaving(
+                "it failed, and only plain launches can tell whose fault that is"
+            )
+        elif any(trial.is_distorted for one in self.results[:1] for trial in one.trials):
+            self.stop_interleaving("an earlier attempt found that turns distort it")
+        elif self.results and len(self.results[0].whole_launches("head")) >= first:
+            task.interleaves = True
+            if why := unfit_metrics(self.results):
+                self.stop_interleaving(why)
 
     def _follow_up(self, phone: str) -> Step | None:
         blame, paired = self.blames[phone], self.task.paired
@@ -236,11 +268,19 @@ class CaseRun:
 
     def _record(self, ended: OpenTrial) -> None:
         trial = ended.trial
+        if trial.design == "interleaved":
+            self._watch_turns(ended)
         self._recorder.add(trial, ended.outcomes)
         self.task.results = self.results
-        is_plain = trial.design == ("alone" if not self.task.paired else "pair")
+        is_plain = trial.design in (PAIRS if self.task.paired else ["alone"])
         if is_plain and trial.is_sound and not (trial.entries or self.case.compares_settings):
             self._outputs.add(ended.outcomes, self.results)
+
+    def _watch_turns(self, ended: OpenTrial) -> None:
+        if why := self._turns.distortion(ended.trial, ended.outcomes, self.results):
+            ended.trial.is_distorted = True
+            self.stop_interleaving(why)
+            self.task.set_turns_aside()
 
     def _count_entries(self) -> None:
         entries = {one.entry for result in self.results for one in result.metrics if one.entry}

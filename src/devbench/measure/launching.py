@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged
+from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged, TakesTurns
+from devbench.devices.turns import TurnsRefusedError
 from devbench.measure.case import Case, Observer, Settings
 from devbench.measure.matching import Matching, Names
 from devbench.measure.outcome import CaseLog, Outcome, Reader
@@ -109,6 +110,24 @@ class Launcher:
         command = replace(self._command(side, staged, entries or self.entries, own=own), **changes)
         with self._guard.launching(side):
             exits = staged.launch(command)
+        self._take_notes(side, command, exits)
+        return exits
+
+    def launch_in_turns(self, sides: Sequence[Side], entries: Sequence[str]) -> list[Exit]:
+        """Launch both sides at once. `TurnsRefusedError` is raised where that cannot be done."""
+        assert self._guard is not None
+        first, second = (self._staged[side] for side in sides)
+        if not (isinstance(first, TakesTurns) and isinstance(second, TakesTurns)):
+            raise TurnsRefusedError("this device cannot stop it")
+        own = (self._command(side, self._staged[side], entries, own=False) for side in sides)
+        one, other = (replace(command, timeout=2 * command.timeout) for command in own)
+        with self._guard.launching(sides[0]), self._guard.launching(sides[1]):
+            exits = first.launch_in_turns(one, second, other)
+        for side, process in zip(sides, exits, strict=True):
+            self._take_notes(side, one, [process])
+        return exits
+
+    def _take_notes(self, side: Side, command: Command, exits: Sequence[Exit]) -> None:
         for process in exits:
             self._note(*(Code.LAUNCH_NOTE(text=text) for text in process.notes))
             self._counted.update((side, counter) for counter in process.counters)
@@ -116,7 +135,6 @@ class Launcher:
             self._asked.update((side, one) for one in command.counters if not process.failure)
             if self.has("base"):
                 self._note(*(Code.FILE_SHARED_BY_SIDES(path=p) for p in process.inherited[:1]))
-        return exits
 
     def read(self, launched: Mapping[Side, list[Exit]], *, paired: bool) -> dict[Side, Outcome]:
         """Base is read first, whichever ran first: the reader that knows its output binds head."""

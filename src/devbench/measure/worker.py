@@ -12,6 +12,7 @@ from devbench.devices.protocol import (
     Preparation,
 )
 from devbench.devices.selection import Target
+from devbench.devices.turns import TurnsRefusedError
 from devbench.measure import profiling
 from devbench.measure.case import Observer, Settings, device_fault, setup_of
 from devbench.measure.case_run import CaseRun, OpenTrial
@@ -182,6 +183,10 @@ class Worker:
         lost = None
         try:
             self._say(self._activity)
+            if step.design == "interleaved":
+                launched = self._launch_in_turns(case, opened)
+                opened.outcomes = launcher.read(launched, paired=True)
+                return None
             try:
                 for launch in opened.trial.launches:
                     launched[launch.side] = self._launch(case, opened, launch)
@@ -231,6 +236,28 @@ class Worker:
             exits = launcher.launch(launch.side, opened.step.entries, own=own)
         launch.started, launch.seconds = started - self._cooler.began, clock.now() - started
         return exits
+
+    def _launch_in_turns(self, case: CaseRun, opened: OpenTrial) -> dict[Side, list[Exit]]:
+        """As `_launch`, for both sides at once. If they cannot share the device, it gives none."""
+        clock, launches = self._settings.clock, opened.trial.launches
+        sides = [launch.side for launch in launches]
+        self._cooler.rest()
+        launches[0].condition = self._cooler.wait(case.task.plain_seconds, case.task.plain_seconds)
+        started = clock.now()
+        try:
+            exits = case.launchers[self._phone].launch_in_turns(sides, opened.step.entries)
+        except TurnsRefusedError as error:
+            with self._queue.changing(case):
+                case.stop_interleaving(str(error))
+            return {}
+        except LostInLaunchError:
+            with self._queue.changing(case):
+                case.stop_interleaving("the phone went down while both sides ran")
+            raise
+        for launch in launches:
+            launch.started = started - self._cooler.began
+            launch.seconds = (clock.now() - started) / len(launches)
+        return {side: [process] for side, process in zip(sides, exits, strict=True)}
 
     def _after_fault(self, case: CaseRun, error: DeviceError) -> DeviceError | None:
         """Return it if it can pass. One that cannot, such as a full disk, may spare other cases."""

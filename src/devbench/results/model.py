@@ -24,7 +24,8 @@ FALLBACK = "accelerator asked for and not used"
 Side = Literal["base", "head"]
 DeviceKind = Literal["host", "android", "ios"]
 Ending = Literal["decided", "budget", "launches", "identical", "failed", "unavailable", "cancelled"]
-Design = Literal["pair", "single", "alone", "warm-up", "own-args"]
+Design = Literal["pair", "interleaved", "single", "alone", "warm-up", "own-args"]
+PAIRS: tuple[Design, ...] = ("pair", "interleaved")
 CaseKey = tuple[str, tuple[tuple[str, str], ...], int | None]
 
 
@@ -196,18 +197,22 @@ class Trial(Stored):
     design: Design
     """The coin sets the order of a `pair` and of a `warm-up`, and the side of a `single` launch. A
     launch is `alone` where there is no base, or to follow up a failure. `own-args` is base with the
-    args and env that it had, where head changed them."""
+    args and env that it had, where head changed them. An `interleaved` pair ran in turns, and the
+    coin gave the first: only its ratios count, as its times include the other side's turns."""
     device: str
     """Its id."""
     attempt: int = Field(default=1, ge=1)
     entries: list[str] = Field(default_factory=list)
     """None but these were launched; with none, the launches were whole."""
     launches: list[Launch] = Field(min_length=1, max_length=2)
+    is_distorted: bool = False
+    """It is the interleaved pair that showed that turns do not suit its case. Their bets stand,
+    being fair whatever came of them; but no estimate and no pass rests on any of them."""
 
     @model_validator(mode="after")
     def _fits_its_design(self) -> Self:
         sides = {launch.side for launch in self.launches}
-        wanted = {"pair": 2, "warm-up": len(sides)}.get(self.design, 1)
+        wanted = {"pair": 2, "interleaved": 2, "warm-up": len(sides)}.get(self.design, 1)
         if not len(self.launches) == len(sides) == wanted:
             raise ValueError(f"these are not the launches of a trial of design {self.design}")
         return self
@@ -219,7 +224,12 @@ class Trial(Stored):
     @property
     def is_tossed(self) -> bool:
         """Whether it is evidence of a difference between the sides."""
-        return self.design in ("pair", "single")
+        return self.design in (*PAIRS, "single")
+
+    @property
+    def gives_levels(self) -> bool:
+        """Whether its values are those of the whole program, with the device to itself."""
+        return not self.entries and self.design not in ("warm-up", "interleaved")
 
 
 class OutputCheck(Stored):
@@ -329,7 +339,7 @@ class Result(Measured):
     def add(self, trial: Trial) -> None:
         """Append a trial, and keep each metric's `launches` in step."""
         self.trials.append(trial)
-        if trial.entries or trial.design == "warm-up" or not trial.is_sound:
+        if not (trial.gives_levels and trial.is_sound):
             return
         for launch in trial.launches:
             base = self.base_as_it_was if trial.design == "own-args" else self.base
@@ -370,8 +380,8 @@ class Result(Measured):
         return [launch for trial in self.measurements for launch in trial.launches]
 
     def whole_launches(self, side: Side) -> list[Launch]:
-        """Those of one side that no filter narrowed, as in each of its metrics' `launches`."""
-        whole = (one for trial in self.measurements if not trial.entries for one in trial.launches)
+        """Those of one side that give levels, as in each of its metrics' `launches`."""
+        whole = (one for trial in self.measurements if trial.gives_levels for one in trial.launches)
         return [launch for launch in whole if launch.side == side]
 
     @property
@@ -383,8 +393,9 @@ class Result(Measured):
     @property
     def flaky(self) -> list[Failure]:
         """The failures for which nobody is blamed."""
+        apart = "own-args", "interleaved"
         blamed = {"head": self.failure, "base": self.base and self.base.failure}
-        whole = (one for one in self.trials if not one.entries and one.design != "own-args")
+        whole = (one for one in self.trials if not one.entries and one.design not in apart)
         failures = (launch.failure for trial in whole for launch in trial.launches)
         return [one for one in failures if one and not blamed[one.side]] + self.flaky_entries
 
@@ -403,7 +414,7 @@ class Result(Measured):
 
     @property
     def pairs(self) -> int:
-        return sum(trial.design == "pair" for trial in self.measurements)
+        return sum(trial.design in PAIRS for trial in self.measurements)
 
     @property
     def conditions(self) -> list[Condition]:
@@ -430,7 +441,7 @@ class Result(Measured):
         for trial in self.measurements:
             own: dict[str, object] = {"condition": trial.launches[0].condition, "differs": {}}
             heads = [one.model_copy(update=own) for one in trial.launches if one.side == "head"]
-            if heads and not trial.entries:
+            if heads and trial.gives_levels:
                 trials.append(trial.model_copy(update={"design": "alone", "launches": heads}))
         update = {
             "base": None,

@@ -311,6 +311,11 @@ class Code(StrEnum):
         "Its entries could not be launched alone, so it was launched whole. Correct its "
         "`filter`, or set that to false.",
     )
+    NOT_INTERLEAVED = (
+        "not-interleaved",
+        "It was measured in plain pairs, and not interleaved: {why}.",
+        {"why": str},
+    )
     WORK_DIFFERS = (
         "work-differs",
         "{what}: {base} in base, {head} in head.",
@@ -467,7 +472,7 @@ class Code(StrEnum):
                 if change is None
                 else "{change:findable}"
             )
-            + " in a typical metric. The least that can prove any is `budget: {needed:minutes}`."
+            + " in a typical metric. The shortest proof takes {needed:duration}."
         ),
         {"device": str, "seconds": float, "needed": float, "change": float | None},
     )

@@ -230,7 +230,8 @@ class Scheduler:
                 few_fit = horizon * len(task.phones) < _FEW_LAUNCHES * launch
                 single = few_fit and self._can_read_singles(task, phone, rows[leads[rows]], entries)
                 if launch * (2 - single) + task.warm_ups[phone] * task.plain_seconds <= seconds:
-                    best = _Offer(rate, task, Step("single" if single else "pair", entries))
+                    design = "single" if single else task.usual_step.design
+                    best = _Offer(rate, task, Step(design, entries))
         return best
 
     def _narrowed(
@@ -259,11 +260,11 @@ class Scheduler:
         """A single launch is read against the level of its own phone's recent ones."""
         stream, tracks = Stream(phone, task.attempt, bool(entries)), self._evidence.tracks
         levels = [tracks[row].differences.has_level(stream) for row in leads.tolist()]
-        return bool(levels) and all(levels) and not task.has_failed
+        return bool(levels) and all(levels) and not (task.has_failed or task.interleaves)
 
 
 def _neediest(tasks: Iterable[Task], phone: str, left: float) -> tuple[Task, Step] | None:
-    """Another plain trial of the task that has had fewest, among those that fit."""
+    """Another whole trial of the task that has had fewest, among those that fit."""
     fitting = (task for task in tasks if (1 + task.warm_ups[phone]) * task.plain_seconds <= left)
     task = min(fitting, key=lambda task: task.planned, default=None)
-    return (task, task.plain_step) if task else None
+    return (task, task.usual_step) if task else None

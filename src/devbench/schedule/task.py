@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from devbench.results.model import Design, Result, Side, Trial
+from devbench.results.model import PAIRS, Design, Result, Side, Trial
 
 _RECENT = 8
 
@@ -76,6 +76,10 @@ class Task:
     pace: Pace = field(default_factory=Pace)
     whole: int = 0
     """How many whole pairs ran well; or whole launches, where there is no base."""
+    interleaves: bool = False
+    """Whether its pairs are to run in turns, but for those that follow up a failure."""
+    in_turns: int | None = 0
+    """How many of its `whole` pairs did; None once such pairs are set aside."""
     has_failed: bool = False
     """Whether any launch of it has."""
     has_ended: bool = False
@@ -84,12 +88,16 @@ class Task:
     def planned(self) -> int:
         """As `whole`, with those that are under way."""
         return self.whole + sum(
-            not step.entries and step.design in ("pair", "alone") for step in self.under_way
+            not step.entries and step.design in (*PAIRS, "alone") for step in self.under_way
         )
 
     @property
     def plain_step(self) -> Step:
         return Step("pair" if self.paired else "alone")
+
+    @property
+    def usual_step(self) -> Step:
+        return Step("interleaved") if self.paired and self.interleaves else self.plain_step
 
     @property
     def plain_seconds(self) -> float:
@@ -99,10 +107,19 @@ class Task:
         """Take note of a trial that has ended."""
         if trial.design == "own-args":
             return
+        if trial.is_distorted:
+            self.set_turns_aside()
+            return
         if not trial.is_sound:
             self.has_failed |= not trial.entries and trial.attempt == self.attempt
             return
+        if trial.design == "interleaved" and self.in_turns is not None and not trial.entries:
+            self.whole, self.in_turns = self.whole + 1, self.in_turns + 1
         if trial.design == self.plain_step.design and not trial.entries:
             self.whole += 1
         for launch in trial.launches:
             self.pace.add(launch.seconds or 0.0, len(trial.entries))
+
+    def set_turns_aside(self) -> None:
+        """Its interleaved pairs no longer count, and plain ones are owed in their place."""
+        self.whole, self.in_turns = max(self.whole - (self.in_turns or 0), 0), None

@@ -7,6 +7,7 @@ ever held against others of their *stream*, as each phone, day and filter has it
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from statistics import geometric_mean
 from typing import NamedTuple
 
 from devbench.stats.estimate import (
@@ -36,6 +37,7 @@ class Stream(NamedTuple):
     device: str
     attempt: int
     filtered: bool
+    interleaved: bool = False
 
 
 class Pair(NamedTuple):
@@ -106,6 +108,16 @@ class Differences:
         if self._recent:
             self._recent.pop(stream, None)
         return self._add(stream, base, head, order)
+
+    def at_plain_level(self, base: float, head: float) -> tuple[float, float]:
+        """An interleaved pair's values, with their ratio, about the level of the plain pairs."""
+        plain = (pair for pair in self.whole if not pair.stream.interleaved)
+        return rescaled(base, head, [value for pair in plain for value in (pair.base, pair.head)])
+
+    def set_aside_interleaved(self) -> None:
+        self.all = [pair for pair in self.all if not pair.stream.interleaved]
+        self.whole = [pair for pair in self.all if not pair.stream.filtered]
+        self.vanishes_under_filter, self._estimates = False, None
 
     def has_level(self, stream: Stream) -> bool:
         """Whether a single launch could be read: that takes a pair before it."""
@@ -178,6 +190,15 @@ class Differences:
         noise = [*filtered, *self.gaps]
         chance = sum(abs(one) >= lower_quartile / 2 for one in noise) / (2 * len(noise))
         return trimmed_mean(filtered).mean < least and chance ** len(whole) < _BY_CHANCE
+
+
+def rescaled(one: float, other: float, plain: Sequence[float]) -> tuple[float, float]:
+    """Both times one factor, which gives them the geometric mean of `plain`, if there is one."""
+    if not plain or min(one, other, *plain) <= 0:
+        return one, other
+    level, half = geometric_mean(plain), math.sqrt(one) / math.sqrt(other)
+    moved = level * half, level / half
+    return moved if math.isfinite(sum(moved)) else (one, other)
 
 
 def estimate_of(pairs: Sequence[Pair]) -> Estimate:

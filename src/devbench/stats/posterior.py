@@ -103,8 +103,10 @@ class Posterior:
         )
         self.forget(np.arange(known, known + count))
 
-    def forget(self, rows: Rows) -> None:
-        """Return these metrics to their prior."""
+    def forget(self, rows: Rows, prior: Floats | None = None) -> None:
+        """Return these metrics to their prior, or to these other `scale_weights`."""
+        if prior is not None:
+            self._priors[rows] = prior
         self._tick[rows], self._tied[rows] = np.inf, False
         self._keep(rows, self._priors[rows, :, None].repeat(_HYPOTHESES, axis=2))
 

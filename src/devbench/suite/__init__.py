@@ -9,6 +9,7 @@ from devbench.suite.loading import (
     program_key,
     suite_from,
     with_cpus,
+    with_interleave,
 )
 from devbench.suite.only import Only
 from devbench.suite.variant import Shard, Variant, expand
@@ -26,4 +27,5 @@ __all__ = [
     "program_key",
     "suite_from",
     "with_cpus",
+    "with_interleave",
 ]

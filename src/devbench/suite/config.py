@@ -214,6 +214,8 @@ class Benchmark(ConfigSection):
     """Also measure any of peak `memory`, `instructions` and `energy`."""
     cpus: Annotated[f.Cpus | None, OnlyWith("binary"), Trait.DEFINING] = None
     """Pins it to a `cluster` of like cores, to all `big` ones, or to cores by number."""
+    interleave: Annotated[bool, OnlyWith("binary"), Trait.CHANGES_NO_LAUNCH] = False
+    """Starts both sides of a pair together, and runs them in short turns. Default: false."""
     ranks: Annotated[int | None, OnlyWith("binary"), Trait.DEFINING] = Field(
         default=None, ge=1, le=256
     )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -65,6 +65,18 @@ class Suite:
 
     def error(self, keys: Keys, problem: str) -> DevbenchError:
         return DevbenchError(self.origin.describe(keys, problem))
+
+    @property
+    def has_binary(self) -> bool:
+        return any(one.binary for one in self.config.benchmarks.values())
+
+    def with_binaries(self, **keys: object) -> Self:
+        """The same suite, with these keys set on each benchmark that is no app."""
+        benchmarks = {
+            name: one.model_copy(update=keys) if one.binary else one
+            for name, one in self.config.benchmarks.items()
+        }
+        return replace(self, config=self.config.model_copy(update={"benchmarks": benchmarks}))
 
 
 def load_suite(path: Path, varied: Varying | None = None) -> Suite:
@@ -130,17 +142,16 @@ def with_cpus(suite: Suite, option: str, text: str | None) -> Suite:
         cpus = parse_cpus(text)
     except ValueError as error:
         raise DevbenchError(f"{option}: {text!r} {error}.") from None
-    benchmarks = suite.config.benchmarks
-    pinned = {
-        name: one.model_copy(update={"cpus": cpus})
-        for name, one in benchmarks.items()
-        if one.binary
-    }
-    if not pinned:
+    if not suite.has_binary:
         raise DevbenchError(f"{option}: only a binary can be pinned, and not an app. Remove it.")
-    return replace(
-        suite, config=suite.config.model_copy(update={"benchmarks": benchmarks | pinned})
-    )
+    return suite.with_binaries(cpus=cpus)
+
+
+def with_interleave(suite: Suite, option: str, *, wanted: bool) -> Suite:
+    """Interleave every binary of a suite, if a flag or an input asks."""
+    if wanted and not suite.has_binary:
+        raise DevbenchError(f"{option}: only a binary can be stopped, and not an app. Remove it.")
+    return suite.with_binaries(interleave=True) if wanted else suite
 
 
 def _explain(error: ErrorDetails) -> tuple[Keys, str]:

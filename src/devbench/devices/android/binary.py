@@ -3,9 +3,10 @@
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from devbench.devices import exits
 from devbench.devices.android import cleanup, deadlines, faults, meters
@@ -17,6 +18,7 @@ from devbench.devices.android.pinning import Pin
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import Mark, Shell, StreamSplitter, invocation, words
 from devbench.devices.android.storage import FolderChanges
+from devbench.devices.android.turns import AWAIT_TURN, keeping_turns
 from devbench.devices.commands import for_the_log
 from devbench.devices.cores import BusyThreads
 from devbench.devices.executable import examine
@@ -163,6 +165,43 @@ class StagedBinary:
             recordings = map(session.profiler.read, range(len(launches)))
             return [replace(a, recording=b) for a, b in zip(launches, recordings, strict=True)]
         return launches
+
+    def launch_in_turns(self, command: Command, other: Self, its_command: Command) -> list[Exit]:
+        session, ranks = self._session, [Rank(None), Rank(None)]
+        sides = [(self, command, ranks[0]), (other, its_command, ranks[1])]
+        pin = Pin.to(command.cpus, session.cores, self._adb.name)
+        for side, own, _ in sides:
+            masking.hide_secrets(own.env)
+            session.storage.use(side._folder)
+        self._folder.intact = other._folder.intact = False
+        with ExitStack() as connections:
+            shells = [
+                connections.enter_context(side._await_turn(own, rank, pin))
+                for side, own, rank in sides
+            ]
+            with session.running_program():
+                keeper = connections.enter_context(keeping_turns(self._adb, *shells))
+                stopped = self._wait(ranks, shells, Timeout(self._adb, command.timeout))
+                report = keeper.report(waiting=all(rank.status == 0 for rank in ranks))
+                connections.close()
+                groups = [shell.pid for shell in shells]
+                killing = cleanup.kill_script(self._adb, groups, session.residents)
+                changes = self._folder.inspect(killing), other._folder.inspect()
+        launches = []
+        for (side, own, rank), shell, changed in zip(sides, shells, changes, strict=True):
+            launch = side._with_counts(
+                side._exit(rank, shell, stopped, own.timeout), own, rank, pin
+            )
+            launches.append(side._with_files(launch, own, 0, changed))
+            side._tidy(launches[-1:], changed)
+        return report.added_to(launches)
+
+    def _await_turn(self, command: Command, rank: Rank, pin: Pin) -> AbstractContextManager[Shell]:
+        start, wrapper = self._start(command, 0), self._wrapper(command, 0)
+        script = AWAIT_TURN + rank.script(self.folder, start, pin, wrapper, ":")
+        argv = for_the_log([f"./{self._folder.payload.program}", *command.args])
+        label = f"cd {self.folder}; in turns: {wrapper} {argv}"
+        return self._adb.shell(script, rank.on_stdout, rank.on_stderr, label)
 
     def _run(
         self, command: Command, ranks: list[Rank], pin: Pin

@@ -11,7 +11,9 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 from devbench.devices import exits
 from devbench.devices.cancellation import Cancellation
@@ -21,8 +23,10 @@ from devbench.devices.host import cores, energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
 from devbench.devices.host.profiler import PerfRecorder
+from devbench.devices.host.turns import run_in_turns
 from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
+from devbench.devices.turns import TurnsRefusedError
 from devbench.results.payload import LocalPayload
 from devbench.system import masking
 from devbench.system.choices import Counter
@@ -144,6 +148,32 @@ class StagedOnHost:
         if meter and launches[0].seconds:
             launches[0] = meter.add_to(launches[0])
         return launches
+
+    def launch_in_turns(self, command: Command, other: Self, its_command: Command) -> list[Exit]:
+        self.cancellation.check()
+        sides = [(self, command), (other, its_command)]
+        if command.files and self.paths.workdir == other.paths.workdir:
+            raise TurnsRefusedError("both sides would write their results to the same files")
+        with local_disk():
+            scratch = tempfile.TemporaryDirectory(dir=self.scratch)
+        with scratch:
+            orders, endings = [], []
+            for number, (side, own) in enumerate(sides):
+                masking.hide_secrets(own.env)
+                program = side._find_program(own) or Path(side.paths.program)
+                workdir, counts = side.paths.workdir, Path(scratch.name, str(number))
+                orders.append((side._order(program, own, 0, counts), workdir))
+                files = ResultFiles(workdir, exits.ResultPatterns(own.files, 0))
+                endings.append((partial(side._exit, program, own, counts=counts), files))
+            results, report = run_in_turns(
+                orders, Path(scratch.name), command.timeout, self.cancellation
+            )
+            return report.added_to(
+                [
+                    exits.with_files(ending(result), files.written())
+                    for (ending, files), result in zip(endings, results, strict=True)
+                ]
+            )
 
     def _find_program(self, command: Command) -> Path | None:
         program, workdir = self.paths.program, self.paths.workdir

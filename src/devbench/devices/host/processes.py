@@ -51,6 +51,8 @@ class ProcessResult:
     """Why it could not be started."""
     status: int | None = None
     seconds: float | None = None
+    ended: float | None = None
+    """By the calendar's clock."""
     memory: int | None = None
 
 

@@ -53,7 +53,7 @@ def _run(
     ended = None
     while ended != pid:
         ended, status, usage = os.wait4(-1, 0)
-    seconds = time.perf_counter() - start
+    seconds, ended_at = time.perf_counter() - start, time.time()
     _kill(-group)
     if watching:
         _stop_watching(*watching)
@@ -61,6 +61,7 @@ def _run(
     return {
         "status": code if code >= 0 else 128 - code,
         "seconds": seconds,
+        "ended": ended_at,
         "memory": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
     }
 

@@ -1,0 +1,1 @@
+"""What `interleave: true` gains, and that it hides nothing. See `__main__`."""

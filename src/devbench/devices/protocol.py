@@ -147,7 +147,7 @@ class Exit:
     """What the profiler saw, if one was asked for and the program ran well."""
     turns: Turns | None = None
     inherited: tuple[str, ...] = ()
-    """Files in the working directory that another build left there, and that it may have used."""
+    """Files that one launch left where both sides find them, and that it may have used."""
     notes: tuple[str, ...] = ()
     """Sentences for the report, such as that the device lacks a counter."""
 

@@ -134,7 +134,7 @@ class Launcher:
             self._uncounted |= {(side, counter): why for counter, why in process.uncounted.items()}
             self._asked.update((side, one) for one in command.counters if not process.failure)
             if self.has("base"):
-                self._note(*(Code.FILE_SHARED_BY_SIDES(path=p) for p in process.inherited[:1]))
+                self._note(*(Code.FILE_LEFT_ON_PHONE(path=p) for p in process.inherited[:1]))
 
     def read(self, launched: Mapping[Side, list[Exit]], *, paired: bool) -> dict[Side, Outcome]:
         """Base is read first, whichever ran first: the reader that knows its output binds head."""

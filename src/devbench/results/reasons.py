@@ -266,6 +266,16 @@ class Code(StrEnum):
         {"path": str},
         _DOUBT,
     )
+    FILE_LEFT_ON_PHONE = (
+        "file-left-on-phone",
+        (
+            "One launch left {path} on the phone, where both sides find it. If it is a cache, one "
+            "may have used the other's work.",
+            "Delete it, and have it written under `$TMPDIR`, of which each side has its own.",
+        ),
+        {"path": str},
+        _DOUBT,
+    )
     RUNNERS_FILE_DIFFERS = (
         "runners-file-differs",
         (
@@ -275,6 +285,16 @@ class Code(StrEnum):
         ),
         {"path": str},
         Effect.EXCUSES | Effect.NOTICE,
+    )
+    TOOLCHAINS_DIFFER = (
+        "toolchains-differ",
+        (
+            "Base's {file} was made by {base}, and head's by {head}, which may cause or hide a "
+            "difference.",
+            "Give devbench the `build` command, so that it can build both alike.",
+        ),
+        {"file": str, "base": str, "head": str},
+        Effect.EXCUSES | _DOUBT,
     )
     CLOCKS_CAPPED = (
         "clocks-capped",
@@ -947,6 +967,14 @@ class Code(StrEnum):
         "one too, so what that change does was not measured. Keep build flags in a script of the "
         "repository, where each commit has its own.",
         {"base": str, "head": str},
+        _DOUBT,
+    )
+    WORKFLOW_CHANGED = (
+        "workflow-changed",
+        "The job that builds has changed in {file}, and base was built in the new job too, so "
+        "what that change does to the build was not measured. Keep the build's set-up in a script "
+        "of the repository, where each commit has its own.",
+        {"file": str},
         _DOUBT,
     )
 

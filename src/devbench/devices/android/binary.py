@@ -15,6 +15,7 @@ from devbench.devices.android.cache import read_disk
 from devbench.devices.android.cleanup import EXPENDABLE, TAG
 from devbench.devices.android.crashes import read_crashes
 from devbench.devices.android.pinning import Pin
+from devbench.devices.android.scratch import SharedFiles, scratch_variables
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import Mark, Shell, StreamSplitter, invocation, words
 from devbench.devices.android.storage import FolderChanges
@@ -125,6 +126,7 @@ class StagedBinary:
         self._program = local.sources[local.payload.program]
         self._folder = session.storage.add(local)
         self._threads = BusyThreads()
+        self._shared = SharedFiles(self._adb, local.payload.program)
 
     @property
     def folder(self) -> str:
@@ -145,7 +147,7 @@ class StagedBinary:
         since = session.now() if command.logcat else None
         self._folder.intact = False
         ranks = [Rank(command.echo) for _ in range(command.ranks or 1)]
-        with session.meters.around(self.folder, command) as metering:
+        with self._shared.launching(), session.meters.around(self.folder, command) as metering:
             launches, changes = self._run(command, ranks, pin)
         for number, rank in enumerate(ranks):
             metering.add(rank.report)
@@ -153,6 +155,7 @@ class StagedBinary:
             launches[number] = self._with_files(launch, command, number, changes)
         crowded = self._threads.finish(len(pin.cores or session.cores))
         launches[0] = replace(launches[0], notes=(*launches[0].notes, *crowded))
+        launches[0] = replace(launches[0], inherited=tuple(self._shared.left))
         launches[0] = session.meters.read(metering, launches[0])
         if since:
             logcat = session.logcat(since)
@@ -174,7 +177,7 @@ class StagedBinary:
             masking.hide_secrets(own.env)
             session.storage.use(side._folder)
         self._folder.intact = other._folder.intact = False
-        with ExitStack() as connections:
+        with self._shared.launching(), ExitStack() as connections:
             shells = [
                 connections.enter_context(side._await_turn(own, rank, pin))
                 for side, own, rank in sides
@@ -192,6 +195,7 @@ class StagedBinary:
             launch = side._with_counts(
                 side._exit(rank, shell, stopped, own.timeout), own, rank, pin
             )
+            launch = replace(launch, inherited=tuple(self._shared.left))
             launches.append(side._with_files(launch, own, 0, changed))
             side._tidy(launches[-1:], changed)
         return report.added_to(launches)
@@ -255,7 +259,7 @@ class StagedBinary:
         return self._session.counters.wrapper(command.counters)
 
     def _start(self, command: Command, rank: int) -> str:
-        folder, env = self._folder.path, dict(command.env)
+        folder, env = self._folder.path, {**scratch_variables(self.folder), **command.env}
         env["LD_LIBRARY_PATH"] = ":".join(filter(None, [folder, env.get("LD_LIBRARY_PATH")]))
         if command.ranks:
             env |= {"RANK": str(rank), "WORLD_SIZE": str(command.ranks)}

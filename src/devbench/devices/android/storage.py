@@ -23,6 +23,7 @@ from devbench.devices.android.cache import (
     stamp,
     whole_file,
 )
+from devbench.devices.android.scratch import scratch_script
 from devbench.devices.android.shell import words
 from devbench.results.payload import LocalPayload
 
@@ -75,6 +76,7 @@ class Folder:
     def lay_out(self) -> None:
         """Unpack the folder from parcels that are in the cache."""
         steps = ["umask 022", f"mkdir -p {self.path}", f"cd {self.path}"]
+        steps.append(scratch_script(self.path))
         folders = sorted(f"./{name}" for name in self._folders)
         steps += [
             f"mkdir {words(*folders[start : start + _PATHS_AT_ONCE])}"

@@ -3,12 +3,20 @@
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
 
 _LIBRARY_NAME = re.compile(r".+\.(so(\..+)?|dylib)")
+_NAME_ENDING = re.compile(rb"\.(?:so(?:\.[^\0/]{1,64})?|dylib)\0")
+_LONGEST_NAME = 255
 _ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
 
 
@@ -23,20 +31,27 @@ class Linkage:
     """Whether those are an RPATH, which the loader searches before LD_LIBRARY_PATH."""
 
 
-def linkage(path: Path) -> Linkage:
-    with suppress(Exception), path.open("rb") as file:  # A damaged file can raise anything.
+@contextmanager
+def elf_file(path: Path) -> Iterator["ELFFile | None"]:
+    """None for any other kind of file."""
+    with path.open("rb") as file:
         if file.read(4) != b"\x7fELF":
-            return Linkage()
-        from elftools.elf.dynamic import DynamicSegment
+            yield None
+            return
         from elftools.elf.elffile import ELFFile
 
-        segments = (s for s in ELFFile(file).iter_segments() if isinstance(s, DynamicSegment))
+        yield ELFFile(file)
+
+
+def linkage(path: Path) -> Linkage:
+    with suppress(Exception), elf_file(path) as elf:  # A damaged file can raise anything.
+        segments: Iterable[Any] = elf.iter_segments("PT_DYNAMIC") if elf else ()
         tags = [vars(tag) for segment in segments for tag in segment.iter_tags()]
         needed, runpath, rpath = (
             [tag[key] for tag in tags if key in tag] for key in ("needed", "runpath", "rpath")
         )
         folders = tuple(filter(None, ":".join(runpath or rpath).split(":")))
-        return Linkage(tuple(needed), folders, forced=not runpath)
+        return Linkage(tuple(needed), folders, forced=bool(rpath) and not runpath)
     return Linkage()
 
 
@@ -58,14 +73,17 @@ def libraries_near(
     They are looked for in `first`, along each file's run path, beside the program and in its
     `../lib`. `moved` gives a run path's place in this checkout, and `wanted` has the last word.
     """
-    users = [program, *declared]
+    users, listed = [program, *declared], cache(_libraries_in)
+    taken = {path.name for path in users}
     last = [program.parent, program.parent.parent / "lib"]
     for user in users:
+        if not (names := _names_in(user) - taken):
+            continue
         folders = [*first, *map(moved, _run_path(user)), *last]
-        nearby = {path.name: path for folder in reversed(folders) for path in _libraries_in(folder)}
-        taken = {path.name for path in users}
-        names = [name for name, path in nearby.items() if name not in taken and wanted(path)]
-        users += [nearby[name] for name in _names_in(user, names)]
+        nearby = ChainMap(*map(listed, folders))
+        found = [nearby[name] for name in sorted(names) if name in nearby and wanted(nearby[name])]
+        users += found
+        taken |= {path.name for path in found}
     return sorted(users[1 + len(declared) :])
 
 
@@ -78,18 +96,24 @@ def _run_path(user: Path) -> Iterator[Path]:
                 yield Path(expanded)
 
 
-def _libraries_in(folder: Path) -> list[Path]:
+def _libraries_in(folder: Path) -> dict[str, Path]:
     with suppress(OSError):
-        return [p for p in folder.iterdir() if _LIBRARY_NAME.fullmatch(p.name) and p.is_file()]
-    return []
+        paths = (path for path in folder.iterdir() if _LIBRARY_NAME.fullmatch(path.name))
+        return {path.name: path for path in paths if path.is_file()}
+    return {}
 
 
-def _names_in(path: Path, names: list[str]) -> list[str]:
-    """What a file needs, or opens by name, is among its NUL-terminated strings."""
+def _names_in(path: Path) -> set[str]:
+    """The libraries that a file needs, or opens by name. Both are NUL-terminated strings in it."""
+    names = set()
     with (
         suppress(OSError, ValueError),  # It is unreadable, which hashing will say; or empty.
         path.open("rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
-        return [name for name in names if data.find(os.fsencode(name) + b"\0") >= 0]
-    return []
+        for end in [ending.end() - 1 for ending in _NAME_ENDING.finditer(data)]:
+            before = data[max(0, end - _LONGEST_NAME) : end]
+            name = os.fsdecode(before.rpartition(b"\0")[2].rpartition(b"/")[2])
+            # A linker stores a string as the tail of a longer one, where it can.
+            names |= {name[start:] for start in range(len(name))}
+    return names

@@ -44,6 +44,7 @@ def _own_machine(monkeypatch, tmp_path_factory, no_perf):
         if name.startswith(("GITHUB_", "RUNNER_", "ANDROID_", "ADB_", "IDB_", "FORCE_COLOR")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DEVBENCH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setattr("devbench.devices.host.surroundings._MOST_ENTRIES", 10)
     masking.forget()
 
 

@@ -75,17 +75,76 @@ def test_a_head_that_does_not_build_is_no_pass(project, built):
     assert "no such header" in project.comment
 
 
-def test_a_changed_command_is_told_of(project, built):
-    def workflow(command):
-        step = f"{{uses: org/devbench-action@v1, with: {{build: {command}}}}}"
-        return {".github/workflows/a.yml": f"jobs: {{a: {{steps: [{step}]}}}}"}
+def workflow(command="./build", env="", before=""):
+    step = f"{{uses: org/devbench-action@v1, with: {{build: '{command}'}}}}"
+    text = f"env: {{{env}}}\njobs: {{a: {{steps: [{before}{step}]}}}}"
+    return {".github/workflows/bench.yml": text}
 
-    project.push(files=workflow("./build"), **GATE)
-    project.pull_request(files=workflow("./build -O0"), build="./build -O0")
+
+@pytest.fixture
+def steered(project, tmp_path):
+    """The build multiplies the source's time by its argument and by a variable."""
+    template = program("TIME")
+    script = f'#!/bin/sh\necho >> {tmp_path}/builds\nsed "s/TIME/$(($(cat time) * ${{1:-1}} '
+    script += '* ${SLOW:-1}))/" template > bench\n'
+    files = {"template": template, "time": "100", "build": script, ".gitignore": "bench"}
+    project.commit(files=files | workflow())
+
+    def play(run, environment=None, **inputs):
+        job = project.job(run, **GATE | inputs)
+        job.environment = environment or {}
+        return job.play()
+
+    play.builds = lambda: len((tmp_path / "builds").read_text())
+    return play
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_base_has_its_own_workflows_command_and_variables(project, github, steered, is_stored):
+    if is_stored:
+        steered(github.push())
+    run = project.propose(files=workflow("./build 2", "SLOW: 3"))
+    job = steered(run, {"SLOW": "3"}, build="./build 2")
+    assert (job.status, results_of(job).results[0].base.metrics[0].launches[0]) == (1, [100])
     assert "Each side was built with its own" in project.comment
-    project.commit()
-    project.pull_request(build="./build -O0")
-    assert "base was built with the new one too" in project.comment
+    assert steered.builds() == 2
+
+
+def test_what_a_changed_job_built_is_no_pass_and_serves_no_other(project, steered):
+    run = project.propose(branch="a", files=workflow(before="{run: install a slower compiler}, "))
+    assert "✅" not in steered(run).summary
+    assert "The job that builds has changed" in project.comment
+    assert "✅" in steered(project.propose(branch="b", files={"x": ""})).summary
+    assert steered.builds() == 4
+
+
+def test_a_kept_build_serves_only_in_the_environment_that_made_it(project, github, steered):
+    steered(github.push(), {"SLOW": "1"})
+    job = steered(project.propose(files={"README": ""}), {"SLOW": "2"})
+    assert (job.status, "✅" in job.summary, steered.builds()) == (0, True, 3)
+
+
+@pytest.mark.parametrize("has_build", [True, False])
+def test_another_toolchain_convicts_nobody(project, github, tmp_path, for_real, has_build):
+    line = r"{\"metric\": \"decode\", \"value\": %d, \"unit\": \"ms\"}"
+    text = f'#include <stdio.h>\nint main() {{ printf("{line}", T); }}'
+    project.commit(files={"bench.c": text, ".gitignore": "bench"})
+    command = f"cc -include {tmp_path}/cc.h bench.c -o bench"
+    for version in (1, 2):
+        (tmp_path / "cc.h").write_text(f'#ident "cc {version}"\n#define T {version}00\n')
+        run = github.push() if version == 1 else project.propose(files={"README": ""})
+        job = project.job(run, **GATE | {"build": command if has_build else ""})
+        subprocess.run(command.split(), cwd=job.workspace, check=True)
+        job.play()
+    assert (job.status, "✅" in job.summary) == (0, has_build)
+    assert ("was made by cc 1, and head's by cc 2" in job.summary) != has_build
+
+
+def test_a_build_that_writes_outside_the_checkout_is_refused(project, built, tmp_path):
+    outside = tmp_path / "bench"
+    inputs = GATE | {"build": f"install source {outside}", "binary": str(outside)}
+    job = project.job(propose(project, 200), **inputs).play()
+    assert (job.status, "lies outside the checkout" in project.comment) == (2, True)
 
 
 def test_a_shallow_checkout_fetches_base_and_leaves_the_token_nowhere(project, github, tmp_path):

@@ -152,6 +152,24 @@ def test_bisect_gives_a_range_where_the_culprits_parent_does_not_build(project, 
     assert (report["culprits"], report["exact"]) == (commits[2:4], False)
 
 
+def test_bisect_follows_a_merged_branch_with_todays_config(project, history):
+    history.make(0, {})
+    history.git("checkout", "-b", "release")
+    good = history.commit({"NEWS": ""})
+    history.git("checkout", "main")
+    history.commit({"devbench.yml": CONFIG.replace("{bench:", "{renamed:")})
+    history.git("merge", "release")
+    slow = history.commit({"bench.c": source(200)})
+    assert bisect(project, good, "--format", "json").report["culprits"] == [slow]
+
+
+def test_bisect_lists_no_commit_whose_build_is_its_parents(project, history, monkeypatch):
+    commits = history.make(4, {3: 2})
+    monkeypatch.setattr("devbench.stats.bisection.Bisection.search", lambda _, ends: [ends])
+    report = bisect(project, commits[0], "--format", "json").report
+    assert (report["culprits"], report["exact"]) == ([commits[3]], True)
+
+
 def test_bisect_finds_a_5_per_cent_slowdown_and_launches_no_equal_builds(project, history, lab):  # noqa: F811
     lab.phone()
     commits = history.make(4, {3: 1.05})

@@ -87,6 +87,15 @@ def expansion(inputs: Inputs, workflow: WorkflowText, name: str) -> Expansion:
     return Expansion(getattr(inputs, name), workflow.inputs.get(name.replace("_", "-"), []))
 
 
+def filled_in(text: str, known: Iterable[Expansion]) -> str | None:
+    """What GitHub would make of another text. None if it has an expression that is not known."""
+    found = (_values(one.written, one.expanded) for one in known if one.written is not None)
+    values = {expression: value for pairs in found for expression, value in pairs or ()}
+    if not values.keys() >= set(_EXPRESSION.findall(text)):
+        return None
+    return _EXPRESSION.sub(lambda it: values[it[0]], text)
+
+
 def hide_secrets(inputs: Inputs, workflow: WorkflowText) -> None:
     """From now on, mask each secret of the inputs, and of the variables that the workflow sets."""
     masking.hide_secrets(os.environ)

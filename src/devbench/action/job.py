@@ -18,6 +18,7 @@ from devbench.github import workflow
 from devbench.github.certificates import joint_trust
 from devbench.github.definitions import WorkflowText
 from devbench.github.workflow import Event, Subject, variable
+from devbench.payloads.building import Recipe
 from devbench.report import Context, sentence
 from devbench.results import stored
 from devbench.results.bundle import LOGS
@@ -54,8 +55,8 @@ class Plan(Stored):
     clashes: bool = False
     """An earlier use in this job has the same name: its comment and artifacts are not ours."""
     baseline: Baseline | None = None
-    builds_base: bool = False
-    """Whether the baseline's files come from `build`, and not from an artifact."""
+    base_recipe: Recipe | None = None
+    """How the baseline's files are built, if they come from no stored build."""
     no_baseline: Reason | None = None
     search_error: Reason | None = None
     """Why it is not known whether there is a baseline."""

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from devbench.action import building
-from devbench.action.expansions import Expansion
+from devbench.action.base_recipe import NOT_SHOWN, as_head, as_itself, changed_command
 from devbench.action.job import Job, Plan
 from devbench.github import workflow
 from devbench.github.api import ApiError, RefusedError
@@ -18,7 +18,7 @@ from devbench.jobs.request import Request
 from devbench.payloads.building import BuildError, Credential, fetch
 from devbench.payloads.storing import keep_build, write_build
 from devbench.results import stored
-from devbench.results.build import KEPT_MANIFEST, MANIFEST, Build, Manifest
+from devbench.results.build import KEPT_MANIFEST, MANIFEST, Build
 from devbench.results.bundle import BUILD
 from devbench.results.history import History
 from devbench.results.model import Baseline
@@ -28,9 +28,6 @@ from devbench.system.errors import DevbenchError
 from devbench.system.git import GitError
 from devbench.system.masking import masked
 
-_NOT_SHOWN = "<as in the workflow>"
-"""For an input whose text the checkout does not have."""
-
 
 def search() -> None:
     """Store head's build, and fetch base: its stored build, or else its checkout."""
@@ -38,14 +35,14 @@ def search() -> None:
     with job.step() as plan:
         inputs = plan.inputs
         request, finder = inputs.request(plan.commit), _Finder(job, plan)
-        build = plan.expansion("build").written or (_NOT_SHOWN if inputs.build else None)
+        build = plan.expansion("build").written or (NOT_SHOWN if inputs.build else None)
         job.amend_outcome(
             config=inputs.config or None, build=build, inline=_as_arguments(plan, request)
         )
         if plan.stores and inputs.store_build != "false":
             _store(job, plan, request)
         finder.find(request, may_build=bool(inputs.build))
-        workflow.set_outputs({"measure": "true", "builds-base": "true" if plan.builds_base else ""})
+        workflow.set_outputs({"measure": "true", "builds-base": "true" if plan.base_recipe else ""})
 
 
 def fall_back() -> None:
@@ -79,6 +76,7 @@ def _store(job: Job, plan: Plan, request: Request) -> None:
     if inputs.build:
         command = plan.expansion("build")
         manifest.command, manifest.command_digest = command.written, command.digest
+        manifest.environment_digest = as_head(job, plan, plan.commit).recipe.environment
     if not plan.expansion("args").is_public:
         for built in manifest.payloads:
             built.invocation = None
@@ -147,48 +145,63 @@ class _Finder:
         raise DevbenchError(f"baseline: {self._event.repository} has no tag or commit {ref!r}.")
 
     def _get_exactly(self, commit: str, request: Request) -> bool:
-        """Take its stored build if that serves, or else its checkout. False if neither is had."""
+        """Take its stored build if that was made alike, or else its checkout, if that is had."""
         plan, heads = self._plan, building.payloads_of(request)
+        found, wanted = self._stored(commit, heads), as_head(self._job, plan, commit)
+        build = Build.open(self._job.baseline / BUILD) if found else None
+        alike = build.manifest if build and building.has_heads_toolchain(build, heads) else None
+        credential, heads_way = Credential(self._event.server_url, self._api.token), wanted.recipe
         try:
-            if self._has_artifacts:
-                if self._take_kept(commit, 0, heads):
-                    return True
-                found = self._baselines.fetch(commit, 0)
-                if found and self._serves(heads):
-                    self._take(*found, commit)
-                    return True
-                self._baselines.fetch_results(commit)
-        except ApiError as error:
-            plan.reasons.append(Code.SEARCH_FAILED(error=str(error)))
-        credential = Credential(self._event.server_url, self._api.token)
-        try:
-            fetch(building.recipe(self._job, plan, commit), credential)
+            if not (alike and wanted.made(alike)):
+                wanted = as_itself(wanted, fetch(heads_way, credential), self._event.workflow)
+            if found and alike and wanted.made(alike):
+                self._take(*found, commit)
+                return True
+            if wanted.recipe != heads_way:
+                fetch(wanted.recipe, credential)
         except BuildError as error:
             building.give_up_base(self._job, plan, commit, error)
             return False
-        plan.baseline, plan.builds_base = self._described(Baseline(commit=commit), commit), True
+        commands = build and not wanted.is_own and changed_command(build.manifest, wanted.command)
+        plan.reasons += wanted.reasons or (
+            [Code.BASE_BUILT_AS_HEAD(**commands)] if commands else []
+        )
+        plan.baseline = self._described(Baseline(commit=commit), commit)
+        plan.base_recipe = wanted.recipe
         return True
+
+    def _stored(self, commit: str, heads: building.Payloads) -> tuple[Baseline, Builds] | None:
+        """Fetch the commit's build, if it can be launched; and its results in any case."""
+        try:
+            if self._has_artifacts:
+                found = self._kept(commit, 0, heads) or self._baselines.fetch(commit, 0)
+                if found and self._serves(heads):
+                    return found
+                self._baselines.fetch_results(commit)
+        except ApiError as error:
+            self._plan.reasons.append(Code.SEARCH_FAILED(error=str(error)))
+        return None
 
     def _get_nearest(self, commit: str | None, request: Request) -> None:
         plan, furthest = self._plan, 0 if self._pinned else FURTHEST
         searched = commit if self._has_artifacts else None
-        if searched and self._take_kept(searched, furthest, building.payloads_of(request)):
-            return
-        if searched and (found := self._baselines.fetch(searched, furthest)):
+        kept = searched and self._kept(searched, furthest, building.payloads_of(request))
+        if searched and (found := kept or self._baselines.fetch(searched, furthest)):
             self._take(*found, searched)
         elif self._baselines.refused:
             plan.search_error = self._baselines.refused[0]
         else:
             plan.no_baseline = plan.no_baseline or self._absence(commit)
 
-    def _take_kept(self, commit: str, furthest: int, heads: building.Payloads) -> bool:
-        """Take the nearest baseline whose files are still in this runner's cache."""
+    def _kept(
+        self, commit: str, furthest: int, heads: building.Payloads
+    ) -> tuple[Baseline, Builds] | None:
+        """Fetch the nearest baseline whose files are still in this runner's cache."""
         if self._plan.inputs.store_build == "auto" and self._plan.inputs.build:
             for baseline in self._baselines.kept(commit, furthest):
                 if self._serves(heads):
-                    self._take(baseline, {}, commit)
-                    return True
-        return False
+                    return baseline, {}
+        return None
 
     def _serves(self, heads: building.Payloads) -> bool:
         return building.serves(Build.open(self._job.baseline / BUILD), heads)
@@ -200,7 +213,8 @@ class _Finder:
             plan.reasons.append(Code.OTHER_PARTS_BUILD())
         if plan.inputs.build:
             manifest = Build.open(self._job.baseline / BUILD).manifest
-            plan.reasons += _changed_command(manifest, plan.expansion("build"))
+            if commands := changed_command(manifest, plan.expansion("build")):
+                plan.reasons.append(Code.BUILD_CHANGED(**commands))
         if len(slots) == 1:
             artifact = builds[slots[0]]
             run = ["gh", "run", "download", str(artifact.run_id), "--repo", self._event.repository]
@@ -264,20 +278,6 @@ def _commit_in(base_dir: Path, head: str) -> str | None:
     return checkout.commit if checkout and checkout.commit != head else None
 
 
-def _changed_command(base: Manifest, head: Expansion) -> list[Reason]:
-    if base.command_digest is None:  # It was stored as it ran, and so is never shown.
-        same, before = base.command in (None, head.expanded), _NOT_SHOWN
-    else:
-        same, before = base.command_digest == head.digest, base.command or _NOT_SHOWN
-    after = head.written or _NOT_SHOWN
-    if before == after:
-        before, after = (
-            f"{before} # {(base.command_digest or '')[:7]}",
-            f"{after} # {head.digest[:7]}",
-        )
-    return [] if same else [Code.BUILD_CHANGED(base=before, head=after)]
-
-
 def _as_arguments(plan: Plan, request: Request) -> list[str]:
     """An inline benchmark, as `devbench run` takes it."""
     inputs = plan.inputs
@@ -289,5 +289,5 @@ def _as_arguments(plan: Plan, request: Request) -> list[str]:
     options += [("--device", device) for device in request.selection.devices]
     words = [word for flag, value in options if value.strip() for word in (flag, value.strip())]
     words += ["--interleave"] * (inputs.interleave == "true")
-    args = (plan.expansion("args").words or [_NOT_SHOWN]) if inputs.args else []
+    args = (plan.expansion("args").words or [NOT_SHOWN]) if inputs.args else []
     return [masked(word) for word in (*words, "--", inputs.binary, *args)]

@@ -133,7 +133,7 @@ def _base(job: Job, plan: Plan, request: Request) -> Iterator[Base | Reason | No
         yield plan.search_error or plan.no_baseline
     elif plan.inputs.base_dir:
         yield Base(plan.baseline, checkout=Path(plan.inputs.base_dir))
-    elif plan.builds_base:
+    elif plan.base_recipe:
         numbers = job.baseline / RESULTS
         bundle = open_bundle(numbers) if numbers.exists() else None
         with built_base(job, plan, request) as folder:

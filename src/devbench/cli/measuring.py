@@ -104,7 +104,8 @@ def run(
                         "--against and --build go together, and with no other base."
                     )
                 builder = revisions.Builder(suite.root, build or "", say)
-                request, base = stack.enter_context(revisions.against(request, against, builder))
+                paired = revisions.against(request, against, builder, out)
+                request, base = stack.enter_context(paired)
             if record:
                 request, base = recorded(request, base, out)
             results = run_and_store(request, base, out, observer)

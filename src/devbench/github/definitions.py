@@ -12,7 +12,6 @@ from ruamel.yaml.error import YAMLError
 
 _FILES = (".github/workflows/*.y*ml", ".github/actions/**/action.y*ml")
 _MAY_TAKE_PART = re.compile(rb"devbench|workflow_call|composite", re.IGNORECASE)
-_NAMING = ("name", "config", "binary", "part")
 
 
 class WorkflowText(BaseModel):
@@ -33,31 +32,23 @@ class WorkflowText(BaseModel):
         return text
 
 
-def changed_build(base: Path, head: Path, running: str, written: str) -> str | None:
-    """Base's text for the `build` input that head writes so, if that is another."""
-    before = _commands(base, running)
-    for use, heads in _commands(head, running).items():
-        if heads == written and before.get(use, written) != written:
-            return before[use]
-    return None
-
-
-def _commands(top: Path, running: str) -> dict[tuple[str | None, ...], str]:
-    """Each `build` input, by its file and the inputs that name its suite."""
-    uses = ((file, _texts(block, "with")) for file, block in _blocks(top, running))
-    return {(file, *map(it.get, _NAMING)): it["build"] for file, it in uses if "build" in it}
+def workflow_files(top: Path, running: str) -> Iterator[tuple[str, bytes]]:
+    """Each workflow and action that may lead to this one, by its path."""
+    for path in sorted(path for pattern in _FILES for path in top.glob(pattern)):
+        with suppress(OSError):
+            file, data = str(path.relative_to(top)), path.read_bytes()
+            if file == running or _MAY_TAKE_PART.search(data):
+                yield file, data
 
 
 def _blocks(top: Path, running: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each workflow, job and step that may lead to the action, with its file."""
-    for path in sorted(path for pattern in _FILES for path in top.glob(pattern)):
-        with suppress(OSError, YAMLError, ValueError, RecursionError, AttributeError, TypeError):
-            file, data = str(path.relative_to(top)), path.read_bytes()
-            if file == running or _MAY_TAKE_PART.search(data):
-                document = YAML(typ="safe").load(data)
-                jobs = [*document.get("jobs", {}).values(), document.get("runs", {})]
-                steps = [step for job in jobs for step in job.get("steps", [])]
-                yield from ((file, it) for it in [document, *jobs, *steps] if isinstance(it, dict))
+    """Each workflow, job and step of those, with its file."""
+    for file, data in workflow_files(top, running):
+        with suppress(YAMLError, ValueError, RecursionError, AttributeError, TypeError):
+            document = YAML(typ="safe").load(data)
+            jobs = [*document.get("jobs", {}).values(), document.get("runs", {})]
+            steps = [step for job in jobs for step in job.get("steps", [])]
+            yield from ((file, it) for it in [document, *jobs, *steps] if isinstance(it, dict))
 
 
 def _texts(block: dict[str, Any], key: str) -> dict[str, str]:

@@ -21,7 +21,7 @@ def base_source(base: Base | None, suite: Suite, pins: Pins | None = None) -> Ba
         collector = Collector(Checkout(suite.root), pins)
         return OtherValue(base.varied.name, base.varied.first, collector)
     if base.checkout:
-        return FromCheckout(base.checkout, suite, pins)
+        return FromCheckout(base.checkout, suite, pins, own_config=base.own_config)
     # Artifacts are found by their commit, and two runners may each have built it differently.
     if base.path and base.bundle and not base.bundle.halves_agree:
         raise DevbenchError(

@@ -7,28 +7,35 @@ where it was stopped, and gives more time to whatever noise left open.
 import hashlib
 import json
 import math
+import os
 import shutil
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import cache
 
-from devbench.jobs.request import Base, Request, Resumption
+from devbench.jobs.request import Request, Resumption
 from devbench.jobs.revisions import Builder, Say
 from devbench.jobs.run import Observer, require_a_measurement, run_suite
 from devbench.judge import Comparison, Judgement, judge
+from devbench.payloads.build_outputs import SharedOutputError
 from devbench.payloads.building import BuildError
 from devbench.report import bisection as words
 from devbench.report.bisection import Bisected, Culprit, Revision
 from devbench.results.bundle import RESULTS
-from devbench.results.model import Baseline, CaseKey
+from devbench.results.model import CaseKey
 from devbench.stats.bisection import Bisection, Change, Span
 from devbench.system import git
-from devbench.system.cache import cache_dir
+from devbench.system.cache import DAY, Retention, cache_dir
 from devbench.system.errors import BugError, DevbenchError
 
 _Key = tuple[CaseKey, str, str]
 """A case, its device and a metric."""
 Watching = Callable[[], AbstractContextManager[Observer]]
+
+_MOST_COMPARED_BUILDS = 20
+"""In one range. Where no build is reproducible, each commit would else be built in vain."""
+_RETENTION = Retention("bisect/*", 30 * DAY, max_bytes=2 * 10**9, grace_seconds=DAY)
 
 
 class Bisect:
@@ -48,6 +55,9 @@ class Bisect:
     def run(self, good: str, bad: str) -> Bisected:
         self._commits = commits = self._row(good, bad)
         last = len(commits) - 1
+        with suppress(OSError):
+            os.utime(self._kept)
+        _RETENTION.prune()
         self._say(words.starting(commits))
         ends = self._measure(0, last, self._request, "ends")
         rows = _slower(ends)
@@ -55,41 +65,66 @@ class Bisect:
         search = Bisection(self._compare)
         losses = {key: _log_loss(row) for key, row in rows.items()}
         spans = search.search(Span(0, last, losses)) if rows else []
-        findings = [
-            Culprit(
-                commits[span.good + 1 : span.bad + 1],
-                span.why,
-                self._judgements[span.good, span.bad],
-            )
-            for span in spans
-        ]
+        findings = [self._culprit(span) for span in spans]
         skipped = [commits[place] for place in sorted(search.skipped)]
         return Bisected(commits[0], commits[-1], ends, findings, skipped, self._builder.builds)
 
+    def _culprit(self, span: Span[_Key]) -> Culprit:
+        """Leave out the commits whose build is their parent's."""
+        request = self._narrowed(set(span.losses))
+
+        @cache
+        def digests(place: int) -> object:
+            """One that does not build is like no other."""
+            with suppress(BuildError):
+                return self._builder.digests(request, self._commits[place].hash) or place
+            return place
+
+        def changing(good: int, bad: int) -> list[int]:
+            if digests(good) == digests(bad):
+                return []
+            middle = (good + bad) // 2
+            if middle == good or digests.cache_info().currsize >= _MOST_COMPARED_BUILDS:
+                return list(range(good + 1, bad + 1))
+            return changing(good, middle) + changing(middle, bad)
+
+        # Where equal payloads were proved to differ, the program's code is not all payload.
+        places = changing(span.good, span.bad) or list(range(span.good + 1, span.bad + 1))
+        why = "alone" if len(places) == 1 and span.why != "confirmed" else span.why
+        commits = [self._commits[place] for place in places]
+        return Culprit(commits, why, self._judgements[span.good, span.bad])
+
     def _row(self, good: str, bad: str) -> list[Revision]:
-        """GOOD, and then BAD's own branch up to it. A merge stands for all that it brought."""
+        """From GOOD to BAD, by first parents where they lead there. A merge is one commit."""
         top, first, last = self._builder.top, self._builder.commit(good), self._builder.commit(bad)
         if first == last or git.ask(top, "merge-base", first, last) != first:
             raise DevbenchError(
                 f"{good} is not an ancestor of {bad}. Give the older, faster commit first."
             )
-        form = "--no-commit-header", "--format=%H %s"
-        walk = "--first-parent", "--ancestry-path", "--reverse", f"{first}..{last}"
-        lines = git.run(top, "rev-list", *form, "--max-count=1", first).split("\n")
-        lines += git.run(top, "rev-list", *form, *walk).split("\n")
-        return [Revision(*line.partition(" ")[::2]) for line in lines if line]
+        listed = git.run(top, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}")
+        parents = {commit: others for commit, *others in map(str.split, listed.splitlines())}
+        row = [last]
+        while row[-1] != first:
+            row.append(next(it for it in parents[row[-1]] if it in parents or it == first))
+        form = "--no-commit-header", "--format=%H %s", "--boundary"
+        lines = git.run(top, "rev-list", *form, f"{first}..{last}").split("\n")
+        subjects = dict(line.partition(" ")[::2] for line in lines)
+        return [Revision(commit, subjects[commit]) for commit in reversed(row)]
 
-    def _compare(
-        self, good: int, bad: int, keys: set[_Key], confirming: bool
-    ) -> dict[_Key, Change] | None:
+    def _narrowed(self, keys: set[_Key]) -> Request:
         request = self._request
         only = tuple(dict.fromkeys(name for key, name in self._cases.items() if key in keys))
         metrics = frozenset(metric for _, _, metric in keys)
-        request = replace(
+        return replace(
             request,
             selection=replace(request.selection, only=only),
             settings=replace(request.settings, metrics=metrics),
         )
+
+    def _compare(
+        self, good: int, bad: int, keys: set[_Key], confirming: bool
+    ) -> dict[_Key, Change] | None:
+        request = self._narrowed(keys)
         try:
             judgement = self._measure(good, bad, request, "confirm" if confirming else "step")
         except _UnusableError as error:
@@ -115,15 +150,13 @@ class Bisect:
             resumption=Resumption(out, asked=True) if (out / RESULTS).exists() else None,
         )
         try:
-            with self._builder.built(base) as old, self._builder.built(head) as new:
-                request, paired = (
-                    replace(request, checkout=new),
-                    Base(Baseline(commit=base), checkout=old),
-                )
-                with self._watching() as observer:
-                    results = run_suite(request, paired, out, observer, None)
+            with (
+                self._builder.paired(request, base, head, own_config=False) as (request, paired),
+                self._watching() as observer,
+            ):
+                results = run_suite(request, paired, out, observer, None)
         except DevbenchError as error:
-            if purpose == "ends" or isinstance(error, BugError):
+            if purpose == "ends" or isinstance(error, BugError | SharedOutputError):
                 raise
             cause = error.problem if isinstance(error, BuildError) else str(error)
             raise _UnusableError(cause) from None

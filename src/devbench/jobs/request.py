@@ -85,6 +85,8 @@ class Request:
     resumption: Resumption | None = None
     checkout: Path | None = None
     """Where head was built, if not in the suite's own folder."""
+    sources: str = ""
+    """A hash of what both sides were built from, where devbench built them."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Base:
     path: Path | None = None
     """Where the user keeps that bundle."""
     checkout: Path | None = None
+    own_config: bool = True
+    """Whether that checkout's config says where its files are, and not head's."""
     itself: bool = False
     varied: Varied | None = None
     """Base is head's own build, with this matrix value."""

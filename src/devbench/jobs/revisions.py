@@ -1,14 +1,21 @@
 """Building git revisions at the desk, apart from the working tree, as the action builds base."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from devbench.jobs.request import Base, Request
-from devbench.payloads import building
-from devbench.payloads.building import BuildError, BuiltTree, Recipe
+from devbench.payloads import edits
+from devbench.payloads.bases import FromCheckout
+from devbench.payloads.build_outputs import BuildOutput, are_in_doubt, require_apart
+from devbench.payloads.building import BuildError, BuiltTree, Recipe, built
+from devbench.payloads.environments import environment_digest
+from devbench.results.bundle import RESULTS
 from devbench.results.model import Baseline
+from devbench.results.payload import LocalPayload
+from devbench.suite import Variant, expand
 from devbench.system import git
 from devbench.system.errors import DevbenchError
 
@@ -31,7 +38,8 @@ class Builder:
         self.top, self.command = top, command
         self._folder = here if here.is_relative_to(top) else root
         self._inside = root.relative_to(top)
-        self._say = say
+        self._say, self._began = say, time.time_ns()
+        self._environment = environment_digest(command, {}, top)
         self.builds = 0
         """How many times the command has run."""
 
@@ -45,33 +53,84 @@ class Builder:
         )
 
     @contextmanager
-    def built(self, commit: str, *, with_edits: bool = False) -> Iterator[Path]:
-        """Yield the suite's folder in a built checkout. Raises `BuildError`."""
-        name = "the working tree" if with_edits else commit[:7]
-        recipe, began = Recipe(self._folder, commit, self.command), False
+    def paired(
+        self,
+        request: Request,
+        base: str,
+        head: str,
+        edited: Sequence[str] = (),
+        *,
+        own_config: bool = True,
+    ) -> Iterator[tuple[Request, Base]]:
+        """Build both alike, head with these edits, and yield what pairs them.
+
+        Raises `BuildError` or `SharedOutputError`.
+        """
+        for since in (0, self._began):
+            with ExitStack() as held:
+                old = held.enter_context(self._built(base, (), since))
+                new = held.enter_context(self._built(head, self._sources(edited, old), since))
+                outputs = (
+                    BuildOutput.of(old, self._payloads(request, old, own_config=own_config)),
+                    BuildOutput.of(new, self._payloads(request, new)),
+                )
+                if not since and are_in_doubt(*outputs, self.top):
+                    continue
+                require_apart(*outputs, self.top)
+                checkout = new.top / self._inside
+                origin = replace(request.provenance, workspace=checkout)
+                sources = f"{old.sources} {new.sources}"
+                yield (
+                    replace(request, checkout=checkout, provenance=origin, sources=sources),
+                    Base(Baseline(commit=base), checkout=old.top, own_config=own_config),
+                )
+                return
+
+    def digests(self, request: Request, commit: str) -> list[str]:
+        """Those of the commit's payloads. Raises `BuildError`."""
+        with self._built(commit, (), 0) as tree:
+            return [local.payload.digest for _, local in self._payloads(request, tree)]
+
+    def _payloads(
+        self, request: Request, tree: BuiltTree, *, own_config: bool = False
+    ) -> Iterator[tuple[Variant, LocalPayload]]:
+        variants = expand(request.suite, request.selection.only, request.selection.shard)
+        return FromCheckout(tree.top, request.suite, own_config=own_config).payloads(variants)
+
+    def _sources(self, edited: Sequence[str], base: BuiltTree) -> tuple[str, ...]:
+        """Leave out what a build at the desk left, and git was not told to ignore."""
+        outputs = edits.untracked_paths(base.top).intersection(edited) if edited else set()
+        if outputs := outputs and outputs & edits.untracked_paths(self.top):
+            more = f" and {len(outputs) - 1} more" if len(outputs) > 1 else ""
+            self._say(f"Leaving out {min(outputs)}{more}, which the build makes anew.")
+        return tuple(path for path in edited if path not in outputs)
+
+    @contextmanager
+    def _built(self, commit: str, edited: tuple[str, ...], since: int) -> Iterator[BuiltTree]:
+        name = "the working tree" if edited else f"commit {commit[:7]}"
+        recipe = Recipe(self._folder, commit, self.command, self._environment, edits=edited)
+        builds = self.builds
 
         def begin() -> None:
-            nonlocal began
-            began, self.builds = True, self.builds + 1
+            self.builds += 1
             self._say(f"Building {name}.")
 
-        build = building.built_with_edits if with_edits else building.built
-        tree: BuiltTree | None = None
-        try:
-            with build(recipe, on_start=begin) as tree:
-                yield tree.top / self._inside
-        except BuildError as error:
-            if tree is None and began:
-                subject = "The working tree" if with_edits else f"Commit {name}"
-                error.args = (f"{subject} does not build. {error}",)
-            raise
+        with ExitStack() as held:
+            try:
+                tree = held.enter_context(built(recipe, on_start=begin, since=since))
+            except BuildError as error:
+                if self.builds > builds:
+                    error.args = (f"{name.capitalize()} does not build. {error}",)
+                raise
+            yield tree
 
 
-@contextmanager
-def against(request: Request, revision: str, builder: Builder) -> Iterator[tuple[Request, Base]]:
-    """Build that revision and the working tree alike, and yield what pairs the two."""
-    base, head = builder.commit(revision), builder.commit("HEAD")
-    with builder.built(base) as old, builder.built(head, with_edits=True) as new:
-        origin = replace(request.provenance, workspace=new)
-        request = replace(request, checkout=new, provenance=origin)
-        yield request, Base(Baseline(commit=base), checkout=old)
+def against(
+    request: Request, revision: str, builder: Builder, out: Path
+) -> AbstractContextManager[tuple[Request, Base]]:
+    """Pair the working tree with that revision. Our own bundles in it are no edits."""
+    bundles = [out, *([request.resumption.folder] if request.resumption else [])]
+    ours = {folder.resolve() for folder in bundles if (folder / RESULTS).exists()} - {builder.top}
+    paths = edits.edited_paths(builder.top)
+    edited = [path for path in paths if not any(map((builder.top / path).is_relative_to, ours))]
+    return builder.paired(request, builder.commit(revision), builder.commit("HEAD"), edited)

@@ -159,7 +159,7 @@ class _Run:
             grouped, notes = pools(assignment.devices, request.suite.config, known)
             cases += planner.cases(assignment.variant, assignment.payload, grouped)
             self._left_out += notes
-        cases = with_questions(narrow_cases(cases, self._only), request.settings)
+        cases = with_questions(narrow_cases(cases, self._only), request.settings, request.sources)
         self._cases, self._resumed = resumed(cases, earlier, request.resumption, request.settings)
 
     def carry_out(self, out: Path, observer: Observer, context: Context | None) -> Results:

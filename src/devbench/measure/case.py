@@ -112,6 +112,8 @@ class Case:
     stored: tuple[Result, ...] = ()
     """What the baseline measured of this case on these phones, for each rank."""
     unpaired: Reason | None = None
+    sources: str = ""
+    """A hash of what its program may read beyond its payloads, on the host."""
     question: str | None = None
     """See `Result.question`."""
     earlier: tuple[Result, ...] = ()

@@ -9,10 +9,14 @@ from itertools import chain
 
 from devbench.judge.values import is_exact
 from devbench.measure.case import Case, Settings
+from devbench.payloads.blind_spots import named_code
+from devbench.payloads.cache import sha256_of
 from devbench.results.model import DEFAULT_THRESHOLD, Metric, Result
 
 
-def with_questions(cases: Sequence[Case], settings: Settings) -> list[Case]:
+def with_questions(cases: Sequence[Case], settings: Settings, sources: str = "") -> list[Case]:
+    """`sources` says what the two checkouts were built from, if that is known."""
+    cases = [replace(case, sources=_sources(case, sources)) for case in cases]
     return [
         replace(case, question=_question(case, case.device.pool or case.device.id, settings))
         for case in cases
@@ -48,6 +52,13 @@ def _as_it_was(case: Case, earlier: Sequence[Result], settings: Settings) -> Cas
     return with_questions([replace(case, targets=[target])], settings)[0]
 
 
+def _sources(case: Case, checkouts: str) -> str:
+    if not (case.base and case.sees_workspace):
+        return ""
+    named = (path for it in (case.base.local, case.head) for path in named_code(case.variant, it))
+    return checkouts or " ".join(map(sha256_of, named))
+
+
 def _was_tested(result: Result, metric: Metric) -> bool:
     return bool(result.base) and metric.gates and not is_exact(metric)
 
@@ -70,5 +81,6 @@ def _question(case: Case, device: str, settings: Settings) -> str | None:
         case.base.own and case.base.own.model_dump(),
         case.base.variant and case.base.variant.params,
         *sorted(case.metrics),
+        *filter(None, [case.sources]),
     ]
     return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]

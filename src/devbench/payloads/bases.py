@@ -1,6 +1,7 @@
 """Putting base's payload together: from its build, or from a checkout of it."""
 
 import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -12,6 +13,7 @@ from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.definitions import invocation_of, under_policies
 from devbench.payloads.differences import Difference, difference, runners_files
 from devbench.payloads.pinning import Pins
+from devbench.payloads.toolchains import differing_stamp, stamps_of
 from devbench.results.build import Build, Built
 from devbench.results.invocation import Invocation
 from devbench.results.payload import LocalPayload, Payload
@@ -107,8 +109,14 @@ class FromBuild:
             cache.find(it.sha256) or self._build.blob(it.sha256) for it in built.symbols
         )
         base = LocalPayload(built.payload, sources, head.workdir, symbols=symbols)
+        if head.installed and _is_same_tool(built.payload, head):
+            base = replace(base, installed=head.installed)
         own = built.invocation if built.params == variant.params else None
-        return _beside_head(base, built.version, own, variant, head)
+        paired = _beside_head(base, built.version, own, variant, head)
+        if not (stamp := differing_stamp(stamps_of(base), stamps_of(head))):
+            return paired
+        differ = Code.TOOLCHAINS_DIFFER(file=stamp[0], base=stamp[1], head=stamp[2])
+        return replace(paired, reasons=(*paired.reasons, differ))
 
     def variants(self) -> list[tuple[str, dict[str, str]]]:
         return [(built.benchmark, built.params) for built in self._build.manifest.payloads]
@@ -154,7 +162,9 @@ def _lost(why: str) -> UnpairableError:
 
 
 class FromCheckout:
-    def __init__(self, base_dir: Path, suite: Suite, pins: Pins | None = None) -> None:
+    def __init__(
+        self, base_dir: Path, suite: Suite, pins: Pins | None = None, *, own_config: bool = True
+    ) -> None:
         if not base_dir.is_dir():
             raise DevbenchError(
                 f"base-dir: {base_dir} is not a folder. Check out base there first."
@@ -163,17 +173,14 @@ class FromCheckout:
         self._collector = Collector(Checkout(root, head_root=suite.root), pins)
         self.suite: Suite | None = None
         """Base's own config, which knows where base's files are."""
-        if suite.origin.file:
+        if suite.origin.file and own_config:
             with contextlib.suppress(DevbenchError):
                 self.suite = load_suite(root / suite.origin.file.name)
 
     def payload_for(self, variant: Variant, head: LocalPayload) -> BasePayload | None:
-        own = self.as_judged(variant)
-        if self.suite and not own:
+        if self.suite and not self.as_judged(variant):
             return None
-        if own and not own.benchmark.matrix.keys() <= variant.params.keys():
-            own = None
-        locating = own if own and (own.payload_varies or not variant.payload_varies) else variant
+        own, locating = self._own(variant)
         try:
             base = self._collector.collect(locating)
         except DevbenchError as error:
@@ -181,6 +188,19 @@ class FromCheckout:
         is_same_case = own and own.benchmark.matrix.keys() == variant.params.keys()
         invocation = invocation_of(locating) if is_same_case else None
         return _beside_head(base, locating.benchmark.version, invocation, variant, head)
+
+    def payloads(self, variants: Iterable[Variant]) -> Iterator[tuple[Variant, LocalPayload]]:
+        """Those that the checkout has."""
+        for variant in variants:
+            with contextlib.suppress(DevbenchError):
+                yield variant, self._collector.collect(self._own(variant)[1])
+
+    def _own(self, variant: Variant) -> tuple[Variant | None, Variant]:
+        """Base's own variant, if it has this one; and the one that says where its files are."""
+        own = self.as_judged(variant)
+        if own and not own.benchmark.matrix.keys() <= variant.params.keys():
+            own = None
+        return own, own if own and (own.payload_varies or not variant.payload_varies) else variant
 
     def as_judged(self, variant: Variant) -> Variant | None:
         if self.suite and variant.name in self.suite.config.benchmarks:
@@ -191,11 +211,20 @@ class FromCheckout:
         return [(v.name, v.params) for v in expand(self.suite)] if self.suite else []
 
 
+def _is_same_tool(base: Payload, head: LocalPayload) -> bool:
+    """A virtualenv's Python may have been upgraded since. Its scripts may be what is measured."""
+    name = head.payload.program
+    is_python = name.startswith(("python", "pypy"))
+    return base.program == name and (is_python or base.files[name] == head.payload.files[name])
+
+
 def _matching_folder(base_dir: Path, root: Path) -> Path:
     """The folder in base's checkout that is to it what `root` is to head's."""
     for top in (root, *root.parents):
         if (top / ".git").exists():
             break
+    if base_dir != top and (base_dir / ".git").exists() and (top / ".git").exists():
+        return base_dir / root.relative_to(top)
     for start in range(len(top.parts), len(root.parts)):
         candidate = base_dir.joinpath(*root.parts[start:])
         if candidate.is_dir() and (candidate != root or top == base_dir):
@@ -239,6 +268,6 @@ def _with_heads_resources(base: LocalPayload, head: LocalPayload) -> LocalPayloa
         for path, file in head.payload.under(top).items():
             payload.files[path], sources[path] = file, head.sources[path]
         payload.folders += [path for path in head.payload.folders if path.partition("/")[0] == top]
-        if originals is not None and head.originals:
+        if originals is not None and head.originals and top in head.originals:
             originals[top] = head.originals[top]
     return replace(base, payload=payload, sources=sources, originals=originals)

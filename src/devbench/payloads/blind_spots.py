@@ -30,15 +30,10 @@ def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Ite
         yield Code.SAME_CHECKOUT()
         return
     yield from _heads_libraries(base, checkout)
-    given = [
-        *variant.args(dict.fromkeys(variant.benchmark.resources, "")),
-        *variant.env({}).values(),
-    ]
     if base.originals is not None:
-        for path in _named(given, base.workdir):
-            if path.is_relative_to(head.workdir) and not path.is_relative_to(base.workdir):
-                yield Code.BASE_GIVEN_HEADS_FILE(path=str(path))
+        yield from _heads_files(variant, base, head)
         return
+    given = _given(variant, base)
     # Base is a copy that runs in head's folder, where every path but its payload's is head's.
     program = head.original(head.payload.program)
     named = [
@@ -53,6 +48,36 @@ def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Ite
         yield Code.SAME_PAYLOAD()
 
 
+def named_paths(variant: Variant, local: LocalPayload) -> list[Path]:
+    """List the files and folders that a side's args, env or own script name."""
+    return _named([*_given(variant, local), _script(local)], local.workdir)
+
+
+def named_code(variant: Variant, local: LocalPayload) -> list[Path]:
+    return list(filter(_is_code, named_paths(variant, local)))
+
+
+def _heads_files(variant: Variant, base: LocalPayload, head: LocalPayload) -> Iterator[Reason]:
+    """Base runs in a checkout of its own. What still leads out of that, into head's?"""
+    own = base.relocation.target if base.relocation else base.workdir
+    theirs = base.relocation.source if base.relocation else head.workdir
+    code = [path.resolve() for path in named_code(variant, base)]
+    for path in code:
+        if path.is_relative_to(theirs) and not path.is_relative_to(own):
+            yield Code.BASE_GIVEN_HEADS_FILE(path=str(path))
+    used = [*map(base.original, base.payload.files), *named_paths(variant, base)]
+    is_shared = base.payload.kind == "binary" and base.payload.digest == head.payload.digest
+    if is_shared and not any(path.is_relative_to(own) for path in used):
+        yield Code.SAME_PAYLOAD()
+
+
+def _given(variant: Variant, local: LocalPayload) -> list[str]:
+    """Its args and the values of its env, as that side gets them."""
+    places = dict.fromkeys(variant.benchmark.resources, "")
+    texts = [*variant.args(places), *variant.env(places).values()]
+    return list(map(local.relocation.existing, texts)) if local.relocation else texts
+
+
 def _is_a_tool(head: LocalPayload, checkout: Checkout) -> bool:
     """Tell whether nothing in the payload comes from the checkout, as with an interpreter."""
     return not any(checkout.holds(path.resolve()) for path in (head.originals or {}).values())
@@ -60,6 +85,8 @@ def _is_a_tool(head: LocalPayload, checkout: Checkout) -> bool:
 
 def _script(local: LocalPayload) -> str:
     """Return the program's text, less its comments, if it is a script."""
+    if local.payload.kind != "binary":
+        return ""
     with local.sources[local.payload.program].open("rb") as file:
         start = file.read(_MOST_SCRIPT_BYTES)
     return _COMMENT.sub("", start.decode(errors="replace")) if start.startswith(b"#!") else ""

@@ -1,11 +1,15 @@
 """Building a commit apart from the workspace, once: the result is kept on this machine.
 
-    builds/<shelf>/<hash of repository, commit and command>/
+A build is made from a tree, a command and an environment. It always starts from a clean checkout,
+and is used again only if it finished and all three are the same.
+
+    builds/<shelf>/<hash of repository, commit, command and environment>/
         tree/NAME/   the checkout, built where it stays, since programs remember their paths;
                      NAME is that of the user's own, as some builds insist on it
         build.log
         fetched      written once the checkout is whole
-        built        written once the command has succeeded; it holds the size
+        began        written as the command starts
+        built        written once it has succeeded; it holds the size, and a hash of the edits
 
 An entry's folder is its lock: shared while it is in use, exclusive while it changes.
 """
@@ -17,19 +21,20 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from devbench.payloads import checkouts, edits
 from devbench.payloads.checkouts import Credential
-from devbench.results.stored import write_text
+from devbench.payloads.environments import Overrides, moved_variables, variables_with
 from devbench.system import git, log, masking
 from devbench.system.cache import DAY, Retention, cache_dir, size_of
 from devbench.system.errors import DevbenchError
-from devbench.system.locks import POLL_SECONDS, lock, try_lock
+from devbench.system.locks import POLL_SECONDS, try_lock
+from devbench.system.relocation import Relocation
 
 __all__ = [
     "BuildError",
@@ -37,7 +42,6 @@ __all__ = [
     "Credential",
     "Recipe",
     "built",
-    "built_with_edits",
     "fetch",
     "run_command",
 ]
@@ -79,6 +83,13 @@ class Recipe:
     commit: str
     """A full hash."""
     command: str
+    environment: str = ""
+    """What `environments.environment_digest` gives for the command and `variables`."""
+    variables: Overrides = field(default_factory=dict)
+    edits: tuple[str, ...] = ()
+    """The paths to take from the working tree, whose HEAD the commit must then be."""
+    owner: str = ""
+    """Who alone may use it, if more than the above may have steered it."""
     shelf: Literal["trusted", "pull-request"] = "trusted"
     """A pull request may take a trusted build, but never the other way round."""
     scratch: Path | None = None
@@ -90,73 +101,58 @@ class BuiltTree:
     top: Path
     """The top of the checkout."""
     reused: bool
+    began: int
+    ended: int
+    """When the command ran, in nanoseconds by the clock that dates files."""
+    sources: str = ""
+    """A hash of all that it was made from."""
 
 
-def fetch(recipe: Recipe, credential: Credential | None = None) -> None:
-    """Check the commit out, unless it is built already. Then `built` needs no credential."""
-    entries = _entries(recipe)
+def fetch(recipe: Recipe, credential: Credential | None = None) -> Path:
+    """Return a checkout of the commit, which may be built. Then `built` needs no credential."""
+    entries, name = _entries(recipe), _top(recipe).name
     with _own_disk():
-        while not any((entry / "built").exists() for entry in entries):
+        while not (entry := next((it for it in entries if _record(it, name)), None)):
             with try_lock(entries[-1], make="folder") as ours:
-                if ours:
-                    if not (entries[-1] / "built").exists():
-                        _fresh_checkout(recipe, entries[-1], credential)
-                    return
+                if ours and not _record(entries[-1], name):
+                    return _fresh_checkout(recipe, entries[-1], credential)
             time.sleep(POLL_SECONDS)
+    return entry / "tree" / name
 
 
 @contextmanager
 def built(
-    recipe: Recipe, echo: Echo = lambda text: None, on_start: Callable[[], None] = lambda: None
+    recipe: Recipe,
+    echo: Echo = lambda text: None,
+    on_start: Callable[[], None] = lambda: None,
+    since: int = 0,
 ) -> Iterator[BuiltTree]:
     """Yield the built checkout, which is not removed meanwhile. `echo` gets the build's output.
 
-    If another job is building the same, wait for it.
+    No build serves that began before `since`. If another job is building the same, wait for it.
     """
-    entries, reused, name = _entries(recipe), True, _top(recipe).name
+    entries, reused, top = _entries(recipe), True, _top(recipe)
+    with _own_disk():
+        edited = edits.digest(top, recipe.edits)
+
+    def serves(entry: Path) -> bool:
+        return _record(entry, top.name)[1:] == [edited] and _time(entry / "began") >= since
+
     while True:
-        for entry in entries:
+        for entry in sorted(entries, key=lambda entry: -_time(entry / "built")):
             with try_lock(entry, shared=True) as ours:
-                if ours and _is_built(entry, name):
+                if ours and serves(entry):
                     if not recipe.scratch:
                         entry.touch()
-                    yield BuiltTree(entry / "tree" / name, reused)
+                    times = _time(entry / "began"), _time(entry / "built")
+                    yield BuiltTree(entry / "tree" / top.name, reused, *times, entry.name + edited)
                     return
         with _own_disk(), try_lock(entries[-1], make="folder") as ours:
-            if ours and not _is_built(entries[-1], name):
-                reused = False
+            if ours and not serves(entries[-1]):
                 on_start()
-                _build(recipe, entries[-1], echo)
+                reused, since, edited = False, 0, _build(recipe, entries[-1], echo)
                 continue
         time.sleep(POLL_SECONDS)
-
-
-@contextmanager
-def built_with_edits(recipe: Recipe, on_start: Callable[[], None]) -> Iterator[BuiltTree]:
-    """As `built`, with the working tree's edits laid over the commit, which must be its HEAD.
-
-    That checkout is kept too, so that the next build redoes only what was edited since.
-    """
-    top = _top(recipe)
-    if not (edited := edits.edited_paths(top)):
-        with built(recipe, on_start=on_start) as tree:
-            yield tree
-        return
-    plain = _entries(recipe)[-1]
-    entry = plain.with_name(f"{plain.name}-edited")
-    checkout, record = entry / "tree" / top.name, entry / "edits"
-    with lock(entry, make="folder"):
-        on_start()
-        with _own_disk():
-            if not (record.exists() and (entry / "fetched").exists()):
-                _fresh_checkout(recipe, entry, None)
-                record.write_text("[]")
-            entry.touch()
-            touched = sorted({*json.loads(record.read_text()), *edited})
-            write_text(json.dumps(touched), record)
-            edits.lay_over(top, checkout, touched)
-            _run_in(recipe, entry, lambda text: None)
-        yield BuiltTree(checkout, reused=False)
 
 
 def run_command(
@@ -164,7 +160,7 @@ def run_command(
     folder: Path,
     log_file: Path,
     echo: Echo = lambda text: None,
-    env: dict[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
 ) -> None:
     """Run a build's command in bash, without the action's token, and end all that it started."""
     masking.hide_secrets(os.environ)
@@ -182,7 +178,7 @@ def run_command(
             stdin=subprocess.PIPE,
             stdout=writer,
             stderr=writer,
-            env=git.environment() | masking.users_tokens() | {"PWD": str(folder)} | (env or {}),
+            env={**(variables or variables_with({})), "PWD": str(folder)},
             start_new_session=True,
         ) as process,
     ):
@@ -206,13 +202,14 @@ def _top(recipe: Recipe) -> Path:
 
 
 def _entries(recipe: Recipe) -> list[Path]:
-    """The places where this build may be, best first. It is made in the last."""
+    """The places where this build may be. It is made in the last."""
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", recipe.commit):
         raise BuildError(f"{recipe.commit!r} is not the full hash of a commit.")
     top = _top(recipe)
     repository = checkouts.without_password(git.remote_url(top) or str(git.common_folder(top)))
     inside = str(recipe.folder.resolve().relative_to(top))
-    identity = json.dumps([repository, top.name, recipe.commit, inside, recipe.command])
+    tree = [repository, top.name, recipe.commit, bool(recipe.edits)]
+    identity = json.dumps([tree, inside, recipe.command, recipe.environment, recipe.owner])
     name = hashlib.sha256(identity.encode()).hexdigest()[:24]
     shelves = [_builds() / shelf for shelf in _SHELVES[: _SHELVES.index(recipe.shelf) + 1]]
     if recipe.scratch:
@@ -220,47 +217,61 @@ def _entries(recipe: Recipe) -> list[Path]:
     return [shelf / name for shelf in shelves]
 
 
-def _is_built(entry: Path, name: str) -> bool:
-    return (entry / "built").exists() and (entry / "tree" / name).is_dir()
+def _record(entry: Path, name: str) -> list[str]:
+    """Its size and the hash of its edits; nothing unless it is built."""
+    with suppress(OSError, ValueError):
+        if (entry / "tree" / name).is_dir():
+            return (entry / "built").read_text().split()
+    return []
+
+
+def _time(marker: Path) -> int:
+    with suppress(OSError):
+        return marker.stat().st_mtime_ns
+    return 0
 
 
 def _builds() -> Path:
     return cache_dir().resolve() / "builds"
 
 
-def _build(recipe: Recipe, entry: Path, echo: Echo) -> None:
+def _build(recipe: Recipe, entry: Path, echo: Echo) -> str:
+    """Return the hash of the edits as they were copied: the user may be saving more."""
     (entry / "built").unlink(missing_ok=True)
-    _fresh_checkout(recipe, entry, None)
-    _run_in(recipe, entry, echo)
+    top, tree = _top(recipe), _fresh_checkout(recipe, entry, None)
+    edits.lay_over(top, tree, recipe.edits)
+    edited = edits.digest(tree, recipe.edits)
+    # Nothing that names the workspace may build head again, nor write there.
+    move = Relocation(top, tree)
+    edits.prepare(move, recipe.edits)
+    variables = moved_variables(variables_with(recipe.variables), move)
+    own = {"GITHUB_WORKSPACE": str(tree), "GITHUB_SHA": recipe.commit}
+    variables |= {name: value for name, value in own.items() if name in variables}
+    folder = tree / recipe.folder.resolve().relative_to(top)
+    (entry / "began").touch()
+    run_command(move.command(recipe.command), folder, entry / "build.log", echo, variables)
+    (entry / "built").write_text(f"{size_of(entry)} {edited}")
+    return edited
 
 
-def _run_in(recipe: Recipe, entry: Path, echo: Echo) -> None:
+def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) -> Path:
+    """Start from the commit alone, whatever an earlier build left."""
     top = _top(recipe)
     tree = entry / "tree" / top.name
-    # A command that names the workspace must not build head again, nor write there.
-    command = re.sub(rf"{re.escape(str(top))}(?![\w.-])", lambda _: str(tree), recipe.command)
-    moved = {"GITHUB_WORKSPACE": str(tree), "GITHUB_SHA": recipe.commit}
-    env = {name: value for name, value in moved.items() if name in os.environ}
-    folder = tree / recipe.folder.resolve().relative_to(top)
-    run_command(command, folder, entry / "build.log", echo, env)
-    (entry / "built").write_text(str(size_of(entry)))
-
-
-def _fresh_checkout(recipe: Recipe, entry: Path, credential: Credential | None) -> None:
-    """Start from the commit alone, whatever an earlier build that failed or was killed left."""
-    top = _top(recipe)
     entry.touch()
     if not recipe.scratch:
         _prune()
     if (entry / "fetched").exists():
         with suppress(git.GitError):
-            return checkouts.reset(entry / "tree" / top.name)
+            checkouts.reset(tree)
+            return tree
         (entry / "fetched").unlink()
     try:
-        checkouts.check_out(top, recipe.commit, entry / "tree" / top.name, credential)
+        checkouts.check_out(top, recipe.commit, tree, credential)
     except git.GitError as error:
         raise BuildError(f"Cannot check out {recipe.commit[:7]}.", str(error)) from None
-    return (entry / "fetched").touch()
+    (entry / "fetched").touch()
+    return tree
 
 
 @contextmanager
@@ -280,6 +291,6 @@ def _prune() -> None:
 
 def _recorded_size(entry: Path) -> int:
     try:
-        return int((entry / "built").read_text())
+        return int((entry / "built").read_text().partition(" ")[0])
     except (OSError, ValueError):
         return size_of(entry)

@@ -13,6 +13,7 @@ from devbench.system.cache import DAY, Retention, cache_dir
 from devbench.system.errors import DevbenchError
 
 _REMEMBER_FROM_BYTES = 8 << 20
+_HASHES = Retention("hashes/*", 30 * DAY)
 
 
 def sha256_of(path: Path) -> str:
@@ -29,6 +30,7 @@ def sha256_of(path: Path) -> str:
         with contextlib.suppress(OSError):
             memo.parent.mkdir(parents=True, exist_ok=True)
             memo.write_text(f"{stamp_of(before)} {digest}")
+        _HASHES.prune()
     return digest
 
 

@@ -22,8 +22,10 @@ from devbench.payloads.pinning import Pins
 from devbench.results.payload import LocalPayload, Payload, PayloadFile, PayloadKind
 from devbench.suite import Variant, program_key
 from devbench.suite.config import Resource
+from devbench.system import git
 from devbench.system.errors import DevbenchError
 from devbench.system.globs import PathPatterns
+from devbench.system.relocation import Relocation
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,29 @@ class Checkout:
 
     def locate(self, written: str) -> Path:
         path = Path(written).expanduser() if written.startswith("~/") else Path(written)
-        if self.head_root and path.is_relative_to(self.head_root):
-            path = path.relative_to(self.head_root)
-        return self.root / path
+        return (self.relocation and self.relocation.path(path)) or self.root / path
+
+    def lender(self, path: Path) -> Path | None:
+        """The same place in head's checkout."""
+        if not (move := self.relocation):
+            return None
+        for ours, theirs in ((self.root, self.head_root), (move.target, move.source)):
+            if theirs and path.is_relative_to(ours):
+                return theirs / path.relative_to(ours)
+        return None
+
+    @cached_property
+    def relocation(self) -> Relocation | None:
+        """From the top of head's checkout, if the root has the same place in this one."""
+        if not self.head_root:
+            return None
+        source, target = self.head_root.resolve(), self.root.resolve()
+        for theirs, ours in zip((source, *source.parents), (target, *target.parents), strict=False):
+            if (theirs / ".git").exists():
+                return Relocation(theirs, ours)
+            if theirs.name != ours.name:
+                break
+        return Relocation(source, target)
 
     @cached_property
     def homes(self) -> list[Path]:
@@ -91,6 +113,7 @@ class Collector:
         try:
             for inside, original in originals.items():
                 tree.add(inside, original, keep_links=kind == "app" and original == program)
+            lent = {top for top in resources.values() if self._borrow(tree, top, originals[top])}
             payload = Payload(
                 kind=kind,
                 program=str(program) if kind == "command" else program.name,
@@ -115,8 +138,25 @@ class Collector:
             payload, sources, self.checkout.root, originals, self._symbols(variant)
         )
         return replace(
-            local, foreign={top: originals[top] for top in self._foreign(variant, local, code)}
+            local,
+            # A folder whose files are in two places can only be launched as a copy.
+            originals={top: path for top, path in originals.items() if top not in lent},
+            foreign={top: originals[top] for top in self._foreign(variant, local, code)},
+            relocation=self.checkout.relocation,
+            installed=program if kind == "binary" and _is_in_virtualenv(program) else None,
         )
+
+    def _borrow(self, tree: "_Tree", top: str, folder: Path) -> bool:
+        """Add what head's copy of a folder has, and this one lacks because git ignores it."""
+        lender = self.checkout.lender(folder)
+        if not (lender and folder.is_dir() and lender.is_dir()):
+            return False
+        listed = git.ask(lender, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+        names = (name.rstrip("/") for name in (listed or "").split("\0") if name)
+        missing = [n for n in names if not ("__pycache__" in n or os.path.lexists(folder / n))]
+        for name in missing:
+            tree.add(f"{top}/{name}", lender / name, keep_links=False)
+        return bool(missing)
 
     def _foreign(self, variant: Variant, local: LocalPayload, code: set[str]) -> list[str]:
         """List the originals that can change with no commit, as they live on the runner."""
@@ -155,7 +195,9 @@ class Collector:
         bare = key == "binary" and "/" not in written
         if bare and not os.path.isfile(self.checkout.locate(written)) and shutil.which(written):  # noqa: PTH113
             return "command", Path(written)
-        path = self._existing(variant, (key,), variant.benchmark.program)
+        lender = self.checkout.lender(self.checkout.locate(written))
+        borrow = bool(lender and _is_in_virtualenv(lender))
+        path = self._existing(variant, (key,), variant.benchmark.program, borrow=borrow)
         if key != "app" and not path.is_file():
             raise variant.error(key, problem=f"{path} is not a file. Name the program itself")
         if key == "binary" and (right := program_key(path.name)) != key:
@@ -209,9 +251,9 @@ class Collector:
         self, variant: Variant, keys: tuple[str, ...], written: str, *, borrow: bool = False
     ) -> Path:
         path = self.checkout.locate(variant.fill(written))
-        # A model is seldom in git, so that a second checkout seldom has it.
-        if borrow and self.checkout.head_root and not os.path.lexists(path):
-            path = self.checkout.head_root / variant.fill(written)
+        # A model or a virtualenv is seldom in git, so that a second checkout seldom has it.
+        if borrow and not os.path.exists(path):  # noqa: PTH110
+            path = self.checkout.lender(path) or path
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name too long)
             fix = "Build or fetch it first, or correct the path"
             if variant.suite.origin.file:
@@ -226,6 +268,10 @@ class Collector:
                 sha256=sha256_of(path), size=stat.st_size, executable=bool(stat.st_mode & 0o100)
             )
         return self._described[path]
+
+
+def _is_in_virtualenv(program: Path) -> bool:
+    return (program.parent.parent / "pyvenv.cfg").is_file()
 
 
 def _place(originals: dict[str, Path], path: Path, name: str, role: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from devbench.payloads.cache import stamp_of
 from devbench.results.model import Side
 from devbench.results.stored import write_text
-from devbench.system.cache import cache_dir
+from devbench.system.cache import DAY, Retention, cache_dir
 from devbench.system.errors import DevbenchError
 from devbench.system.globs import PathPatterns
 
@@ -23,6 +23,7 @@ _MOST_ENTRIES = 50_000
 """How much of the working directory is listed, nearest first."""
 _UNLISTED = {".git", "node_modules", "site-packages", "__pycache__"}
 """Python checks its own caches against their sources."""
+_RETENTION = Retention("leftovers/*", 90 * DAY)
 
 
 class Leftovers:
@@ -57,6 +58,7 @@ class Leftovers:
         if min(self._watched.values()) > 1 and (kept := self._left_once()):
             with suppress(DevbenchError):
                 write_text(json.dumps(self._remembered() | kept), self._record)
+            _RETENTION.prune()
 
     def found(self) -> list[str]:
         """List the files that were left once, in this run or an earlier, and not written since."""
@@ -70,6 +72,7 @@ class Leftovers:
 
     def _remembered(self) -> dict[str, str]:
         with suppress(OSError, ValueError, AttributeError):
+            os.utime(self._record)
             return self._unchanged(json.loads(self._record.read_text()))
         return {}
 

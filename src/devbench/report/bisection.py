@@ -16,6 +16,10 @@ from devbench.results.reasons import Code
 from devbench.results.verdict import Verdict
 
 _MOST_LISTED = 12
+_NAMED = {
+    "confirmed": "confirmed against its parent",
+    "alone": "as no other commit of the proved range changed the build",
+}
 _WHY = {
     "skipped": "The commits before the last could not be built or measured.",
     "noise": "The noise allows no narrower range, or the slowdown came in steps that are each too "
@@ -37,9 +41,9 @@ class Culprit:
 
     commits: Sequence[Revision]
     why: str
-    """`confirmed`; or what kept the range from being narrowed: `skipped` commits, or `noise`."""
+    """`confirmed` or `alone`; or what kept a range from being narrowed: `skipped`, or `noise`."""
     judgement: Judgement
-    """Of the last commit against the one before the first."""
+    """Across the whole range."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,8 @@ def _blocks(found: Bisected) -> Iterator[str]:
     for finding in found.findings:
         commits = finding.commits
         yield terminal.text(_only_worse(finding.judgement), Context()).rstrip()
-        if finding.why == "confirmed":
-            yield f"The culprit, confirmed against its parent:\n  {commits[0]}"
+        if finding.why in _NAMED:
+            yield f"The culprit, {_NAMED[finding.why]}:\n  {commits[0]}"
         else:
             listed = [f"  {commit}" for commit in commits[:_MOST_LISTED]]
             listed += [f"  … up to {commits[-1]}"] if len(commits) > _MOST_LISTED else []
@@ -132,7 +136,7 @@ def document(found: Bisected) -> str:
         "good": found.good.hash,
         "bad": found.bad.hash,
         "culprits": list(dict.fromkeys(suspects)),
-        "exact": bool(findings) and all(one.why == "confirmed" for one in found.findings),
+        "exact": bool(findings) and all(one.why in _NAMED for one in found.findings),
         "findings": findings,
         "skipped": [commit.hash for commit in found.skipped],
         "builds": found.builds,

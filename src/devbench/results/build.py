@@ -81,6 +81,8 @@ class Manifest(Stored):
     """The action's `build`, as the workflow writes it. With no digest it may hold a secret."""
     command_digest: str | None = None
     """A hash of that command as it ran, but for its secrets."""
+    environment_digest: str | None = None
+    """A hash of the variables and tools that it had."""
     payloads: list[Built]
 
 

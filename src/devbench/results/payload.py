@@ -11,6 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from devbench.results.stored import Stored
+from devbench.system.relocation import Relocation
 
 PayloadKind = Literal["binary", "command", "apk", "app"]
 """A `command` is a host program found on PATH, which is not itself part of the payload.
@@ -126,6 +127,10 @@ class LocalPayload:
     """Unstripped copies of its files, folders of those, or the tables that a build kept."""
     foreign: Mapping[str, Path] = field(default_factory=dict)
     """Those of the originals that are the runner's own: outside the checkout, and not the job's."""
+    relocation: Relocation | None = None
+    """From the user's working tree to this side's checkout, where that is another."""
+    installed: Path | None = None
+    """The program, if it is a virtualenv's. A copy of it might not find its packages."""
 
     def original(self, path: str) -> Path:
         """Return where one of the payload's files was found."""

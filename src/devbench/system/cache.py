@@ -42,7 +42,7 @@ def remove_tree(folder: Path) -> None:
 
 @dataclass(frozen=True)
 class Retention:
-    """What one part of the cache keeps. An entry is a folder, dated by its last use."""
+    """What one part of the cache keeps. An entry is a folder or a file, dated by its last use."""
 
     entries: str
     """A pattern for them, within the cache folder."""
@@ -72,7 +72,9 @@ class Retention:
 def _evict(entry: Path) -> None:
     """The files at its top go first, since they are what says that an entry is whole."""
     with try_lock(entry, required=False) as ours:
-        if ours:
+        if ours and entry.is_file():
+            entry.unlink()
+        elif ours:
             for path in filter(Path.is_file, entry.iterdir()):
                 path.unlink()
             remove_tree(entry)

@@ -29,7 +29,7 @@ class GitError(DevbenchError):
 
 def clean_commit(folder: Path) -> str | None:
     """None where tracked files have been edited, since what was built is then no commit."""
-    edits = ask(folder, "status", "--porcelain", "--untracked-files=no")
+    edits = ask(folder, "status", "--porcelain", "-uno", "--ignore-submodules=untracked")
     return ask(folder, "rev-parse", "--verify", "HEAD") if edits == "" else None
 
 

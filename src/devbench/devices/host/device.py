@@ -52,7 +52,7 @@ class Host:
             )
         # The length of a path moves the stack, and with it the timing: all are equally long.
         folder = self._copies.setdefault(
-            f"{payload.payload.digest} {payload.originals}",
+            f"{payload.payload.digest} {payload.originals} {payload.workdir}",
             self._folder / f"{len(self._copies):04}",
         )
         paths = place(payload, folder, self._commands.cancellation)

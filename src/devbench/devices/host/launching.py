@@ -23,6 +23,7 @@ from devbench.devices.host import cores, energy, processes
 from devbench.devices.host.counters import NO_COUNT, NO_COUNTER, SIMULATED, Callgrind, Perf
 from devbench.devices.host.processes import Order, ProcessResult
 from devbench.devices.host.profiler import PerfRecorder
+from devbench.devices.host.surroundings import side_variables
 from devbench.devices.host.turns import run_in_turns
 from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
@@ -30,6 +31,7 @@ from devbench.devices.turns import TurnsRefusedError
 from devbench.results.payload import LocalPayload
 from devbench.system import masking
 from devbench.system.choices import Counter
+from devbench.system.relocation import Relocation
 
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _NOT_STARTED = (126, 127)
@@ -48,6 +50,14 @@ class PayloadPaths:
     workdir: Path
     folder: Path
     """Holds the whole payload as a phone's folder does, with links to the originals."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    relocation: Relocation | None = None
+
+    def lead_home(self, command: Command) -> Command:
+        """Give a launch this side's folders, and its own files in place of the working tree's."""
+        move = self.relocation.existing if self.relocation else str
+        env = {name: move(text) for name, text in command.env.items()}
+        return replace(command, args=tuple(map(move, command.args)), env={**self.variables, **env})
 
 
 def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> PayloadPaths:
@@ -75,10 +85,11 @@ def place(local: LocalPayload, folder: Path, cancellation: Cancellation) -> Payl
     program: Path | str = payload.program
     if payload.kind != "command":
         with local_disk():
-            program = _runnable(find(payload.program), folder)
-    return PayloadPaths(
-        program, list(dict.fromkeys(libraries)), resources, local.workdir.absolute(), folder
-    )
+            program = local.installed or _runnable(find(payload.program), folder)
+    with local_disk():
+        variables = side_variables(local, folder.with_suffix(".own"))
+    folders, workdir = list(dict.fromkeys(libraries)), local.workdir.absolute()
+    return PayloadPaths(program, folders, resources, workdir, folder, variables, local.relocation)
 
 
 def _runnable(program: Path, folder: Path) -> Path:
@@ -117,6 +128,7 @@ class StagedOnHost:
     def launch(self, command: Command) -> list[Exit]:
         self.cancellation.check()
         masking.hide_secrets(command.env)
+        command = self.paths.lead_home(command)
         ranks = range(command.ranks or 1)
         program = self._find_program(command)
         if program is None:
@@ -151,7 +163,7 @@ class StagedOnHost:
 
     def launch_in_turns(self, command: Command, other: Self, its_command: Command) -> list[Exit]:
         self.cancellation.check()
-        sides = [(self, command), (other, its_command)]
+        sides = [(self, self.paths.lead_home(command)), (other, other.paths.lead_home(its_command))]
         if command.files and self.paths.workdir == other.paths.workdir:
             raise TurnsRefusedError("both sides would write their results to the same files")
         with local_disk():

@@ -92,6 +92,7 @@ def test_benchmarks_may_share_keys_through_an_anchor(load):
         ("test_apk: a", "Did you mean 'test-apk'?"),
         ("budget: 5m", "budget: this key belongs at the top level."),
         ("metrics: {a: {treshold: 1%}}", "a.treshold: unknown key. Did you mean 'threshold'?"),
+        ("metrics: {a: {at-most: 2MB}}", "The worst value allowed is `limit`."),
         ("timeout: 10", "timeout: '10' is not a duration with its unit, such as 30s"),
         ("timeout: 0s", "must be more than zero"),
         ("threshold: 0.05", "'0.05' is not a percentage above zero, such as 3%"),

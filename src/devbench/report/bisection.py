@@ -10,7 +10,8 @@ from devbench.judge import Comparison, Judgement
 from devbench.report import data, terminal
 from devbench.report.context import Context
 from devbench.report.escape import one_line
-from devbench.report.numbers import counted, percent
+from devbench.report.numbers import counted
+from devbench.report.rows import change_of
 from devbench.report.wording import sentence
 from devbench.results.reasons import Code
 from devbench.results.verdict import Verdict
@@ -65,7 +66,7 @@ def starting(commits: Sequence[Revision]) -> str:
 
 def step(commits: Sequence[Revision], good: int, bad: int, rows: Sequence[Comparison]) -> str:
     worst = min(rows, key=lambda row: (row.verdict.order, -row.loss))
-    size = f" ({percent(worst.change, signed=True)}%)" if worst.change is not None else ""
+    size = f" ({change})" if (change := change_of(worst)) else ""
     return (
         f"{commits[bad].hash[:7]} against {commits[good].hash[:7]}, "
         f"{counted(bad - good, 'commit')} before it: {worst.verdict}{size}."

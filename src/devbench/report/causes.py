@@ -115,7 +115,10 @@ def with_subjects(named: Iterable[tuple[str, Breakdown | None]]) -> list[tuple[s
         if breakdown:
             subjects[breakdown].append(subject)
     return [
-        (first + (f" and {len(others):,} more" if others else ""), breakdown)
+        (
+            first + (f" and {numbers.counted(len(others), 'other metric')}" if others else ""),
+            breakdown,
+        )
         for breakdown, (first, *others) in subjects.items()
     ]
 

@@ -67,14 +67,14 @@ def _explanation(row: Comparison) -> str:
 
 
 def flaky(results: Iterable[Result], names: Names) -> list[Item]:
+    """For results that had a failed launch, and passed on a retry."""
     items = []
     for result in results:
-        if result.flaky and not result.failure:
-            last = result.flaky[-1]
-            count = counted(len(result.flaky), "launch", "launches")
-            how = wording.failure_sentence(last, f"The last time, {last.side}")
-            text = _sentences(f"{count} failed", how)
-            items.append((names.case(result), text, _excerpt(last.log_tail)))
+        last = result.flaky[-1]
+        count = counted(len(result.flaky), "launch", "launches")
+        how = wording.failure_sentence(last, f"The last time, {last.side}")
+        text = _sentences(f"{count} failed", how)
+        items.append((names.case(result), text, _excerpt(last.log_tail)))
     return _grouped(items)
 
 

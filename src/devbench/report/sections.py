@@ -173,12 +173,12 @@ class Sections:
     def _unrelated(self) -> Section:
         judgement, names = self._judgement, self._names
         broken = self._own(Heading.UNRELATED)
-        flaky = items.flaky(self._results, names)
+        flaky = [result for result in self._results if result.flaky and not result.failure]
         past = [row for row in judgement.comparisons if row.crossing is Crossing.MAIN_TOO]
         creep = judgement.creep if self._context.occasion != "push" else ()
         counts = (
             (count_metrics(broken), "failure", "that base has too"),
-            (len(flaky), "flaky benchmark", ""),
+            (len({result.key for result in flaky}), "flaky benchmark", ""),
             (count_metrics(past), "limit", "that base is past too"),
             (len({(one.result.key, one.metric) for one in creep}), "metric", "worsening on base"),
         )
@@ -188,7 +188,7 @@ class Sections:
             open=bool(broken) and not judgement.compared,
             items=[
                 *items.failures(broken, names),
-                *flaky,
+                *items.flaky(flaky, names),
                 *items.notes_on(past, self._grid, _is_past_limit_too),
                 *items.remarks(creep, names),
             ],

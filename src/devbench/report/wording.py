@@ -77,7 +77,7 @@ def _nearest(metrics: list[str], pattern: str = "") -> str:
 _FORMATS: dict[str, Callable[..., str]] = {
     "percent": numbers.rough_percent,
     "size": lambda change: numbers.rough_percent(abs(change)),
-    "signed": lambda change: f"{numbers.percent(change, signed=True)}%",
+    "moved": lambda rise: f"{numbers.short_percent(rise)}% {'higher' if rise > 0 else 'lower'}",
     "setting": numbers.setting,
     "hidden": _hidden,
     "findable": _findable,

@@ -627,8 +627,8 @@ class Code(StrEnum):
     PHONE_DISAGREES = (
         "phone-disagrees",
         (
-            "The phone {id} disagrees with the others of its model: it shows {change:signed}, "
-            "and they show {others:signed}.",
+            "The phone {id} disagrees with the others of its model: on it the value is "
+            "{change:moved} than base's, and on them {others:moved}.",
             "Check it with `devbench doctor`, or set `pool: false` to judge each phone by itself.",
         ),
         {"id": str, "change": float, "others": float},

@@ -166,6 +166,8 @@ def _explain(error: ErrorDetails) -> tuple[Keys, str]:
     for other, place in ((Config, "at the top level"), (Benchmark, "under a benchmark's name")):
         if key in _keys(other) and section in (Config, Benchmark):
             return keys, f"this key belongs {place}"
+    if key == "at-most" and "limit" in _keys(section):
+        return keys, "unknown key. The worst value allowed is `limit`."
     return keys, f"unknown key. {suggestion(key, _keys(section), 'keys here')}"
 
 

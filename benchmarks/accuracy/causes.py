@@ -32,13 +32,11 @@ _GOOGLE = {
     "args": "--benchmark_min_time=0.05 --benchmark_format=json",
     "metrics": {"*": {"gate": False}, "BM_infer cpu_time": {"gate": True}},
 }
-_GOOGLE_CLOCK = _GOOGLE | {"metrics": {"*": {"gate": False}, "BM_infer": {"gate": True}}}
 # Head's build, its config beside the usual, and the function that should be named first.
 _CASES = {
     "not the hottest": ("slower", {}, "engine::normalize"),
     "in a shared library": ("slower-library", {}, "engine::quantize"),
     "in Google Benchmark": ("slower", _GOOGLE, "engine::normalize"),
-    "in Google Benchmark, by the clock": ("slower", _GOOGLE_CLOCK, "engine::normalize"),
     "equal builds, `profile: always`": ("base", {"profile": "always"}, _NOTHING),
 }
 

@@ -74,3 +74,8 @@ def test_nothing_is_said_of_a_slowdown_that_is_unproved_or_does_not_come_again(t
     assert profiled(tmp_path, base=base, head=slow)[1] == [Code.NOT_ON_CPU]
     assert profiled(tmp_path, base=base, head=slow, launches=4) == unsure
     assert profiled(tmp_path, base=base, head=lambda n: slow if n < 9 else base) == unsure
+
+
+def test_a_program_that_only_waits_needs_few_samples_to_show_it(tmp_path):
+    base, head = (1000, {"a": 4}), (2000, {"a": 4})
+    assert profiled(tmp_path, base=base, head=head) == ([], [Code.NOT_ON_CPU])

@@ -18,7 +18,7 @@ from devbench.report.escape import one_line
 from devbench.report.wording import some
 from devbench.results.reasons import Reason
 
-TICK, LONGEST_SILENCE = 1.0, 7.0
+TICK, LONGEST_SILENCE = 1.0, 6.0
 """Seconds."""
 _NAME_LIMIT = 60
 

@@ -52,7 +52,7 @@ _MOST_TIMED = 0.5
 """A worse rate shows no more growth of a launch's CPU time than this: some of it is not timed."""
 _FLAT = 0.25
 """CPU time is flat if it is shown to have grown by less than this share of the slowdown."""
-_MOST_STRETCH = 20
+_MOST_STRETCH = 10
 """On a busy device, a second of CPU time may take so many seconds."""
 _MUCH_IS_NAMELESS = 0.1
 _SIDES: tuple[Side, Side] = "base", "head"

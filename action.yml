@@ -47,10 +47,10 @@ inputs:
     description: When to comment on a pull request. One of `always`, `on-change`, `never`.
     default: always
   role:
-    description: "`measure` only uploads results, `report` gathers those of a run, `all` is one job for both."
+    description: "`measure` only uploads results, `report` gathers those of a run, `all` is one job for both. `accept` heeds the label with no new run."
     default: all
   part:
-    description: This job's name, where several jobs measure one suite.
+    description: This job's name, where several jobs measure one suite. The default tells it from its namesakes.
   parts:
     description: The names of all those jobs, by commas or lines; or their number.
   shard:
@@ -63,13 +63,18 @@ inputs:
   forks:
     description: "`true` lets a fork's code run on a self-hosted runner of a public repository."
     default: "false"
+  mention:
+    description: Who is told of a regression that no pull request can be told of, such as `@ana, @org/team`.
   python:
     description: The Python, 3.11 or later, for devbench's own environment. The default is one on PATH.
   token:
-    description: For reading artifacts and commenting. The step that measures never gets it.
+    description: For reading artifacts, commenting and setting the status. The step that measures never gets it.
     default: ${{ github.token }}
 
 outputs:
+  status:
+    description: The title, for programs. One of `failed`, `regressed`, `suspect`, `not-checked`, `undecided`, `passed`.
+    value: ${{ steps.report.outputs.status }}
   conclusion:
     description: The gravest gating verdict, or `error` if there is none to give.
     value: ${{ steps.report.outputs.conclusion }}
@@ -128,6 +133,8 @@ runs:
         DEVBENCH_RETENTION_DAYS: ${{ inputs.retention-days }}
         DEVBENCH_STORE_BUILD: ${{ inputs.store-build }}
         DEVBENCH_FORKS: ${{ inputs.forks }}
+        DEVBENCH_MENTION: ${{ inputs.mention }}
+        DEVBENCH_MATRIX: ${{ toJSON(matrix) }}
         DEVBENCH_MATRIX_SIZE: ${{ strategy.job-total }}
 
     - name: Build

@@ -2,7 +2,7 @@
 version: 2
 updates:
   - package-ecosystem: github-actions
-    directories: ["/", "/examples/*"]
+    directories: ["/", "/examples/*/.github/workflows"]
     schedule:
       interval: monthly
     cooldown:

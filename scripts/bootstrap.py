@@ -90,7 +90,7 @@ def build(environment: Path, lock_descriptor: int) -> None:
     if not succeeds(create, lock_descriptor):
         raise BootstrapError(
             f"{BASE_PYTHON} could not make a virtual environment. Install uv, or Python's venv "
-            "module (on Debian and Ubuntu, the package python3-venv)."
+            f"module (on Debian and Ubuntu, the package python3.{sys.version_info.minor}-venv)."
         )
     os.environ.update(runpy.run_path(str(CERTIFICATES))["joint_trust"](environment / "trusted.pem"))
     for lock in LOCKS:

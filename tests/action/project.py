@@ -8,6 +8,7 @@ from devbench.results.model import Results
 from tests.rig.github.runner import Job
 
 INLINE = {"binary": "bench", "devices": "host"}
+LABEL = "devbench-accept"
 
 
 def program(milliseconds, metric="decode", first=""):
@@ -38,13 +39,24 @@ class Project:
         if checkout:
             self.git.checkout(run.sha if checkout is True else checkout)
         inputs = {name.replace("_", "-"): value for name, value in inputs.items()}
-        reports = inputs.get("role") == "report"
+        reports = inputs.get("role") in ("report", "accept")
         defaults = {} if reports or "config" in inputs else INLINE
         workspace = self.git.folder if checkout else Path(tempfile.mkdtemp(dir=self._folder))
         return Job(self.github, run, workspace, defaults | inputs, temp)
 
     def reporter(self, run, **inputs):
         return self.job(run, checkout=False, role="report", **inputs).play()
+
+    def label(self, number=1, *, add=True):
+        """Add the accepting label or take it off, and play the job that this sets off."""
+        pull = self.github.pulls[number]
+        self.github.label(pull, LABEL) if add else pull.labels.remove(LABEL)
+        return self.job(self.github.labelled(pull, LABEL), checkout=False, role="accept").play()
+
+    def state(self, run):
+        """That of the only status of the run's commit."""
+        (state,) = self.github.states(run.head_sha).values()
+        return state
 
     def push(self, milliseconds=None, branch="main", files=None, **inputs):
         self.commit(milliseconds, branch, files)

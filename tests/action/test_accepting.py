@@ -2,11 +2,10 @@
 
 import pytest
 
-from tests.action.project import results_of, suite
+from tests.action.project import LABEL, results_of, suite
 from tests.rig.github import READ_ONLY
 
 GATE = {"config": "devbench.yml", "fail_on": "regressed"}
-LABEL = "devbench-accept"
 
 
 @pytest.fixture(autouse=True)
@@ -36,12 +35,67 @@ def test_what_is_new_or_larger_needs_the_label_again(project, github, worse):
     assert play(project, outgrown.run).status == 0
 
 
-@pytest.mark.parametrize("how", ["never", "read-only"])
-def test_where_no_comment_can_record_it_the_label_covers_all(project, github, how):
-    run = propose(project, a=130)
-    github.label(github.pulls[1], LABEL)
-    inputs = {"comment": "never"} if how == "never" else {"token": github.token(READ_ONLY)}
+@pytest.mark.parametrize("how", ["never", "read-only", "fork"])
+def test_with_no_comment_the_label_covers_the_commit_that_it_was_added_on(project, github, how):
+    inputs = {"never": {"comment": "never"}, "read-only": {"token": github.token(READ_ONLY)}}
+    inputs = inputs.get(how, {})
+    run = project.propose(files=suite(a=130, b=100), fork="ana/repo" if how == "fork" else None)
+    pull = github.pulls[1]
+    github.label(pull, LABEL)
     assert play(project, run, **inputs).status == 0
+    assert play(project, github.merge_group(pull), **inputs).status == 0
+    assert play(project, propose(project, a=500), **inputs).status == 1
+    assert play(project, github.merge_group(pull), **inputs).status == 1
+
+
+@pytest.mark.parametrize("lost", ["GET .*/comments", "GET .*/events", "GET .*/pulls/1"])
+def test_a_label_that_cannot_be_read_accepts_nothing_now_or_later(project, github, lost):
+    play(project, propose(project, a=110))
+    github.label(github.pulls[1], LABEL)
+    job = project.job(propose(project, a=500), **GATE).play(until="Judge")
+    github.fail(lost, 502, times=8)
+    assert job.play().status == 1
+    assert play(project, job.run).status == 1
+
+
+def test_a_garbled_record_accepts_nothing(project, github):
+    run = play(project, propose(project, a=110)).run
+    github.comments[0].body = project.comment.replace('"shown":{', '"shown":')
+    github.label(github.pulls[1], LABEL)
+    assert play(project, run).status == 1
+
+
+def test_a_label_that_comes_as_the_run_ends_covers_only_what_was_shown(project, github):
+    play(project, propose(project, a=110))
+    job = project.job(propose(project, a=500), **GATE).play(until="Report")
+    github.label(github.pulls[1], LABEL)
+    job.play()
+    project.job(github.labelled(github.pulls[1], LABEL), checkout=False, role="accept").play()
+    assert project.state(job.run) == "failure"
+
+
+def test_the_label_covers_no_suite_that_ran_only_in_the_queue(project, github):
+    play(project, propose(project, a=130))
+    github.label(github.pulls[1], LABEL)
+    assert play(project, github.merge_group(github.pulls[1]), name="long", build="true").status == 1
+
+
+def test_an_open_pull_requests_label_covers_no_push_to_its_branch(project, github):
+    play(project, propose(project, "develop", a=130))
+    github.label(github.pulls[1], LABEL)
+    assert play(project, github.push("develop")).status == 1
+
+
+def test_a_looser_check_passes_only_with_the_label_and_only_so_far(project, github):
+    def loosen(threshold):
+        files = suite(a=101, b=100)
+        files["devbench.yml"] += f"threshold: {threshold}\n"
+        return play(project, project.propose(files=files), fail_on="not-checked").run
+
+    run = loosen("20%")
+    assert project.state(run) == "failure"
+    assert (project.label().outputs["status"], project.state(run)) == ("passed", "success")
+    assert project.state(loosen("90%")) == "failure"
 
 
 @pytest.mark.parametrize(("labelled", "status"), [((1, 2), 0), ((2,), 1), ((1,), 1)])

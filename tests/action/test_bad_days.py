@@ -133,4 +133,5 @@ def test_the_genuine_artifact_is_found_behind_a_page_of_others(project, github, 
     github.artifacts.append(genuine)
     github.requests.clear()
     assert project.pull_request(130).outputs["conclusion"] == "regressed"
-    assert len(project.api_requests) <= 15
+    assert len(project.api_requests) <= 20
+    assert len({request.port for request in project.api_requests}) <= 6

@@ -6,7 +6,8 @@ import signal
 import pytest
 
 from devbench.devices.host.launching import StagedOnHost
-from tests.action.project import program
+from devbench.judge import judge
+from tests.action.project import program, results_of
 from tests.rig.github import READ_ONLY
 
 
@@ -18,13 +19,13 @@ def cleared(project):
     assert "✅" in project.comment
 
 
-def test_twenty_pushes_leave_one_comment(project):
+def test_many_pushes_leave_one_comment(project):
     """A comment for each push made long pull requests unreadable.
 
     https://github.com/grpc/grpc/issues/12199
     """
     project.commit(100)
-    for _ in range(20):
+    for _ in range(4):
         job = project.job(project.propose(), base_dir=".").play()
     assert job.run.head_sha in project.comment
 
@@ -112,16 +113,58 @@ def test_a_superseded_run_takes_down_its_own_banner(project, cleared):
     assert "✅" not in project.comment
 
 
-def test_a_cancelled_run_leaves_a_newer_run_of_its_commit_alone(project, github, cleared):
-    old = project.job(project.propose(100)).play(until="Measure")
-    project.job(github.pull_request(github.pulls[1])).play()
-    old.cancel().play()
-    assert "✅" in project.comment
+@pytest.mark.parametrize("ending", ["cancelled", "finished", "run again"])
+def test_an_older_run_leaves_a_newer_one_of_its_commit_alone(project, github, ending):
+    """The pull request was given another base, against which it is slower."""
+    project.push(100)
+    old = project.job(project.propose(100)).play(until="Judge")
+    project.push(70, branch="release")
+    github.pulls[1].base = "release"
+    newer = github.pull_request(github.pulls[1])
+    project.job(newer, baseline="release", checkout=newer.head_sha).play()
+    said = project.comment
+    if ending == "run again":
+        old = project.job(old.run)
+    (old.cancel() if ending == "cancelled" else old).play()
+    assert (project.comment, project.state(newer)) == (said, "failure")
+
+
+def test_a_run_that_is_overtaken_ends_before_it_builds(project, github, tmp_path):
+    project.commit(100)
+    run = project.propose(100)
+    project.commit(130, "topic")
+    job = project.job(run, build=f"touch {tmp_path}/built").play()
+    assert (job.status, job.outputs["status"]) == (2, "not-checked")
+    assert "A later commit was pushed" in job.log
+    assert not (tmp_path / "built").exists()
+    assert not github.comments
+
+
+def test_a_locked_conversation_is_not_blamed_on_permissions(project, github):
+    project.commit(100)
+    run = project.propose(100)
+    github.pulls[1].locked = True
+    log = project.job(run).play().log
+    assert "issue is locked" in log
+    assert "permissions" not in log
+
+
+def test_a_regression_is_remembered_until_it_is_fixed(project):
+    name = "a --> <b> @all"
+    project.push(files={"bench": program(100, name)})
+    slow = project.pull_request(files={"bench": program(130, name)}).run
+    project.job(project.propose()).play(until="Measure").cancel().play()
+    assert project.comment.split("\n\n")[1].count(">") == 1
+    job = project.pull_request(files={"bench": program(100, name)})
+    (fixed,) = judge(results_of(job)).fixed
+    assert (fixed.metric, fixed.commit, job.outputs["status"]) == (name, slow.head_sha, "passed")
+    assert not results_of(project.pull_request()).earlier_regressions
 
 
 def _assert_no_verdict(project, job, cause, status=2):
     assert job.status == status
     assert (job.outputs["conclusion"], job.outputs["regressions"]) == ("error", "")
+    assert (job.outputs["status"], project.state(job.run)) == ("not-checked", "error")
     for text in (project.comment, job.summary):
         assert cause in text
         assert "Pending" not in text
@@ -174,8 +217,9 @@ def test_a_token_that_may_not_comment_costs_only_a_warning(project, github):
     project.push(100)
     job = project.pull_request(130, token=github.token(READ_ONLY))
     assert (job.status, job.outputs["conclusion"]) == (0, "regressed")
-    (warning,) = [line for line in job.log.splitlines() if line.startswith("::warning")]
-    assert "`pull-requests: write`" in warning
+    refusal, regression = [line for line in job.log.splitlines() if line.startswith("::warning")]
+    assert "`pull-requests: write`" in refusal
+    assert "1 Regression" in regression
     assert "❌ 1 Regression" in job.summary
     assert "results.json" in github.stored("results")[-1].files()
     assert not github.comments

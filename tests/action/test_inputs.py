@@ -17,6 +17,7 @@ from devbench.system.errors import DevbenchError
         ({"args": "-t 4"}, "args: it goes with binary"),
         ({"baseline": "v1", "base_dir": "base"}, "both given"),
         ({"retention_days": "1w"}, "retention-days"),
+        ({"mention": "@ana <img>"}, "mention: '@<img>' is not like"),
         ({"shard": "0/4"}, "Count from 1"),
         ({"parts": "9999"}, "at most 256"),
         ({"parts": "a, b", "part": "c"}, r"not among parts \(a, b\)"),
@@ -60,10 +61,7 @@ def test_bad_config_is_in_the_comment_with_its_line(project):
 def test_inputs_that_would_do_nothing_are_pointed_out(project, github):
     project.commit(100)
     job = project.job(github.push(), role="measure", fail_on="regressed")
-    job.environment = {"DEVBENCH_MATRIX_SIZE": "3"}
-    job.play(until="Measure")
-    assert "fail-on does nothing here" in job.log
-    assert "its own `part`" in job.log
+    assert "fail-on does nothing here" in job.play(until="Measure").log
 
 
 def test_enterprise_server_works_with_base_dir_and_says_so(project, github):

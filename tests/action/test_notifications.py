@@ -3,6 +3,7 @@
 import pytest
 
 from tests.action.project import results_of
+from tests.rig.github import READ_ONLY, READ_WRITE
 
 
 @pytest.fixture(autouse=True)
@@ -36,10 +37,32 @@ def test_a_banner_that_a_dead_runner_left_tells_its_age(project):
 
 
 def test_the_label_is_asked_for_only_where_it_would_help(project):
-    project.pull_request(100)
-    assert "devbench-accept" not in project.comment
-    project.pull_request(130, fail_on="regressed")
+    project.pull_request(130)
     assert "devbench-accept" in project.comment
+    project.pull_request(files={"bench": "#!/bin/sh\nexit 1"})
+    assert "devbench-accept" not in project.comment
+
+
+def test_a_direct_pushs_regression_is_told_once_in_the_suites_one_issue(project, github):
+    job = project.push(200, mention="ana, @org/perf")
+    assert "::warning title=devbench::❌ 1 Regression" in job.log
+    project.job(job.run).play()
+    (issue,) = github.issues
+    assert issue.body.endswith("@ana @org/perf")
+    assert not github.comments
+    project.push(400)
+    assert (github.issues, github.comments[0].number) == ([issue], issue.number)
+
+
+def test_a_token_that_may_comment_on_the_commit_opens_no_issue(project, github):
+    job = project.push(200, token=github.token(READ_WRITE | {"contents": "write"}))
+    assert (github.issues, github.comments[0].number) == ([], job.run.sha)
+
+
+def test_a_token_that_may_tell_nobody_still_annotates(project, github):
+    log = project.push(200, token=github.token(READ_ONLY)).log
+    assert "`issues: write`" in log
+    assert "::warning title=devbench::❌ 1 Regression" in log
 
 
 @pytest.mark.parametrize(("shown", "notifications"), [(100, 2), (130, 1)])

@@ -27,6 +27,7 @@ def published(github, jobs):
     yield from (job.summary for job in jobs)
     yield from (body for one in github.comments for body in (one.body, *one.earlier))
     yield from github.notifications
+    yield from (str(one) for one in (*github.statuses, *github.issues))
     for artifact in github.artifacts:
         yield from (f"{name} {data.decode('latin-1')}" for name, data in artifact.files().items())
 
@@ -70,6 +71,9 @@ def test_a_workflows_secrets_get_nowhere(project, github, for_real):
     jobs.append(project.reporter(github.workflow_run(fork)))
     assert "❌ 1 Regression" in github.comments[-1].body
     assert "command changed" not in github.comments[-1].body
+    project.commit(files=source(200))
+    play(github.push(), "one")
+    assert "1 Regression" in github.issues[0].body
     assert github.stored("page")
     assert not leaks(github, jobs)
 

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
+from tests.rig.needs import ROOT
 from tests.rig.phones import lab  # noqa: F401
 from tests.user import reports
 
@@ -31,6 +32,9 @@ def test_what_it_writes_runs_on_the_attached_phone(project, lab):  # noqa: F811
     assert workflow["on"]["push"]["branches"] == ["trunk"]
     assert workflow["jobs"]["bench"]["steps"][1]["with"] == {"build": "make -j # all"}
     assert written(project)["confirm"] == "20m"
+    assert workflow["jobs"]["bench"]["runs-on"] == ["self-hosted", "android"]
+    accepting = ".github/workflows/devbench-accept.yml"
+    assert written(project, accepting) == written(project, ROOT / "examples/accepting" / accepting)
 
 
 def test_it_lists_the_libraries_that_the_binary_needs(project, lab):  # noqa: F811

@@ -75,6 +75,23 @@ def test_each_action_is_pinned_to_the_same_commit_everywhere():
     assert len(pins) == len({(action, tag) for action, _, tag in pins}) > 0, sorted(pins)
 
 
+def test_every_workflow_that_holds_phones_spares_them():
+    holding = {place: text for place, text in workflows.whole().items() if "[self-hosted" in text}
+    holding = {place: text for place, text in holding.items() if not place.startswith(".github")}
+    assert any(place.startswith("README") for place in holding)
+    for place, text in holding.items():
+        for needed in ("cancel-in-progress", "timeout-minutes", ".draft", "ready_for_review"):
+            assert needed in text, place
+
+
+def test_dependabot_is_pointed_at_every_examples_workflows():
+    """Outside the top folder, it reads only the files that lie in a folder itself."""
+    folders = workflows.load((ROOT / ".github/dependabot.yml").read_text())["updates"][0]
+    patterns = [f"{folder[1:]}/*.yml" for folder in folders["directories"] if folder != "/"]
+    read = {str(path.relative_to(ROOT)) for pattern in patterns for path in ROOT.glob(pattern)}
+    assert read == {name for name in workflows.files() if name.startswith("examples/")}
+
+
 def test_no_workflow_uses_pull_request_target():
     """GitHub blocks that event by default, and it hands a fork a write token."""
     events = {place: str(workflows.load(text)["on"]) for place, text in workflows.whole().items()}

@@ -105,6 +105,13 @@ def test_a_warm_runner_starts_no_installer(runner):
     assert runner.log == ""
 
 
+def test_a_newer_python_that_lacks_venv_is_passed_over(runner):
+    (runner.bin / "uv").unlink()
+    runner.replace("python3.13", 'case "$*" in *version_info*) ;; *) exit 1 ;; esac')
+    runner.replace("python3", 'echo "ran $*"')
+    assert re.search("ran .*bootstrap.py", runner.start().communicate()[0])
+
+
 def test_a_new_lock_gets_a_new_environment_and_spares_the_one_in_use(runner):
     old = runner.bootstrap()
     runner.lock("runtime.txt", "certifi")

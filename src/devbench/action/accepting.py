@@ -7,16 +7,13 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable
-from contextlib import suppress
 
-from devbench.github.api import Api, ApiError
 from devbench.github.comment import OTHERS, LastVerdict, Sizes
 from devbench.judge import Comparison, Judgement
 from devbench.results.stored import Stored
 from devbench.results.verdict import Finding
 
 LABEL = "devbench-accept"
-EVERYTHING: Sizes = {OTHERS: None}
 
 _SCALE, _SLACK = 1.25, 0.02
 """How far past the size that was shown a size is still about the same: 30% covers 41%."""
@@ -31,18 +28,17 @@ class Consent(Stored):
     """None where it has no label."""
     labelling: int | None = None
     """The id of the event that added the label."""
+    unread: bool = False
+    """GitHub did not say, so it covers nothing for now."""
 
+    def noted_in(self, record: LastVerdict, old: LastVerdict) -> LastVerdict:
+        """`record`, which is to replace `old`, with this consent.
 
-def consent_of(api: Api, number: int, record: LastVerdict | None) -> Consent:
-    """What a label that is on covers. `record` is None where no comment can keep one."""
-    if record is None:
-        return Consent(accepted=EVERYTHING)
-    labelling = record.labelling
-    with suppress(ApiError):
-        labelling = api.last_labelling(number, LABEL)
-    added_again = record.labelling not in (None, labelling)
-    fresh = record.accepted is None or added_again
-    return Consent(accepted=record.shown if fresh else record.accepted, labelling=labelling)
+        A label that was not read may be there. It is then held to what had been shown before.
+        """
+        kept = old.shown if old.accepted is None else old.accepted
+        accepted = kept if self.unread else self.accepted
+        return record.model_copy(update={"accepted": accepted, "labelling": self.labelling})
 
 
 def worse(judgement: Judgement) -> list[Comparison]:
@@ -50,11 +46,17 @@ def worse(judgement: Judgement) -> list[Comparison]:
     return judgement.where(lambda verdict: verdict.finding is Finding.WORSE)
 
 
-def sizes_of(rows: Iterable[Comparison]) -> Sizes:
-    """The largest by name, and the rest as one."""
-    named = sorted(((_size(row.change), _key(row)) for row in rows), reverse=True)
+def shown_by(judgement: Judgement) -> Sizes:
+    """All that the label could cover: the largest rows by name, the rest as one, and any bar."""
+    named = sorted(((_size(row.change), _key(row)) for row in worse(judgement)), reverse=True)
     listed = [*named[:_MOST_SIZES], *((size, OTHERS) for size, _ in named[_MOST_SIZES:][:1])]
-    return {key: round(size, 3) if math.isfinite(size) else None for size, key in listed[::-1]}
+    sizes = {key: round(size, 3) if math.isfinite(size) else None for size, key in listed[::-1]}
+    return sizes | ({_loosening(judgement): None} if judgement.loosened else {})
+
+
+def covers_loosening(allowed: Iterable[Sizes], judgement: Judgement) -> bool:
+    """Whether just these checks were accepted, loosened just so far."""
+    return bool(judgement.loosened) and any(_loosening(judgement) in one for one in allowed)
 
 
 def covers(allowed: Iterable[Sizes], row: Comparison) -> bool:
@@ -77,5 +79,15 @@ def _size(change: float | None) -> float:
 
 def _key(row: Comparison) -> str:
     """By the device's model, as a re-run may get its twin."""
-    name = [row.result.key, row.result.device.model, row.metric.name if row.metric else None]
-    return hashlib.sha256(json.dumps(name).encode()).hexdigest()[:8]
+    return _digest([row.result.key, row.result.device.model, row.metric and row.metric.name])[:8]
+
+
+def _loosening(judgement: Judgement) -> str:
+    checks = (
+        [one.result.key, one.metric, one.reason.model_dump_json()] for one in judgement.loosened
+    )
+    return _digest(sorted(set(map(_digest, checks))))[:16]
+
+
+def _digest(name: object) -> str:
+    return hashlib.sha256(json.dumps(name).encode()).hexdigest()

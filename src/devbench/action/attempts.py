@@ -44,5 +44,6 @@ def _folder(event: Event, inputs: Inputs) -> Path | None:
     pull = event.payload.pull_request
     if pull is None:
         return None
-    identity = json.dumps([event.repository_url, pull.number, inputs.slot.name("results", "")])
+    suite = inputs.slot.name("results", "") + ("" if inputs.name else event.workflow)
+    identity = json.dumps([event.repository_url, pull.number, suite])
     return cache_dir() / "attempts" / hashlib.sha256(identity.encode()).hexdigest()[:24]

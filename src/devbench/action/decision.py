@@ -1,17 +1,17 @@
 """What the verdicts come to, given `fail-on` and the labels: for the job, and for the reader."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from devbench.action import accepting
-from devbench.action.accepting import EVERYTHING, Consent
 from devbench.action.findings import Handover
 from devbench.action.gathering import Part
 from devbench.action.inputs import Inputs
 from devbench.action.job import Ruling, context_of
-from devbench.github.comment import Alarm, LastVerdict
+from devbench.github.comment import Alarm, LastVerdict, Terms
+from devbench.github.statuses import State
 from devbench.github.workflow import Event
-from devbench.judge import Comparison, Judgement
+from devbench.judge import Comparison, Judgement, to_remember
 from devbench.report import Context, has_news, headline
 from devbench.report.names import Names
 from devbench.results.reasons import Code, Reason
@@ -22,37 +22,44 @@ _NAMED_METRICS = 3
 
 class JobDecision:
     def __init__(
-        self, findings: Handover, inputs: Inputs, event: Event, reasons: Sequence[Reason] = ()
+        self,
+        findings: Handover,
+        inputs: Inputs,
+        event: Event,
+        reasons: Sequence[Reason] = (),
+        page: str | None = None,
     ) -> None:
-        """`reasons` are what the report is to say beside the results' own."""
-        self._findings, self._inputs, self._event = findings, inputs, event
-        judgement = findings.judgement()
+        """`reasons` are said beside the results' own, and `page` is the full page's address."""
+        self._findings, self._inputs, self._event, self._page = findings, inputs, event, page
+        judgement, fail_on = findings.judgement, parse_fail_on(inputs.fail_on)
         self._labels = [c.accepted for c in findings.consents.values() if c.accepted is not None]
         self._worse = accepting.worse(judgement)
         self._unaccepted = [row for row in self._worse if not accepting.covers(self._labels, row)]
-        fail_on = parse_fail_on(inputs.fail_on)
+        tolerant = replace(judgement, may_loosen=True)
+        if accepting.covers_loosening(self._labels, judgement):
+            judgement = tolerant
         accepted = {id(row) for row in self._worse} - {id(row) for row in self._unaccepted}
         self._failing = judgement.fails(fail_on, lambda row: id(row) in accepted)
-        self._acceptable = not judgement.fails(
+        self._acceptable = not tolerant.count([Verdict.FAILED]) and not tolerant.fails(
             fail_on, lambda row: row.verdict.finding is Finding.WORSE
         )
-        outgrown = [self._outgrown(judgement)] if self._labels and self._unaccepted else []
-        self.judgement = with_reasons(judgement, [*outgrown, *reasons])
+        self.judgement = with_reasons(judgement, [*self._not_covered(judgement), *reasons])
 
     @property
     def context(self) -> Context:
         findings = self._findings
         context = context_of(self._event, _gravest(self.judgement, findings.parts).outcome)
         some_accepted = len(self._unaccepted) < len(self._worse)
-        context = replace(context, accepted=some_accepted and not self.regressions)
+        accepted = some_accepted and not self.regressions
+        context = replace(context, accepted=accepted, page_url=self._page)
         if self._event.relays or self._inputs.role == "measure":
             return context
-        can_label = bool(findings.consents) and not self._labels and not findings.failure
+        can_label = self._event.proposes and not self._labels and not findings.failure
         return replace(
             context,
             fail_on=self._inputs.fail_on,
             fails=bool(findings.failure or self._failing),
-            label_helps=self._failing and self._acceptable and can_label,
+            label_helps=self._is_proved_bad and self._acceptable and can_label,
         )
 
     @property
@@ -62,7 +69,7 @@ class JobDecision:
 
     @property
     def is_news(self) -> bool:
-        return has_news(self.judgement) or bool(self._findings.failure)
+        return has_news(self._findings.judgement) or bool(self._findings.failure)
 
     @property
     def title(self) -> str:
@@ -73,20 +80,48 @@ class JobDecision:
         by_verdicts = Ruling(exit_status=1 if self._failing else 0, title=self.title)
         return self._findings.failure or by_verdicts
 
-    def record(self, consent: Consent) -> LastVerdict:
-        """What the comment on a pull request with this consent is to remember."""
-        shown = accepting.sizes_of(self._worse)
-        alarm = Alarm.SUSPECTED if self._unaccepted else Alarm.NONE
-        if self._failing or self.regressions or self.judgement.count([Verdict.FAILED]):
-            alarm = Alarm.PROVED
-        accepted = shown if consent.accepted == EVERYTHING else consent.accepted
-        return LastVerdict(alarm=alarm, shown=shown, accepted=accepted, labelling=consent.labelling)
+    @property
+    def state(self) -> State:
+        """Of the commit's status, which is red for any ❌, even one that lets the job pass."""
+        if self._findings.failure:
+            return "error"
+        return "failure" if self._is_proved_bad else "success"
 
-    def _outgrown(self, judgement: Judgement) -> Reason:
+    def record(self) -> LastVerdict:
+        """What a comment is to remember of this verdict."""
+        judgement, inputs = self._findings.judgement, self._inputs
+        measured = {part.commit for part in judgement.parts}
+        is_loose = bool(judgement.loosened) and not self.judgement.may_loosen
+        doubt = Alarm.SUSPECTED if self._unaccepted or is_loose else Alarm.NONE
+        return LastVerdict(
+            terms=Terms(fail_on=inputs.fail_on, parts=inputs.parts, page=self._page),
+            regressions=[
+                one.model_copy(update={"commit": self._event.head})
+                if one.commit in measured
+                else one
+                for one in to_remember(judgement)
+            ],
+            alarm=Alarm.PROVED if self._is_proved_bad else doubt,
+            shown=accepting.shown_by(judgement),
+        )
+
+    @property
+    def _is_proved_bad(self) -> bool:
+        return bool(self._failing or self.regressions or self.judgement.count([Verdict.FAILED]))
+
+    def _not_covered(self, judgement: Judgement) -> Iterator[Reason]:
+        """Why the label does not help, if it may be there."""
         names = Names(result.device for part in judgement.parts for result in part.results)
-        rows = self._unaccepted[:_NAMED_METRICS]
-        metrics = [names.case(row.result, row.metric.name if row.metric else None) for row in rows]
-        return Code.LABEL_OUTGROWN(metrics=metrics, more=len(self._unaccepted) - len(rows))
+        beyond = [(row.result, row.metric.name if row.metric else None) for row in self._unaccepted]
+        beyond += [
+            (one.result, one.metric) for one in judgement.loosened if not judgement.may_loosen
+        ]
+        metrics = list(dict.fromkeys(names.case(*one) for one in beyond))
+        if metrics and any(consent.unread for consent in self._findings.consents.values()):
+            yield Code.LABEL_UNREAD()
+        elif metrics and self._labels:
+            named, more = metrics[:_NAMED_METRICS], len(metrics[_NAMED_METRICS:])
+            yield Code.LABEL_OUTGROWN(metrics=named, more=more)
 
 
 def with_reasons(judgement: Judgement, reasons: Sequence[Reason]) -> Judgement:

@@ -1,20 +1,20 @@
 """What a report rests on: the parts' results, and what the pull requests' labels accept."""
 
 from contextlib import suppress
-from itertools import islice, takewhile
+from functools import cached_property
 
 from pydantic import Field
 
-from devbench.action import accepting
+from devbench.action import accepting, labels
 from devbench.action.accepting import Consent
 from devbench.action.commenting import Commenter
 from devbench.action.gathering import Part, gather, own_part, root_of, uploaded_results
 from devbench.action.job import Job, Plan, Ruling, explain
-from devbench.github.api import Api, ApiError, Pull
+from devbench.github.api import ApiError
 from devbench.github.comment import Sizes
-from devbench.github.commits import Ancestry
 from devbench.github.names import slug
-from devbench.github.workflow import Subject
+from devbench.github.owner import Owner
+from devbench.github.workflow import Event, Subject
 from devbench.jobs.run import require_a_measurement
 from devbench.judge import Judgement, judge
 from devbench.results.model import Results
@@ -22,16 +22,12 @@ from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
 from devbench.system.errors import BugError, DevbenchError, NoDeviceError
 
-_MOST_LANDED_COMMITS = 100
-"""Each takes a request to find its pull request."""
-
 
 class Handover(Stored):
     """What `judge` hands to `report`, so that the pages and the comment agree."""
 
     format: int = FORMAT
-    suite: str
-    """As the comment's key has it."""
+    owner: Owner
     subject: Subject | None = None
     parts: list[Part] = Field(default_factory=list)
     failure: Ruling | None = None
@@ -45,32 +41,32 @@ class Handover(Stored):
     def has_verdict(self) -> bool:
         return any(part.usable for part in self.parts)
 
+    @cached_property
     def judgement(self) -> Judgement:
         return judge(*(part.judged for part in self.parts))
 
 
 def find(job: Job, plan: Plan) -> Handover:
     """Any failure is in the findings."""
-    findings = Handover(suite=slug(plan.inputs.suite_name), subject=plan.subject)
+    findings = Handover(owner=plan.owner, subject=plan.subject)
     try:
         if plan.inputs.role == "report":
             _gather(job, plan, findings)
         else:
             findings.parts = [own_part(job)]
-        findings.failure = findings.failure or _failure(findings.parts)
+        findings.failure = findings.failure or failure_of(findings.parts)
         if findings.has_verdict and plan.inputs.role != "measure":
-            _read_labels(commenter_for(job, plan, findings, warns=False), findings)
+            _read_labels(commenter_for(job, plan, findings, warns=False), job, findings)
     except Exception as error:
         findings.parts, findings.failure = [], ruling_for(explain(error))
     return findings
 
 
 def commenter_for(job: Job, plan: Plan, findings: Handover, *, warns: bool = True) -> Commenter:
-    inputs = plan.inputs.model_copy(update={"comment": "never"}) if plan.clashes else plan.inputs
+    """A use that took an earlier one's name says nothing in that name, as if it only measured."""
+    inputs = plan.inputs.model_copy(update={"role": "measure"}) if plan.clashes else plan.inputs
     api = job.api(plan.model_copy(update={"subject": findings.subject}))
-    commenter = Commenter(api, inputs, warns=warns)
-    commenter.suite = findings.suite
-    return commenter
+    return Commenter(api, inputs, findings.owner, warns=warns)
 
 
 def ruling_for(reason: Reason) -> Ruling:
@@ -84,27 +80,42 @@ def _gather(job: Job, plan: Plan, findings: Handover) -> None:
         findings.failure = ruling_for(error)
         return
     inputs, commenter = plan.inputs, commenter_for(job, plan, findings, warns=False)
+    event = commenter.api.event
     suites: set[str] = set()
     try:
-        uploaded = uploaded_results(commenter.api)
+        uploaded = uploaded_results(commenter.api, event.measuring_run)
         suites = {slot.suite for slot in uploaded}
     finally:
-        if not inputs.names_a_suite:
-            sole = min(suites) if len(suites) == 1 else None if suites else commenter.sole_suite()
-            findings.suite = sole or findings.suite
-    own = {slot: artifact for slot, artifact in uploaded.items() if slot.suite == findings.suite}
+        if not (inputs.names_a_suite or suites):
+            findings.owner = commenter.sole_owner() or findings.owner
+    is_sole = len(suites) == 1 and not inputs.names_a_suite
+    suite = min(suites) if is_sole else findings.owner.suite
+    own = {slot: artifact for slot, artifact in uploaded.items() if slot.suite == suite}
     if suites and not own:
         raise DevbenchError(
             f"The run has no results for the suite {inputs.suite_name}, only for "
             f"{', '.join(sorted(suites))}. Give the reporter the measuring jobs' `name`."
         )
     findings.parts = gather(commenter.api, job, inputs, own)
-    event = commenter.api.event
+    if own:
+        findings.owner = _owner(suite, findings.parts, event)
     if not event.relays and not event.proposes:
         findings.subject = next(filter(None, (p.outcome.subject for p in findings.parts)), None)
 
 
-def _failure(parts: list[Part]) -> Ruling | None:
+def _owner(suite: str, parts: list[Part], event: Event) -> Owner:
+    """The one that the measuring jobs name, held to what GitHub says of their artifacts and run."""
+    origins = (part.origin for part in parts if part.origin)
+    origin = next((one for one in origins if slug(one.owner.name) == suite), None)
+    if origin is None:
+        return Owner(suite=suite, name=suite, workflow=event.measuring_workflow)
+    # A relay speaks in the place of a job that would have spoken for itself.
+    owner = origin.owner if origin.fail_on and len(parts) == 1 else origin.owner.whole
+    workflow = owner.workflow and event.measuring_workflow
+    return owner.model_copy(update={"suite": suite, "workflow": workflow})
+
+
+def failure_of(parts: list[Part]) -> Ruling | None:
     """One lost part, like one lost phone, does not fail the job."""
     if all(part.lost for part in parts):
         names = f" ({', '.join(part.name for part in parts)})" if len(parts) > 1 else ""
@@ -123,33 +134,15 @@ def _failure(parts: list[Part]) -> Ruling | None:
     return None
 
 
-def _read_labels(commenter: Commenter, findings: Handover) -> None:
-    """The label follows its change from the pull request to the queue and to the branch."""
-    api, described = commenter.api, commenter.api.event.payload.pull_request
-    if own := commenter.pull or described:
-        findings.consents[own.number] = Consent()
-        if accepting.LABEL in commenter.labels:
-            record = commenter.record(own.number)
-            findings.consents[own.number] = accepting.consent_of(api, own.number, record)
-    elif accepting.worse(judgement := findings.judgement()):
-        with suppress(ApiError):
-            for pull in _pulls_behind(api, judgement):
-                record, consent = commenter.record(pull.number), Consent()
-                if accepting.LABEL in pull.labels:
-                    consent = accepting.consent_of(api, pull.number, record)
-                findings.consents[pull.number] = consent
-                if pull.merged and api.event.measures_branch:
-                    findings.merged[pull.number] = record.shown if record else {}
-
-
-def _pulls_behind(api: Api, judgement: Judgement) -> list[Pull]:
-    """Those whose changes lie between base and head, for a run that is no pull request's."""
-    group, head = api.event.payload.merge_group, api.event.head
-    if api.event.proposes:
-        return [api.pull(group.number)] if group and group.number else []
-    baselines = [part.baseline for part in judgement.parts if part.baseline]
-    bases = {baseline.commit for baseline in baselines if not baseline.pinned}
-    line = list(islice(Ancestry(api, None).line_from(head), _MOST_LANDED_COMMITS))
-    landed = takewhile(lambda commit: commit not in bases, line) if bases & {*line} else [head]
-    pulls = (pull for commit in landed for pull in api.pulls_with(commit))
-    return list({pull.number: pull for pull in pulls}.values())
+def _read_labels(commenter: Commenter, job: Job, findings: Handover) -> None:
+    api, judgement = commenter.api, findings.judgement
+    if not accepting.shown_by(judgement):
+        return
+    if own := commenter.pull or api.event.payload.pull_request:
+        findings.consents[own.number] = labels.own_consent(commenter, judgement)
+        return
+    with suppress(ApiError):
+        for pull in labels.pulls_behind(api, judgement):
+            findings.consents[pull.number], shown = labels.brought_by(commenter, job, pull)
+            if api.event.measures_branch:
+                findings.merged[pull.number] = shown

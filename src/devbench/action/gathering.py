@@ -11,6 +11,7 @@ from devbench.action.job import OUTCOME, Job, JobOutcome
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, ArtifactSlot, slug
+from devbench.github.owner import ORIGIN, Origin
 from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
@@ -27,6 +28,7 @@ class Part(Stored):
 
     name: str
     outcome: JobOutcome
+    origin: Origin | None = None
     path: Path | None = None
     lost: bool = False
     """Its job sent nothing at all."""
@@ -70,10 +72,10 @@ def root_of(reason: Reason) -> Reason:
     return reason
 
 
-def uploaded_results(api: Api) -> dict[ArtifactSlot, Artifact]:
+def uploaded_results(api: Api, run_id: int) -> dict[ArtifactSlot, Artifact]:
     """The newest results artifact of each job, since a re-run may leave several."""
     found: dict[ArtifactSlot, Artifact] = {}
-    for artifact in api.artifacts_of(api.event.measuring_run):
+    for artifact in api.artifacts_of(run_id):
         if slot := ArtifactSlot.parse(artifact.name, "results"):
             found.setdefault(slot, artifact)
     return found
@@ -87,7 +89,7 @@ def gather(
         raise DevbenchError(f"The run has more than {MOST_JOBS} parts. Use fewer jobs.")
     names = {slug(name): name for name in inputs.part_names}
     slots = sorted(uploaded, key=lambda slot: (slot.part, slot.shard))
-    parts = [_fetch(api, job, uploaded[slot], _name(slot, names)) for slot in slots]
+    parts = [fetch_part(api, job, uploaded[slot], _name(slot, names)) for slot in slots]
     # A part's results say among how many jobs α was split, even if `parts` is not set here.
     expected = max([inputs.jobs, *(part.results.parts for part in parts if part.results)])
     missing = islice(_missing(slots, names, expected), MOST_JOBS)
@@ -113,17 +115,17 @@ def _name(slot: ArtifactSlot, names: dict[str, str]) -> str:
     return shard if slot.part == WHOLE else f"{part} {shard}".strip()
 
 
-def _fetch(api: Api, job: Job, artifact: Artifact, name: str) -> Part:
+def fetch_part(api: Api, job: Job, artifact: Artifact, name: str = "") -> Part:
     try:
         with archive.download(api, artifact, archive.RESULTS_LIMIT, job.folder) as contents:
             outcome = contents.read(JobOutcome, OUTCOME) or JobOutcome.unfinished()
-            results = contents.read(Results, RESULTS)
+            results, origin = contents.read(Results, RESULTS), contents.read(Origin, ORIGIN)
     except DevbenchError as error:
         return Part(name=name, outcome=JobOutcome(error=Code.JOB_ERROR(error=str(error))))
     if outcome.error and api.event.relays_fork:
         outcome.error = Code.FORK_REPORTED(failure=outcome.error)
     if results is None:
-        return Part(name=name, outcome=outcome)
+        return Part(name=name, outcome=outcome, origin=origin)
     path = job.folder / "parts" / str(artifact.id) / RESULTS
     stored.save(results, path)
-    return Part(name=name, outcome=outcome, path=path)
+    return Part(name=name, outcome=outcome, origin=origin, path=path)

@@ -17,7 +17,7 @@ from devbench.system.errors import DevbenchError
 DEFAULT_CONFIG = "devbench.yml"
 _CHOICES = {
     "interleave": ("true", "false"),
-    "role": ("all", "measure", "report"),
+    "role": ("all", "measure", "report", "accept"),
     "comment": ("always", "on-change", "never"),
     "store_build": ("auto", "true", "false"),
     "forks": ("true", "false"),
@@ -68,6 +68,7 @@ class Inputs(BaseModel):
     retention_days: str = ""
     store_build: str = "auto"
     forks: str = "false"
+    mention: str = ""
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -95,21 +96,36 @@ class Inputs(BaseModel):
         if not re.fullmatch(r"[0-9]{0,9}", self.retention_days):
             raise DevbenchError(f"retention-days: {self.retention_days!r} is not a whole number.")
         self._check_parts()
+        self._check_mentions()
         parse_fail_on(self.fail_on)
+
+    def _check_mentions(self) -> None:
+        for name in self.mentions:
+            if not re.fullmatch(r"@[A-Za-z0-9][\w-]*(/[\w.-]+)?", name, re.ASCII):
+                raise DevbenchError(f"mention: {name!r} is not like @someone or @org/team.")
 
     def _check_parts(self) -> None:
         if self.jobs > MOST_JOBS:
             raise DevbenchError(f"parts, shard: a suite can have at most {MOST_JOBS} jobs.")
-        if self.role != "report" and self.part_names and self.part not in self.part_names:
+        if self.measures and self.part_names and self.part not in self.part_names:
             raise DevbenchError(
                 f"part: {self.part!r} is not among parts ({', '.join(self.part_names)}). "
                 "Set it to the one that this job measures."
             )
 
     @property
+    def measures(self) -> bool:
+        return self.role not in ("report", "accept")
+
+    @property
+    def mentions(self) -> list[str]:
+        return [f"@{name.removeprefix('@')}" for name in self.mention.replace(",", " ").split()]
+
+    @property
     def misplaced(self) -> list[str]:
         """The inputs that are set, but do nothing in this role."""
-        idle = {"measure": ("fail_on", "comment"), "report": _MEASURING}.get(self.role, ())
+        reporting = ("fail_on", "comment", "mention") if self.role == "measure" else ()
+        idle = reporting if self.measures else _MEASURING
         unset = Inputs()
         return [one.replace("_", "-") for one in idle if getattr(self, one) != getattr(unset, one)]
 

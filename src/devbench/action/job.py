@@ -17,13 +17,14 @@ from devbench.action.inputs import Inputs
 from devbench.github import workflow
 from devbench.github.certificates import joint_trust
 from devbench.github.definitions import WorkflowText
+from devbench.github.owner import Owner
 from devbench.github.workflow import Event, Subject, variable
 from devbench.payloads.building import Recipe
 from devbench.report import Context, sentence
 from devbench.results import stored
 from devbench.results.bundle import LOGS
 from devbench.results.history import History
-from devbench.results.model import Baseline
+from devbench.results.model import Baseline, EarlierRegression
 from devbench.results.reasons import Code, Reason
 from devbench.results.stored import FORMAT, Stored
 from devbench.system import log, masking
@@ -31,6 +32,7 @@ from devbench.system.errors import DevbenchError, bug
 
 if TYPE_CHECKING:
     from devbench.github.api import Api
+    from devbench.github.baselines import Claim
 
 OUTCOME = "job.json"
 
@@ -40,6 +42,9 @@ class Plan(Stored):
 
     format: int = FORMAT
     inputs: Inputs
+    owner: Owner
+    stands_apart: bool = False
+    """Whether its `part` is not the user's, but only keeps it from its namesakes."""
     workflow: WorkflowText = Field(default_factory=WorkflowText)
     commit: str = ""
     """The one that is measured."""
@@ -50,6 +55,7 @@ class Plan(Stored):
     """Whose the token is, once that has been asked."""
     afresh: bool = False
     """Whether the pull request asks that earlier attempts be set aside."""
+    earlier_regressions: list[EarlierRegression] = Field(default_factory=list)
     stores: bool = False
     """Whether this run is that commit's baseline."""
     clashes: bool = False
@@ -66,6 +72,12 @@ class Plan(Stored):
     reasons: list[Reason] = Field(default_factory=list)
     serials: list[str] = Field(default_factory=list)
     """Of the attached phones, where the artifacts are not to have them."""
+
+    @property
+    def claim(self) -> "Claim":
+        from devbench.github.baselines import Claim
+
+        return Claim(self.inputs.slot, self.owner.workflow, stands_apart=self.stands_apart)
 
     def expansion(self, name: str) -> expansions.Expansion:
         return expansions.expansion(self.inputs, self.workflow, name)
@@ -230,7 +242,7 @@ def context_of(event: Event, outcome: JobOutcome | None = None) -> Context:
     how = JobOutcome() if outcome is None or event.relays_fork else outcome
     return Context(
         repository_url=event.repository_url,
-        run_url=f"{event.repository_url}/actions/runs/{event.measuring_run}",
+        run_url=event.run_url,
         commit=event.head,
         occasion="pull request" if event.proposes else "push",
         started=datetime.now(UTC),

@@ -1,20 +1,25 @@
-"""The first step: check the inputs and the checkout, and put up the banner."""
+"""The first step: check the inputs and the checkout, and say that a verdict is pending."""
 
 import hashlib
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from devbench.action import attempts
+from devbench.action import attempts, ownership
 from devbench.action.commenting import Commenter
 from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, JobOutcome, Plan, context_of
 from devbench.github import workflow
+from devbench.github.api import ApiError
 from devbench.github.commits import find_checkout
 from devbench.github.definitions import WorkflowText
+from devbench.github.owner import ORIGIN, Origin
 from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.report import render_pending
+from devbench.results import stored
+from devbench.results.reasons import Code
 from devbench.system import git
 from devbench.system.errors import DevbenchError
 
@@ -23,22 +28,30 @@ def prepare() -> None:
     event, inputs = read_event(), Inputs.from_environment()
     job = Job(Path(tempfile.mkdtemp(prefix="devbench-", dir=variable("RUNNER_TEMP"))))
     top = git.top_folder(inputs.beside) or git.top_folder(Path()) or Path()
-    job.save(Plan(inputs=inputs, workflow=WorkflowText.read(top, event.workflow), commit=event.sha))
+    text = WorkflowText.read(top, event.workflow)
+    part = ownership.implied_part(inputs, event, text, top)
+    inputs.part = inputs.part or part
+    owner = ownership.owner_of(inputs, event)
+    job.save(
+        Plan(inputs=inputs, owner=owner, stands_apart=bool(part), workflow=text, commit=event.sha)
+    )
     job.save(JobOutcome.unfinished())
     job.trust_runner()
     authorities = os.environ.get("NODE_EXTRA_CA_CERTS", "")
     workflow.set_outputs({"folder": job.folder, "authorities": authorities})
     with job.step() as plan:
-        if inputs.role == "report":
+        if inputs.measures:
+            _prepare(event, job, plan)
+        else:
             _check(event, inputs)
             job.end()
-        else:
-            _prepare(event, job, plan)
 
 
 def _prepare(event: Event, job: Job, plan: Plan) -> None:
     inputs = plan.inputs
     _claim_name(event, plan)
+    fail_on = inputs.fail_on if inputs.role == "all" else None
+    stored.save(Origin(owner=plan.owner, job=event.job, fail_on=fail_on), job.results / ORIGIN)
     try:
         _check(event, inputs)
         workflow.set_outputs({"retention-days": inputs.retention_days})
@@ -52,11 +65,29 @@ def _prepare(event: Event, job: Job, plan: Plan) -> None:
         inputs.request(plan.commit)
     api = job.api(plan)
     plan.stores = api.event.measures_branch and not event.on_enterprise_server
-    commenter = Commenter(api, inputs, warns=False)
-    commenter.show_pending(render_pending(context_of(api.event)))
+    commenter = Commenter(api, inputs, plan.owner, warns=False)
+    if commenter.is_overtaken:
+        job.end(Code.OVERTAKEN())
+        return
+    commenter.show_status("pending", "Measuring")
+    _recall(commenter, plan)
     plan.afresh = bool(attempts.earlier(api.event, inputs)) and attempts.LABEL in commenter.labels
     plan.login = api.known_login
     workflow.set_outputs({"build" if inputs.build else "ready": "true"})
+
+
+def _recall(commenter: Commenter, plan: Plan) -> None:
+    """Take what regressed at the last push from its comment, and put a banner on that."""
+    event, comment = commenter.api.event, None
+    with suppress(ApiError):
+        comment = commenter.read(commenter.pull.number) if commenter.pull else None
+    if comment:
+        # The comment knows a commit as the pull request's head, and results as its merge commit.
+        plan.earlier_regressions = [
+            one.model_copy(update={"commit": plan.commit}) if one.commit == event.head else one
+            for one in comment.record.regressions
+        ]
+        commenter.show_pending(render_pending(context_of(event)))
 
 
 def _identify(event: Event, job: Job, plan: Plan) -> None:
@@ -79,16 +110,14 @@ def _identify(event: Event, job: Job, plan: Plan) -> None:
 
 def _check(event: Event, inputs: Inputs) -> None:
     inputs.check()
-    if event.name == "pull_request_target" or (
-        event.name == "workflow_run" and inputs.role != "report"
-    ):
+    if event.name in ("pull_request_target", "workflow_run") and inputs.measures:
         raise DevbenchError(
             f"devbench does not measure on {event.name}, where a fork's code would run with your "
             "secrets. Measure on pull_request, and comment from workflow_run with `role: report`."
         )
     own_machine = os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted"
     refuses_forks = event.is_public and own_machine and inputs.forks != "true"
-    if event.runs_fork and refuses_forks and inputs.role != "report":
+    if event.runs_fork and refuses_forks and inputs.measures:
         raise DevbenchError(
             "This pull request is from a fork, so it was not built or measured: its code would run "
             "on the repository's own runner and phones. A maintainer can push it to a branch here; "
@@ -104,13 +133,6 @@ def _check(event: Event, inputs: Inputs) -> None:
     for name in inputs.misplaced:
         other = "report" if inputs.role == "measure" else "measure"
         workflow.annotate("warning", f"{name} does nothing here: set it where the role is {other}.")
-    in_matrix = os.environ.get("DEVBENCH_MATRIX_SIZE", "") not in ("", "0", "1")
-    if in_matrix and inputs.role != "report" and not (inputs.job_name or inputs.name):
-        workflow.annotate(
-            "warning",
-            "This job is one of a matrix, but has no part, shard or name. If the others measure "
-            "the same suite, they overwrite its results: give each job its own `part`.",
-        )
 
 
 def _claim_name(event: Event, plan: Plan) -> None:

@@ -55,12 +55,12 @@ def fall_back() -> None:
 def carry_history(job: Job, plan: Plan) -> None:
     """Have a failed run upload the branch's history: a re-run's artifact replaces the first."""
     event = job.event(plan)
-    uploads = plan.inputs.role != "report" and not event.on_enterprise_server
+    uploads = plan.inputs.measures and not event.on_enterprise_server
     if not (uploads and event.measures_branch and job.outcome().error):
         return
     with suppress(DevbenchError):
         api = job.api(plan)
-        baselines = Baselines(api, Ancestry(api, None), plan.inputs.slot, job.baseline)
+        baselines = Baselines(api, Ancestry(api, None), plan.claim, job.baseline)
         if history := baselines.history(plan.commit, thorough=False)[0]:
             stored.save(CarriedHistory(history=history), job.results / CARRIED)
 
@@ -110,7 +110,7 @@ class _Finder:
         self._ancestry = Ancestry(
             self._api, CheckedOutCommit.at(plan.checkout) if plan.checkout else None
         )
-        self._baselines = Baselines(self._api, self._ancestry, plan.inputs.slot, job.baseline)
+        self._baselines = Baselines(self._api, self._ancestry, plan.claim, job.baseline)
 
     def find(self, request: Request, *, may_build: bool) -> None:
         plan = self._plan

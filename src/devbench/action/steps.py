@@ -117,6 +117,7 @@ def _request(plan: Plan, event: Event) -> Request:
         reasons=(*passed_over, *plan.reasons),
         history=plan.history,
         recent=tuple(plan.recent),
+        earlier_regressions=tuple(plan.earlier_regressions),
         # The step from a pinned release is not this commit's own.
         record_history=plan.stores and not plan.inputs.baseline,
     )

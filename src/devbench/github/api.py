@@ -1,15 +1,20 @@
 """GitHub's API: the requests, what is tried again, and how a failure is explained."""
 
 import logging
+import re
 import ssl
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from itertools import islice
 from time import sleep, time
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import requests
 from github import Auth, Github, GithubException
 from github.Artifact import Artifact as ListedArtifact
+from github.NamedUser import NamedUser
+from github.Organization import Organization
 from github.PullRequest import PullRequest
 from github.Requester import (
     HTTPRequestsConnectionClass,
@@ -20,6 +25,7 @@ from github.Requester import (
 from github.WorkflowRun import WorkflowRun
 from pydantic.dataclasses import dataclass
 
+from devbench.github import workflow
 from devbench.github.workflow import Event
 from devbench.system import log
 from devbench.system.errors import DevbenchError
@@ -27,6 +33,8 @@ from devbench.system.errors import DevbenchError
 ACTIONS = "actions: read"
 CONTENTS = "contents: read"
 PULLS = "pull-requests: write"
+STATUSES = "statuses: write"
+ISSUES = "issues: write"
 DEFAULT_LOGIN = "github-actions[bot]"
 PAUSES = (1.0, 3.0, 9.0)
 """Seconds before each further attempt."""
@@ -57,6 +65,11 @@ class ApiError(DevbenchError):
 class RefusedError(ApiError):
     """GitHub answered, and asking again would change nothing."""
 
+    def __init__(self, refusal: str, remedy: str, status: int) -> None:
+        super().__init__(f"{refusal} {remedy}".strip(), status)
+        self.refusal = refusal
+        """The message without its remedy, for a caller that knows a better one."""
+
 
 @dataclass(frozen=True)
 class Artifact:
@@ -76,6 +89,7 @@ class Run:
     head_sha: str
     head_repository: str | None
     workflow: str
+    created: datetime
 
 
 @dataclass(frozen=True)
@@ -87,6 +101,26 @@ class Pull:
     base_ref: str
     base_sha: str
     merged: bool
+    head_ref: str
+
+    def described(self) -> workflow.PullRequest:
+        """As an event describes it."""
+        return workflow.PullRequest(
+            number=self.number,
+            head_sha=self.head_sha,
+            head_repository=self.head_repository,
+            base_sha=self.base_sha,
+            base_ref=self.base_ref,
+            labels=[workflow.Label(name=name) for name in self.labels],
+        )
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The event that put a label on a pull request."""
+
+    id: int
+    time: datetime
 
 
 class _LoggedHttp(HTTPRequestsConnectionClass):
@@ -129,6 +163,8 @@ class Api:
             seconds_between_requests=0,
             seconds_between_writes=0,
         )
+        # The client has taken its class. While that stays injected, no connection is kept alive.
+        Requester.resetConnectionClasses()
         self.repository = self._client.get_repo(event.repository)
 
     @property
@@ -145,6 +181,10 @@ class Api:
             except RefusedError:
                 self.known_login = DEFAULT_LOGIN
         return self.known_login
+
+    def is_own(self, author: NamedUser | Organization | None) -> bool:
+        """Whether this token wrote it. Anyone can copy a marker."""
+        return author is not None and author.login in (self.login, f"{self.login}[bot]")
 
     def artifacts_named(self, name: str) -> list[Artifact]:
         """The artifacts of this name, newest first. Anyone with a fork can add to these."""
@@ -220,13 +260,12 @@ class Api:
             lambda: list(map(_pull, self.repository.get_pulls(state="open"))),
         )
 
-    def last_labelling(self, number: int, label: str) -> int | None:
-        """The id of the event that last put `label` on a pull request."""
-
-        def ask() -> int | None:
+    def last_labelling(self, number: int, label: str) -> Labelling | None:
+        def ask() -> Labelling | None:
             events = self.repository.get_issue(number).get_events()
             added = (one for one in events if one.event == "labeled" and one.label)
-            return max((one.id for one in added if _text(one.label.name) == label), default=None)
+            own = (Labelling(one.id, one.created_at) for one in added if one.label.name == label)
+            return max(own, key=lambda one: one.id, default=None)
 
         return attempt(f"read the events of pull request {number}", PULLS, ask)
 
@@ -261,16 +300,14 @@ def _artifact(listed: ListedArtifact) -> Artifact:
 
 def _run(run: WorkflowRun) -> Run:
     source = run.head_repository.full_name if run.head_repository else None
-    return Run(run.id, run.event, run.head_sha, source, run.path.partition("@")[0])
+    return Run(run.id, run.event, run.head_sha, source, run.path.partition("@")[0], run.created_at)
 
 
 def _pull(pull: PullRequest) -> Pull:
     source = pull.head.repo.full_name if pull.head.repo else None
     labels = tuple(label.name for label in pull.labels)
-    base = pull.base
-    return Pull(
-        pull.number, pull.head.sha, source, labels, base.ref, base.sha, pull.merged_at is not None
-    )
+    head, base, merged = pull.head, pull.base, pull.merged_at is not None
+    return Pull(pull.number, head.sha, source, labels, base.ref, base.sha, merged, head.ref)
 
 
 def _text(value: Any) -> str:
@@ -292,7 +329,7 @@ def attempt(doing: str, permission: str, request: Callable[[], _T]) -> _T:
         except GithubException as error:
             limited = _rate_limit(error)
             if limited is None and 400 <= error.status < 500 and error.status != 408:
-                raise RefusedError(_refusal(doing, permission, error), error.status) from None
+                raise _refusal(doing, permission, error) from None
             wait = limited or 0.0
             cause = f"GitHub answered {error.status}"
             if limited is not None:
@@ -301,7 +338,8 @@ def attempt(doing: str, permission: str, request: Callable[[], _T]) -> _T:
             if _is_untrusted(error):
                 raise ApiError(f"Could not {doing}: {_UNTRUSTED}") from None
             # Its text may hold a signed address.
-            cause = f"the connection failed ({type(error).__name__})"
+            host = urlsplit(error.request.url or "").hostname if error.request else None
+            cause = f"the connection to {host or 'GitHub'} failed ({type(error).__name__})"
         except _GARBLED:
             cause = "GitHub's reply was empty, cut short or garbled"
         pause = next(pauses, None)
@@ -331,14 +369,18 @@ def _rate_limit(error: GithubException) -> float | None:
     return 60.0 if error.status == 429 or "rate limit" in _message(error).lower() else None
 
 
-def _refusal(doing: str, permission: str, error: GithubException) -> str:
+def _refusal(doing: str, permission: str, error: GithubException) -> RefusedError:
     answer = " ".join(filter(None, [str(error.status), _message(error)]))
-    remedy = {
-        401: " Give the action a valid `token`, or leave that input out.",
-        403: f" Add `{permission}` to the job's `permissions:`.",
-        404: f" If it exists, add `{permission}` to the job's `permissions:`.",
+    add = f"`{permission}` to the job's `permissions:`."
+    # Other causes of a 403, such as a locked conversation, name themselves.
+    lacks_permission = re.search("not accessible|forbidden|^403$", answer, re.IGNORECASE)
+    remedies = {
+        401: "Give the action a valid `token`, or leave that input out.",
+        403: f"Add {add}" if lacks_permission else "",
+        404: f"If it exists, add {add}",
     }
-    return f"Could not {doing}: GitHub answered {answer.rstrip('.')}.{remedy.get(error.status, '')}"
+    refusal = f"Could not {doing}: GitHub answered {answer.rstrip('.')}."
+    return RefusedError(refusal, remedies.get(error.status, ""), error.status)
 
 
 def _message(error: GithubException) -> str:

@@ -154,7 +154,8 @@ def _without_addresses() -> Iterator[None]:
     try:
         yield
     except requests.RequestException as error:
-        raise type(error)(getattr(error.response, "status_code", "no reply")) from None
+        status = getattr(error.response, "status_code", "no reply")
+        raise type(error)(status, request=error.request) from None
 
 
 def _refused(name: str, reason: str) -> BadArtifactError:

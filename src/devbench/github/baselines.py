@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +11,8 @@ from devbench.github import archive
 from devbench.github.api import Api, Artifact, Run
 from devbench.github.archive import BadArtifactError, ExpiredError
 from devbench.github.commits import Ancestry
-from devbench.github.names import ArtifactSlot, Kind
+from devbench.github.names import WHOLE, ArtifactSlot, Kind
+from devbench.github.owner import ORIGIN, Origin
 from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
 from devbench.results.build import KEPT_MANIFEST, MANIFEST, Built, Manifest
@@ -57,8 +58,9 @@ class TrustedArtifacts:
     this repository's own `push`, `schedule` and `workflow_dispatch` runs on the commit count.
     """
 
-    def __init__(self, api: Api) -> None:
-        self._api = api
+    def __init__(self, api: Api, workflow: str) -> None:
+        """With `workflow`, only the runs of that file count."""
+        self._api, self._workflow = api, workflow
         self._run = cache(api.run)
         self._named = cache(api.artifacts_named)
         self._builds: dict[str, Builds] = {}
@@ -104,15 +106,30 @@ class TrustedArtifacts:
             run.event in TRUSTED_EVENTS
             and run.head_sha == commit
             and run.head_repository == self._api.event.repository
+            and self._workflow in ("", run.workflow)
         )
 
 
-class Baselines:
-    """The baselines of one slot. `folder` is where the one that is found is put."""
+@dataclass(frozen=True)
+class Claim:
+    """Which artifacts are a job's own."""
 
-    def __init__(self, api: Api, ancestry: Ancestry, slot: ArtifactSlot, folder: Path) -> None:
-        self._api, self._ancestry, self._slot, self._folder = api, ancestry, slot, folder
-        self._artifacts = TrustedArtifacts(api)
+    slot: ArtifactSlot
+    workflow: str = ""
+    """If set, only those of this workflow."""
+    job: str = ""
+    """If set, no results that say that they are another job's."""
+    stands_apart: bool = False
+    """Its part only keeps it from its namesakes, which may be built quite differently."""
+
+
+class Baselines:
+    """The baselines of one job. `folder` is where the one that is found is put."""
+
+    def __init__(self, api: Api, ancestry: Ancestry, claim: Claim, folder: Path) -> None:
+        self._api, self._ancestry, self._folder = api, ancestry, folder
+        self._claim, self._slot = claim, claim.slot
+        self._artifacts = TrustedArtifacts(api, claim.workflow)
         self._measured = lru_cache(maxsize=1)(self._download)
         self._histories: dict[str, list[History]] = {}
         self.refused: list[Reason] = []
@@ -172,6 +189,13 @@ class Baselines:
         if thorough and not found:
             further = (self._unrecorded(one, []) for one in self._measured_further_back(commit))
             found += next(filter(None, further), [])
+        if not found and self._claim.stands_apart:
+            # It may have had the suite to itself, or an earlier release did not keep it apart.
+            former = Claim(
+                replace(self._slot, part=WHOLE), self._claim.workflow, self._api.event.job
+            )
+            earlier = Baselines(self._api, self._ancestry, former, self._folder)
+            return earlier.history(commit, thorough=thorough)
         # A push of many commits puts the one before it out of the reach of that walk.
         latest = (entry for history in found for entry in history.entries[-_NEAR:])
         for base in {entry.base for entry in latest if entry.base}.difference(line):
@@ -205,7 +229,7 @@ class Baselines:
                 shards = {slot: builds[slot] for slot in builds if slot.part == self._slot.part}
                 if _complete(shards):
                     yield distance, candidate, shards
-        for distance, candidate in enumerate(line[:_NEAR]):
+        for distance, candidate in enumerate([] if self._claim.stands_apart else line[:_NEAR]):
             builds = self._artifacts.builds(self._slot.suite, candidate)
             if _complete(builds) and all(slot.part != self._slot.part for slot in builds):
                 yield distance, candidate, builds
@@ -256,6 +280,9 @@ class Baselines:
             limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
             try:
                 with archive.download(self._api, artifact, limit, scratch) as contents:
+                    origin = contents.read(Origin, ORIGIN) if self._claim.job else None
+                    if origin and origin.job != self._claim.job:
+                        continue
                     results = contents.read(Results, RESULTS)
                     kept = kept or contents.read(Manifest, KEPT_MANIFEST)
                     if passed_on := contents.read(CarriedHistory, CARRIED):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from devbench.github.api import Api, Pull, RefusedError
 from devbench.github.commits import CheckedOutCommit, checkouts_at
-from devbench.github.workflow import Label, PullRequest, Subject
+from devbench.github.workflow import Subject
 from devbench.system.errors import DevbenchError
 
 _T = TypeVar("_T")
@@ -31,7 +31,7 @@ def find_subject(api: Api, near: Path) -> tuple[Subject, CheckedOutCommit] | Non
                 )
         tips = [pull for pull in pulls if pull.head_sha in _tips(checkout)]
         if pulls or ours:  # Any other is a submodule.
-            described = _described(tips[0]) if len(tips) == 1 else None
+            described = tips[0].described() if len(tips) == 1 else None
             return Subject(commit=checkout.commit, pull_request=described), checkout
     return None
 
@@ -69,14 +69,3 @@ def _unless_unknown(ask: Callable[[], _T]) -> _T | None:
         if refusal.status not in (404, 422):
             raise
     return None
-
-
-def _described(pull: Pull) -> PullRequest:
-    return PullRequest(
-        number=pull.number,
-        head_sha=pull.head_sha,
-        head_repository=pull.head_repository,
-        base_sha=pull.base_sha,
-        base_ref=pull.base_ref,
-        labels=[Label(name=name) for name in pull.labels],
-    )

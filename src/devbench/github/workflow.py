@@ -53,8 +53,12 @@ class MergeGroup(BaseModel):
 class FinishedRun(BaseModel):
     """The run that set off a `workflow_run`."""
 
+    model_config = ConfigDict(populate_by_name=True)
+
     id: int
     event: str
+    path: str = ""
+    """Of its workflow's file."""
     conclusion: str | None = None
     head_sha: str
     head_branch: str | None = None
@@ -100,6 +104,8 @@ class Event:
     payload: EventPayload
     branch: str | None = None
     """The one that the workflow runs on; None for a tag or a pull request."""
+    job: str = ""
+    """Its id in the workflow's file."""
     subject: Subject | None = None
     is_public: bool = True
     """Whether anyone can download the repository's artifacts, and open a pull request on it."""
@@ -128,6 +134,15 @@ class Event:
     def measuring_run(self) -> int:
         """The id of the run whose jobs measure."""
         return self.payload.workflow_run.id if self.payload.workflow_run else self.run_id
+
+    @property
+    def measuring_workflow(self) -> str:
+        finished = self.payload.workflow_run
+        return finished.path.partition("@")[0] if finished else self.workflow
+
+    @property
+    def run_url(self) -> str:
+        return f"{self.repository_url}/actions/runs/{self.measuring_run}"
 
     @property
     def head(self) -> str:
@@ -176,6 +191,7 @@ def read_event() -> Event:
         api_url=variable("GITHUB_API_URL").rstrip("/"),
         payload=payload,
         branch=ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None,
+        job=os.environ.get("GITHUB_JOB", ""),
         is_public=not payload.private,
     )
 

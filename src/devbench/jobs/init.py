@@ -22,6 +22,7 @@ from devbench.system.errors import DevbenchError
 
 CONFIG = Path("devbench.yml")
 WORKFLOW = Path(".github/workflows/devbench.yml")
+ACCEPTING = Path(".github/workflows/devbench-accept.yml")
 SCHEMA = "https://raw.githubusercontent.com/org/devbench-action/v1/schemas/config.json"
 CONFIRM = "20m"
 _THREAD_FLAGS = {
@@ -36,23 +37,59 @@ on:
   push:
     branches: [{branch}]
   pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
+
+# A new push cancels its pull request's last run. No run on the branch is dropped.
+concurrency:
+  group: devbench-${{{{ github.event.number || github.sha }}}}
+  cancel-in-progress: true
 
 permissions: {{}}
 
 jobs:
   bench:
-    runs-on: self-hosted
+    if: ${{{{ !github.event.pull_request.draft }}}}
+    runs-on: [{labels}]
+    timeout-minutes: 90
     permissions:
       actions: read # to download the baseline
       contents: read
+      issues: write # for a regression that no pull request can be told of
       pull-requests: write # to comment
+      statuses: write
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: org/devbench-action@v1
 {inputs}"""
+
+_ACCEPTING = """\
+# Turns the status and the comment when the label comes or goes, with no phone and no build.
+# It is a workflow of its own, as any label would otherwise cancel a measurement.
+name: Accept a regression
+on:
+  pull_request:
+    types: [labeled, unlabeled]
+
+permissions: {}
+
+jobs:
+  accept:
+    if: github.event.label.name == 'devbench-accept'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: devbench-accept-${{ github.event.number }}
+    permissions:
+      actions: read # to download the results
+      pull-requests: write
+      statuses: write
+    steps:
+      - uses: org/devbench-action@v1
+        with:
+          role: accept
+"""
 
 
 @dataclass(frozen=True)
@@ -69,13 +106,13 @@ class Answers:
 
 
 def init(answers: Answers) -> list[str]:
-    """Write both files into the working directory, and return what the user should know."""
+    """Write the files into the working directory, and return what the user should know."""
     root = Path.cwd()
     if (top := git.top_folder(root)) and top != root.resolve():
         raise DevbenchError(
             f"GitHub reads workflows at the top of a repository. Run this in {top}."
         )
-    for path in (CONFIG, WORKFLOW):
+    for path in (CONFIG, WORKFLOW, ACCEPTING):
         if path.exists() and not answers.force:
             raise DevbenchError(f"{path} is already there. To replace it, add --force.")
     answers, declared = _with_named_files(answers)
@@ -95,7 +132,10 @@ def init(answers: Answers) -> list[str]:
         notes.append(_pin(benchmark, answers.program))
     config = _yaml({"devices": devices, "confirm": CONFIRM, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
-    write_text(_workflow(answers.build, root), WORKFLOW)
+    label = "" if devices in ("host", ["host"]) else "ios" if "app" in benchmark else "android"
+    write_text(_workflow(answers.build, label, root), WORKFLOW)
+    write_text(_ACCEPTING, ACCEPTING)
+    notes += [f"The workflow asks for a self-hosted runner with the label {label}."] * bool(label)
 
     untracked = [
         _relative(str(path), root)
@@ -109,7 +149,7 @@ def init(answers: Answers) -> list[str]:
             f"{WORKFLOW} (--build writes it)."
         )
     return [
-        f"Wrote {CONFIG} and {WORKFLOW}.",
+        f"Wrote {CONFIG}, {WORKFLOW} and {ACCEPTING}.",
         *declared,
         *notes,
         "Try it with `devbench run`. A push to the default branch then stores the first baseline.",
@@ -191,9 +231,10 @@ def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[A
     return every, [f"It will run on every phone that is attached; now that is {names[0]}."]
 
 
-def _workflow(build: str | None, root: Path) -> str:
+def _workflow(build: str | None, label: str, root: Path) -> str:
     inputs = f"        with:\n          build: {json.dumps(build)}\n" if build else ""
-    return _WORKFLOW.format(branch=json.dumps(git.default_branch(root)), inputs=inputs)
+    branch, labels = json.dumps(git.default_branch(root)), filter(None, ["self-hosted", label])
+    return _WORKFLOW.format(branch=branch, labels=", ".join(labels), inputs=inputs)
 
 
 def _yaml(document: object) -> str:

@@ -989,11 +989,20 @@ class Code(StrEnum):
     LABEL_OUTGROWN = (
         "label-outgrown",
         (
-            "The label `devbench-accept` covers only what the comment showed when it was added. "
+            "The label `devbench-accept` covers only what was reported when it was added. "
             "New or larger since: {metrics:list}{more:if  and {more:,} more}.",
-            "To accept that too, take the label off, add it again, and re-run the job.",
+            "To accept that too, take the label off and add it again.",
         ),
         {"metrics": list[str], "more": int},
+        Effect.NOTICE,
+    )
+    LABEL_UNREAD = (
+        "label-unread",
+        (
+            "GitHub did not say what the label `devbench-accept` covers, if it is there.",
+            "So it accepts nothing: re-run the job.",
+        ),
+        None,
         Effect.NOTICE,
     )
     MERGED_UNANNOUNCED = (

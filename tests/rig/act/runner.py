@@ -93,6 +93,8 @@ class Act:
             *(("--env", f"{name}={value}") for name, value in variables.items()),
             *(("--local-repository", f"{uses}={path}") for uses, path in self._actions().items()),
         ]
+        if (repository.folder / run.workflow).exists():  # act heeds no `types`.
+            options.append(("--workflows", run.workflow))
         finished = subprocess.run(
             [
                 self.machine.rig / "bin/act",

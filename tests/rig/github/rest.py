@@ -2,10 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from urllib.parse import urlencode
 
-from tests.rig.github.state import NAME
+from tests.rig.github.state import NAME, Issue, Status, moment
 
 COMMENT_LIMIT = 65_536
 
@@ -102,24 +101,54 @@ class Call:
         return self._page(pulls, self._github.describe_pull)
 
     def list_events(self):
-        return self._page(
-            self._pull("issue_number").labellings,
-            lambda added: {"id": added[0], "event": "labeled", "label": {"name": added[1]}},
-        )
+        events = [
+            {"id": id, "event": "labeled", "label": {"name": name}, "created_at": moment(id)}
+            for id, name in self._pull("issue_number").labellings
+        ]
+        return self._page(events, dict)
 
     def list_comments(self):
-        number = self._pull("issue_number").number
-        comments = [comment for comment in self._github.comments if comment.number == number]
-        return self._page(comments, self._describe_comment)
+        return self._comments(self._conversation("read").number)
 
     def create_comment(self):
-        text = self._text()
-        comment = self._github.add_comment(
-            self._pull("issue_number").number, text, self._token.login
-        )
-        return Reply(201, self._describe_comment(comment))
+        return self._comment(self._conversation("write").number)
+
+    def list_comments_for_commit(self):
+        return self._comments(self._resolve(self._path["commit_sha"]))
+
+    def create_commit_comment(self):
+        self._need("contents", "write")
+        return self._comment(self._resolve(self._path["commit_sha"]))
+
+    def list_for_repo(self):
+        self._need("issues")
+        issues = [issue for issue in self._github.issues if self._is("state", issue.state)]
+        return self._page(issues, self._describe_issue)
+
+    def create(self):
+        self._need("issues", "write")
+        number = next(self._github.ids)
+        issue = Issue(number, self._token.login, self._body["title"], self._text())
+        self._github.issues.append(issue)
+        self._github.notifications.append(issue.body)
+        return Reply(201, self._describe_issue(issue))
+
+    def list_commit_statuses_for_ref(self):
+        self._need("statuses")
+        own = [status for status in self._github.statuses if status.sha == self._path["ref"]]
+        return self._page(own[::-1], _describe_status)
+
+    def create_commit_status(self):
+        self._need("statuses", "write")
+        text = self._body["description"]
+        if len(text) > 140 or max(text + self._body["context"]) > "\uffff":
+            raise RefusedError(422, "Validation Failed")
+        status = Status(next(self._github.ids), self._path["sha"], **self._body)
+        self._github.statuses.append(status)
+        return Reply(201, _describe_status(status))
 
     def update_comment(self):
+        self._need("pull-requests", "write")
         text = self._text()
         comment = self._find(self._github.comments, "comment_id")
         comment.earlier.append(comment.body)
@@ -161,8 +190,27 @@ class Call:
     def _commit(self, sha):
         return _describe_commit(self._github.repository.log(sha)[0])
 
+    def _conversation(self, level):
+        """An issue or a pull request."""
+        for issue in self._github.issues:
+            if issue.number == int(self._path["issue_number"]):
+                self._need("issues", level)
+                return issue
+        self._need("pull-requests", level)
+        pull = self._pull("issue_number")
+        if pull.locked and level == "write":
+            raise RefusedError(403, "Unable to create comment because issue is locked.")
+        return pull
+
+    def _comments(self, place):
+        comments = [comment for comment in self._github.comments if comment.number == place]
+        return self._page(comments, self._describe_comment)
+
+    def _comment(self, place):
+        comment = self._github.add_comment(place, self._text(), self._token.login)
+        return Reply(201, self._describe_comment(comment))
+
     def _text(self):
-        self._need("pull-requests", "write")
         if len(self._body["body"]) > COMMENT_LIMIT:
             raise RefusedError(422, f"Body is too long (maximum is {COMMENT_LIMIT} characters)")
         return self._body["body"]
@@ -192,7 +240,7 @@ class Call:
             "url": url,
             "archive_download_url": f"{url}/zip",
             "expired": artifact.expired,
-            "created_at": f"{datetime.fromtimestamp(1.8e9 + artifact.id, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "created_at": moment(artifact.id),
             "digest": artifact.digest or f"sha256:{hashlib.sha256(artifact.archive).hexdigest()}",
             "workflow_run": {
                 "id": run["id"],
@@ -201,6 +249,17 @@ class Call:
                 "head_branch": run["head_branch"],
                 "head_sha": run["head_sha"],
             },
+        }
+
+    def _describe_issue(self, issue):
+        return {
+            "number": issue.number,
+            "url": f"{self._github.url}/repos/{NAME}/issues/{issue.number}",
+            "html_url": f"https://github.com/{NAME}/issues/{issue.number}",
+            "state": issue.state,
+            "title": issue.title,
+            "body": issue.body,
+            "user": {"login": issue.author},
         }
 
     def _describe_comment(self, comment):
@@ -212,6 +271,10 @@ class Call:
             "body": comment.body,
             "user": {"login": comment.author},
         }
+
+
+def _describe_status(status):
+    return {name: value for name, value in vars(status).items() if name != "sha"}
 
 
 def _describe_commit(commit):

@@ -107,6 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
             dict(parse_qsl(url.query)),
             {name.lower(): value for name, value in self.headers.items()},
             self.rfile.read(int(self.headers.get("Content-Length", 0))),
+            self.client_address[1],
         )
         with router.lock:
             router.github.requests.append(request)

@@ -8,11 +8,18 @@ import math
 import secrets
 import zipfile
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 NAME = "org/repo"
 BOT = "github-actions[bot]"
 READ_WRITE = {"contents": "read", "actions": "read", "pull-requests": "write"}
-READ_ONLY = READ_WRITE | {"pull-requests": "read"}
+READ_WRITE |= {"statuses": "write", "issues": "write"}
+READ_ONLY = dict.fromkeys(READ_WRITE, "read")
+
+
+def moment(id):
+    """When the thing with this id was made: a second after the one before it."""
+    return f"{datetime.fromtimestamp(1.8e9 + id, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def repository_id(name):
@@ -40,6 +47,7 @@ class Pull:
     repository: str
     labels: list = field(default_factory=list)
     state: str = "open"
+    locked: bool = False
     merged_as: str | None = None
     labellings: list = field(default_factory=list)
     """The id and name of each `labeled` event."""
@@ -83,11 +91,31 @@ class Artifact:
 @dataclass
 class Comment:
     id: int
-    number: int
+    number: int | str
+    """Of its pull request or issue; or the hash of its commit."""
     author: str
     body: str
     earlier: list = field(default_factory=list)
     """The bodies that it had before, oldest first."""
+
+
+@dataclass
+class Issue:
+    number: int
+    author: str
+    title: str
+    body: str
+    state: str = "open"
+
+
+@dataclass
+class Status:
+    id: int
+    sha: str
+    state: str
+    context: str
+    description: str
+    target_url: str
 
 
 @dataclass
@@ -99,6 +127,8 @@ class Request:
     query: dict
     headers: dict
     body: bytes
+    port: int
+    """The client's, which tells its connections apart."""
 
 
 @dataclass
@@ -125,6 +155,7 @@ class GitHub:
         self.url = self.blobs_url = None
         self.tokens, self.pulls, self.runs = {}, {}, {}
         self.artifacts, self.comments, self.faults = [], [], []
+        self.issues, self.statuses = [], []
         self.requests, self.violations = [], []
         self.notifications = []
         """The body of each comment as it was created. GitHub tells nobody of an edit."""
@@ -153,6 +184,18 @@ class GitHub:
         """Add the label, having taken it off if it was there."""
         pull.labels[:] = [*(other for other in pull.labels if other != name), name]
         pull.labellings.append((next(self.ids), name))
+
+    def labelled(self, pull, name):
+        """The run that the label sets off, having just been added or taken off."""
+        run = self.pull_request(pull)
+        action = "labeled" if name in pull.labels else "unlabeled"
+        run.payload |= {"action": action, "label": {"name": name}}
+        run.workflow = ".github/workflows/devbench-accept.yml"
+        return run
+
+    def states(self, sha):
+        """What the commit shows for each context."""
+        return {status.context: status.state for status in self.statuses if status.sha == sha}
 
     def merge(self, pull):
         """Merge the pull request into its base, and return that commit."""
@@ -236,6 +279,7 @@ class GitHub:
             "event": run.event,
             "path": run.workflow,
             "conclusion": run.conclusion,
+            "created_at": moment(run.id),
             "head_sha": run.head_sha,
             "head_branch": run.branch,
             "repository": describe_repository(NAME),

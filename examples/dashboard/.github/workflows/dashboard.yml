@@ -30,6 +30,7 @@ jobs:
           RUN: ${{ github.event.workflow_run.id }}
         run: |
           gh run download "$RUN" --pattern 'devbench-results-*' --dir "$RUNNER_TEMP/results"
+          # For a private copy of the action, first give git a token that can read it.
           pipx install git+https://github.com/org/devbench-action@v1
           mkdir "$RUNNER_TEMP/site"
           devbench history "$RUNNER_TEMP/results" --format html > "$RUNNER_TEMP/site/index.html"

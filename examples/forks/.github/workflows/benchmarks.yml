@@ -6,6 +6,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
@@ -17,9 +18,12 @@ permissions:
   contents: read
   actions: read # to download the baseline
   pull-requests: write # to comment; a fork gets only read, and comment.yml steps in
+  statuses: write
+  issues: write # for a regression on main that no pull request can be told of
 
 jobs:
   benchmark:
+    if: ${{ !github.event.pull_request.draft }}
     runs-on: [self-hosted, android]
     timeout-minutes: 90
     steps:

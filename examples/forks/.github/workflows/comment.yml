@@ -4,7 +4,7 @@ name: Benchmark comment
 
 on: # zizmor: ignore[dangerous-triggers] It reads only validated samples from the run.
   workflow_run:
-    workflows: [Benchmarks] # the `name` in benchmarks.yml
+    workflows: [Benchmarks, Accept a regression] # the `name` of benchmarks.yml, and of ../accepting
     types: [completed]
 
 permissions: {}
@@ -13,6 +13,7 @@ jobs:
   comment:
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
+      github.event.workflow_run.conclusion != 'skipped' &&
       (github.event.workflow_run.head_repository.full_name != github.repository ||
        github.event.workflow_run.actor.login == 'dependabot[bot]')
     runs-on: ubuntu-latest
@@ -20,7 +21,8 @@ jobs:
       contents: read
       actions: read # to download the results
       pull-requests: write # to comment
+      statuses: write
     steps:
       - uses: org/devbench-action@v1
         with:
-          role: report
+          role: ${{ github.event.workflow_run.name == 'Accept a regression' && 'accept' || 'report' }}

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
@@ -15,9 +16,12 @@ permissions:
   contents: read
   actions: read # to download the baseline
   pull-requests: write # to comment
+  statuses: write
+  issues: write # for a regression on main that no pull request can be told of
 
 jobs:
   benchmark:
+    if: ${{ !github.event.pull_request.draft }}
     runs-on: [self-hosted, android]
     timeout-minutes: 90
     steps:

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
 
 # A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
@@ -18,6 +19,7 @@ env:
 
 jobs:
   build:
+    if: ${{ !github.event.pull_request.draft }}
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -44,6 +46,7 @@ jobs:
     permissions:
       contents: read
       actions: read # to download the baseline
+      pull-requests: read # to learn of a later push, and of what regressed at the last
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -56,6 +59,7 @@ jobs:
         with:
           role: measure
           # Head's was downloaded. Base is built here, and only if this runner has not kept it.
+          # That takes the toolchain, and the NDK has none for Arm Linux: there, leave `build` out.
           build: test -e build/bench || scripts/build-android
           devices: ${{ matrix.phone }}
           part: ${{ matrix.phone }}
@@ -63,12 +67,15 @@ jobs:
 
   report:
     needs: measure
-    if: ${{ !cancelled() }} # also when a job has died, so that the comment names it
+    # Also when a job has died, so that the comment names it.
+    if: ${{ !cancelled() && !github.event.pull_request.draft }}
     runs-on: ubuntu-latest
     permissions:
       contents: read
       actions: read # to download the results
       pull-requests: write # to comment
+      statuses: write
+      issues: write # for a regression on main that no pull request can be told of
     steps:
       - uses: org/devbench-action@v1
         with:

@@ -1,6 +1,7 @@
 """Workflows, jobs and cells of a matrix that get one default name are kept apart."""
 
 import json
+import re
 
 import pytest
 
@@ -65,7 +66,7 @@ def test_two_jobs_of_one_run_keep_their_own(project, github, release, debug):
     run = project.propose()
     jobs = [play(project, run, 150, **release), play(project, run, 300, **debug)]
     assert [job.outputs["status"] for job in jobs] == ["regressed", "passed"]
-    assert len(github.comments) == 2
+    assert len({re.search("Suite <b>.*</b>", one.body)[0] for one in github.comments}) == 2
     project.label()
     assert list(github.states(run.head_sha).values()) == ["success", "success"]
 

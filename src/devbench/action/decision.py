@@ -51,7 +51,9 @@ class JobDecision:
         context = context_of(self._event, _gravest(self.judgement, findings.parts).outcome)
         some_accepted = len(self._unaccepted) < len(self._worse)
         accepted = some_accepted and not self.regressions
-        context = replace(context, accepted=accepted, page_url=self._page)
+        context = replace(
+            context, accepted=accepted, page_url=self._page, suite=findings.owner.title
+        )
         if self._event.relays or self._inputs.role == "measure":
             return context
         can_label = self._event.proposes and not self._labels and not findings.failure

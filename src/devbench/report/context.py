@@ -30,6 +30,8 @@ class Context:
     """The commit that the reader knows: a pull request's head, not GitHub's merge commit."""
     occasion: Literal["local", "pull request", "push"] = "local"
     """A `push` is any run that stores a baseline; it is compared with the one before."""
+    suite: str | None = None
+    """What tells the suite from its namesakes, in place of the name that its results have."""
     download: str | None = None
     """A shell command that fetches the baseline into the folder `baseline`."""
     config: str | None = None

@@ -72,7 +72,7 @@ def view(judgement: Judgement, context: Context) -> View:
         left_out = counted(len(notices) - _MOST_NOTICES, "more note")
         notices[_MOST_NOTICES:] = [f"See results.json for {left_out}."]
     head = "This PR" if context.occasion == "pull request" else "Head"
-    suite = next((part.suite for part in parts if part.suite), "")
+    suite = context.suite or next((part.suite for part in parts if part.suite), "")
     return View(
         title=title.headline(judgement, context),
         action=advice.action(cause),

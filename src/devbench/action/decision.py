@@ -8,7 +8,7 @@ from devbench.action.findings import Handover
 from devbench.action.gathering import Part
 from devbench.action.inputs import Inputs
 from devbench.action.job import Ruling, context_of
-from devbench.github.comment import Alarm, LastVerdict, Terms
+from devbench.github.comment import Alarm, LastVerdict, VerdictTerms
 from devbench.github.statuses import State
 from devbench.github.workflow import Event
 from devbench.judge import Comparison, Judgement, to_remember
@@ -96,7 +96,7 @@ class JobDecision:
         is_loose = bool(judgement.loosened) and not self.judgement.may_loosen
         doubt = Alarm.SUSPECTED if self._unaccepted or is_loose else Alarm.NONE
         return LastVerdict(
-            terms=Terms(fail_on=inputs.fail_on, parts=inputs.parts, page=self._page),
+            terms=VerdictTerms(fail_on=inputs.fail_on, parts=inputs.parts, page=self._page),
             regressions=[
                 one.model_copy(update={"commit": self._event.head})
                 if one.commit in measured

@@ -11,7 +11,7 @@ from devbench.action.job import OUTCOME, Job, JobOutcome
 from devbench.github import archive
 from devbench.github.api import Api, Artifact
 from devbench.github.names import WHOLE, ArtifactSlot, slug
-from devbench.github.owner import ORIGIN, Origin
+from devbench.github.owner import ORIGIN, JobOrigin
 from devbench.report import sentence
 from devbench.results import stored
 from devbench.results.bundle import RESULTS
@@ -28,7 +28,7 @@ class Part(Stored):
 
     name: str
     outcome: JobOutcome
-    origin: Origin | None = None
+    origin: JobOrigin | None = None
     path: Path | None = None
     lost: bool = False
     """Its job sent nothing at all."""
@@ -119,7 +119,7 @@ def fetch_part(api: Api, job: Job, artifact: Artifact, name: str = "") -> Part:
     try:
         with archive.download(api, artifact, archive.RESULTS_LIMIT, job.folder) as contents:
             outcome = contents.read(JobOutcome, OUTCOME) or JobOutcome.unfinished()
-            results, origin = contents.read(Results, RESULTS), contents.read(Origin, ORIGIN)
+            results, origin = contents.read(Results, RESULTS), contents.read(JobOrigin, ORIGIN)
     except DevbenchError as error:
         return Part(name=name, outcome=JobOutcome(error=Code.JOB_ERROR(error=str(error))))
     if outcome.error and api.event.relays_fork:

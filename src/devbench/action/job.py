@@ -32,7 +32,7 @@ from devbench.system.errors import DevbenchError, bug
 
 if TYPE_CHECKING:
     from devbench.github.api import Api
-    from devbench.github.baselines import Claim
+    from devbench.github.baselines import OwnArtifacts
 
 OUTCOME = "job.json"
 
@@ -74,10 +74,10 @@ class Plan(Stored):
     """Of the attached phones, where the artifacts are not to have them."""
 
     @property
-    def claim(self) -> "Claim":
-        from devbench.github.baselines import Claim
+    def own_artifacts(self) -> "OwnArtifacts":
+        from devbench.github.baselines import OwnArtifacts
 
-        return Claim(self.inputs.slot, self.owner.workflow, stands_apart=self.stands_apart)
+        return OwnArtifacts(self.inputs.slot, self.owner.workflow, stands_apart=self.stands_apart)
 
     def expansion(self, name: str) -> expansions.Expansion:
         return expansions.expansion(self.inputs, self.workflow, name)

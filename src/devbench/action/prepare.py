@@ -14,7 +14,7 @@ from devbench.github import workflow
 from devbench.github.api import ApiError
 from devbench.github.commits import find_checkout
 from devbench.github.definitions import WorkflowText
-from devbench.github.owner import ORIGIN, Origin
+from devbench.github.owner import ORIGIN, JobOrigin
 from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.report import render_pending
@@ -51,7 +51,7 @@ def _prepare(event: Event, job: Job, plan: Plan) -> None:
     inputs = plan.inputs
     _claim_name(event, plan)
     fail_on = inputs.fail_on if inputs.role == "all" else None
-    stored.save(Origin(owner=plan.owner, job=event.job, fail_on=fail_on), job.results / ORIGIN)
+    stored.save(JobOrigin(owner=plan.owner, job=event.job, fail_on=fail_on), job.results / ORIGIN)
     try:
         _check(event, inputs)
         workflow.set_outputs({"retention-days": inputs.retention_days})

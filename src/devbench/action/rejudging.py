@@ -14,7 +14,7 @@ from devbench.action.job import Job, Plan
 from devbench.action.publishing import publish
 from devbench.github import workflow
 from devbench.github.api import Api, Pull, RefusedError
-from devbench.github.comment import Comment, Terms, Thread
+from devbench.github.comment import Comment, Thread, VerdictTerms
 from devbench.github.owner import Owner
 from devbench.github.statuses import Statuses
 from devbench.github.workflow import EventPayload, FinishedRun
@@ -82,7 +82,7 @@ def _rejudge_run(
             continue
         part, origin = origins.get(owner, (None, None))
         fail_on = origin.fail_on if origin and origin.fail_on else plan.inputs.fail_on
-        terms = said.get(owner, Terms(fail_on=fail_on))
+        terms = said.get(owner, VerdictTerms(fail_on=fail_on))
         update = {"fail_on": terms.fail_on, "parts": terms.parts}
         update["comment"] = "always" if owner in said else "never"
         commenter = Commenter(api, plan.inputs.model_copy(update=update), owner)
@@ -94,7 +94,7 @@ def _rejudge_run(
     return True
 
 
-def _turn(commenter: Commenter, owner: Owner, parts: list[Part], terms: Terms) -> None:
+def _turn(commenter: Commenter, owner: Owner, parts: list[Part], terms: VerdictTerms) -> None:
     findings = Handover(owner=owner, parts=parts, failure=failure_of(parts))
     if findings.has_verdict and accepting.shown_by(findings.judgement):
         publish(findings, commenter, terms.page)

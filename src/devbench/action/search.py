@@ -60,7 +60,7 @@ def carry_history(job: Job, plan: Plan) -> None:
         return
     with suppress(DevbenchError):
         api = job.api(plan)
-        baselines = Baselines(api, Ancestry(api, None), plan.claim, job.baseline)
+        baselines = Baselines(api, Ancestry(api, None), plan.own_artifacts, job.baseline)
         if history := baselines.history(plan.commit, thorough=False)[0]:
             stored.save(CarriedHistory(history=history), job.results / CARRIED)
 
@@ -110,7 +110,7 @@ class _Finder:
         self._ancestry = Ancestry(
             self._api, CheckedOutCommit.at(plan.checkout) if plan.checkout else None
         )
-        self._baselines = Baselines(self._api, self._ancestry, plan.claim, job.baseline)
+        self._baselines = Baselines(self._api, self._ancestry, plan.own_artifacts, job.baseline)
 
     def find(self, request: Request, *, may_build: bool) -> None:
         plan = self._plan

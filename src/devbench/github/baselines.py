@@ -12,7 +12,7 @@ from devbench.github.api import Api, Artifact, Run
 from devbench.github.archive import BadArtifactError, ExpiredError
 from devbench.github.commits import Ancestry
 from devbench.github.names import WHOLE, ArtifactSlot, Kind
-from devbench.github.owner import ORIGIN, Origin
+from devbench.github.owner import ORIGIN, JobOrigin
 from devbench.github.workflow import TRUSTED_EVENTS
 from devbench.results import stored
 from devbench.results.build import KEPT_MANIFEST, MANIFEST, Built, Manifest
@@ -111,7 +111,7 @@ class TrustedArtifacts:
 
 
 @dataclass(frozen=True)
-class Claim:
+class OwnArtifacts:
     """Which artifacts are a job's own."""
 
     slot: ArtifactSlot
@@ -126,10 +126,10 @@ class Claim:
 class Baselines:
     """The baselines of one job. `folder` is where the one that is found is put."""
 
-    def __init__(self, api: Api, ancestry: Ancestry, claim: Claim, folder: Path) -> None:
+    def __init__(self, api: Api, ancestry: Ancestry, own: OwnArtifacts, folder: Path) -> None:
         self._api, self._ancestry, self._folder = api, ancestry, folder
-        self._claim, self._slot = claim, claim.slot
-        self._artifacts = TrustedArtifacts(api, claim.workflow)
+        self._own, self._slot = own, own.slot
+        self._artifacts = TrustedArtifacts(api, own.workflow)
         self._measured = lru_cache(maxsize=1)(self._download)
         self._histories: dict[str, list[History]] = {}
         self.refused: list[Reason] = []
@@ -189,10 +189,10 @@ class Baselines:
         if thorough and not found:
             further = (self._unrecorded(one, []) for one in self._measured_further_back(commit))
             found += next(filter(None, further), [])
-        if not found and self._claim.stands_apart:
+        if not found and self._own.stands_apart:
             # It may have had the suite to itself, or an earlier release did not keep it apart.
-            former = Claim(
-                replace(self._slot, part=WHOLE), self._claim.workflow, self._api.event.job
+            former = OwnArtifacts(
+                replace(self._slot, part=WHOLE), self._own.workflow, self._api.event.job
             )
             earlier = Baselines(self._api, self._ancestry, former, self._folder)
             return earlier.history(commit, thorough=thorough)
@@ -229,7 +229,7 @@ class Baselines:
                 shards = {slot: builds[slot] for slot in builds if slot.part == self._slot.part}
                 if _complete(shards):
                     yield distance, candidate, shards
-        for distance, candidate in enumerate([] if self._claim.stands_apart else line[:_NEAR]):
+        for distance, candidate in enumerate([] if self._own.stands_apart else line[:_NEAR]):
             builds = self._artifacts.builds(self._slot.suite, candidate)
             if _complete(builds) and all(slot.part != self._slot.part for slot in builds):
                 yield distance, candidate, builds
@@ -280,8 +280,8 @@ class Baselines:
             limit, scratch = archive.RESULTS_LIMIT, self._folder.parent
             try:
                 with archive.download(self._api, artifact, limit, scratch) as contents:
-                    origin = contents.read(Origin, ORIGIN) if self._claim.job else None
-                    if origin and origin.job != self._claim.job:
+                    origin = contents.read(JobOrigin, ORIGIN) if self._own.job else None
+                    if origin and origin.job != self._own.job:
                         continue
                     results = contents.read(Results, RESULTS)
                     kept = kept or contents.read(Manifest, KEPT_MANIFEST)

@@ -42,7 +42,7 @@ class Alarm(IntEnum):
     PROVED = 2
 
 
-class Terms(BaseModel):
+class VerdictTerms(BaseModel):
     """What a verdict rested on besides the results, for the job that gives it again."""
 
     fail_on: str = "failed"
@@ -55,7 +55,7 @@ class LastVerdict(BaseModel):
 
     owner: Owner | None = None
     """None in a comment of an earlier release, which the first suite of its key takes over."""
-    terms: Terms = Field(default_factory=Terms)
+    terms: VerdictTerms = Field(default_factory=VerdictTerms)
     regressions: list[EarlierRegression] = Field(default_factory=list)
     """What the next push is to measure first, gravest first."""
     alarm: Alarm = Alarm.NONE

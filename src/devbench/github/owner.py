@@ -36,7 +36,7 @@ class Owner(BaseModel, frozen=True):
         return self.model_copy(update={"part": ""})
 
 
-class Origin(Stored):
+class JobOrigin(Stored):
     """The job that uploaded a results artifact, and whom it measured for."""
 
     format: int = FORMAT

@@ -30,7 +30,7 @@ def _played(draw, shape, *, louder=1, slowdown=0.0, are_watched=True):
 
 
 def secondary_times(runs):
-    """✅ (and minutes) on one phone, with as many secondary times as gating ones"""
+    """✅ (and minutes) in suite A on one phone, with as many secondary times as gating ones"""
     cells = {
         "innocent, without them": {"are_watched": False},
         "with them": {},
@@ -38,9 +38,8 @@ def secondary_times(runs):
         "one is 50% slower": {"slowdown": 0.5},
         "one takes 3 times as long": {"slowdown": 2.0},
     }
-    for suite in "AB":
-        row = {"data": runs.name, "suite": suite}
-        for name, changes in cells.items():
-            tally = runs.of(partial(_played, shape=lab.SUITES[suite], **changes))
-            row[name] = f"{tally.percent('✅')} ({tally.mean('minutes', 1)})"
-        yield row
+    row = {"data": runs.name}
+    for name, changes in cells.items():
+        tally = runs.of(partial(_played, shape=lab.SUITES["A"], **changes))
+        row[name] = f"{tally.percent('✅')} ({tally.mean('minutes', 1)})"
+    yield row

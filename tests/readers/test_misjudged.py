@@ -201,6 +201,11 @@ def test_a_file_is_of_the_one_processor_that_it_names(saved):
         saved(go("A", a=1) + go("B", a=2))
 
 
+def test_a_processors_name_is_not_held_against_the_model_that_a_run_stored(saved, tmp_path):
+    (run,) = paired(tmp_path, go(a=100), go(a=100)).parts
+    assert moved(compare(run, saved(*[go(a=300)] * 3))) == {"BenchmarkPut-8": "suspect"}
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [

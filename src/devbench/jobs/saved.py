@@ -127,11 +127,12 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
 def _device(reading: Reading, path: Path) -> DeviceInfo:
     """A file tells no more than the model, which then stands for the device."""
     if len(reading.devices) > 1:
+        first, second, *_ = reading.devices
         raise DevbenchError(
-            f"{path} holds results of {reading.devices[0]} and of {reading.devices[1]}. "
+            f"{path} holds results of {first.model} and of {second.model}. "
             "Save each device's in a file of its own."
         )
-    return next((DeviceInfo(id=model, model=model) for model in reading.devices), _UNKNOWN)
+    return next(iter(reading.devices), _UNKNOWN)
 
 
 def _add_launches(
@@ -225,17 +226,17 @@ def _named_like(results: Results, other: Results) -> Results:
 
 
 def _placed_like(results: Results, other: Results) -> Results:
-    """A file names a processor where devbench names a machine. Only two phones' models compare."""
-    if len(results.results) > 1 or all(one.device.kind != "host" for one in other.results):
+    """The name of a processor tells nothing against that of a model, as a run stores it."""
+    if len(results.results) > 1 or not any(one.device.kind for one in other.results):
         return results
     placed = [
-        one.model_copy(update={"device": _UNKNOWN}) if _is_named_by_a_file(one.device) else one
+        one.model_copy(update={"device": _UNKNOWN}) if _is_a_processor(one.device) else one
         for one in results.results
     ]
     return results.model_copy(update={"results": placed})
 
 
-def _is_named_by_a_file(device: DeviceInfo) -> bool:
+def _is_a_processor(device: DeviceInfo) -> bool:
     return device.kind is None and device.id == device.model
 
 

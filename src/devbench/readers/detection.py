@@ -100,7 +100,7 @@ def _read(reader: str, formats: Sequence[Format], outputs: Sequence[Output]) -> 
             }
             # A lesser format may tell of work that the best one does not.
             reading.work = _work(found) | reading.work
-            reading.devices = reading.devices or list(found.devices)
+            reading.devices = reading.devices or list(found.devices.values())
             reading.fallback = reading.fallback or found.fallback
             reading.iterations = {**found.iterations, **reading.iterations}
             reading.repetitions = {**found.repetitions, **reading.repetitions}

@@ -9,6 +9,7 @@ from itertools import islice
 from devbench.readers.names import identity_of, tidy
 from devbench.readers.numbers import last_place, number
 from devbench.readers.reading import Series, UnusableOutputError, check_metrics
+from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.units import Better, direction, factor
 from devbench.system.textfile import REPLACED
 
@@ -32,7 +33,7 @@ class Findings:
         """Each fact of the work done, with the different values that the tool's runs gave it."""
         self.amounts: dict[str, list[float]] = {}
         """Likewise, the facts that vary by nature."""
-        self.devices: dict[str, None] = {}
+        self.devices: dict[str, DeviceInfo] = {}
         self.identities: dict[str, str] = {}
         """Of the entries whose names depend on their neighbours."""
         self.fallback: str | None = None
@@ -113,10 +114,10 @@ class Findings:
             self.amounts.setdefault(tidy(fact), []).append(amount)
         check_metrics(len(self.amounts))
 
-    def ran_on(self, device: object) -> None:
-        """Record the model or the processor that the output names, if it does."""
-        if isinstance(device, str) and device.strip():
-            self.devices[tidy(device)] = None
+    def ran_on(self, name: object, kind: DeviceKind | None = None) -> None:
+        """Record the processor that the output names, if it does; or the model, of this `kind`."""
+        if isinstance(name, str) and (model := tidy(name)) and model not in self.devices:
+            self.devices[model] = DeviceInfo(id=model, model=model, kind=kind)
 
     def add(self, entry: str, series: Series) -> None:
         key, better = (series.name, series.rank), series.better or direction(series.unit)

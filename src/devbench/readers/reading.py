@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
+from devbench.results.model import DeviceInfo
 from devbench.results.units import Better
 from devbench.system.errors import DevbenchError
 
@@ -74,8 +75,8 @@ class Reading:
     """The `Series.entry` of each name in `errors` that has one."""
     error_identities: dict[str, str | None] = field(default_factory=dict)
     """Likewise, its `Series.identity`."""
-    devices: list[str] = field(default_factory=list)
-    """The models or processors on which the output says that it was measured."""
+    devices: list[DeviceInfo] = field(default_factory=list)
+    """Where the output says that it was measured: a model, or with no `kind` just a processor."""
     work: dict[str, str | float] = field(default_factory=dict)
     """What was done, such as tokens or threads: only what equal builds agree on at every launch.
     A float is an amount on which they agree only roughly."""

@@ -105,7 +105,7 @@ def sides(judgement: Judgement) -> tuple[str, str] | None:
 
 def _answer(judgement: Judgement) -> str:
     base, head = sides(judgement) or ("", "")
-    found = Counter(_ANSWERS.get(row.verdict, "not measured") for row in judgement.timed)
+    found = Counter(_ANSWERS.get(row.verdict, "not compared") for row in judgement.timed)
     return f"{head} against {base}: " + ", ".join(f"{n:,} {word}" for word, n in found.items())
 
 

@@ -150,7 +150,7 @@ def read_json(output: Output, found: Findings) -> None:
     for document in claim(output.documents, found, _fits, marks=("context", "cpuCoreCount")):
         found.new_run()
         benchmarks = _Report.parse(document.value).benchmarks
-        found.ran_on(member(document.value, "context", "build", "model"))
+        found.ran_on(member(document.value, "context", "build", "model"), "android")
         choices = {n: _benchmark_names(benchmark, found) for n, benchmark in enumerate(benchmarks)}
         names = first_unique(choices)
         for n, benchmark in enumerate(benchmarks):

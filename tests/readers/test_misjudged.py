@@ -179,6 +179,13 @@ def test_namesakes_of_unknown_crates_are_numbered_and_appended_runs_are_not():
     assert samples(read(one + estimate(900))) == {"put": [[100]], "get": [[5]], "put #2": [[900]]}
 
 
+def test_a_summarys_tests_are_apart_whatever_they_are_called():
+    row = "\n  startupMs   min 1.0,   median {}.0,   max 9.0\n  Traces: Iteration 0\n".format
+    found = samples(read("Start_with no profile" + row(5) + "Start_with one" + row(3)))
+    assert found["Start.with no profile startupMs"] == [[5]]
+    assert found["Start.with one startupMs"] == [[3]]
+
+
 def test_what_catch2_generates_is_not_pooled():
     text = catch2(a=1, b=9).replace('name="b"', 'name="a"')
     assert samples(read(text)) == {"put": [[1]], "put #2": [[9]]}

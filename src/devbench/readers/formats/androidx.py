@@ -54,7 +54,7 @@ _SUMMARY = "android.studio.display.benchmark"
 _LINK = re.compile(r"\[([^\[\]]{1,100}+)\]\(file://(?:\\.|[^\\)]){0,1000}+\)")
 _MICRO_SUMMARY = re.compile(
     r"(\d[\d,]*+(?:\.\d)?) ++ns ++(?:(\d++) allocs ++)?(?:[\w ]{0,30}[Tt]race  ++)*+"
-    r"([\w$-]++\.[A-Za-z_].*)"
+    r"([A-Z][\w$-]*+\.[A-Za-z_].*)"
 )
 _FIGURE = r" ++(-?\d[\d,.]{0,30}?[.,]\d)(?:, ++|$)"
 _MACRO_SUMMARY = re.compile(
@@ -64,6 +64,7 @@ _MACRO_SUMMARY = re.compile(
 _STATISTICS = ("min", "median", "max", "p50", "p90", "p95", "p99")
 _BEGINS_A_ROW = re.compile(r"\S++ ++(?:min|P50) ++-?\d")
 _TEST_NAME = re.compile(r"[A-Za-z][\w$-]*[_.]\w++(?:\[.*\])?")
+_TRACES = re.compile(r"Traces: |.{0,40}Trace$")
 _NAMELESS = "benchmark"
 _STARTED, _FAILED, _SKIPPED = ("1",), ("-1", "-2"), ("-3", "-4")
 
@@ -331,7 +332,8 @@ def _dotted(name: str) -> str:
 def _summarised(lines: Sequence[str], found: Findings) -> list[_Test]:
     """A macrobenchmark's name has a line to itself, which a message may follow; then its rows."""
     tests: list[_Test] = []
-    name, test, damaged = _NAMELESS, None, []
+    test, damaged = None, []
+    between: list[str] = []
     for line_number, line in enumerate(lines, start=1):
         line = _LINK.sub(r"\1", line.removeprefix(f"INSTRUMENTATION_STATUS: {_SUMMARY}="))
         line = line.strip().strip("`*#> ")
@@ -339,19 +341,22 @@ def _summarised(lines: Sequence[str], found: Findings) -> list[_Test]:
             metric = _without_warnings(row[1], found)
             texts = zip(_STATISTICS, row.groups()[1:], strict=True)
             values = {(metric, statistic): number(text) for statistic, text in texts if text}
-            if test is None or values.keys() & test.values.keys():
+            names = [*filter(_TEST_NAME.fullmatch, between)]
+            if test is None or names or values.keys() & test.values.keys():
+                name = (names or between or [test.name if test else _NAMELESS])[-1]
                 test = _begin(tests, 0, "", _dotted(_without_warnings(name, found)))
             test.values |= values
+            between.clear()
         elif row := _MICRO_SUMMARY.fullmatch(line):
             # It gives the minimum, and its commas are always those of thousands.
             micro = _begin(tests, 0, "", _without_warnings(row[3], found))
             micro.values["timeNs", "median"] = number(row[1].replace(",", ""))
             if row[2]:
                 micro.values["allocationCount", "median"] = number(row[2])
-        elif _TEST_NAME.fullmatch(line):
-            name, test = line, None
         elif _BEGINS_A_ROW.match(line):
             damaged.append(line_number)
+        elif line and not _TRACES.match(line):
+            between.append(line)
     for line_number in damaged if tests else ():
         found.note_cut(line_number)
     return tests

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from devbench.jobs.saved import compare, open_results
-from devbench.measure.matching import Names
+from devbench.measure.matching import KnownNames
 from devbench.readers import UnusableOutputError
 from devbench.results import stored
 from devbench.results.units import factor
@@ -154,12 +154,12 @@ def test_a_namesake_that_comes_or_goes_renames_nothing(tool, tmp_path, saved):
     assert moved(compare(saved(one, one, one), saved(two, two, two))) == {name: "suspect"}
     assert list(moved(compare(saved(two, two, two), saved(one, one, one))).values()) == ["improved"]
     # The next run has the namesakes on both sides, and knows the names from its baseline.
-    later = Names(judgement.parts[0].results[0].metrics).in_reading(read(two))
+    later = KnownNames(judgement.parts[0].results[0].metrics).in_reading(read(two))
     assert samples(later)[name] == [[400]]
 
 
 def test_two_things_that_once_had_one_name_do_not_share_it():
-    known = Names(metric([], "put").model_copy(update={"identity": it}) for it in "ab")
+    known = KnownNames(metric([], "put").model_copy(update={"identity": it}) for it in "ab")
     assert known.kept({"put (a)": "a", "put (b)": "b"}) == {"put (a)": "put"}
 
 

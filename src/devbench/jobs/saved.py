@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from devbench.judge import Judgement, judge
-from devbench.measure.matching import Names
+from devbench.measure.matching import KnownNames
 from devbench.measure.outcome import work_of
 from devbench.measure.recording import in_unit_of, new_metric, note
 from devbench.readers import (
@@ -87,7 +87,7 @@ def _read_outputs(outputs: Iterable[tuple[Path, str]], reader: str | None) -> Re
         raise DevbenchError(f"--reader: there is no reader named {reader!r}. {hint}")
     results: dict[tuple[str, int | None], Result] = {}
     metrics: dict[tuple[str, int | None, str], Metric] = {}
-    definitions, names = set(), Names()
+    definitions, names = set(), KnownNames()
     for path, text in outputs:
         reading = names.in_reading(_reading(text, path, reader))
         device = _device(reading, path)
@@ -245,11 +245,11 @@ def _with_names_of(base: Results, head: Results) -> Results:
     earlier: defaultdict[CaseKey, list[Metric]] = defaultdict(list)
     for result in base.results:
         earlier[result.key] += result.metrics
-    results = [_renamed(result, Names(earlier[result.key])) for result in head.results]
+    results = [_renamed(result, KnownNames(earlier[result.key])) for result in head.results]
     return head.model_copy(update={"results": results})
 
 
-def _renamed(result: Result, known: Names) -> Result:
+def _renamed(result: Result, known: KnownNames) -> Result:
     if not (names := known.kept({metric.name: metric.identity for metric in result.metrics})):
         return result
     result = result.model_copy(deep=True)

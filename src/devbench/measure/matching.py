@@ -21,7 +21,7 @@ _SYNONYMS = (
 Rank = int | None
 
 
-class Names:
+class KnownNames:
     """Each thing keeps the name under which it was first seen.
 
     A reader gives the shortest name that is unique in one output, and so another when a namesake
@@ -53,7 +53,7 @@ class Names:
 class Matching:
     """Shared by the phones of a pool."""
 
-    def __init__(self, readers: dict[Rank, str], names: Names, same: Collection[str] = ()) -> None:
+    def __init__(self, readers: dict[Rank, str], names: KnownNames, same: Collection[str] = ()) -> None:
         """`same` has what the user says of two settings' metrics, each as `NAME=NAME`."""
         self.readers = readers
         """The reader that knew each process before, and must again."""

@@ -7,7 +7,7 @@ from typing import Any
 from devbench.devices.protocol import AppOptions, Command, Device, Exit, Staged, TakesTurns
 from devbench.devices.turns import TurnsRefusedError
 from devbench.measure.case import Case, Observer, Settings
-from devbench.measure.matching import Matching, KnownNames
+from devbench.measure.matching import KnownNames, Matching
 from devbench.measure.outcome import CaseLog, Outcome, Reader
 from devbench.payloads.guarding import Guard
 from devbench.profiles.symbols import Symbols
@@ -208,4 +208,6 @@ def matching_of(case: Case, settings: Settings) -> Matching:
         if result.reader and case.defines(result)
     }
     sides = (side for one in (*case.stored, *case.earlier) for side in (one, one.base) if side)
-    return Matching(readers, KnownNames(one for side in sides for one in side.metrics), settings.same)
+    return Matching(
+        readers, KnownNames(one for side in sides for one in side.metrics), settings.same
+    )

@@ -53,7 +53,9 @@ class KnownNames:
 class Matching:
     """Shared by the phones of a pool."""
 
-    def __init__(self, readers: dict[Rank, str], names: KnownNames, same: Collection[str] = ()) -> None:
+    def __init__(
+        self, readers: dict[Rank, str], names: KnownNames, same: Collection[str] = ()
+    ) -> None:
         """`same` has what the user says of two settings' metrics, each as `NAME=NAME`."""
         self.readers = readers
         """The reader that knew each process before, and must again."""

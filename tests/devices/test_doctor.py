@@ -171,7 +171,8 @@ def test_each_of_several_faults_has_its_own_line(project, phone):
             {"keyguard": "1234", "restricted": ""},
             {"screen": 'screen lock to "None"', "restrictions": "(Security settings)"},
         ),
-        ({"sleeps": ""}, {"screen": "Stay awake", "restrictions": "Install via USB"}),
+        ({"sleeps": "0", "restricted": ""}, {"screen": "Stay awake", "restrictions": "(Security"}),
+        ({"sleeps": "0"}, {"restrictions": "Install via USB"}),
     ],
 )
 def test_what_only_apps_or_pinning_need_is_named_and_fails_nothing(

@@ -132,7 +132,7 @@ class Exit:
     seconds: float | None = None
     """Wall time, taken on the device; None where it cannot be, as for an app."""
     counters: Mapping[Counter, float] = field(default_factory=dict)
-    """Peak resident bytes; instructions; and the joules that the whole device used meanwhile."""
+    """Peak resident bytes; instructions; and the joules on the device's rails meanwhile."""
     uncounted: Mapping[Counter, str] = field(default_factory=dict)
     """Why a counter that the device does have gave nothing, in a sentence for the report."""
     rails: Mapping[str, float] = field(default_factory=dict)

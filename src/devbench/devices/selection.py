@@ -23,7 +23,8 @@ _NONE_ATTACHED = {
     "android": Problem(
         cause="No Android phone is attached.",
         remedy="Plug one in and allow USB debugging; `devbench devices` shows what is seen. "
-        "To measure on this machine instead, choose the device `host`.",
+        "On a Samsung, turn off Auto Blocker too. To measure on this machine instead, choose the "
+        "device `host`.",
     ),
     "ios": Problem(
         cause="No iPhone is attached.",

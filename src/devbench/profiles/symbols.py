@@ -27,7 +27,7 @@ _UNREADABLE = (OSError, ValueError, zlib.error, zipfile.BadZipFile)
 
 
 class Symbols:
-    """The names that one side's `symbols` has. No file is read until a name is asked for."""
+    """The names in one side's `symbols`, or in its own files. None is read until it is needed."""
 
     def __init__(self, local: LocalPayload) -> None:
         self._local = local
@@ -37,7 +37,7 @@ class Symbols:
         """Return the frame with its function's demangled name, if anything knows it."""
         key = frame.file, frame.build_id
         if key not in self._tables:
-            copy = self._copy_of(frame)
+            copy = self._copy_of(frame) or self._file_itself(frame)
             self._tables[key] = _functions_in(copy) if copy else []
         table = self._tables[key]
         at = bisect_right(table, frame.address, key=lambda function: function[0]) - 1
@@ -64,6 +64,14 @@ class Symbols:
             return self._copies.get(identity)
         # A library that the program found by itself is not at hand to compare with.
         return next((copy for copy in self._copies.values() if copy.name == name), None)
+
+    def _file_itself(self, frame: Frame) -> Path | None:
+        """Android's crash log names nothing in the payload, whose files it may not open."""
+        name = posixpath.basename(frame.file)
+        if frame.function or name not in self._own:
+            return None
+        is_the_same = frame.build_id in (None, self._identity_of_own(name))
+        return self._own[name][0] if is_the_same else None
 
     @cached_property
     def _copies(self) -> dict[str, Path]:

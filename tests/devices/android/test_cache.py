@@ -192,3 +192,9 @@ def test_the_cases_of_a_matrix_share_folders_but_two_sides_do_not(bench, tmp_pat
     first, second, third, fourth = (once(bench.device.stage(local)).stdout for _ in range(4))
     assert first != second
     assert (first, second) == (third, fourth)
+
+
+def test_what_was_unpacked_is_written_out_before_the_first_launch(bench, phone):
+    phone.tool("sync", "ls /data/local/tmp/devbench/run/*/libbig.so >> /rig/flushed; true")
+    staged = bench.stage("true", {"libbig.so": big("a")})
+    assert (phone.state / "flushed").read_text().split() == [f"{staged.folder}/libbig.so"]

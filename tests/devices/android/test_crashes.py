@@ -17,11 +17,11 @@ def logged(pid, *lines):
 
 
 def test_a_crash_has_its_own_backtrace_and_no_other_launch_has(bench, tmp_path):
-    program = compile_c(tmp_path / "built", CRASHES, DEBUGGERD, "-rdynamic").read_bytes()
+    program = compile_c(tmp_path / "built", CRASHES, DEBUGGERD).read_bytes()
     staged = bench.stage(program)
     crashed = once(staged)
     assert crashed.failure == "was killed by SIGSEGV"
-    assert [frame.function for frame in crashed.backtrace[:2]] == ["decode", "main"]
+    assert [frame.function for frame in crashed.backtrace[:2]] == [None, None]
     assert crashed.backtrace[0].file == f"{staged.folder}/bench"
     assert b"signal 11 (SIGSEGV)" in crashed.logcat
     assert b"x0 " not in crashed.logcat

@@ -90,10 +90,11 @@ def test_children_with_sessions_of_their_own_do_not_outlive_the_run(project, pho
     assert not sleepers(phone)
 
 
-def test_a_native_crash_shows_its_backtrace_with_the_names_in_symbols(project, phone):
-    configure(project, symbols="unstripped")
+@pytest.mark.parametrize(("keys", "shipped"), [({"symbols": "unstripped"}, "-s"), ({}, "-g")])
+def test_a_native_crash_has_the_names_in_symbols_or_in_the_binary(project, phone, keys, shipped):
+    configure(project, **keys)
     compile_c(project.root / "unstripped/bench", CRASHES, DEBUGGERD, "-g")
-    subprocess.run(["strip", "unstripped/bench", "-o", "bench"], check=True)
+    subprocess.run(["strip", shipped, "unstripped/bench", "-o", "bench"], check=True)
     assert project.devbench("run").status == 1
     said = comment(project)
     assert "SIGSEGV" in said

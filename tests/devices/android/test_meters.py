@@ -55,6 +55,19 @@ def test_a_cap_that_no_limit_shows_is_told_from_light_load(limit):
     assert launch_on(clocks, (limit, limit), top=20, mid=80) is True
 
 
+def test_work_that_moved_to_another_cluster_is_no_cap():
+    clocks = Clocks(dict.fromkeys((0, 1), Core(top_khz=3, limit_khz=3)))
+
+    def capped(*busiest):
+        before, after = Snapshot(0.0), Snapshot(1.0)
+        for first, khz in enumerate(busiest):
+            before.clusters[first] = ClusterState(3, dict.fromkeys((1, 2, 3), 0))
+            after.clusters[first] = ClusterState(3, before.clusters[first].ticks | {khz: 100})
+        return clocks.capped("a workload", before, after)
+
+    assert [capped(3, 1), capped(2, 3), capped(2, 3), capped(2, 1)] == [False, False, False, True]
+
+
 def test_clocks_that_cannot_be_read_are_unknown():
     clocks, (before, after) = Clocks({0: Core(top_khz=3)}), parse_snapshots("uptime\ncore 0\n" * 2)
     assert (clocks.means(before, after), clocks.capped("any", before, after)) == ({}, None)

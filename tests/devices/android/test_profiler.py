@@ -6,7 +6,7 @@ from devbench.profiles.recording import ProfilerError
 from tests.devices.android.apps.builds import Stager
 from tests.devices.android.bench import Bench, once
 from tests.devices.payloads import compile_c
-from tests.rig.phones.apps import Android, App
+from tests.rig.phones.apps import Android, App, Benchmarks
 
 SPINS = """
     #include <time.h>
@@ -32,17 +32,38 @@ def test_a_program_is_sampled_and_keeps_its_status_and_the_phone_its_settings(la
     assert not list(phone.tmp.glob("devbench/profile*"))
 
 
-def test_an_app_is_sampled_if_it_is_profileable(bench, phone, monkeypatch):
-    for name, value in {"STARTS": 1, "FIRST_RUN_SECONDS": 0, "LINGER_SECONDS": 0}.items():
+@pytest.mark.parametrize("sdk", ["34", pytest.param("30", marks=pytest.mark.thorough)])
+def test_each_start_of_an_app_is_sampled_if_it_is_profileable(bench, phone, monkeypatch, sdk):
+    """The rate that is asked for is that of a whole launch, most of which is an install."""
+    for name, value in {"STARTS": 2, "FIRST_RUN_SECONDS": 0, "LINGER_SECONDS": 0}.items():
         monkeypatch.setattr(f"devbench.devices.android.apps.am.{name}", value)
     Android(phone)
     phone.let_sample()
     compile_c(phone.state / "spins", SPINS)
-    staged = Stager(bench)(App(code="simpleperf in-app $package /rig/spins"))
-    with pytest.raises(ProfilerError, match="is not profileable"):
-        once(staged, profile=500)
+    stage = Stager(bench)
+    stage.on_release(sdk)
+    staged = stage(App(code="simpleperf in-app $package /rig/spins"))
+    with pytest.raises(ProfilerError, match="profileable android:shell"):
+        once(staged, profile=100)
     phone.write("rig/profileable", "com.example.app\n")
-    assert share_of("spin", once(staged, profile=500).recording) > 0.7
+    recording = once(staged, profile=100).recording
+    assert share_of("spin", recording) > 0.7
+    assert sum(sample.seconds for sample in recording.samples) > 1.3 * 0.15
+    assert recording.samples[0].seconds < 1 / 1500
+
+
+def test_a_macrobenchmark_is_not_given_the_profile_of_another_process(bench, phone):
+    Android(phone)
+    with pytest.raises(ProfilerError, match="Macrobenchmark starts its app many times"):
+        once(Stager(bench)(App(), Benchmarks()), profile=100)
+
+
+def test_code_without_unwind_tables_keeps_its_samples(lab, tmp_path):
+    phone = lab.phone(properties={"ro.build.version.sdk": "35"})
+    phone.let_sample()
+    program = compile_c(tmp_path / "built", SPINS.replace("spin", "spin_asm")).read_bytes()
+    with Bench(phone, tmp_path).session() as bench:
+        assert share_of("spin_asm", bench.run(program, profile=500).recording) > 0.7
 
 
 def test_a_phone_that_cannot_sample_says_so_and_still_launches(bench):

@@ -10,6 +10,7 @@ from devbench.devices.android.adb import Adb
 from devbench.devices.protocol import BusyError, CancelledError, DeviceError
 from devbench.results.model import Condition
 from tests.devices.android.bench import STARTED, Bench, once_started, sleepers
+from tests.rig.phones.apps import Android
 from tests.rig.phones.ports import wait_until
 
 LOGGED = {"setup": ("echo setup >> /rig/done",), "teardown": ("echo teardown >> /rig/done",)}
@@ -97,7 +98,10 @@ def test_a_lease_outlasts_a_launch_that_prints_nothing(phone, tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("mode", "note"),
     [
-        ("locks", "It accepted fixed-performance mode; its CPU clocks read back as locked."),
+        (
+            "locks",
+            "It accepted fixed-performance mode; its CPU clocks read back as locked at 1.20 GHz.",
+        ),
         ("ignores", "It accepted fixed-performance mode; its CPU clocks read back as unlocked."),
         (None, "It has no fixed-performance mode, which takes Android 11."),
     ],
@@ -199,3 +203,40 @@ def test_a_bug_in_the_thread_of_the_lease_reaches_the_session(phone, tmp_path, m
     with pytest.raises(RuntimeError) as raised:
         run()
     assert "planted" in str(raised.value.__cause__)
+
+
+def test_fixed_performance_at_full_speed_is_said_to_heat_it(lab, tmp_path):
+    with Bench(lab.phone(fixed_performance="full"), tmp_path).session(fixed_performance=True) as it:
+        (note,) = it.notes
+    assert "locked at 1.80" in note
+    assert "GHz, which is full speed, and so brings a cap on sooner" in note
+
+
+@pytest.mark.parametrize(
+    ("sdk", "setting", "jobs"), [("34", "0", ["disable", "enable"]), ("33", "", [])]
+)
+def test_the_screen_stays_on_and_nothing_is_compiled_until_the_run_ends(
+    phone, tmp_path, sdk, setting, jobs
+):
+    android, quirks = Android(phone), phone.state / "quirks"
+    phone.set_properties({"ro.build.version.sdk": sdk})
+    for quirk in (("asleep",), ("keyguard",), ("sleeps", setting)):
+        android.quirk(*quirk)
+    with Bench(phone, tmp_path).session() as bench:
+        assert sorted(path.name for path in quirks.iterdir()) == ["keyguard", "sleeps"]
+        assert (quirks / "sleeps").read_text() == "7\n"
+        assert android.events("bg-dexopt") == [f"bg-dexopt {job}" for job in jobs[:1]]
+        assert "KEYCODE_SLEEP" in (phone.tmp / "devbench/undo.json").read_text()
+    assert (bench.notes, (quirks / "sleeps").read_text().strip()) == ([], setting)
+    assert (quirks / "asleep").exists()
+    assert android.events("bg-dexopt") == [f"bg-dexopt {job}" for job in jobs]
+
+
+def test_a_screen_that_adb_may_not_keep_on_is_a_note(phone, tmp_path):
+    android = Android(phone)
+    android.quirk("sleeps", "0")
+    android.quirk("restricted")
+    with Bench(phone, tmp_path).session() as bench:
+        assert bench.run("echo ran").stdout == b"ran\n"
+    (note,) = bench.notes
+    assert 'Turn on "Stay awake"' in note

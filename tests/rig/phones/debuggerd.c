@@ -45,12 +45,13 @@ static void report(int number) {
     char file[4096] = "", symbol[512] = "";
     char *call = (char *)calls[n] - (n > 2);
     dladdr(call, &place);
-    if (place.dli_sname)
-      snprintf(symbol, sizeof symbol, " (%s+%td)", place.dli_sname, call - (char *)place.dli_saddr);
     if (strcmp(place.dli_fname, program_invocation_name) != 0)
       strcpy(file, place.dli_fname);
     else if (readlink("/proc/self/exe", file, sizeof file - 1) < 0)
       break;
+    /* SELinux does not let crash_dump open the shell's files. */
+    if (place.dli_sname && strstr(file, "/data/local/tmp/") != file)
+      snprintf(symbol, sizeof symbol, " (%s+%td)", place.dli_sname, call - (char *)place.dli_saddr);
     say(dumper, "DEBUG", "      #%02d pc %016tx  %s%s", n - 2, call - (char *)place.dli_fbase, file,
         symbol);
   }

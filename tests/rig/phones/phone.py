@@ -22,7 +22,7 @@ class Phone(ExitStack):
 
     `tmp` is its /data/local/tmp and `state` its /rig, a folder that programs on the phone may read
     and write, and that the stand-ins keep their state in. `tools` maps commands to shell scripts
-    that replace them. `fixed_performance` is "locks", "ignores", or None for no such mode.
+    that replace them. `fixed_performance` is "locks", "full" as on a Pixel 8, "ignores", or None.
     `instructions` is what simpleperf counts; with None the phone has no counters.
     """
 

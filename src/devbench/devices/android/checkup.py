@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from devbench.devices import trials
-from devbench.devices.android import counters, deadlines, energy, hardware
+from devbench.devices.android import counters, deadlines, energy, hardware, quiet, screen
 from devbench.devices.android.adb import HOME, Adb
-from devbench.devices.android.apps import screen
 from devbench.devices.android.apps.installer import ASKS_FIRST, refuses_grants
 from devbench.devices.android.cache import CACHE
 from devbench.devices.android.clocks import parse_snapshots
@@ -26,7 +25,6 @@ _TOOLS = "cat chmod env find flock getprop grep ln mkdir mv rm sh sleep stat syn
 _APPS_TOOLS = "am cmd cut dumpsys head input logcat pm sha256sum sort wm"
 _GRANT_NOTHING = "pm grant com.android.shell devbench.no.such.permission 2>&1"
 """Android checks the caller's right to grant before it looks for the permission."""
-_STAYS_AWAKE = "echo stays awake: $(settings get global stay_on_while_plugged_in)"
 _SLEEP = "input keyevent KEYCODE_SLEEP"
 
 
@@ -132,7 +130,7 @@ def _fixed_performance(session: Session, findings: Checklist) -> None:
     else:
         cores = hardware.read_cores(session.adb)
         detail = f"It is accepted, and {hardware.describe_clocks(cores)}."
-        if all(core.locked for core in cores.values()):
+        if all(core.locked for core in cores.values()) and not hardware.at_full_speed(cores):
             findings.fine(detail)
         else:
             findings.absent(detail, "`fixed-performance` may not steady it.")
@@ -149,11 +147,11 @@ def _apps(session: Session, missing: Sequence[str], findings: Checklist) -> None
         waking = "" if before.is_off else "; input keyevent KEYCODE_WAKEUP"
         session.changes.will_undo(f"{_SLEEP}{waking}; true")
     woken = screen.wake(adb)
-    said = adb.output(f"{_GRANT_NOTHING}; {_STAYS_AWAKE}")
+    said = adb.output(f"{_GRANT_NOTHING}; {quiet.PRINT_SETTING}")
     findings.begin("screen", vital=False)
     if fault := woken.fault(adb.name):
         findings.broken(fault.problem.cause, fault.problem.remedy)
-    elif "stays awake: 0\n" in said:
+    elif quiet.lets_it_sleep(said):
         findings.broken(
             "It wakes and unlocks, but may go to sleep under an app.",
             'Turn on "Stay awake" in its developer options.',

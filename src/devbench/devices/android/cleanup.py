@@ -16,10 +16,11 @@ from devbench.devices.protocol import DeviceError, Preparation
 TAG = "DEVBENCH_LAUNCH=1"
 """In the environment of all that a launch starts. Under the lease, any process with it is ours."""
 EXPENDABLE = "echo 1000 > /proc/self/oom_score_adj"
-"""Makes a shell and all that it starts the first to be killed when memory runs out.
+"""Makes a shell and all that it starts the first that the kernel kills when memory runs out.
 
-adbd's children are otherwise among the last, so that a leak would take Android down first. It also
-marks them, which clearing the environment does not undo: no other process of the shell's has it.
+adbd's children are otherwise among the last. Android's own killer, lmkd, acts sooner and takes only
+apps. It also marks them, which clearing the environment does not undo: no other process of the
+shell's has it.
 """
 
 APP_RECORDS = f"{HOME}/apps"

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from devbench.devices.android.hardware import Core
 from devbench.devices.android.shell import invocation
 from devbench.devices.cores import ranges
 
+_Pace = Literal["flat out", "on a plateau", "at a new limit"]
 _LINE = re.compile(r"^(uptime|core|limit|\d+)(?: (\d+(?:\.\d+)?).*)?$", re.MULTILINE)
 
 
@@ -59,8 +61,8 @@ class Clocks:
         clusters = {core.cluster or (number,) for number, core in cores.items() if core.top_khz}
         self._names = {cluster[0]: f"cpu{ranges(cluster)}" for cluster in sorted(clusters)}
         self._ceilings = {first: cores.get(first, Core()).limit_khz for first in self._names}
-        self._flat_out: set[tuple[Hashable, int]] = set()
-        """The workloads that have kept a cluster at its ceiling, each with that cluster."""
+        self._flat_out: dict[Hashable, set[int]] = {}
+        """For each workload, the clusters that it first kept at their ceilings."""
 
     @property
     def script(self) -> str:
@@ -87,32 +89,36 @@ class Clocks:
 
     def capped(self, workload: Hashable, before: Snapshot, after: Snapshot) -> bool | None:
         """Tell whether a cap hit any cluster, or None if none shows its limit or its states."""
-        verdicts = {
-            self._capped(workload, first, before.clusters[first], after.clusters[first])
-            for first in self._names
-        } - {None}
-        return any(verdicts) if verdicts else None
-
-    def _capped(
-        self, workload: Hashable, first: int, before: ClusterState, after: ClusterState
-    ) -> bool | None:
-        limits = [limit for limit in (before.limit, after.limit) if limit]
-        spent = _spent(before, after)
-        if not limits and not spent:
+        spent = {one: _spent(before.clusters[one], after.clusters[one]) for one in self._names}
+        limits = {
+            one: [it.clusters[one].limit or 0 for it in (before, after) if it.clusters[one].limit]
+            for one in self._names
+        }
+        if not (told := [first for first in self._names if spent[first] or limits[first]]):
             return None
+        paces = {first: self._pace(first, spent[first], limits[first]) for first in told}
+        usual = self._flat_out.setdefault(workload, set())
+        flat_out = {first for first in told if paces[first] == "flat out"}
+        # Idle time counts in a state too, so a cluster that the work has left can look held down.
+        held_down = [first for first in usual if paces.get(first) == "on a plateau"]
+        has_moved = bool(flat_out - usual)
+        if not usual:
+            usual |= flat_out
+        return "at a new limit" in paces.values() or (bool(held_down) and not has_moved)
+
+    def _pace(self, first: int, spent: Mapping[int, int], limits: list[int]) -> _Pace | None:
         if limits:
             self._ceilings[first] = max(self._ceilings[first] or 0, *limits)
-        ceiling = self._ceilings[first] or max(spent)
-        top = _highest_state(spent, ceiling)
+        top = _highest_state(spent, self._ceilings[first] or max(spent))
         if limits and (allowed := _highest_state(spent, min(limits))) < top:
             # A cap on a cluster that never came up to it has slowed nothing.
-            return not spent or any(ticks for khz, ticks in spent.items() if khz >= allowed)
+            reached = not spent or any(ticks for khz, ticks in spent.items() if khz >= allowed)
+            return "at a new limit" if reached else None
         # A cap that came and went, or cannot be read, shows as a plateau below the ceiling.
         plateau = next((khz for khz in spent if 2 * spent[khz] > sum(spent.values())), None)
         if plateau == top:
-            self._flat_out.add((workload, first))
-        held_down = plateau is not None and min(spent) < plateau < top
-        return held_down and (workload, first) in self._flat_out
+            return "flat out"
+        return "on a plateau" if plateau is not None and min(spent) < plateau < top else None
 
 
 def _spent(before: ClusterState, after: ClusterState) -> dict[int, int]:

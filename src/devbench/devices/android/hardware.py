@@ -57,9 +57,14 @@ def abis(properties: dict[str, str]) -> list[str]:
     return [abi for abi in listed.split(",") if abi]
 
 
+def sdk(properties: Mapping[str, str]) -> int:
+    """Return the API level; 0 if it is not told."""
+    level = properties.get("ro.build.version.sdk", "")
+    return int(level) if level.isdecimal() else 0
+
+
 def is_too_old(properties: dict[str, str]) -> bool:
-    sdk = properties.get("ro.build.version.sdk", "")
-    return sdk.isdecimal() and int(sdk) < FIRST_SDK
+    return 0 < sdk(properties) < FIRST_SDK
 
 
 def is_booting(properties: dict[str, str]) -> bool:
@@ -78,6 +83,7 @@ class Core:
     locked: bool | None = None
     cluster: tuple[int, ...] | None = None
     """The cores that share its clock."""
+    locked_khz: int | None = None
 
 
 def read_cores(adb: Adb) -> dict[int, Core]:
@@ -108,11 +114,22 @@ def describe_clocks(cores: dict[int, Core]) -> str:
     free, unknown = those(False), those(None)
     if len(unknown) == len(cores):
         return "its CPU clocks cannot be read back, and may be unlocked"
-    named, state = (free, "unlocked") if free else (those(True), "locked")
+    named, state = (free, "unlocked") if free else (those(True), f"locked{_locked_at(cores)}")
     if len(named) == len(cores):
         return f"its CPU clocks read back as {state}"
     rest = f", and those of {name_cores(unknown)} cannot be read" if unknown else ""
     return f"the clocks of its {name_cores(named)} read back as {state}{rest}"
+
+
+def at_full_speed(cores: Mapping[int, Core]) -> bool:
+    held = [core.locked_khz == core.top_khz for core in cores.values() if core.locked_khz]
+    return bool(held) and all(held)
+
+
+def _locked_at(cores: Mapping[int, Core]) -> str:
+    rates = dict.fromkeys(f"{one.locked_khz / 1e6:.2f}" for one in cores.values() if one.locked_khz)
+    heat = ", which is full speed, and so brings a cap on sooner" * at_full_speed(cores)
+    return f" at {' / '.join(rates)} GHz{heat}" if rates else ""
 
 
 def _core(files: dict[str, str]) -> Core:
@@ -122,10 +139,14 @@ def _core(files: dict[str, str]) -> Core:
     top, floor = number("cpuinfo_max_freq"), number("scaling_min_freq")
     limit = number("scaling_max_freq")
     locked = floor >= limit if floor and limit else None
-    if files.get("scaling_governor") in _STEADY_GOVERNORS or (floor and top and floor >= top):
+    governor = files.get("scaling_governor", "")
+    khz = {"powersave": floor, "userspace": None}.get(governor, limit or top)
+    if governor in _STEADY_GOVERNORS or (floor and top and floor >= top):
         locked = True
     cluster = tuple(sorted(map(int, re.findall(r"\d+", files.get("related_cpus", "")))))
-    return Core(number("cpu_capacity"), top, limit, locked, cluster or None)
+    return Core(
+        number("cpu_capacity"), top, limit, locked, cluster or None, khz if locked else None
+    )
 
 
 @dataclass(frozen=True)

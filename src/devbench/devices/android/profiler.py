@@ -20,7 +20,7 @@ from devbench.profiles.recording import (
 )
 
 _DATA = f"{HOME}/profile"
-_MOST_HERTZ = 2000
+MOST_HERTZ = 2000
 """A phone unwinds each stack as it comes, and loses samples at much more than this."""
 _PROPERTIES = (
     "security.perf_harden",
@@ -30,7 +30,11 @@ _PROPERTIES = (
 )
 """simpleperf sets these as it needs them, and leaves them so."""
 
+_REPORT = "simpleperf report-sample --show-callchain"
 _WAITING = b"Waiting for process"
+_IS_HEARD_FROM = 31
+"""Before this API level, nothing that it prints on an app's behalf arrives."""
+_SECONDS_TO_ATTACH = 1.5
 _SAMPLE_START = b"\nsample:\n"
 _HEAD = re.compile(rb"time: (\d+)\n *event_count: (\d+)")
 _FRAME = re.compile(rb"vaddr_in_file: ([0-9a-f]+)\n *file: (.*)\n *symbol: (.*)")
@@ -39,7 +43,7 @@ _LOST = re.compile(rb"^ *lost_count: (\d+)", re.MULTILINE)
 
 
 class SimpleperfRecorder:
-    """Records one launch at a time, into a file for each rank."""
+    """Records one launch at a time, into a file for each rank, or each start of an app."""
 
     def __init__(self, adb: Adb, changes: Changes) -> None:
         self._adb, self._changes = adb, changes
@@ -51,23 +55,38 @@ class SimpleperfRecorder:
         return f"{_record(hertz, rank)} --log error"
 
     @contextmanager
-    def watching(self, package: str, hertz: int) -> Iterator[None]:
-        """Sample the next process of an app, which is not running yet."""
+    def watching(self, package: str, hertz: int, number: int, sdk: int) -> Iterator[None]:
+        """Sample the next process of an app, which is not running yet, and no later one."""
         self._prepare()
         said = bytearray()
-        script = f"export {TAG}; exec {_record(hertz, 0)} --app {words(package)} < /dev/null"
+        # SELinux lets it write to a pipe on the app's behalf, and not to adbd's socket.
+        script = (
+            f"export {TAG}; {{ echo $BASHPID; "
+            f"exec {_record(hertz, number)} --app {words(package)} < /dev/null; }} 2>&1 | cat"
+        )
         with self._adb.shell(script, said.extend, said.extend) as shell:
-            self._receive(shell, deadlines.ANSWER, until=lambda: _WAITING in said)
-            if shell.status is not None:
-                raise _refusal(package, said.decode(errors="replace"))
+            self._receive(shell, deadlines.ANSWER, until=lambda: b"\n" in said)
+            patience = deadlines.ANSWER if sdk >= _IS_HEARD_FROM else _SECONDS_TO_ATTACH
+            self._receive(shell, patience, until=lambda: _WAITING in said)
+            pid, _, complaint = said.decode(errors="replace").partition("\n")
+            if shell.status is not None or not pid.isdecimal():
+                raise _refusal(package, complaint)
             yield
-            self._adb.output(f"kill -TERM {shell.pid}")
+            self._adb.output(f"kill -TERM {pid}")
             self._receive(shell, deadlines.FILES)
 
-    def read(self, rank: int) -> SampledStacks:
-        """Fetch a rank's samples, and delete them from the phone."""
-        report, said, data = SampleReport(), bytearray(), f"{_DATA}.{rank}"
-        script = f"simpleperf report-sample --show-callchain -i {data} && rm -f {data}"
+    def read(self, *numbers: int) -> SampledStacks:
+        """Fetch the samples of these recordings as one, and delete them from the phone."""
+        parts = [self._read(f"{_DATA}.{number}") for number in numbers]
+        samples = [sample for part in parts for sample in part.samples]
+        return SampledStacks(samples, sum(part.lost for part in parts))
+
+    def _read(self, data: str) -> SampledStacks:
+        report, said = SampleReport(), bytearray()
+        # Newer releases drop samples with broken stacks unless told not to; older ones refuse that.
+        script = (
+            f"{{ {_REPORT} --remove-gaps 0 -i {data} || {_REPORT} -i {data}; }} && rm -f {data}"
+        )
         with self._adb.shell(script, report.add, said.extend) as shell:
             self._receive(shell, deadlines.FILES)
         if shell.status != 0:
@@ -137,18 +156,18 @@ def _frame(fields: tuple[bytes, ...]) -> Frame:
     return Frame(file, int(address, 16), None if _NAMELESS.fullmatch(symbol) else symbol)
 
 
-def _record(hertz: int, rank: int) -> str:
+def _record(hertz: int, number: int) -> str:
     """The event counts nanoseconds, and needs no hardware counters."""
-    rate = off_beat(min(hertz, _MOST_HERTZ))
-    return f"simpleperf record -e cpu-clock:u -f {rate} -g -o {_DATA}.{rank}"
+    rate = off_beat(min(hertz, MOST_HERTZ))
+    return f"simpleperf record -e cpu-clock:u -f {rate} -g -o {_DATA}.{number}"
 
 
 def _refusal(package: str, said: str) -> ProfilerError:
+    remedy = 'Add `<profileable android:shell="true"/>` to `<application>` in its manifest.'
     if "isn't debuggable" in said:
-        return ProfilerError(
-            f"{package} is not profileable.",
-            'Add `<profileable android:shell="true"/>` to `<application>` in its manifest.',
-        )
+        return ProfilerError(f"{package} is not profileable.", remedy)
+    if not said.strip():
+        return ProfilerError(f"simpleperf cannot record {package}: is it profileable?", remedy)
     return ProfilerError(f"simpleperf cannot record {package}: {_gist(said)}")
 
 

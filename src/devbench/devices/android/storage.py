@@ -9,6 +9,7 @@ from devbench.devices.android import deadlines, faults
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.cache import (
     CACHE,
+    LINKED_FROM,
     LIST,
     MODE,
     STAT,
@@ -87,6 +88,8 @@ class Folder:
             f"ln -s {CACHE}/{self.payload.files[name].sha256} {words(f'./{name}')}"
             for name in self.linked
         ]
+        # What is still being written out would slow the first launches.
+        steps += ["sync"] * (self.room >= LINKED_FROM)
         script = "\n".join(f"{step} || exit" for step in steps)
         self._adb.checked_output("unpack the benchmark", script, deadlines.FILES)
         self.intact = True

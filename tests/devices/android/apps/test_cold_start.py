@@ -171,3 +171,10 @@ def test_a_cap_on_the_clocks_during_the_starts_is_seen(stage, phone):
     launch = once(stage(App(code=f"{held_down}; {spends}")))
     assert list(launch.clocks.values()) == [1e9]
     assert launch.capped
+
+
+def test_from_android_15_a_boot_receiver_is_said_to_run_in_each_start(stage):
+    staged = stage(App(permissions=("android.permission.RECEIVE_BOOT_COMPLETED",)))
+    stage.on_release("35")
+    (note,) = once(staged).notes
+    assert "BOOT_COMPLETED" in note

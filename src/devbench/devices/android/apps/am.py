@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from devbench.devices import exits
@@ -31,6 +32,9 @@ LINGER_SECONDS = 1.0
 START_SECONDS = 60.0
 """`am` can wait for ever for an app that died, so one start never gets the whole timeout."""
 _LOG_POLL_SECONDS = 2.0
+
+AroundProcess = Callable[[], AbstractContextManager[None]]
+"""Is entered before each process of the app that is timed, and left when it has done its work."""
 
 _DURATION = r"\+(?:(\d+)m(?!s))?(?:(\d+)s)?(\d+)ms"
 _GAVE_UP = re.compile(rb"^Status: timeout$", re.MULTILINE)
@@ -66,10 +70,11 @@ class ColdStart:
         self._deadline = time.monotonic() + self._command.timeout
         return self._start(FIRST_RUN_SECONDS if compiled else UNCOMPILED_FIRST_RUN_SECONDS)
 
-    def measure(self) -> Exit:
+    def measure(self, around: AroundProcess) -> Exit:
         printed = b""
         for _ in range(STARTS):
-            launch = self._start(LINGER_SECONDS)
+            with around():
+                launch = self._start(LINGER_SECONDS)
             if launch.failure:
                 return launch
             printed += launch.stdout
@@ -171,9 +176,10 @@ class Instrumentation:
         ours = [] if compiles else ["-e", "androidx.benchmark.compilation.enabled", "false"]
         self._args = ["instrument", "-w", "-r", *ours, *command.args, f"{package}/{tests.name}"]
 
-    def measure(self) -> Exit:
+    def measure(self, around: AroundProcess) -> Exit:
         """Run the tests. androidx warms up by itself."""
-        launch = _run_am(self._adb, self._args, self._command, self._command.timeout)
+        with around():
+            launch = _run_am(self._adb, self._args, self._command, self._command.timeout)
         if launch.failure:
             return launch
         if not _ENDED.search(launch.stdout):

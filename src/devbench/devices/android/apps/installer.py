@@ -15,8 +15,8 @@ from functools import cached_property
 
 from devbench.devices.android import deadlines, faults
 from devbench.devices.android.apps.apk import Apk
-from devbench.devices.android.apps.screen import ALLOW_THE_SHELL
 from devbench.devices.android.cleanup import APP_RECORDS, TAG, remove_apps
+from devbench.devices.android.screen import ALLOW_THE_SHELL
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import definition, invocation, words
 from devbench.devices.android.storage import Folder
@@ -198,7 +198,7 @@ class Installer:
 
     def _install_script(self, folder: Folder, apk: Apk) -> str:
         options = "-r -t"
-        if sdk(self._session) >= _SKIPS_VERIFICATION_FROM:
+        if self._session.sdk >= _SKIPS_VERIFICATION_FROM:
             options += " --skip-verification"  # Or Play Protect scans it, while it is timed.
         if len(apk.files) == 1:
             return f"pm install {options} {words(f'{folder.path}/{apk.name}')}"
@@ -236,11 +236,6 @@ class BadApkError(Exception):
     def __init__(self, failure: str, logcat: bytes = b"") -> None:
         super().__init__(failure)
         self.logcat = logcat
-
-
-def sdk(session: Session) -> int:
-    """Return the phone's API level."""
-    return int(session.properties.get("ro.build.version.sdk") or 0)
 
 
 def refuses_grants(said: str) -> bool:

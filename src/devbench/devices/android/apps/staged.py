@@ -4,23 +4,24 @@ Its resources stay in the payload's folder, which Android lets an app read. So t
 once, no uninstall touches them, and no launch has a gigabyte being written out behind it.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from devbench.devices import exits
-from devbench.devices.android import cleanup, deadlines, faults
+from devbench.devices.android import cleanup, deadlines, faults, screen
 from devbench.devices.android.adb import Adb
-from devbench.devices.android.apps import screen
 from devbench.devices.android.apps.am import ColdStart, Instrumentation, a_test_failed
 from devbench.devices.android.apps.apk import read_apks
 from devbench.devices.android.apps.compiling import Compilation, compile_app
 from devbench.devices.android.apps.crashes import find_crash, mentions
-from devbench.devices.android.apps.installer import BadApkError, Installer, sdk
+from devbench.devices.android.apps.installer import BadApkError, Installer
 from devbench.devices.android.cache import LIST, FileStat, parse_listing, read_disk
+from devbench.devices.android.profiler import MOST_HERTZ
 from devbench.devices.android.session import Session
 from devbench.devices.android.shell import words
 from devbench.devices.protocol import Command, DeviceError, Exit
+from devbench.profiles.recording import ProfilerError
 from devbench.results.payload import LocalPayload
 from devbench.system import masking
 from devbench.system.choices import CompileMode
@@ -28,6 +29,8 @@ from devbench.system.choices import CompileMode
 _SHARED_STORAGE = "/sdcard/Android"
 _MACROBENCHMARK_REINSTALLS_BEFORE = 34
 """The API level from which it can reset an app's compilation without that."""
+_BOOTS_AT_EACH_START_FROM = 35
+"""The API level from which an app that was stopped is sent `BOOT_COMPLETED` when it starts."""
 
 
 class StagedApp:
@@ -37,6 +40,7 @@ class StagedApp:
         self._packages = [apk.package for apk in self._apks]
         self._folder = session.storage.add(local)
         self._build = installer.add(self._folder, self._apks)
+        self._recordings = 0
 
     @property
     def folder(self) -> str:
@@ -52,6 +56,11 @@ class StagedApp:
         mode = command.app.compile or ("speed" if len(self._apks) == 1 else "none")
         try:
             job = self._job(command, mode)
+            if command.profile and job.package != self._packages[0]:
+                raise ProfilerError(
+                    "a Macrobenchmark starts its app many times, and simpleperf follows only one.",
+                    'To get the traces that it takes itself, set `keep: ["**/*.perfetto-trace"]`.',
+                )
             self._installer.provide(self._build, may_uninstall=command.app.may_uninstall)
             compilation = self._compile(mode)
         except BadApkError as error:
@@ -65,10 +74,19 @@ class StagedApp:
         if read_disk(self._adb).free < exits.SPARE:
             freed = self._session.storage.free_all()
             raise faults.full(self._adb.name, "the app ran out of space", transient=freed)
+        return [replace(launch, notes=(*launch.notes, *self._notes(job), *compilation.notes))]
+
+    def _notes(self, job: ColdStart | Instrumentation) -> Iterator[str]:
         app = self._apks[0]
-        note = f"{app.name} is debuggable, so Android runs it slower than a release build."
-        notes = (note,) * app.manifest.debuggable + compilation.notes
-        return [replace(launch, notes=(*launch.notes, *notes))]
+        if app.manifest.debuggable:
+            yield f"{app.name} is debuggable, so Android runs it slower than a release build."
+        hears_boots = "android.permission.RECEIVE_BOOT_COMPLETED" in app.manifest.permissions
+        if (
+            hears_boots
+            and isinstance(job, ColdStart)
+            and self._session.sdk >= _BOOTS_AT_EACH_START_FROM
+        ):
+            yield f"Android sends {app.name} BOOT_COMPLETED at each start, on both sides alike."
 
     def _job(self, command: Command, mode: CompileMode) -> ColdStart | Instrumentation:
         last = self._apks[-1]
@@ -109,7 +127,7 @@ class StagedApp:
                 launch = job.rehearse(compiled=compilation.is_ahead_of_time)
                 self._stop()
         results.discard()
-        if len(self._apks) > 1 and sdk(self._session) < _MACROBENCHMARK_REINSTALLS_BEFORE:
+        if len(self._apks) > 1 and self._session.sdk < _MACROBENCHMARK_REINSTALLS_BEFORE:
             self._installer.keep_granting(self._apks[0])
         timed_from = self._session.now()
         if not launch.failure:
@@ -125,22 +143,33 @@ class StagedApp:
         files, failure = results.pull()
         logcat = self._session.logcat(timed_from) if command.logcat else clues
         if command.profile and not failure:
-            launch = replace(launch, recording=self._session.profiler.read(0))
+            recording = self._session.profiler.read(*range(self._recordings))
+            launch = replace(launch, recording=recording)
         return replace(launch, failure=failure, logcat=logcat, files={**files, **launch.files})
 
     def _measure(self, job: ColdStart | Instrumentation, command: Command) -> Exit:
-        meters = self._session.meters
+        meters, hertz, self._recordings = self._session.meters, command.profile, 0
+        if hertz and isinstance(job, ColdStart):
+            hertz = MOST_HERTZ  # The rate that is asked for suits a whole launch, install and all.
         with meters.around(self.folder, command) as metering:
             metering.add(meters.snapshot())
             with self._session.running_program():
-                with self._sampling(command.profile):
-                    launch = job.measure()
+                launch = job.measure(lambda: self._sampling(hertz))
                 metering.add(meters.snapshot())
                 self._stop()
         return meters.read(metering, launch)
 
-    def _sampling(self, hertz: int | None) -> AbstractContextManager[None]:
-        return self._session.profiler.watching(self._packages[0], hertz) if hertz else nullcontext()
+    @contextmanager
+    def _sampling(self, hertz: int | None) -> Iterator[None]:
+        """simpleperf attaches to one process, so that of the last start must be gone."""
+        if not hertz:
+            yield
+            return
+        self._stop()
+        session, number = self._session, self._recordings
+        with session.profiler.watching(self._packages[0], hertz, number, session.sdk):
+            yield
+        self._recordings += 1
 
     def _stop(self) -> None:
         """Stop the apps. A phone that answers this was there all the while."""

@@ -46,10 +46,19 @@ def replay(path: Path) -> int:
         for name in understood | device.understood:
             now, then = understood.get(name), device.understood.get(name)
             _show_line(f"  {name}: {json.dumps(now, ensure_ascii=False)}")
-            if now != then:
+            if not _agrees(now, then):
                 differs = True
                 _show_line(f"    but the file has: {json.dumps(then, ensure_ascii=False)}")
     return int(differs)
+
+
+def _agrees(now: object, then: object) -> bool:
+    """A field that the file's release did not have yet is no difference."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return all(key in now and _agrees(now[key], value) for key, value in then.items())
+    if isinstance(now, list) and isinstance(then, list):
+        return len(now) == len(then) and all(map(_agrees, now, then))
+    return now == then
 
 
 def _show_device(info: DeviceInfo) -> None:

@@ -25,6 +25,7 @@ from statistics import median
 import devbench
 from benchmarks.overhead import profiles
 from devbench.cli import main as devbench_main
+from tests.measure.scripted import ScriptedPhone, measured
 
 ROUNDS, MOST, MOST_OF_HASHING = 3, 12, 10
 Work = Callable[[], object]
@@ -49,24 +50,27 @@ def write_program(metrics: int, slowdown: float = 1) -> None:
     Path("bench").chmod(0o755)
 
 
-def write_suite(metrics: int, cases: int) -> None:
+def baseline_run(metrics: int) -> Work:
     write_program(metrics)
-    benchmark = {"binary": "bench", "args": "{n}", "matrix": {"n": [*range(cases)]}}
-    suite = {"devices": "host", "benchmarks": {"b": benchmark | {"profile": "never"}}}
-    Path("devbench.yml").write_text(json.dumps(suite))
+    return command("run --device host --launches 3 -- ./bench")
 
 
-def baseline_run(metrics: int, cases: int) -> Work:
-    write_suite(metrics, cases)
-    return command("run --launches 3")
-
-
-def paired_run(metrics: int, cases: int) -> Work:
+def paired_run(metrics: int) -> Work:
     """With the stopping rule, as a pull request's."""
-    write_suite(metrics, cases)
+    write_program(metrics)
+    suite = {"devices": "host", "benchmarks": {"b": {"binary": "bench", "profile": "never"}}}
+    Path("devbench.yml").write_text(json.dumps(suite))
     cost(command("run --launches 3 --out base"))
     write_program(metrics, 1.2)
     return command("run --baseline base --budget 10h")
+
+
+def scheduling(cases: int) -> Work:
+    """On a scripted phone, since the cost of starting programs would hide that of choosing them."""
+    rng = random.Random(0)
+    phone = ScriptedPhone(lambda _call: rng.gauss(100, 1))
+    benchmarks = {f"b{n}": {} for n in range(cases)}
+    return lambda: measured(phone, Path("logs"), benchmarks, budget=60 * cases)
 
 
 def comparison(cases: int) -> Work:
@@ -115,10 +119,9 @@ def tenfold(make: Callable[[int], Work], usual: int) -> tuple[Callable, Callable
 
 
 ROWS = {
-    "baseline run, 1,600 and 16,000 metrics": tenfold(lambda n: baseline_run(n, 1), 1600),
-    "paired run, 300 and 3,000 metrics": tenfold(lambda n: paired_run(n, 1), 300),
-    "baseline run, 30 and 300 cases": tenfold(lambda n: baseline_run(2, n), 30),
-    "paired run, 10 and 100 cases": tenfold(lambda n: paired_run(2, n), 10),
+    "baseline run, 1,600 and 16,000 metrics": tenfold(baseline_run, 1600),
+    "paired run, 300 and 3,000 metrics": tenfold(paired_run, 300),
+    "paired run, 20 and 200 cases": tenfold(scheduling, 20),
     "`compare`, 300 and 3,000 cases": tenfold(comparison, 300),
     "profile, 100,000 and 1,000,000 samples": tenfold(profile, profiles.SAMPLES),
     "`init`, 35 and 350 libraries": tenfold(init, 35),

@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from enum import IntEnum
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +66,7 @@ class Terms:
     """What is fixed for each metric whatever head does: its share of α, and its margin."""
 
     def __init__(self, evidence: TrialEvidence) -> None:
-        tracks, self.revision = evidence.tracks, evidence.revision
+        tracks = evidence.tracks
         self.gates = np.array([track.head.gates for track in tracks], bool)
         self.secondary = np.array([is_secondary_time(track.head) for track in tracks], bool)
         names: dict[object, int] = {}
@@ -82,7 +82,18 @@ class Terms:
         own = np.where(self.models > 1, (1 - _JOINT_SHARE) / self.models, 1)
         self.proof, self.joint_proof = -np.log(alphas * own), -np.log(alphas * _JOINT_SHARE)
         """The logarithms of the e-values that prove a change."""
-        self._set_margins(evidence)
+        self._stretch = np.array([track.stretch for track in tracks])
+        self._chosen = np.array([track.head.policy.margin or 0.0 for track in tracks])
+        self._least = LEAST_MARGIN * np.array([track.differences.threshold for track in tracks])
+        self._shares = _even_shares(evidence)
+        before = {one.key: one.size for one in evidence.part.earlier_regressions}
+        keys = [(one.result.key, one.result.device.model, one.head.name) for one in tracks]
+        self.regressed_before = np.array([key in before for key in keys], bool)
+        self._before = np.array([before.get(key) or 0.0 for key in keys]) * self._stretch
+        self.limited = [one for one in tracks if one.head.policy.limit is not None]
+        self.wanted_pairs = np.array([FEWEST_PAIRS - track.prior_gaps for track in tracks])
+        """With fewer, nothing is ruled out: its noise is not known."""
+        self.set_margins(evidence)
 
     def _alpha(self, track: Track, all_metrics: int, cases: int) -> float:
         """A metric that does not gate convicts nobody, and has an α of its own."""
@@ -92,12 +103,14 @@ class Terms:
             return LATE_SHARE / (cases * track.lateness * (track.lateness + 1))
         return SLOWDOWN_SHARE / self.metrics
 
-    def _set_margins(self, evidence: TrialEvidence) -> None:
-        tracks = evidence.tracks
-        stretch = np.array([track.stretch for track in tracks])
-        chosen = np.array([track.head.policy.margin or 0.0 for track in tracks])
-        least = LEAST_MARGIN * np.array([track.differences.threshold for track in tracks])
-        noise, shares = np.array([track.noise for track in tracks]), _even_shares(evidence)
+    def set_margins(self, evidence: TrialEvidence) -> None:
+        """They follow the noise. All else holds until there are more metrics."""
+        tracks, self.revision = evidence.tracks, evidence.revision
+        stretch, chosen, least = self._stretch, self._chosen, self._least
+        noise, shares = np.array([track.noise for track in tracks]), self._shares.copy()
+        for row in np.flatnonzero(shares == 0):
+            shares[row] = len(tracks[row].differences.all)
+        shares = shares.clip(1, MOST_PAIRS)
         needed = np.expm1(np.minimum(_REACH * noise / np.sqrt(shares), 50))
         step = np.searchsorted(MARGINS, needed).clip(max=len(MARGINS) - 1)
         self.margin = np.where(chosen, chosen, np.maximum(np.take(MARGINS, step), least))
@@ -110,18 +123,11 @@ class Terms:
         """[risk, metric]: whether it is in that risk's mean."""
         margin, gross = np.log1p([self.margin, np.maximum(self.margin, MARGINS[-1])]) * stretch
         strays, fine = (np.full(len(tracks), size) for size in (STRAY_SIZE, _FINE_SIZE))
-        before = {one.key: one.size for one in evidence.part.earlier_regressions}
-        keys = [(one.result.key, one.result.device.model, one.head.name) for one in tracks]
-        self.regressed_before = np.array([key in before for key in keys], bool)
-        self.limited = [one for one in tracks if one.head.policy.limit is not None]
-        own = np.array([before.get(key) or 0.0 for key in keys]) * stretch
-        own = np.where(own, own, margin)
+        own = np.where(self._before, self._before, margin)
         self.sizes = np.array([margin, gross, strays, own, fine, strays]).clip(min=UNIT)
         """[risk, metric], on the posterior's grid."""
         self.hypotheses = hypothesis_at(self.sizes)
         self.hypotheses[[Risk.STRAYS, Risk.FINE_STRAYS]] = STRAYS_OF_HEAD
-        self.wanted_pairs = np.array([FEWEST_PAIRS - track.prior_gaps for track in tracks])
-        """With fewer, nothing is ruled out: its noise is not known."""
 
 
 def _name(track: Track) -> tuple[object, ...]:
@@ -129,7 +135,10 @@ def _name(track: Track) -> tuple[object, ...]:
 
 
 def _even_shares(evidence: TrialEvidence) -> Floats:
-    """For each metric, the pairs that it would get if its pool's budget were spread evenly."""
+    """For each metric, the pairs that it would get if its pool's budget were spread evenly.
+
+    It is 0 where no budget tells, and the pairs that it has had stand in.
+    """
     part, results = evidence.part, {id(track.result): track.result for track in evidence.tracks}
     # The ranks of a case are launched together, so their time counts once.
     cases = {(result.key[:2], result.device.id): result for result in results.values()}
@@ -141,10 +150,10 @@ def _even_shares(evidence: TrialEvidence) -> Floats:
     def share(track: Track) -> float:
         a_round = seconds[track.result.device.pool or track.result.device.id]
         if part.launches or not (part.budget and a_round):
-            return part.launches or len(track.differences.all)
+            return part.launches or 0
         return part.budget / a_round
 
-    return np.clip([*map(share, evidence.tracks)], 1, MOST_PAIRS)
+    return np.array([*map(share, evidence.tracks)], float)
 
 
 class Standing:
@@ -167,12 +176,12 @@ class Standing:
         self.lead = (self.chance[WORSE] >= LEAD) & ~self.has_proof[WORSE]
         self.risks = evidence.posterior.bayes_factors(terms.hypotheses, terms.metrics)
         """The Bayes factor of each risk."""
-        for row in np.flatnonzero(terms.wanted_pairs > 1):
-            differences = self.tracks[row].differences
-            if len(differences.pairs) < terms.wanted_pairs[row]:
-                self.risks[:, row] = np.maximum(self.risks[:, row], 1)
-                # The posterior would put even a huge loss down to noise that nobody has seen.
-                self.lead[row] |= differences.estimate.mean > math.log1p(terms.margin[row])
+        few = np.array([len(one.differences.pairs) for one in self.tracks]) < terms.wanted_pairs
+        few &= terms.wanted_pairs > 1
+        self.risks[:, few] = np.maximum(self.risks[:, few], 1)
+        # The posterior would put even a huge loss down to noise that nobody has seen.
+        losses = [track.differences.estimate.mean for track in compress(self.tracks, few.tolist())]
+        self.lead[few] |= np.array(losses) > np.log1p(terms.margin[few])
         self.risks[Risk.OWN] *= terms.regressed_before
         for row in np.flatnonzero(terms.secondary & ~self.has_proof[WORSE]):
             self.lead[row] = _is_mostly_much_worse(self.tracks[row])

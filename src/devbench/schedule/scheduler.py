@@ -175,8 +175,10 @@ class Scheduler:
 
     def _standing(self) -> tuple[Standing, Mask]:
         """Also the metrics whose answer is still open."""
-        if self._terms.revision != self._evidence.revision:
+        if len(self._terms.gates) != len(self._evidence.tracks):
             self._terms = Terms(self._evidence)
+        elif self._terms.revision != self._evidence.revision:
+            self._terms.set_margins(self._evidence)
         standing = Standing(self._evidence, self._terms)
         is_live = np.array([task.paired and not task.has_ended for task in self._tasks])
         wanted = self._wanted

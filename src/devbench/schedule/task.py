@@ -87,6 +87,8 @@ class Task:
     @property
     def planned(self) -> int:
         """As `whole`, with those that are under way."""
+        if not self.under_way:
+            return self.whole
         return self.whole + sum(
             not step.entries and step.design in (*PAIRS, "alone") for step in self.under_way
         )

@@ -6,6 +6,7 @@ Words choose rows. Each cost is the CPU time of a fresh fork that has imported a
 no start-up hides the growth. The two sizes take turns. It needs `cc`, and exits with 1 on a miss.
 """
 
+import gc
 import hashlib
 import importlib
 import json
@@ -85,8 +86,8 @@ def comparison(cases: int) -> Work:
     return command("compare base.json head.json")
 
 
-def profile(samples: int) -> Work:
-    recorded = profiles.recordings(samples)
+def profile(times: int) -> Work:
+    recorded = profiles.recordings(times)
     return lambda: profiles.explained(recorded)
 
 
@@ -123,7 +124,7 @@ ROWS = {
     "paired run, 300 and 3,000 metrics": tenfold(paired_run, 300),
     "paired run, 20 and 200 cases": tenfold(scheduling, 20),
     "`compare`, 300 and 3,000 cases": tenfold(comparison, 300),
-    "profile, 100,000 and 1,000,000 samples": tenfold(profile, profiles.SAMPLES),
+    "profile, 100,000 and 1,000,000 samples": tenfold(profile, 1),
     "`init`, 35 and 350 libraries": tenfold(init, 35),
     "hashing 350 libraries, and `init`": (lambda: hashing(350), lambda: init(350), MOST_OF_HASHING),
 }
@@ -138,6 +139,7 @@ def cost(work: Work) -> float:
         with Path("output.txt").open("w") as output:
             for stream in (1, 2):
                 os.dup2(output.fileno(), stream)
+        gc.set_threshold(1_000_000)  # As the command line does.
         started = time.process_time()
         work()
         seconds.value = time.process_time() - started

@@ -19,18 +19,23 @@ from devbench.results.model import DeviceInfo, Launch, Measured, Metric, Result,
 from devbench.results.payload import LocalPayload, Payload
 from devbench.results.profile import Profile
 
-SAMPLES, DEPTH = 100_000, 20
+SAMPLES, FUNCTIONS, STACKS, DEPTH = 100_000, 5_000, 20_000, 20
 
 
-def recordings(samples: int) -> list[SampledStacks]:
-    rng, functions, distinct = random.Random(0), samples // 20, samples // 5
-    names = (f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m" for n in range(functions))
-    frames = [Frame("/data/bench", 64 * n, name) for n, name in enumerate(names)]
-    stacks = [(frames[0],)]
-    while len(stacks) < distinct:
-        stacks.append((rng.choice(frames), *rng.choice(stacks)[1 - DEPTH :]))
-    weights = [1 / place for place in range(1, distinct + 1)]
-    sides = (rng.choices(stacks, weights, k=samples) for _ in range(2))
+def recordings(times: int = 1) -> list[SampledStacks]:
+    """`times` as many samples, functions and stacks, with stacks no deeper."""
+    rng, stacks = random.Random(0), []
+    for first in range(0, times * FUNCTIONS, FUNCTIONS):
+        numbers = range(first, first + FUNCTIONS)
+        frames = [
+            Frame("/bench", 64 * n, f"_ZN6engine12kernel_{n:05}IfEEvPKT_PS1_m") for n in numbers
+        ]
+        tree = [(frames[0],)]
+        while len(tree) < STACKS:
+            tree.append((rng.choice(frames), *rng.choice(tree)[1 - DEPTH :]))
+        stacks += tree
+    weights = [1 / place for place in range(1, STACKS + 1)] * times
+    sides = (rng.choices(stacks, weights, k=times * SAMPLES) for _ in range(2))
     return [
         SampledStacks([Sample(n / 1e3, 1e-3, it) for n, it in enumerate(side)]) for side in sides
     ]
@@ -57,7 +62,7 @@ def explained(recorded: list[SampledStacks]) -> Profile:
 
 
 def main() -> None:
-    recorded, without = recordings(SAMPLES), report_size([])
+    recorded, without = recordings(), report_size([])
     started = time.process_time()
     sizes = report_size([explained(recorded)])
     page, results = ((size - other) / 1000 for size, other in zip(sizes, without, strict=True))

@@ -99,7 +99,7 @@ def test_bad_input_is_named(project, args, message):
 
 def test_a_report_on_stored_numbers_says_why_its_intervals_are_wide(project):
     sides = [side(project, name, decode=(20, "ms")) for name in ("base", "head")]
-    assert "drift between sittings" in project.devbench("compare", *sides).prose
+    assert "a device's drift" in project.devbench("compare", *sides).prose
     single = save(project, "one.txt", decode=(20, "ms"))
     assert "drift" not in project.devbench("compare", single, single).out
 

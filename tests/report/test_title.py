@@ -48,7 +48,7 @@ OUT_OF_TIME = case("b", state=State(ending="budget"))
             False,
         ),
         (
-            [row("unchanged", on=case(reasons=[Code.SAME_CHECKOUT()]))],
+            [row("unchanged", on=case(reasons=[Code.SHARED_CODE(text="It is.")]))],
             f"{UNCHECKED} base may have run this change's code",
             True,
         ),

@@ -20,6 +20,15 @@ _WORD = re.compile(r"[\w./+@-]+")
 _MODULE = re.compile(r"(?:(?<!\S)-m|\bimport|\bfrom)\s+(\w+)")
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _MOST_SCRIPT_BYTES = 64 << 10
+_SAME_FILES = (
+    "Base and head have the same files, so both ran the same code. To compare a script or program "
+    "that it starts, list that as a resource, or use base-dir."
+)
+_LINKED = (
+    "Base loads head's {path}, by a path that is linked into it. Give the library a soname, and "
+    "link with `-Wl,--enable-new-dtags`; or give a checkout of base as base-dir."
+)
+_LACKING = "Base's build lacks a library, so it loads head's {path}. Store base's build again."
 
 
 def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Iterator[Reason]:
@@ -27,7 +36,10 @@ def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Ite
     if base.payload.kind not in ("binary", "command"):
         return
     if base.originals is not None and base.workdir == head.workdir:
-        yield Code.SAME_CHECKOUT()
+        yield Code.SHARED_CODE(
+            text="base-dir is head's own checkout, so both sides ran the same code. "
+            "Give it a checkout of base."
+        )
         return
     yield from _heads_libraries(base, checkout)
     if base.originals is not None:
@@ -43,9 +55,13 @@ def blind_spots(variant: Variant, base: LocalPayload, head: LocalPayload) -> Ite
         if checkout.holds(path.resolve()) and path != program
     ]
     if scripts := [path for path in named if _is_code(path)]:
-        yield Code.BASE_RAN_HEADS_SCRIPT(path=os.path.relpath(scripts[0], head.workdir))
+        yield Code.SHARED_CODE(
+            text=f"Both sides ran head's {os.path.relpath(scripts[0], head.workdir)}. "
+            "To give base its own, list it under `resources` and pass it as `{name}`; "
+            "or give a checkout of base as base-dir."
+        )
     elif base.payload.digest == head.payload.digest and (named or _is_a_tool(head, checkout)):
-        yield Code.SAME_PAYLOAD()
+        yield Code.SHARED_CODE(text=_SAME_FILES)
 
 
 def named_paths(variant: Variant, local: LocalPayload) -> list[Path]:
@@ -64,11 +80,13 @@ def _heads_files(variant: Variant, base: LocalPayload, head: LocalPayload) -> It
     code = [path.resolve() for path in named_code(variant, base)]
     for path in code:
         if path.is_relative_to(theirs) and not path.is_relative_to(own):
-            yield Code.BASE_GIVEN_HEADS_FILE(path=str(path))
+            yield Code.SHARED_CODE(
+                text=f"Base was given head's {path}. To give it its own, make the path relative."
+            )
     used = [*map(base.original, base.payload.files), *named_paths(variant, base)]
     is_shared = base.payload.kind == "binary" and base.payload.digest == head.payload.digest
     if is_shared and not any(path.is_relative_to(own) for path in used):
-        yield Code.SAME_PAYLOAD()
+        yield Code.SHARED_CODE(text=_SAME_FILES)
 
 
 def _given(variant: Variant, local: LocalPayload) -> list[str]:
@@ -123,4 +141,4 @@ def _heads_libraries(base: LocalPayload, head: Checkout) -> Iterator[Reason]:
             if not found or not head.holds(found) or (own and not forced):
                 continue
             if not own or own.sha256 != sha256_of(found):
-                yield Code.BASE_LOADS_HEADS_LIBRARY(path=str(found), forced=forced)
+                yield Code.SHARED_CODE(text=(_LINKED if forced else _LACKING).format(path=found))

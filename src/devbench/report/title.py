@@ -11,7 +11,7 @@ from devbench.report.escape import one_line
 from devbench.report.grid import count_metrics
 from devbench.report.numbers import counted, setting
 from devbench.report.wording import is_bug
-from devbench.results.reasons import Code, Effect, Reason
+from devbench.results.reasons import Code
 from devbench.results.verdict import Evidence, Finding, Status, Verdict
 
 _ANSWERS = {
@@ -23,16 +23,18 @@ _ANSWERS = {
 }
 """What each verdict is called where two settings are compared."""
 _NOT_THE_DEVICES = (Code.NO_TURN, Code.FILE_CHANGED)
-_SHARED_CODE = "base may have run this change's code"
 _DOUBTS = {
     Code.OLDER_BASELINE: "only an older commit had a baseline",
     Code.BASE_NOT_BUILT: "base does not build",
     Code.BASE_BUILT_AS_HEAD: "base was built with this change's command",
-    Code.SAME_PAYLOAD: _SHARED_CODE,
-    Code.SAME_CHECKOUT: _SHARED_CODE,
-    Code.BASE_GIVEN_HEADS_FILE: _SHARED_CODE,
-    Code.BASE_RAN_HEADS_SCRIPT: _SHARED_CODE,
-    Code.BASE_LOADS_HEADS_LIBRARY: _SHARED_CODE,
+    Code.WORKFLOW_CHANGED: "base was built in this change's workflow",
+    Code.TOOLCHAINS_DIFFER: "the two builds were made by different compilers",
+    Code.BASE_LOST: "base could not be launched",
+    Code.SHARED_CODE: "base may have run this change's code",
+    Code.LIMIT_IN_OTHER_UNIT: "a limit could not be applied",
+    Code.LIMIT_WITHOUT_DIRECTION: "a limit could not be applied",
+    Code.ONLY_MATCHED_NOTHING: "no benchmark or metric has that name",
+    Code.FILE_LEFT_ON_PHONE: "the two builds may have shared a cache",
     Code.FILE_SHARED_BY_SIDES: "the two builds may have shared a cache",
     Code.WORK_DIFFERS: "the two builds did different work",
     Code.TAIL_MOVED: "the slowest samples look slower",
@@ -121,7 +123,7 @@ def _why_unchecked(judgement: Judgement) -> str:
     if why := _why_unmeasured(judgement):
         return why
     if doubts := judgement.doubts:
-        return _doubt(doubts[0])
+        return _DOUBTS.get(doubts[0].code, "part of the check could not be made")
     if not (judgement.compared or has_base(judgement)):
         said = (part.no_baseline.code for part in judgement.parts if part.no_baseline)
         is_lost = Code.SEARCH_FAILED in said
@@ -145,12 +147,6 @@ def _why_unmeasured(judgement: Judgement) -> str:
     if lost := {result.device.id for result, fault in faults if fault.code not in _NOT_THE_DEVICES}:
         return f"{counted(len(lost), 'device')} could not be used"
     return f"{counted(count_metrics(rows), 'benchmark')} did not run" if rows else ""
-
-
-def _doubt(reason: Reason) -> str:
-    unpaired = Effect.UNPAIRS in reason.code.effect
-    other = "base could not be launched" if unpaired else "part of the check could not be made"
-    return _DOUBTS.get(reason.code, other)
 
 
 def _why_undecided(judgement: Judgement) -> str:

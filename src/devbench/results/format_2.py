@@ -20,6 +20,8 @@ _FOLDED = {
     for code, names in {
         Code.BASE_LOST: "base-file-damaged base-file-missing base-file-not-fetched "
         "base-dir-incomplete base-not-staged",
+        Code.SHARED_CODE: "same-payload same-checkout base-given-heads-file base-ran-heads-script "
+        "base-loads-heads-library",
         Code.DEVICE_NOT_READY: "still-throttled still-hot still-drained",
         Code.NO_TURN: "no-turn-in-budget no-turn-after-hang no-turn-before-cancel",
         Code.JOB_ERROR: "runner-failed job-sent-nothing job-left-no-results no-job-sent-results",

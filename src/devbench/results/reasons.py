@@ -199,62 +199,13 @@ class Code(StrEnum):
     READER_NOTE = "reader-note", "{text}", {"text": str}
     LAUNCH_NOTE = "launch-note", "{text}", {"text": str}
     NEVER_COUNTED = "never-counted", "{text}", {"text": str}, _DOUBT
-    SAME_PAYLOAD = (
-        "same-payload",
-        "Base and head have the same files, so both ran the same code. To compare a script or "
-        "program that it starts, list that as a resource, or use base-dir.",
-        None,
-        _DOUBT,
-    )
+    SHARED_CODE = "shared-code", "{text}", {"text": str}, _DOUBT
     EQUAL_BUILDS = (
         "equal-builds",
         "The files that base and head declare are the same, byte for byte. They were launched "
         "anyway, as a program on the host can read other files.",
         None,
         Effect.NOTICE,
-    )
-    SAME_CHECKOUT = (
-        "same-checkout",
-        "base-dir is head's own checkout, so both sides ran the same code.",
-        None,
-        _DOUBT,
-    )
-    BASE_GIVEN_HEADS_FILE = (
-        "base-given-heads-file",
-        "Base was given head's {path}. To give it its own, make the path relative.",
-        {"path": str},
-        _DOUBT,
-    )
-    BASE_RAN_HEADS_SCRIPT = (
-        "base-ran-heads-script",
-        (
-            "Both sides ran head's {path}.",
-            "To give base its own, list it under `resources` and pass it as `{{name}}`; or give "
-            "a checkout of base as base-dir.",
-        ),
-        {"path": str},
-        _DOUBT,
-    )
-    BASE_LOADS_HEADS_LIBRARY = (
-        "base-loads-heads-library",
-        lambda forced, **_: (
-            (
-                (
-                    "Base loads head's {path}, by a path that is linked into it.",
-                    "Give the library a soname, and link with `-Wl,--enable-new-dtags`; or give "
-                    "a checkout of base as base-dir.",
-                )
-            )
-            if forced
-            else (
-                (
-                    "Base's build lacks a library, so it loads head's {path}.",
-                    "Store base's build again.",
-                )
-            )
-        ),
-        {"path": str, "forced": bool},
-        _DOUBT,
     )
     FILE_SHARED_BY_SIDES = (
         "file-shared-by-sides",

@@ -164,7 +164,9 @@ class _Finder:
             return False
         commands = build and not wanted.is_own and changed_command(build.manifest, wanted.command)
         plan.reasons += wanted.reasons or (
-            [Code.BASE_BUILT_AS_HEAD(**commands)] if commands else []
+            [Code.BASE_BUILT_AS_HEAD(base=commands["base"], head=commands["head"])]
+            if commands
+            else []
         )
         plan.baseline = self._described(Baseline(commit=commit), commit)
         plan.base_recipe = wanted.recipe
@@ -214,7 +216,9 @@ class _Finder:
         if plan.inputs.build:
             manifest = Build.open(self._job.baseline / BUILD).manifest
             if commands := changed_command(manifest, plan.expansion("build")):
-                plan.reasons.append(Code.BUILD_CHANGED(**commands))
+                plan.reasons.append(
+                    Code.BUILD_CHANGED(base=commands["base"], head=commands["head"])
+                )
         if len(slots) == 1:
             artifact = builds[slots[0]]
             run = ["gh", "run", "download", str(artifact.run_id), "--repo", self._event.repository]

@@ -145,7 +145,7 @@ def waits(bench):
     for what, planted in {"sleep": {"sleep_ms": fifth}, "read": {"reads": 2000}}.items():
         head = bench.build("Google Benchmark", **planted)
         for device in bench.devices:
-            runs = [bench.run(device, base, head, budget=10) for _ in range(bench.options.runs)]
+            runs = [bench.run(device, base, head, budget=45) for _ in range(bench.options.runs)]
             noticed = sum(bool(refusal(one.results[0])) for one in runs)
             verdicts = Counter(map(_verdict, runs))
             change = statistics.median(_row(one).change for one in runs)

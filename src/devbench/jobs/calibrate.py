@@ -18,7 +18,7 @@ PAIRS = 20
 
 def measure_ways(request: Request, observer: Observer, *, only_configured: bool) -> list[Way]:
     """The config's own way comes first. The others are tried only if that gave a scatter."""
-    own = _measure_noise(request, observer)
+    own = _measure_noise(request, _Naming(observer, "as configured"))
     ways = [Way("as configured", {}, {}, own)]
     if only_configured or own.cancelled or not calibrate(own):
         return ways
@@ -71,7 +71,7 @@ def _changes(old: Suite, new: Suite) -> tuple[dict[str, object], dict[str, dict[
 
 
 class _Naming(Observer):
-    """Says which way is being measured. The first has given the warnings."""
+    """Says which way is being measured, and nothing of verdicts: the builds are equal."""
 
     def __init__(self, observer: Observer, way: str) -> None:
         self._observer, self._way = observer, way

@@ -98,6 +98,16 @@ def test_what_turns_would_spoil_gets_all_its_pairs_plain_and_no_blame(
     assert not result.flaky
 
 
+def test_a_secondary_percentile_that_looks_slower_is_chased_in_plain_pairs(tmp_path):
+    def program(call):
+        most = 400 if call.side == "head" else 150
+        return Exit(0, stdout=f"  net  min = 90.00  max = {most}.00  avg = 100.00\n".encode())
+
+    _, result = run(tmp_path, program)
+    assert "ip" in designs(result)
+    assert len(result.trials) < 30
+
+
 def test_a_crash_that_turns_first_meet_is_still_found(tmp_path):
     _, result = run(tmp_path, lambda call: CRASH if call.side == "head" and call.number else 100)
     assert result.failure

@@ -18,7 +18,8 @@ import numpy as np
 
 from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.standing import CHEAP, Mask, Standing, Terms
-from devbench.judge.values import is_exact
+from devbench.judge.values import is_exact, survives_turns
+from devbench.results.model import Design
 from devbench.schedule.task import Step, Task
 from devbench.schedule.utility import Utility
 from devbench.stats.differences import FEWEST_PAIRS, Stream
@@ -232,9 +233,14 @@ class Scheduler:
                 few_fit = horizon * len(task.phones) < _FEW_LAUNCHES * launch
                 single = few_fit and self._can_read_singles(task, phone, rows[leads[rows]], entries)
                 if launch * (2 - single) + task.warm_ups[phone] * task.plain_seconds <= seconds:
-                    design = "single" if single else task.usual_step.design
+                    design = "single" if single else self._pair_for(task, rows[utility[rows] > 0])
                     best = _Offer(rate, task, Step(design, entries))
         return best
+
+    def _pair_for(self, task: Task, rows: Rows) -> Design:
+        """Only a plain pair tells of a percentile."""
+        heads = (self._evidence.tracks[row].head for row in rows)
+        return "interleaved" if task.interleaves and all(map(survives_turns, heads)) else "pair"
 
     def _narrowed(
         self, task: Task, utility: Floats, seconds: float

@@ -43,7 +43,7 @@ def pushed():
         ],
         [
             build.metric([1300 + n for n in range(PAIRS)]),
-            build.metric(build.noisy(40, PAIRS, seed=1), "speed", "t/s", "higher"),
+            build.metric(build.noisy(40, PAIRS, noise=0.04, seed=1), "speed", "t/s", "higher"),
         ],
         order=["head", "base"] * (PAIRS // 2),
         conditions=[Condition(temperature=30 + n, thermal_status=n // 3) for n in range(PAIRS)],

@@ -99,7 +99,7 @@ def steered(project, tmp_path):
     return play
 
 
-@pytest.mark.parametrize("is_stored", [True, False])
+@pytest.mark.parametrize("is_stored", [pytest.param(True, marks=pytest.mark.thorough), False])
 def test_base_has_its_own_workflows_command_and_variables(project, github, steered, is_stored):
     if is_stored:
         steered(github.push())
@@ -124,7 +124,7 @@ def test_a_kept_build_serves_only_in_the_environment_that_made_it(project, githu
     assert (job.status, "✅" in job.summary, steered.builds()) == (0, True, 3)
 
 
-@pytest.mark.parametrize("has_build", [True, False])
+@pytest.mark.parametrize("has_build", [True, pytest.param(False, marks=pytest.mark.thorough)])
 def test_another_toolchain_convicts_nobody(project, github, tmp_path, for_real, has_build):
     line = r"{\"metric\": \"decode\", \"value\": %d, \"unit\": \"ms\"}"
     text = f'#include <stdio.h>\nint main() {{ printf("{line}", T); }}'

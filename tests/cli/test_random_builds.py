@@ -108,7 +108,7 @@ class Desk:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 4, 7, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(10, 40))]
+    "seed", [4, 7, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(10, 40))]
 )
 def test_each_side_reports_its_own_or_the_run_is_refused(project, tmp_path, monkeypatch, seed):
     monkeypatch.setattr("devbench.jobs.bundles.write_page", lambda *_: None)

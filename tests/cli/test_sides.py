@@ -42,6 +42,7 @@ def test_one_more_edit_builds_only_head_and_resumes_nothing(project, repo, monke
     assert "Building" not in against(project, "--", "sh", "bench.sh").err
 
 
+@pytest.mark.thorough
 def test_a_compiler_that_changed_unseen_has_base_built_again(project, repo, tmp_path):
     line = r"{\"metric\": \"decode\", \"value\": %d}"
     source = f'#include <stdio.h>\nint main() {{ printf("{line}", TIME); }}\n'
@@ -67,6 +68,7 @@ def test_a_config_in_a_folder_that_holds_its_namesake_is_lent_an_ignored_model(
     assert sides(against(project)) == (101, 102)
 
 
+@pytest.mark.thorough
 def test_a_link_into_the_working_tree_leads_to_each_sides_own_file(project, repo):
     project.program(reports(100.1), name="real")
     (project.root / "bench").symlink_to(project.root / "real")
@@ -75,6 +77,7 @@ def test_a_link_into_the_working_tree_leads_to_each_sides_own_file(project, repo
     assert sides(against(project, "--", "./bench")) == (100, 200)
 
 
+@pytest.mark.thorough
 def test_a_wrapper_that_names_the_working_tree_is_no_pass(project, repo):
     project.program(f"exec {project.root}/real")
     project.program(reports(100.1), name="real")

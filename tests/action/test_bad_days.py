@@ -46,8 +46,13 @@ def test_an_outage_is_given_up_on_and_the_results_are_still_uploaded(project, gi
     assert (job.status, job.outputs["conclusion"]) == (2, "error")
     assert "GitHub answered 503" in job.summary
     assert "results.json" in github.stored("results")[-1].files()
-    assert pauses == [1, 3, 9] * 3
+    assert pauses == [1, 3, 9] * 5
     assert job.run.token not in job.log + job.summary
+
+
+def test_a_host_that_cannot_be_reached_is_named(project, github):
+    github.fail("GET /archives", None, times=math.inf)
+    assert "the connection to 127.0.0.1 failed" in project.pull_request(130).log
 
 
 def test_a_push_stores_its_baseline_through_an_outage(project, github):

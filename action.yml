@@ -65,6 +65,9 @@ inputs:
     default: "false"
   mention:
     description: Who is told of a regression that no pull request can be told of, such as `@ana, @org/team`.
+  matrix:
+    description: This job's cell of a matrix, which keeps it apart from the others. There is no need to set it.
+    default: ${{ toJSON(matrix) }}
   python:
     description: The Python, 3.11 or later, for devbench's own environment. The default is one on PATH.
   token:
@@ -134,8 +137,7 @@ runs:
         DEVBENCH_STORE_BUILD: ${{ inputs.store-build }}
         DEVBENCH_FORKS: ${{ inputs.forks }}
         DEVBENCH_MENTION: ${{ inputs.mention }}
-        DEVBENCH_MATRIX: ${{ toJSON(matrix) }}
-        DEVBENCH_MATRIX_SIZE: ${{ strategy.job-total }}
+        DEVBENCH_MATRIX: ${{ inputs.matrix }}
 
     - name: Build
       id: build

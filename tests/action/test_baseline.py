@@ -220,12 +220,12 @@ def test_a_dispatch_that_checks_out_another_commit_stores_none(project, github):
 
 def test_a_merge_queue_entry_is_gated_against_its_parent(project, github):
     base = project.push(100).run.sha
-    project.propose(130)
+    project.pull_request(130, comment="never")
     queue = f"gh-readonly-queue/main/pr-1-{base}"
     group = {"merge_group": {"base_sha": base, "head_ref": f"refs/heads/{queue}"}}
     run = github.add_run("merge_group", queue, project.git.merge(base, "topic"), payload=group)
     assert project.job(run, fail_on="regressed").play().status == 1
-    github.pulls[1].labels.append("devbench-accept")
+    github.label(github.pulls[1], "devbench-accept")
     assert project.job(run, fail_on="regressed").play().status == 0
     assert not github.comments
     assert sum("-build-" in artifact.name for artifact in github.artifacts) == 1

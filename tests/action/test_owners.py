@@ -20,7 +20,7 @@ def play(project, run, milliseconds, job="", matrix=None, **inputs):
     played = project.job(run, **inputs)
     played.environment = {"GITHUB_JOB": job}
     if matrix:
-        played.environment |= {"DEVBENCH_MATRIX": json.dumps(matrix), "DEVBENCH_MATRIX_SIZE": "2"}
+        played.environment |= {"DEVBENCH_MATRIX": json.dumps(matrix)}
     (played.workspace / "bench").write_text(program(milliseconds))
     played.play()
     project.git.git("restore", "bench")

@@ -18,11 +18,11 @@ def documented(heading):
 def test_every_input_reaches_the_code_with_the_same_default():
     given = STEPS["Check the inputs"]["env"]
     for name, described in ACTION["inputs"].items():
-        if name not in ("token", "python"):
+        if name not in ("token", "python", "matrix"):
             field = name.replace("-", "_")
             assert given[f"DEVBENCH_{field.upper()}"] == f"${{{{ inputs.{name} }}}}"
             assert getattr(Inputs(), field) == described.get("default", "")
-    assert len(Inputs.model_fields) == len(ACTION["inputs"]) - 2
+    assert len(Inputs.model_fields) == len(ACTION["inputs"]) - 3
 
 
 def test_the_manual_lists_every_input_and_output():

@@ -43,14 +43,16 @@ def implied_part(inputs: Inputs, event: Event, text: WorkflowText, top: Path) ->
 
 def _cell(inputs: Inputs, text: WorkflowText) -> Iterator[str]:
     """This job's values of the matrix, but for those that the suite's name is made of."""
-    if os.environ.get("DEVBENCH_MATRIX_SIZE", "") in ("", "0", "1"):
-        return
+    given = os.environ.get("DEVBENCH_MATRIX") or "null"
+    try:
+        matrix = dict(json.loads(given) or {})
+    except (ValueError, TypeError):  # Any other text that a user gives names the cell.
+        matrix = {"": given}
     naming = "name" if inputs.name else "binary" if inputs.binary else "config"
     written = expansions.expansion(inputs, text, naming).written or ""
     if naming == "binary":
         written = written.rpartition("/")[2]
     in_name = re.findall(r"\${{\s*matrix\.([\w-]+)\s*}}", written)
-    matrix = json.loads(os.environ.get("DEVBENCH_MATRIX") or "null") or {}
     for key, value in sorted(matrix.items()):
         if key not in in_name:
             yield value if value and isinstance(value, str) else json.dumps(value, sort_keys=True)

@@ -87,7 +87,7 @@ class Job:
         return ("()" in condition or healthy) and any(all(map(self._value, one)) for one in choices)
 
     def _value(self, name):
-        if name.startswith(("steps.", "strategy.", "toJSON(matrix)")):
+        if name.startswith(("steps.", "toJSON(matrix)")):
             return self._values.get(name, "")
         return self._values[name]
 

@@ -10,15 +10,6 @@ from jsonschema import Draft4Validator
 from tests.rig import needs
 
 _BLANK = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
-# These are served unchecked while `setup/github/trim.py` does not keep their descriptions.
-_ROUTES = {
-    "issues/create": "POST issues",
-    "issues/list-for-repo": "GET issues",
-    "repos/create-commit-comment": "POST commits/{commit_sha}/comments",
-    "repos/create-commit-status": "POST statuses/{sha}",
-    "repos/list-comments-for-commit": "GET commits/{commit_sha}/comments",
-    "repos/list-commit-statuses-for-ref": "GET commits/{ref}/statuses",
-}
 
 
 class Operation:
@@ -73,24 +64,10 @@ class Operation:
         return faults
 
 
-class _Undescribed(Operation):
-    def __init__(self, name, route):
-        method, path = route.split()
-        path = f"/repos/{{owner}}/{{repo}}/{path}"
-        super().__init__({"operationId": name, "method": method, "path": path, "responses": {}})
-
-    def request_faults(self, parameters, body):
-        return []
-
-    def reply_faults(self, status, body):
-        return []
-
-
 @cache
 def operations():
     described = json.loads((needs.rig("github") / "openapi.json").read_text())
-    rest = [_Undescribed(name, route) for name, route in _ROUTES.items() if name not in described]
-    return [*map(Operation, described.values()), *rest]
+    return [Operation(operation) for operation in described.values()]
 
 
 def _schema(holder):

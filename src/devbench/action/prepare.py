@@ -12,10 +12,10 @@ from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, JobOutcome, Plan, context_of
 from devbench.github import workflow
 from devbench.github.api import ApiError
+from devbench.github.checked_out import find_subject
 from devbench.github.commits import find_checkout
 from devbench.github.definitions import WorkflowText
 from devbench.github.owner import ORIGIN, JobOrigin
-from devbench.github.subjects import find_subject
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.report import render_pending
 from devbench.results import stored

@@ -41,12 +41,12 @@ _LOCAL = Context()
 
 def render(judgement: Judgement, format: Format, context: Context = _LOCAL) -> str:
     """The whole report. Markdown leaves rows out only to fit a job summary."""
-    from devbench.report import data, markdown, page, terminal
+    from devbench.report import json_report, markdown, page, terminal
 
     renderers = {
         "terminal": terminal.text,
         "markdown": markdown.summary,
-        "json": data.document,
+        "json": json_report.document,
         "html": page.document,
     }
     return renderers[format](judgement, context)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from devbench.judge import Comparison, Judgement
-from devbench.report import data, terminal
+from devbench.report import json_report, terminal
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.numbers import counted
@@ -122,7 +122,7 @@ def _only_worse(judgement: Judgement) -> Judgement:
 
 def document(found: Bisected) -> str:
     def comparisons(judgement: Judgement) -> object:
-        return json.loads(data.document(judgement, Context()))["comparisons"]
+        return json.loads(json_report.document(judgement, Context()))["comparisons"]
 
     findings = [
         {

@@ -56,6 +56,8 @@ def hashes(benchmark, settings=None, **suite):
         variant=expand(suite_from(config, Path()))[0],
         device=Stub(id="serial", os="Android 14"),
         head=Stub(payload=Stub(digest="head")),
+        metrics=frozenset(),
+        sources=None,
         base=Stub(local=Stub(payload=Stub(digest="base")), own=None, variant=None),
     )
     return case.variant.definition, _question(case, "serial", settings or Settings())

@@ -26,7 +26,7 @@ def test_a_matrix_expands_in_the_order_of_the_config():
 
 def test_only_names_the_nearest_benchmark():
     with pytest.raises(DevbenchError, match="Did you mean 'llama'"):
-        expand(suite(llama={}), only=["lama"])
+        expand(suite(llama={}, whisper={}), only=["lama"])
 
 
 def test_placeholders_are_filled_once_and_other_braces_are_left():

@@ -43,6 +43,6 @@ def test_an_entry_in_use_stays(shelf):
         assert kept(shelf, max_bytes=0) == [40]
 
 
-def test_a_stray_file_does_not_stop_the_pruning(shelf):
+def test_an_entry_may_be_a_file(shelf):
     (shelf / "0").touch()
-    assert kept(shelf, max_bytes=-1) == [0]
+    assert kept(shelf, max_bytes=-1) == []

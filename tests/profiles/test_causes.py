@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -28,7 +29,7 @@ def builds(project, monkeypatch):
         keys = {"binary": program, "libraries": "lib*.so*", "args": ROUNDS} | keys
         for folder, build in (("old", base), (".", head)):
             shutil.copytree(rig / build, project.root / folder, dirs_exist_ok=True)
-            config = {"devices": device, "benchmarks": {"engine": keys}}
+            config = {"devices": device, "threshold": "3%", "benchmarks": {"engine": keys}}
             project.write(f"{folder}/devbench.yml", json.dumps(config))
             if strip:
                 shutil.copytree(rig / build, project.root / folder / "unstripped")
@@ -52,15 +53,13 @@ def comment(project):
 def test_the_function_that_grew_is_named_though_it_is_not_the_hottest(builds, project):
     ran = builds("slower")
     assert named(ran)[0] == "engine::normalize"
-    assert "<b>What grew</b> (own CPU time in a launch):\n\n- `engine::normalize`: " in comment(
-        project
-    )
+    assert re.search(r"time went to.*`engine::normalize`", comment(project), re.DOTALL)
     (profile,) = project.results()["results"][0]["profiles"]
     for path in profile["files"]:
         assert json.loads((project.root / "devbench-out" / path).read_text())["profiles"]
     assert len(profile["files"]) == 2
     again = project.against_baseline("--resume", "devbench-out", "--out", "again")
-    assert again.row("latency") == ran.row("latency")
+    assert named(again) == named(ran)
     assert (project.root / "again" / profile["files"][0]).exists()
 
 

@@ -52,6 +52,8 @@ def accepted():
 def test_it_has_every_word_and_number_of_the_comment(scene):
     judgement, context = scene()
     said, shown = comment(judgement, context), Document(render_light_page(judgement, context))
+    # The page counts its rows by itself, as they are filtered.
+    said.texts = [text for text in said.texts if not re.fullmatch(r": \d+ metrics", text)]
     assert said.words() - shown.words() <= {"suite", "on", "history", "report"}
     assert said.texts[0] in shown.texts
 

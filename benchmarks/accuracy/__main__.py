@@ -33,6 +33,7 @@ _STUDIES = {
     "now-and-then": (troubles.now_and_then, ("Pixel", "M1"), 108),
     "secondary": (secondary.secondary_times, ("Pixel", "OnePlus"), 144),
     "stored": (history.stored, ("Pixel", "OnePlus", "M1", "M1, hot"), 4000),
+    "build-luck": (history.build_luck, ("M1", "Xeon"), 120),
     "build-noise": (history.build_noise, ("M1", "Xeon"), 80),
     "history-cost": (history.history_cost, ("Pixel",), 72),
 }

@@ -80,6 +80,21 @@ def _history(levels, changes, widths):
     return History(entries=entries, lines=lines)
 
 
+def build_luck(runs):
+    """With no history, and every difference between sittings blamed on the binary"""
+
+    def unwanted(draw):
+        request = draw(TWENTY, knows="baseline")
+        levels = request.noise.levels[request.benchmarks[0]]
+        request.losses += levels[:, request.head] - levels[:, request.base]
+        conclusion = play(request, budget=AMPLE)[0].conclusion
+        return {verdict: conclusion is verdict for verdict in (Verdict.REGRESSED, Verdict.SUSPECT)}
+
+    if runs.noise.alike:
+        tally = runs.of(unwanted)
+        yield {"data": runs.name} | {f"unwanted `{it}`": tally.percent(it) for it in list(tally)}
+
+
 def build_noise(runs):
     """Every difference between sittings blamed on the binary"""
     yield from _with_history(runs, rebuilt=True)

@@ -188,8 +188,8 @@ class Code(StrEnum):
     )
     COMMAND_NOT_STORED = (
         "command-not-stored",
-        "A command on PATH is not part of a build. To launch base's too, check out and build "
-        "base in the job, and name that folder as base-dir.",
+        "A command on PATH is not part of a build. To launch base's too, set the action's `build`, "
+        "use `--against`, or name a built checkout of base as base-dir.",
         None,
         Effect.UNPAIRS,
     )

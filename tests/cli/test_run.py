@@ -167,7 +167,9 @@ def test_a_base_that_runs_heads_code_is_pointed_out(project):
     project.store_baseline("--device", "host", *script)
     assert "Both sides ran head's bench" in notes("--baseline", "base", *script)
     assert "head's own checkout" in notes("--base-dir", ".", *script)
-    assert "given head's" in notes("--base-dir", "old", "--", "sh", project.root / "bench")
+    # A path into head's tree is led to base's own.
+    notes("--base-dir", "old", "--", "sh", project.root / "bench")
+    assert project.result().base.metrics[0].launches == [[2]]
     notes("--base-dir", "old", *script)
     assert [reason.code for reason in project.result().reasons] == ["equal-builds"]
 

@@ -55,4 +55,4 @@ def test_the_demo_runs_once_installed(requirement, source, tmp_path):
 
     run(home / ".venv/bin/devbench", "demo", cwd=home)
     [comment] = home.glob("devbench-demo/**/comment.md")
-    assert re.search(r"\| count<br>.*\d\s(pairs|launches)", comment.read_text())
+    assert re.search(r"\| count \| .*slower", comment.read_text())

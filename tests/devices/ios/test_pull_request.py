@@ -82,4 +82,5 @@ def test_through_devicectl_it_shares_the_comment_with_an_android_phone(desk, lab
     binary = {"binary": "build/bench", "args": "{model}", "resources": APP["resources"]}
     job = slow_down(project, app=APP, native=binary)
     check_the_regression(project, job, phone)
-    assert any("native" in row and "decode" in row for row in rows(project, "Pixel 8"))
+    everything = project.comment.partition("All results")[2]
+    assert all(text in everything for text in ("| Pixel 8 |", "decode<br><sub>native</sub>"))

@@ -82,6 +82,9 @@ class Act:
         variables = self.github.environment(run, event)
         del variables["GITHUB_EVENT_PATH"]
         variables["SHA_REF"] = run.sha
+        # act's own home is new for each run, but a runner's jobs have one.
+        (self.folder / "home").mkdir(exist_ok=True)
+        variables["HOME"] = self.folder / "home"
 
         repository = self.github.repository
         branch = repository.git("branch", "--show-current")

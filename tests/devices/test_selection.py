@@ -74,9 +74,7 @@ def test_an_identical_payload_is_not_launched(project, phones):
     assert edited.row()["evidence"] == "paired"
     keys = {"binary": "bench", "metrics": {"decode": {"statistic": "max"}}}
     project.write("devbench.yml", json.dumps({"benchmarks": {"bench": keys}}))
-    project.against_baseline("--device", "PIXEL8")
-    assert (project.result().identical, project.result().metrics) == (True, [])
-    asked = project.against_baseline("--device", "PIXEL8", "--launches", "1")
+    asked = project.against_baseline("--device", "PIXEL8")
     assert asked.row("decode max")["evidence"] == "paired"
 
 

@@ -63,5 +63,6 @@ def test_a_head_that_draws_more_is_regressed_in_energy(powercap, project, monkey
     project.program(draws(powercap, 2.5))
     project.store_baseline()
     project.program(draws(powercap, 2.875))
-    row = project.against_baseline().row("energy")
+    # A fixed number, as its wall time gates too, and follows the machine's load.
+    row = project.against_baseline("--launches", "12").row("energy")
     assert (row["verdict"], row["change"]) == ("regressed", pytest.approx(0.15))

@@ -5,6 +5,7 @@ import pytest
 
 from devbench.jobs.history import with_own_entry
 from devbench.judge import judge
+from devbench.report import render
 from devbench.results.history import Entry, History, Line
 from devbench.results.model import Baseline, DeviceInfo, Varied
 from devbench.results.reasons import Code
@@ -75,6 +76,8 @@ def test_until_history_has_five_steps_a_proved_change_under_8_per_cent_is_suspec
     row = only(after(past, 0.075))
     assert (row.verdict, row.reason.code) == ("suspect", Code.BUILD_NOISE_UNKNOWN)
     assert row.is_proved_slower
+    said = render(judge(after(past, 0.075)), "markdown")
+    assert ("the luck of this build" in said, "not proved" in said) == (True, False)
     assert only(after(past, 0.085)).verdict == "regressed"
 
 

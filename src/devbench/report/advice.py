@@ -104,6 +104,8 @@ class Advice:
     def _suspicion(self) -> str:
         rows = self._with(Verdict.SUSPECT)
         said = f"{self._slowdown(rows, 'looks')}, but that is not proved."
+        if all(row.is_proved_slower for row in rows):
+            said = f"{self._slowdown(rows, 'is')}, but that may be the luck of this build."
         if self._context.accepted:
             return f"{said} {self._fix_or_accept()}"
         if all(row.reason and row.reason.code is Code.LOOKS_WORSE for row in rows):

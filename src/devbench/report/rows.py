@@ -148,7 +148,7 @@ def _interval(row: Comparison) -> str:
     if not row.verdict.compared or row.evidence in (Evidence.EXACT, Evidence.IDENTICAL):
         return ""
     is_open = row.verdict in (Verdict.SUSPECT, Verdict.INCONCLUSIVE) or looks_better(row)
-    unproved = ["not proved"] if is_open else []
+    unproved = ["not proved"] if is_open and not row.is_proved_slower else []
     if low is None or high is None or _rise(row) is None:
         return _bracketed(*unproved)
     if low > 0 or high < 0:

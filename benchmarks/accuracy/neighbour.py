@@ -23,16 +23,22 @@ _BENCHMARK = """\
 i=0
 while [ $i -lt 5000 ]; do i=$((i + 1)); done
 """
-# Bursts and pauses of about a launch's length, so that one launch of a pair is often hit alone.
 _NEIGHBOUR = """\
-import os, random, time
+import os, random, sys, time
+rate = float(sys.argv[1])
 parent = os.getppid()
 while os.getppid() == parent:
-    until = time.monotonic() + random.expovariate(30)
+    until = time.monotonic() + random.expovariate(rate)
     while time.monotonic() < until:
         pass
-    time.sleep(random.expovariate(30))
+    time.sleep(random.expovariate(rate))
 """
+
+
+def start_neighbour(rate):
+    """It turns busy or idle so many times a second. Let each spell last about as long as a launch,
+    so that one launch of a pair is often hit alone."""
+    return subprocess.Popen([sys.executable, "-c", _NEIGHBOUR, str(rate)])
 
 
 @contextmanager
@@ -40,7 +46,7 @@ def busy_neighbour():
     if hasattr(os, "sched_setaffinity"):
         # One core for everything: a neighbour with a core of its own would disturb little.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    neighbour = subprocess.Popen([sys.executable, "-c", _NEIGHBOUR])
+    neighbour = start_neighbour(rate=30)
     try:
         yield
     finally:

@@ -11,7 +11,6 @@ import math
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -20,6 +19,7 @@ from functools import partial
 from itertools import count, product
 from pathlib import Path
 
+from benchmarks.accuracy.neighbour import start_neighbour
 from benchmarks.interleaving.programs import LAYERS, google_benchmark, llama_bench
 from devbench.jobs.request import Base, Provenance, Request, Selection, Settings
 from devbench.jobs.run import Observer, run_suite
@@ -34,16 +34,6 @@ from devbench.suite import load_suite
 from tests.rig.needs import ROOT
 from tests.rig.phones import Lab
 
-# Busy and idle for about a launch's length each.
-_NEIGHBOUR = """\
-import os, random, time
-parent = os.getppid()
-while os.getppid() == parent:
-    until = time.monotonic() + random.expovariate(2)
-    while time.monotonic() < until:
-        pass
-    time.sleep(random.expovariate(2))
-"""
 _PAIRS_OF_A_RUN = 30
 
 
@@ -196,7 +186,7 @@ def _listed(verdicts):
 
 def _neighbours(stack, cores):
     for core in sorted(os.sched_getaffinity(0))[:cores]:
-        neighbour = stack.enter_context(subprocess.Popen([sys.executable, "-c", _NEIGHBOUR]))
+        neighbour = stack.enter_context(start_neighbour(rate=2))
         stack.callback(neighbour.kill)
         os.sched_setaffinity(neighbour.pid, {core})
 

@@ -1,7 +1,6 @@
 """The commands that answer a question at the desk, and gate nothing."""
 
 import tempfile
-from contextlib import nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -119,7 +118,7 @@ def bisect(
     try:
         with watching() as observer:
             builder = Builder(suite.root, build, say)
-            search = Bisect(request, builder, say, lambda: nullcontext(observer))
+            search = Bisect(request, builder, say, observer)
             if afresh:
                 search.forget()
             found = search.run(good, bad)

@@ -30,12 +30,9 @@ class CheckedOutCommit:
         config = {"safe.directory": str(Path.cwd())}
         try:
             commit = git.run(folder, "rev-parse", "--verify", "HEAD", config=config)
-            # `git log` would hide the parents that a shallow clone lacks.
-            shown = git.run(folder, "cat-file", "commit", commit, config=config)
+            parents = git.parents(folder, commit, config)
         except git.GitError:
             return None
-        header = shown.partition("\n\n")[0].split("\n")
-        parents = [line.split()[1] for line in header if line.startswith("parent ")]
         return cls(commit, parents, folder.resolve())
 
 

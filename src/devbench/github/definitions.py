@@ -24,7 +24,7 @@ class WorkflowText(BaseModel):
     def read(cls, top: Path, running: str) -> Self:
         """`running` is the path of the run's workflow."""
         text = cls()
-        for _, block in _blocks(top, running):
+        for block in _blocks(top, running):
             for key, found in (("with", text.inputs), ("env", text.variables)):
                 for name, written in _texts(block, key).items():
                     if written not in found.setdefault(name, []):
@@ -41,14 +41,14 @@ def workflow_files(top: Path, running: str) -> Iterator[tuple[str, bytes]]:
                 yield file, data
 
 
-def _blocks(top: Path, running: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each workflow, job and step of those, with its file."""
-    for file, data in workflow_files(top, running):
+def _blocks(top: Path, running: str) -> Iterator[dict[str, Any]]:
+    """Each workflow, job and step of those."""
+    for _, data in workflow_files(top, running):
         with suppress(YAMLError, ValueError, RecursionError, AttributeError, TypeError):
             document = YAML(typ="safe").load(data)
             jobs = [*document.get("jobs", {}).values(), document.get("runs", {})]
             steps = [step for job in jobs for step in job.get("steps", [])]
-            yield from ((file, it) for it in [document, *jobs, *steps] if isinstance(it, dict))
+            yield from (it for it in [document, *jobs, *steps] if isinstance(it, dict))
 
 
 def _texts(block: dict[str, Any], key: str) -> dict[str, str]:

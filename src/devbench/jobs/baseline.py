@@ -2,7 +2,7 @@
 
 from devbench.devices.selection import PHONES
 from devbench.jobs.request import Base, Request, Settings
-from devbench.judge.margins import least_margin
+from devbench.judge.margins import quiet_margin
 from devbench.payloads.bases import BaseSource, FromBuild, FromCheckout, Itself, OtherValue
 from devbench.payloads.collecting import Checkout, Collector
 from devbench.payloads.pinning import Pins
@@ -74,7 +74,7 @@ def stored_results(base: Base | None, settings: Settings) -> list[Result]:
     stored = [result.model_copy(deep=True) for result in stored]
     for policy in (metric.policy for result in stored for metric in result.metrics):
         policy.threshold = max(policy.threshold, settings.threshold or 0.0)
-        if settings.margin and settings.margin > (policy.margin or least_margin(policy)):
+        if settings.margin and settings.margin > quiet_margin(policy):
             policy.margin = settings.margin
     return stored
 

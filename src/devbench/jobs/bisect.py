@@ -9,8 +9,7 @@ import json
 import math
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -31,7 +30,6 @@ from devbench.system.errors import BugError, DevbenchError
 
 _Key = tuple[CaseKey, str, str]
 """A case, its device and a metric."""
-Watching = Callable[[], AbstractContextManager[Observer]]
 
 _MOST_COMPARED_BUILDS = 20
 """In one range. Where no build is reproducible, each commit would else be built in vain."""
@@ -39,9 +37,9 @@ _RETENTION = Retention("bisect/*", 30 * DAY, max_bytes=2 * 10**9, grace_seconds=
 
 
 class Bisect:
-    def __init__(self, request: Request, builder: Builder, say: Say, watching: Watching) -> None:
+    def __init__(self, request: Request, builder: Builder, say: Say, observer: Observer) -> None:
         self._request, self._builder = request, builder
-        self._say, self._watching = say, watching
+        self._say, self._observer = say, observer
         self._commits: list[Revision] = []
         self._cases: dict[_Key, str] = {}
         self._judgements: dict[tuple[int, int], Judgement] = {}
@@ -150,11 +148,8 @@ class Bisect:
             resumption=Resumption(out, asked=True) if (out / RESULTS).exists() else None,
         )
         try:
-            with (
-                self._builder.paired(request, base, head, own_config=False) as (request, paired),
-                self._watching() as observer,
-            ):
-                results = run_suite(request, paired, out, observer, None)
+            with self._builder.paired(request, base, head, own_config=False) as (request, paired):
+                results = run_suite(request, paired, out, self._observer, None)
         except DevbenchError as error:
             if purpose == "ends" or isinstance(error, BugError | SharedOutputError):
                 raise

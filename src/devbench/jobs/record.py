@@ -51,7 +51,7 @@ def recorded(request: Request, base: Base | None, out: Path) -> tuple[Request, B
                 f"The checked-out commit is older than the baseline, {before[:7]}, so it would be "
                 "blamed for what later commits changed. Record commits in their order."
             )
-        is_parent = before == _first_parent(root, commit)
+        is_parent = git.parents(root, commit)[:1] == [before]
         base = replace(base, baseline=base.baseline.model_copy(update={"parent": is_parent}))
     # Paired with itself, a commit would lose the step that it made.
     is_known = before == commit and _was_measured(history, commit)
@@ -83,9 +83,3 @@ def _was_measured(history: History, commit: str) -> bool:
 
 def _is_ancestor(root: Path, commit: str, of: str) -> bool:
     return git.ask(root, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
-
-
-def _first_parent(root: Path, commit: str) -> str | None:
-    """From the commit itself, since a shallow clone hides its parents from `git log`."""
-    header = (git.ask(root, "cat-file", "commit", commit) or "").partition("\n\n")[0].split("\n")
-    return next((line.split()[1] for line in header if line.startswith("parent ")), None)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from devbench.judge.judgement import Remark
-from devbench.judge.margins import least_margin
+from devbench.judge.margins import least_margin, quiet_margin
 from devbench.judge.values import by_identity, identity, worse_sign
 from devbench.results.model import CaseKey, Metric, Result, Results
 from devbench.results.reasons import Code, Reason
@@ -92,7 +92,7 @@ def _hold_shares(base: Metric, held: Metric) -> Iterator[Reason]:
     if _exceeds(new.threshold, old.threshold):
         yield Code.THRESHOLD_RAISED(base=old.threshold, head=new.threshold)
         new.threshold, new.threshold_is_set = old.threshold, old.threshold_is_set
-    if new.margin and _exceeds(new.margin, before := old.margin or least_margin(old)):
+    if new.margin and _exceeds(new.margin, before := quiet_margin(old)):
         yield Code.MARGIN_RAISED(base=before, head=new.margin)
         new.margin = old.margin
     elif old.margin and not new.margin and not _exceeds(old.margin, least_margin(new)):

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.forecast import Forecast
-from devbench.judge.margins import LEAST_MARGIN, MARGINS
+from devbench.judge.margins import quiet_margin
 from devbench.judge.shares import SLOWDOWN_SHARE, alpha_of
 from devbench.judge.standing import MOST_PAIRS, Terms
 from devbench.judge.values import is_exact, is_timed, launch_values, typical
@@ -230,7 +230,7 @@ def _sensitivity(track: Track, device: _Device, terms: Terms) -> Sensitivity:
         typical(metric),
         losses,
         smallest=None if smallest is None else max(smallest, track.differences.threshold),
-        margin=None if terms.too_noisy[track.row] else float(terms.margin[track.row]),
+        margin=terms.margin_of(track.row),
         constant=not is_timed(metric)
         and len({it for one in pairs for it in (one.base, one.head)}) == 1,
     )
@@ -239,9 +239,8 @@ def _sensitivity(track: Track, device: _Device, terms: Terms) -> Sensitivity:
 def _time_to_answer(rows: Sequence[Sensitivity], device: _Device) -> TimeToAnswer:
     row = sorted(rows, key=lambda row: row.scatter)[len(rows) // 2]
     policy = row.metric.policy
-    margin = policy.margin or max(MARGINS[0], LEAST_MARGIN * policy.threshold)
     forecast = Forecast(row.losses, policy.threshold, device.metrics)
-    to_pass = forecast.pairs_to_pass(margin) or math.inf
+    to_pass = forecast.pairs_to_pass(quiet_margin(policy)) or math.inf
     to_prove = forecast.pairs_to_prove(SMALL_CHANGE, device.alpha) or math.inf
     chasing = 2 * fmean(device.chasing.values())
     return TimeToAnswer(

@@ -125,7 +125,7 @@ class TrialEvidence:
         """It counts up when there are new tracks, or more is known of their noise."""
         self._outdated: set[Track] = set()
         """Those whose noise does not yet know of all their gaps."""
-        self._main, self._bar = MainNoise(part), Bar(part)
+        self.main, self._bar = MainNoise(part), Bar(part)
         self._cases: defaultdict[tuple[CaseKey, str], _Case] = defaultdict(_Case)
 
     def tracks_of(self, result: Result) -> dict[str, Track]:
@@ -135,7 +135,7 @@ class TrialEvidence:
         """Of a whole launch of base: as main stored it, or else its first in this run."""
         launches = (one for trial in result.trials if not trial.entries for one in trial.launches)
         own = (one.seconds for one in launches if one.side == "base" and not one.failure)
-        return self._main.launch_seconds(result) or next(own, None)
+        return self.main.launch_seconds(result) or next(own, None)
 
     def update(self, results: Iterable[Result]) -> None:
         """Settle the trials of these results that are new. Results are stepped side by side."""
@@ -186,7 +186,7 @@ class TrialEvidence:
             stretch = UNIT / math.log1p(min(max(finest, 1e-9), 1e9))
             row, lateness = len(self.tracks), case.late * is_late
             track = Track(row, result, base, head, scale, differences, stretch, lateness)
-            differences.gaps = [] if differences.is_shifted else self._main.gaps(result, head)
+            differences.gaps = [] if differences.is_shifted else self.main.gaps(result, head)
             track.prior_gaps = len(differences.gaps)
             case.tracks[head.name] = track
             case.by_entry[head.entry].append(head.name)

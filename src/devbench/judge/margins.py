@@ -11,3 +11,8 @@ LEAST_MARGIN = 2
 def least_margin(policy: Policy) -> float:
     """That of a quiet metric, where the config sets none."""
     return max(MARGINS[0], LEAST_MARGIN * policy.threshold)
+
+
+def quiet_margin(policy: Policy) -> float:
+    """That of a quiet metric: the config's, or else the least."""
+    return policy.margin or least_margin(policy)

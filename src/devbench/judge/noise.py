@@ -13,7 +13,7 @@ from devbench.stats.estimate import log_ratio, median
 
 class MainNoise:
     def __init__(self, part: Results) -> None:
-        self._history = BranchHistory(part)
+        self.history = BranchHistory(part)
         self._stored: defaultdict[CaseKey, list[Result]] = defaultdict(list)
         for result in part.baseline.results if part.baseline else ():
             self._stored[result.key].append(result)
@@ -21,7 +21,7 @@ class MainNoise:
     def gaps(self, result: Result, metric: Metric) -> list[float]:
         """From the history; or where that has none, from the baseline's launches."""
         stored = (gap for one in self._on_its_phones(result) for gap in gaps_of(one, metric))
-        found = self._history.gaps(result, metric) or list(stored)
+        found = self.history.gaps(result, metric) or list(stored)
         return found[-KEPT_GAPS:]
 
     def launch_seconds(self, result: Result) -> float | None:

@@ -49,7 +49,7 @@ def compare_trials(
         notes += [Code.LOOKS_BETTER(pairs=len(differences.pairs))] * looks_better
     notes += _odd_phone(track, len(standing.tracks))
     if track.missed:
-        whole = differences.whole_pairs
+        whole = len(differences.whole)
         notes.append(Code.SELDOM_REPORTED(pairs=whole, of=whole + track.missed))
     levels, change, interval = _shown(track)
     made = contrast.row(
@@ -59,7 +59,7 @@ def compare_trials(
         made,
         pairs=len(differences.pairs),
         launches=differences.launches,
-        margin=None if terms.too_noisy[row] else float(terms.margin[row]),
+        margin=terms.margin_of(row),
         looks_slower=verdict is Verdict.INCONCLUSIVE and bool(standing.lead[row]),
         crossing=track.crossing,
         is_in_question=bool(standing.risks[Risk.OWN, row] > LIMITS[Risk.OWN]),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from devbench.judge.bar import Bar
-from devbench.judge.branch import BranchHistory, creep
+from devbench.judge.branch import creep
 from devbench.judge.case import ResultContext, judge_case
 from devbench.judge.earlier import settle
 from devbench.judge.evidence import TrialEvidence
@@ -26,12 +26,12 @@ def judge(*stored: Results) -> Judgement:
     crept: list[Remark] = []
     is_clear = True
     for part in parts:
-        evidence, history = TrialEvidence(part), BranchHistory(part)
+        evidence = TrialEvidence(part)
         evidence.update(part.results)
         standing = Standing(evidence, Terms(evidence))
-        contexts = _contexts(evidence, standing, history)
+        contexts = _contexts(evidence, standing)
         rows += (judged := [row for context in contexts for row in judge_case(context)])
-        crept += filter(None, (creep(row, history) for row in judged))
+        crept += filter(None, (creep(row, evidence.main.history) for row in judged))
         is_clear &= _is_clear(judged, evidence, standing)
     rows += _removed_cases(parts)
     loosened = _loosened(stored, rows)
@@ -49,10 +49,8 @@ def _reviewed(part: Results, parts: int) -> Results:
     return part.model_copy(update={"results": results, "parts": max(parts, part.parts)})
 
 
-def _contexts(
-    evidence: TrialEvidence, standing: Standing, history: BranchHistory
-) -> Iterator[ResultContext]:
-    part, stored = evidence.part, _stored(evidence.part)
+def _contexts(evidence: TrialEvidence, standing: Standing) -> Iterator[ResultContext]:
+    part, stored, history = evidence.part, _stored(evidence.part), evidence.main.history
     outputs: Counter[object] = Counter()
     for result in part.results:
         outputs[result.key[:2], result.device.id] += len(result.outputs)

@@ -95,6 +95,10 @@ class Terms:
         """With fewer, nothing is ruled out: its noise is not known."""
         self.set_margins(evidence)
 
+    def margin_of(self, row: int) -> float | None:
+        """None if that metric is too noisy to check."""
+        return None if self.too_noisy[row] else float(self.margin[row])
+
     def _alpha(self, track: Track, all_metrics: int, cases: int) -> float:
         """A metric that does not gate convicts nobody, and has an α of its own."""
         if not track.head.gates:

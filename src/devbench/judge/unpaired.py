@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from devbench.judge.judgement import Comparison
 from devbench.judge.limits import Crossing, crossing_at, crossing_of, excess
-from devbench.judge.margins import least_margin
+from devbench.judge.margins import quiet_margin
 from devbench.judge.values import (
     Contrast,
     is_timed,
@@ -120,7 +120,7 @@ def _several_launches(
     levels = _level(bases, base, size, positive), _level(heads, head, size, positive)
     notes = _advice(contrast, verdict, wide)
     policy, loss = contrast.head.policy, usual if worse_sign(contrast.head) > 0 else usual.negated()
-    margin, worst = _margin(policy), fraction(loss.upper_bound())
+    margin, worst = quiet_margin(policy), fraction(loss.upper_bound())
     is_bounded = verdict.cleared or worst <= margin or worst * size < policy.at_least
     if median(bases) == 0:
         row = contrast.row(verdict, Evidence.STORED, *notes, levels=(0.0, levels[1]))
@@ -131,13 +131,9 @@ def _several_launches(
     return _with_its_look(replace(row, margin=margin if is_bounded else None), policy)
 
 
-def _margin(policy: Policy) -> float:
-    return policy.margin or least_margin(policy)
-
-
 def _with_its_look(row: Comparison, policy: Policy) -> Comparison:
     moved = abs((row.head or 0.0) - (row.base or 0.0))
-    looks_slower = row.loss > _margin(policy) and moved >= policy.at_least
+    looks_slower = row.loss > quiet_margin(policy) and moved >= policy.at_least
     return replace(row, looks_slower=looks_slower and row.verdict is Verdict.INCONCLUSIVE)
 
 
@@ -186,7 +182,7 @@ def _stored_verdict(
             return Verdict.IMPROVED
         return Verdict.INCONCLUSIVE
     worst = usual.upper_bound()
-    within = min(_UNCHANGED_WITHIN * policy.threshold, _margin(policy))
+    within = min(_UNCHANGED_WITHIN * policy.threshold, quiet_margin(policy))
     if worst < math.log1p(within) or not over_floor(worst, _UNCHANGED_WITHIN):
         return Verdict.UNCHANGED
     return Verdict.INCONCLUSIVE

@@ -10,9 +10,8 @@ from devbench.report import numbers
 from devbench.report.context import Context
 from devbench.report.escape import one_line
 from devbench.report.flame import flame_graph
-from devbench.report.history import Trend, day, novelties, places_of, span
+from devbench.report.history import Trend, commit_of, day, novelties, places_of, span
 from devbench.report.html_file import Json
-from devbench.report.names import Commit, commit
 from devbench.report.numbers import counted
 from devbench.report.rows import Row, unit_of, worsening
 from devbench.report.view import View
@@ -169,7 +168,7 @@ def _history(part: Results, context: Context) -> Json:
 
 def entries(history: History, context: Context) -> list[Json]:
     """`span` is what is to blame for a change at that entry."""
-    links = (commit(entry.commit, context) or Commit("?", None) for entry in history.entries)
+    links = (commit_of(entry, context) for entry in history.entries)
     return [
         asdict(link) | {"day": day(entry), "span": asdict(span(entry, context))}
         for entry, link in zip(history.entries, links, strict=True)

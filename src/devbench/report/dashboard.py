@@ -8,9 +8,17 @@ from devbench.report import charts, html_file, numbers
 from devbench.report.address import distinct, metric_address
 from devbench.report.context import Context
 from devbench.report.escape import one_line
-from devbench.report.history import Regression, by_subject, day, lineages, regressions, result_of
+from devbench.report.history import (
+    Regression,
+    by_subject,
+    commit_of,
+    day,
+    lineages,
+    regressions,
+    result_of,
+)
 from devbench.report.html_file import Json
-from devbench.report.names import NAME_LIMIT, Commit, commit, is_hash, other_names
+from devbench.report.names import NAME_LIMIT, Commit, is_hash, other_names
 from devbench.report.numbers import counted
 from devbench.report.rows import UNIT_LIMIT
 from devbench.results.history import History, Line
@@ -114,7 +122,7 @@ def document(
         notice=notice,
         counted=counted,
         baselines=counted(len(history.entries), "baseline"),
-        ends=[(_named(entry.commit, context), day(entry)) for entry in ends],
+        ends=[(commit_of(entry, context), day(entry)) for entry in ends],
         culprits=_culprits(trends, history, said, proved=True),
         suspects=_culprits(trends, history, said, proved=False),
         choices=choices,
@@ -207,10 +215,6 @@ def _culprits(
     return culprits
 
 
-def _named(sha: str, context: Context) -> Commit:
-    return commit(sha, context) or Commit("?", None)
-
-
 def _releases(history: History, tags: Sequence[str]) -> Iterator[_Choice]:
     """Those that were measured, newest first; then some that were not, versions first."""
     for place, entry in reversed(list(enumerate(history.entries))):
@@ -229,7 +233,7 @@ def _baselines(history: History, subjects: list[str]) -> Iterator[_Choice]:
     """Newest first."""
     for place, entry in reversed(list(enumerate(history.entries))):
         value = entry.commit[:12] if is_hash(entry.commit) else str(place)
-        name = _named(entry.commit, Context()).name
+        name = commit_of(entry, Context()).name
         words = name, day(entry), one_line(subjects[place], 50)
         yield _Choice(value, name, " ".join(filter(None, words)), place)
 

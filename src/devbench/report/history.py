@@ -155,9 +155,13 @@ def places_of(commits: Sequence[str], history: History, line: Line) -> list[int]
     return [n for n, (entry, level) in points if level is not None and entry.commit in commits]
 
 
+def commit_of(entry: Entry, context: Context) -> Commit:
+    return commit(entry.commit, context) or Commit("?", None)
+
+
 def span(entry: Entry, context: Context) -> Commit:
     """What a baseline's pairs tested: its commit, or all that came since base, as git writes it."""
-    own = commit(entry.commit, context) or Commit("?", None)
+    own = commit_of(entry, context)
     if not (entry.is_range and entry.base):
         return own
     linked = context.repository_url and is_hash(entry.base) and is_hash(entry.commit)

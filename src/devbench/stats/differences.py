@@ -87,10 +87,6 @@ class Differences:
         return self._shift != 0
 
     @property
-    def whole_pairs(self) -> int:
-        return len(self.whole)
-
-    @property
     def launches(self) -> int:
         """How many it rests on, those that still wait included."""
         waiting = (

@@ -33,6 +33,12 @@ def clean_commit(folder: Path) -> str | None:
     return ask(folder, "rev-parse", "--verify", "HEAD") if edits == "" else None
 
 
+def parents(folder: Path, commit: str, config: Mapping[str, str] | None = None) -> list[str]:
+    """Read from the commit itself, since `git log` hides those that a shallow clone lacks."""
+    header = run(folder, "cat-file", "commit", commit, config=config).partition("\n\n")[0]
+    return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+
 def default_branch(folder: Path) -> str:
     if remote := ask(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
         return remote.removeprefix("origin/")

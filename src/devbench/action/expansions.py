@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from devbench.action.inputs import Inputs
-from devbench.github.definitions import WorkflowText
+from devbench.github.workflow_files import WorkflowText
 from devbench.system import masking
 
 _EXPRESSION = re.compile(r"(\${{.*?}})", re.DOTALL)

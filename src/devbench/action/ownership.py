@@ -8,19 +8,21 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from devbench.action import expansions
 from devbench.action.inputs import Inputs
-from devbench.github.definitions import WorkflowText
 from devbench.github.names import slug
 from devbench.github.owner import Owner
 from devbench.github.workflow import Event
+from devbench.github.workflow_files import (
+    Block,
+    WorkflowText,
+    jobs_of,
+    steps_of,
+    texts_of,
+    workflow_files,
+)
 from devbench.system.masking import masked
 
 
@@ -60,25 +62,23 @@ def _cell(inputs: Inputs, text: WorkflowText) -> Iterator[str]:
 
 def _is_only_job(inputs: Inputs, event: Event, top: Path) -> bool:
     """Whether the workflows' files show that no other job gets this name. In doubt, one does."""
-    jobs = _jobs_named(inputs.suite_name, top / event.workflow)
+    documents = workflow_files(top, event.workflow)
+    jobs = _jobs_named(inputs.suite_name, documents.get(event.workflow, {}))
     if event.job not in jobs:  # It may be of a workflow that this one calls.
-        for file in top.glob(".github/workflows/*.y*ml"):
-            jobs |= _jobs_named(inputs.suite_name, file)
+        jobs = jobs.union(*(_jobs_named(inputs.suite_name, one) for one in documents.values()))
     return jobs == {event.job}
 
 
-def _jobs_named(name: str, file: Path) -> set[str]:
-    with suppress(OSError, YAMLError, ValueError, LookupError, AttributeError, TypeError):
-        jobs = YAML(typ="safe").load(file.read_bytes())["jobs"]
-        steps = ((key, step) for key, job in jobs.items() for step in job.get("steps", []))
-        return {key for key, step in steps if _may_be_named(step, name)}
-    return set()
+def _jobs_named(name: str, document: Block) -> set[str]:
+    steps = ((key, step) for key, job in jobs_of(document).items() for step in steps_of(job))
+    return {key for key, step in steps if key and _may_be_named(step, name)}
 
 
-def _may_be_named(step: dict[str, Any], name: str) -> bool:
+def _may_be_named(step: Block, name: str) -> bool:
     """Whether the step may be a use of this action that measures a whole suite of that name."""
-    given = {key: str(value).strip() for key, value in (step.get("with") or {}).items()}
-    if "devbench" not in step.get("uses", "").lower() and not {"binary", "config"} & given.keys():
+    given = {key: text.strip() for key, text in texts_of(step, "with").items()}
+    is_ours = "devbench" in str(step.get("uses")).lower()
+    if not (is_ours or {"binary", "config"} & given.keys()):
         return False
     use = Inputs.model_validate(given)
     is_other = use.name or use.job_name or not use.measures

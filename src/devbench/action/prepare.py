@@ -14,7 +14,7 @@ from devbench.github import workflow
 from devbench.github.api import ApiError
 from devbench.github.checked_out import find_subject
 from devbench.github.commits import find_checkout
-from devbench.github.definitions import WorkflowText
+from devbench.github.workflow_files import WorkflowText
 from devbench.github.owner import ORIGIN, JobOrigin
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
 from devbench.report import render_pending

@@ -2,15 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
-from devbench.github.definitions import workflow_files
+from devbench.github.workflow_files import Block, jobs_of, steps_of, texts_of, workflow_files
 
 _NAMING = ("name", "config", "binary", "part")
 _STEERING = ("runs-on", "container", "strategy", "defaults", "environment", "needs")
@@ -49,22 +45,17 @@ def both_steps(
 
 
 def _steps(top: Path, running: str) -> Iterator[BuildStep]:
-    documents = {}
-    for file, data in workflow_files(top, running):
-        with suppress(YAMLError, ValueError, RecursionError):
-            # Every value as it is written, since a variable is text.
-            documents[file] = YAML(typ="base").load(data)
+    documents = workflow_files(top, running)
     for file in documents:
-        with suppress(AttributeError, TypeError):
-            yield from list(_steps_in(file, documents, running))
+        yield from _steps_in(file, documents, running)
 
 
-def _steps_in(file: str, documents: dict[str, Any], running: str) -> Iterator[BuildStep]:
+def _steps_in(file: str, documents: dict[str, Block], running: str) -> Iterator[BuildStep]:
     document = documents[file]
-    for name, job in {**document.get("jobs", {}), "": document.get("runs", {})}.items():
-        steps = job.get("steps", [job])  # A job may call a workflow, and give it `build`.
+    for name, job in jobs_of(document).items():
+        steps = steps_of(job) or [job]  # A job may call a workflow, and give it `build`.
         for place, step in enumerate(steps):
-            if "build" not in (inputs := step.get("with") or {}):
+            if "build" not in (inputs := texts_of(step, "with")):
                 continue
             # Where the use is in another file, any of the running one may have led to it.
             setting = [file != running and documents.get(running), *map(job.get, _STEERING)]
@@ -73,7 +64,6 @@ def _steps_in(file: str, documents: dict[str, Any], running: str) -> Iterator[Bu
             setting += [
                 it for to in used if to for at, it in documents.items() if at.startswith(to)
             ]
-            blocks = (block.get("env") for block in (document, job, step))
-            variables = {k: v for env in blocks if isinstance(env, dict) for k, v in env.items()}
+            variables = texts_of(document, "env") | texts_of(job, "env") | texts_of(step, "env")
             naming = tuple(map(inputs.get, _NAMING))
             yield BuildStep(file, name, naming, inputs["build"].strip(), variables, setting)

@@ -13,6 +13,7 @@ from devbench.profiles.recording import Frame, SampledStacks
 from devbench.results.model import Condition, DeviceInfo
 from devbench.results.payload import LocalPayload
 from devbench.system.choices import CompileMode, Counter, Cpus
+from devbench.system.masking import hide_secrets
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class AppOptions:
 
 @dataclass(frozen=True)
 class Command:
-    """One launch. No shell interprets `args` or `env`."""
+    """One launch. No shell interprets `args` or `env`, whose secrets are masked from now on."""
 
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -102,6 +103,9 @@ class Command:
 
     The command can be pasted: its files stay on the device until the next session there.
     """
+
+    def __post_init__(self) -> None:
+        hide_secrets(self.env)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ from devbench.devices.cores import BusyThreads
 from devbench.devices.executable import examine
 from devbench.devices.protocol import Command, Exit
 from devbench.results.payload import LocalPayload
-from devbench.system import masking
 
 _ENDING = re.compile(rb"(\d+) (\d+\.\d+) (\d+\.\d+)\n")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -138,7 +137,6 @@ class StagedBinary:
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
     def launch(self, command: Command) -> list[Exit]:
-        masking.hide_secrets(command.env)
         session = self._session
         if command.profile:
             command = replace(command, counters=frozenset())  # They would count the profiler.
@@ -173,8 +171,7 @@ class StagedBinary:
         session, ranks = self._session, [Rank(None), Rank(None)]
         sides = [(self, command, ranks[0]), (other, its_command, ranks[1])]
         pin = Pin.to(command.cpus, session.cores, self._adb.name)
-        for side, own, _ in sides:
-            masking.hide_secrets(own.env)
+        for side in (self, other):
             session.storage.use(side._folder)
         self._folder.intact = other._folder.intact = False
         with self._shared.launching(), ExitStack() as connections:

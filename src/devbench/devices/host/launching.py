@@ -29,7 +29,6 @@ from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
 from devbench.devices.turns import TurnsRefusedError
 from devbench.results.payload import LocalPayload
-from devbench.system import masking
 from devbench.system.choices import Counter
 from devbench.system.relocation import Relocation
 
@@ -127,7 +126,6 @@ class StagedOnHost:
 
     def launch(self, command: Command) -> list[Exit]:
         self.cancellation.check()
-        masking.hide_secrets(command.env)
         command = self.paths.lead_home(command)
         ranks = range(command.ranks or 1)
         program = self._find_program(command)
@@ -171,7 +169,6 @@ class StagedOnHost:
         with scratch:
             orders, endings = [], []
             for number, (side, own) in enumerate(sides):
-                masking.hide_secrets(own.env)
                 program = side._find_program(own) or Path(side.paths.program)
                 workdir, counts = side.paths.workdir, Path(scratch.name, str(number))
                 orders.append((side._order(program, own, 0, counts), workdir))

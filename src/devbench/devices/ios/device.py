@@ -35,7 +35,6 @@ from devbench.devices.protocol import (
 from devbench.results import stored
 from devbench.results.model import Condition
 from devbench.results.payload import LocalPayload, Payload
-from devbench.system import masking
 from devbench.system.cache import cache_dir
 from devbench.system.choices import Cpus, IosTool
 from devbench.system.errors import DevbenchError
@@ -147,7 +146,6 @@ class IPhone:
 
     def _launch(self, payload: LocalPayload, command: Command) -> list[Exit]:
         self._cancellation.check()
-        masking.hide_secrets(command.env)
         session = self._session
         assert session, "outside a session"
         if (command.ranks or 1) > 1:

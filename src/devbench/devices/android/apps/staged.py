@@ -23,7 +23,6 @@ from devbench.devices.android.shell import words
 from devbench.devices.protocol import Command, DeviceError, Exit
 from devbench.profiles.recording import ProfilerError
 from devbench.results.payload import LocalPayload
-from devbench.system import masking
 from devbench.system.choices import CompileMode
 
 _SHARED_STORAGE = "/sdcard/Android"
@@ -52,7 +51,6 @@ class StagedApp:
         return {name: f"{folder.path}/{path}" for name, path in folder.payload.resources.items()}
 
     def launch(self, command: Command) -> list[Exit]:
-        masking.hide_secrets(command.env)
         mode = command.app.compile or ("speed" if len(self._apks) == 1 else "none")
         try:
             job = self._job(command, mode)

@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -34,14 +35,15 @@ def search() -> None:
     job = Job.from_environment()
     with job.step() as plan:
         inputs = plan.inputs
-        request, finder = inputs.request(plan.commit), _Finder(job, plan)
+        request = inputs.request(plan.commit)
+        finder = _Finder(job, plan, request)
         build = plan.expansion("build").written or (NOT_SHOWN if inputs.build else None)
         job.amend_outcome(
             config=inputs.config or None, build=build, inline=_as_arguments(plan, request)
         )
         if plan.stores and inputs.store_build != "false":
             _store(job, plan, request)
-        finder.find(request, may_build=bool(inputs.build))
+        finder.find(may_build=bool(inputs.build))
         workflow.set_outputs({"measure": "true", "builds-base": "true" if plan.base_recipe else ""})
 
 
@@ -49,7 +51,7 @@ def fall_back() -> None:
     """Base did not build: fetch the nearest stored build."""
     job = Job.from_environment()
     with job.step() as plan:
-        _Finder(job, plan).find(plan.inputs.request(plan.commit), may_build=False)
+        _Finder(job, plan, plan.inputs.request(plan.commit)).find(may_build=False)
 
 
 def carry_history(job: Job, plan: Plan) -> None:
@@ -103,8 +105,8 @@ def _all_payloads(request: Request) -> building.Payloads:
 class _Finder:
     """Puts the baseline in the job's folder, and records it in the plan."""
 
-    def __init__(self, job: Job, plan: Plan) -> None:
-        self._job, self._plan, self._api = job, plan, job.api(plan)
+    def __init__(self, job: Job, plan: Plan, request: Request) -> None:
+        self._job, self._plan, self._request, self._api = job, plan, request, job.api(plan)
         self._event, self._pinned = self._api.event, plan.inputs.baseline or None
         self._has_artifacts = not self._event.on_enterprise_server
         self._ancestry = Ancestry(
@@ -112,15 +114,15 @@ class _Finder:
         )
         self._baselines = Baselines(self._api, self._ancestry, plan.own_artifacts, job.baseline)
 
-    def find(self, request: Request, *, may_build: bool) -> None:
+    def find(self, *, may_build: bool) -> None:
         plan = self._plan
         if plan.inputs.base_dir:
             plan.baseline = Baseline(commit=_commit_in(Path(plan.inputs.base_dir), plan.commit))
         else:
             try:
                 wanted = self._wanted()
-                if not (wanted and may_build and self._get_exactly(wanted, request)):
-                    self._get_nearest(wanted, request)
+                if not (wanted and may_build and self._get_exactly(wanted)):
+                    self._get_nearest(wanted)
             except ApiError as error:
                 plan.search_error = Code.SEARCH_FAILED(error=str(error))
         if self._has_artifacts and not plan.search_error:
@@ -144,10 +146,10 @@ class _Finder:
                 raise
         raise DevbenchError(f"baseline: {self._event.repository} has no tag or commit {ref!r}.")
 
-    def _get_exactly(self, commit: str, request: Request) -> bool:
+    def _get_exactly(self, commit: str) -> bool:
         """Take its stored build if that was made alike, or else its checkout, if that is had."""
-        plan, heads = self._plan, building.payloads_of(request)
-        found, wanted = self._stored(commit, heads), as_head(self._job, plan, commit)
+        plan, heads = self._plan, self._heads
+        found, wanted = self._stored(commit), as_head(self._job, plan, commit)
         build = Build.open(self._job.baseline / BUILD) if found else None
         alike = build.manifest if build and building.has_heads_toolchain(build, heads) else None
         credential, heads_way = Credential(self._event.server_url, self._api.token), wanted.recipe
@@ -172,22 +174,22 @@ class _Finder:
         plan.base_recipe = wanted.recipe
         return True
 
-    def _stored(self, commit: str, heads: building.Payloads) -> tuple[Baseline, Builds] | None:
+    def _stored(self, commit: str) -> tuple[Baseline, Builds] | None:
         """Fetch the commit's build, if it can be launched; and its results in any case."""
         try:
             if self._has_artifacts:
-                found = self._kept(commit, 0, heads) or self._baselines.fetch(commit, 0)
-                if found and self._serves(heads):
+                found = self._kept(commit, 0) or self._baselines.fetch(commit, 0)
+                if found and self._serves():
                     return found
                 self._baselines.fetch_results(commit)
         except ApiError as error:
             self._plan.reasons.append(Code.SEARCH_FAILED(error=str(error)))
         return None
 
-    def _get_nearest(self, commit: str | None, request: Request) -> None:
+    def _get_nearest(self, commit: str | None) -> None:
         plan, furthest = self._plan, 0 if self._pinned else FURTHEST
         searched = commit if self._has_artifacts else None
-        kept = searched and self._kept(searched, furthest, building.payloads_of(request))
+        kept = searched and self._kept(searched, furthest)
         if searched and (found := kept or self._baselines.fetch(searched, furthest)):
             self._take(*found, searched)
         elif self._baselines.refused:
@@ -195,18 +197,21 @@ class _Finder:
         else:
             plan.no_baseline = plan.no_baseline or self._absence(commit)
 
-    def _kept(
-        self, commit: str, furthest: int, heads: building.Payloads
-    ) -> tuple[Baseline, Builds] | None:
+    def _kept(self, commit: str, furthest: int) -> tuple[Baseline, Builds] | None:
         """Fetch the nearest baseline whose files are still in this runner's cache."""
         if self._plan.inputs.store_build == "auto" and self._plan.inputs.build:
             for baseline in self._baselines.kept(commit, furthest):
-                if self._serves(heads):
+                if self._serves():
                     return baseline, {}
         return None
 
-    def _serves(self, heads: building.Payloads) -> bool:
-        return building.serves(Build.open(self._job.baseline / BUILD), heads)
+    def _serves(self) -> bool:
+        return building.serves(Build.open(self._job.baseline / BUILD), self._heads)
+
+    @cached_property
+    def _heads(self) -> building.Payloads:
+        """Collecting them hashes every file, and may download a model."""
+        return building.payloads_of(self._request)
 
     def _take(self, baseline: Baseline, builds: Builds, wanted: str) -> None:
         plan, slots = self._plan, list(builds)

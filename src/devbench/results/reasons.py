@@ -780,7 +780,7 @@ class Code(StrEnum):
     )
     NEEDS_STEADYING = (
         "needs-steadying",
-        "Steady the benchmark, or raise its threshold: `devbench calibrate` suggests one.",
+        "Steady the benchmark, or raise its threshold: `devbench calibrate` shows its noise.",
     )
     NEEDS_LAUNCHES = (
         "needs-launches",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from devbench.judge import Comparison, Crossing, Judgement
 from devbench.report import numbers
 from devbench.report.context import Context
+from devbench.report.doubt import doubt_of, endings_of
 from devbench.report.escape import one_line
 from devbench.report.grid import Grid, count_metrics
 from devbench.report.names import NAME_LIMIT, is_hash
@@ -15,7 +16,7 @@ from devbench.report.title import tells_nothing
 from devbench.report.wording import phrase
 from devbench.results.model import EarlierRegression
 from devbench.results.reasons import Code
-from devbench.results.verdict import Evidence, Status, Verdict
+from devbench.results.verdict import Status, Verdict
 
 _NAMED = 3
 _LABEL = "the label `devbench-accept`"
@@ -113,26 +114,16 @@ class Advice:
         return f"{said} Check whether this change explains it: the doubt is given below."
 
     def _doubt(self) -> str:
-        judgement = self._judgement
-        rows = self._with(Verdict.INCONCLUSIVE) or judgement.timed
-        if judgement.not_ruled_out:
-            said = self._earlier(judgement.not_ruled_out, "not yet shown to be fixed")
-        elif leads := [row for row in rows if row.looks_slower and worsening(row) > 0]:
-            said = f"{self._slowdown(leads, 'looks')}, but that is not proved."
-        elif near := [row for row in rows if row.is_in_question]:
-            said = f"Noise hides whether this change takes {self._named(near)} past the limit."
-        elif judgement.is_too_noisy:
-            noisy = self._named(row for row in rows if row.is_too_noisy)
-            return (
-                f"No slowdown was found, but noise could hide one in {noisy}. "
-                "Make the benchmark steadier, or raise `budget`."
-            )
-        else:
-            said = f"No slowdown was proved, but one could still hide in {self._named(rows)}."
-        return f"{said} {self._measure_more(rows)}"
+        _, advice, rows = doubt_of(self._judgement)
+        return advice.format(
+            named=self._named(rows),
+            slowdown=self._slowdown(rows, "looks"),
+            earlier=self._earlier(self._judgement.not_ruled_out, "not yet shown to be fixed"),
+            remedy=self._measure_more(rows),
+        )
 
-    def _measure_more(self, rows: Sequence[Comparison]) -> str:
-        endings = {row.result.state.ending for row in rows if row.evidence is Evidence.PAIRED}
+    def _measure_more(self, rows: list[Comparison]) -> str:
+        endings = endings_of(rows)
         if not endings:
             first = (
                 "Launch each side several times, or let"

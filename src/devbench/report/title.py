@@ -7,6 +7,7 @@ from collections import Counter
 
 from devbench.judge import Judgement
 from devbench.report.context import Context
+from devbench.report.doubt import doubt_of
 from devbench.report.escape import one_line
 from devbench.report.grid import count_metrics
 from devbench.report.numbers import counted, setting
@@ -57,8 +58,10 @@ def headline(judgement: Judgement, context: Context) -> str:
             return f"⚠️ {counted(_count(judgement, Verdict.SUSPECT), 'Possible Regression')}"
         case Status.NOT_CHECKED:
             return f"⚠️ Not Checked: {_why_unchecked(judgement)}"
+        case Status.UNDECIDED if tells_nothing(judgement):
+            return "❔ Undecided: one launch cannot tell a change from noise"
         case Status.UNDECIDED:
-            return f"❔ Undecided: {_why_undecided(judgement)}"
+            return f"❔ Undecided: {doubt_of(judgement).title}"
         case Status.PASSED:
             return _pass(judgement)
 
@@ -147,28 +150,6 @@ def _why_unmeasured(judgement: Judgement) -> str:
     if lost := {result.device.id for result, fault in faults if fault.code not in _NOT_THE_DEVICES}:
         return f"{counted(len(lost), 'device')} could not be used"
     return f"{counted(count_metrics(rows), 'benchmark')} did not run" if rows else ""
-
-
-def _why_undecided(judgement: Judgement) -> str:
-    rows = [row for row in judgement.timed if row.verdict is Verdict.INCONCLUSIVE]
-    if tells_nothing(judgement):
-        return "one launch cannot tell a change from noise"
-    if judgement.not_ruled_out:
-        return "the earlier regression may still be there"
-    if slower := count_metrics(row for row in rows if row.looks_slower):
-        return f"{counted(slower, 'metric')} may be slower"
-    if near := count_metrics(row for row in rows if row.is_in_question):
-        return f"{counted(near, 'metric')} may be past {'its' if near == 1 else 'their'} limit"
-    if judgement.is_too_noisy:
-        noisy = count_metrics(row for row in rows if row.is_too_noisy)
-        return f"{counted(noisy, 'metric')} too noisy to check"
-    endings = {row.result.state.ending for row in rows if row.evidence is Evidence.PAIRED}
-    goal = f"a slowdown of {setting(judgement.margin)}" if judgement.margin else "a slowdown"
-    if "budget" in endings:
-        return f"time ran out before {goal} was ruled out"
-    if "launches" in endings:
-        return f"too few launches to rule out {goal}"
-    return "the launches vary too much to tell"
 
 
 def _count(judgement: Judgement, wanted: Verdict) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from devbench.jobs import saved
+from devbench.jobs import saved_results
 from devbench.jobs.request import (
     Provenance,
     Request,
@@ -19,7 +19,7 @@ from devbench.jobs.request import (
     parse_settings,
 )
 from devbench.jobs.run import Observer, require_a_measurement, run_and_store, run_suite
-from devbench.jobs.saved import open_results
+from devbench.jobs.saved_results import open_results
 from devbench.judge import Judgement
 from devbench.report import render, sentence
 from devbench.results import model
@@ -186,7 +186,7 @@ def compare(
     """
     *bases, last = [_results(side) for side in (base, head) if side is not None] or [_results(())]
     settings = parse_settings(threshold=threshold, margin=margin)
-    judgement = saved.compare(
+    judgement = saved_results.compare(
         bases[0] if bases else None, last, settings.threshold, settings.margin
     )
     rows = [_comparison(row) for row in json.loads(render(judgement, "json"))["comparisons"]]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from devbench.devices import trials
+from devbench.devices import probing
 from devbench.devices.android import hardware
 from devbench.devices.findings import Checklist
 from devbench.jobs import doctor
@@ -25,7 +25,7 @@ TRANSCRIPT = Path("devbench-doctor.json")
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr(trials, "_LOOPS", 2)
+    monkeypatch.setattr(probing, "_LOOPS", 2)
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def files_of(phone):
 
 
 def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, phone, monkeypatch):
-    monkeypatch.setattr(trials, "_LOOPS", 5)
+    monkeypatch.setattr(probing, "_LOOPS", 5)
     private = {"persist.sys.device_name": "Kitchen phone", "ril.IMEI": "490154203237518"}
     phone.set_properties(private)
     phone.let_sample()
@@ -81,15 +81,15 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
 @pytest.mark.parametrize(("gap", "health"), [(0.02, "fine"), (0.21, "noisy")])
 def test_a_scatter_that_would_slow_a_proof_is_not_fine(gap, health):
     told = []
-    trials.weigh_noise([1 - gap, 1, 1 + gap], Checklist(told.append))
+    probing.weigh_noise([1 - gap, 1, 1 + gap], Checklist(told.append))
     assert [(one.health, one.fails) for one in told] == [(health, False)]
 
 
 def test_a_phone_that_is_slow_to_start_a_program_is_not_broken(project, phone, monkeypatch):
     phone.tool("slow-sh", '[ "$2" != hang ] || sleep 0.5; exec sh "$@"')
-    probe = trials.probe
-    monkeypatch.setattr(trials, "probe", lambda folder, _: probe(folder, "/system/bin/slow-sh"))
-    monkeypatch.setattr(trials, "_TIMEOUTS", (0.1, *trials._TIMEOUTS))
+    probe = probing.probe
+    monkeypatch.setattr(probing, "probe", lambda folder, _: probe(folder, "/system/bin/slow-sh"))
+    monkeypatch.setattr(probing, "_TIMEOUTS", (0.1, *probing._TIMEOUTS))
     assert examine(project)[1]["timeout"][0] == "fine"
 
 

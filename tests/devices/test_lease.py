@@ -4,7 +4,7 @@ import pytest
 
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.protocol import BusyError, CancelledError, DeviceError
-from devbench.devices.runner import lease
+from devbench.devices.runner_disk import lease
 
 
 def test_a_device_has_one_holder_and_others_are_free():

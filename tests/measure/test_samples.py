@@ -9,7 +9,7 @@ import pytest
 
 from devbench.devices.protocol import Exit
 from devbench.jobs.history import with_own_entry
-from devbench.jobs.saved import compare
+from devbench.jobs.saved_results import compare
 from devbench.measure import outcome, recording
 from devbench.readers import Reading, Series
 from devbench.report import headline, sentence

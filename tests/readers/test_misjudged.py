@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from devbench.jobs.saved import compare, open_results
+from devbench.jobs.saved_results import compare, open_results
 from devbench.measure.matching import KnownNames
 from devbench.readers import UnusableOutputError
 from devbench.results import stored

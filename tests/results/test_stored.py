@@ -3,7 +3,7 @@ from functools import reduce
 
 import pytest
 
-from devbench.jobs.saved import open_results
+from devbench.jobs.saved_results import open_results
 from devbench.results import stored
 from devbench.results.build import Manifest
 from devbench.results.model import Results

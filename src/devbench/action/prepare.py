@@ -12,7 +12,7 @@ from devbench.action.inputs import DEFAULT_CONFIG, Inputs
 from devbench.action.job import Job, JobOutcome, Plan, context_of
 from devbench.github import workflow
 from devbench.github.api import ApiError
-from devbench.github.checked_out import find_subject
+from devbench.github.checkout import find_subject
 from devbench.github.commits import find_checkout
 from devbench.github.workflow_files import WorkflowText
 from devbench.github.owner import ORIGIN, JobOrigin

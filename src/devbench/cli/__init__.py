@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from devbench.cli import ci, measuring, options, questions, saved, setup
+from devbench.cli import ci, measuring, options, experiments, saved_results, setup
 from devbench.report import plain
 from devbench.system import log
 from devbench.system.errors import BugError, DevbenchError
@@ -30,12 +30,12 @@ app.command()(setup.devices)
 app.command()(setup.doctor)
 app.command()(setup.init)
 app.command()(measuring.run)
-app.command()(questions.ab)
-app.command()(questions.bisect)
-app.command()(saved.read)
-app.command()(saved.compare)
+app.command()(experiments.ab)
+app.command()(experiments.bisect)
+app.command()(saved_results.read)
+app.command()(saved_results.compare)
 app.command()(measuring.calibrate)
-app.command()(saved.history)
+app.command()(saved_results.history)
 app.add_typer(ci.app, name="ci")
 
 

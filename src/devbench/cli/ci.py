@@ -47,7 +47,7 @@ def fall_back() -> None:
 def measure() -> None:
     """Measure the suite."""
     from devbench.action.steps import measure
-    from devbench.cli.watching import watching
+    from devbench.cli.progress import watching
 
     with watching() as observer:
         measure(observer)

@@ -15,7 +15,7 @@ from devbench.devices.findings import Checklist, CheckResult, Limits
 from devbench.devices.protocol import DeviceError, Problem
 from devbench.devices.selection import KINDS, PHONES, Inventory, Selector, Target
 from devbench.devices.transcript import Exchange, Mask
-from devbench.devices.trials import REPORT_IT
+from devbench.devices.probing import REPORT_IT
 from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.payload import PayloadKind
 from devbench.results.stored import write_text

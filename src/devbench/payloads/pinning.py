@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from devbench.devices.protocol import DeviceError
-from devbench.devices.runner import session_folder
+from devbench.devices.runner_disk import session_folder
 from devbench.payloads.cache import copy_checked
 from devbench.results.payload import PayloadFile
 

@@ -4,7 +4,7 @@ from devbench.readers.answers import OutputSource, read_outputs
 from devbench.readers.detection import read_output, reader_names
 from devbench.readers.filters import narrowed
 from devbench.readers.reading import MAX_BYTES, Pattern, Reading, Series, UnusableOutputError
-from devbench.readers.unread import unread_line
+from devbench.readers.unread_figures import unread_line
 from devbench.readers.values import Value, ValueDifference, difference, digest, preview
 
 __all__ = [

@@ -20,7 +20,7 @@ from devbench.devices.android import deadlines
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.shell import words
 from devbench.devices.exits import SPARE
-from devbench.devices.runner import lies_in
+from devbench.devices.runner_disk import lies_in
 from devbench.results.payload import LocalPayload, Payload
 from devbench.system.errors import DevbenchError
 

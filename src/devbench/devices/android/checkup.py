@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from devbench.devices import trials
-from devbench.devices.android import counters, deadlines, energy, hardware, quiet, screen
+from devbench.devices import probing
+from devbench.devices.android import counters, deadlines, energy, hardware, steady_state, screen
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.apps.installer import ASKS_FIRST, refuses_grants
 from devbench.devices.android.cache import CACHE
@@ -37,12 +37,12 @@ def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
         session = phone.current
         session.is_a_visit = True
         _lease(phone.adb, findings)
-        trials.weigh_condition(phone.condition(), limits, findings)
+        probing.weigh_condition(phone.condition(), limits, findings)
         findings.begin("push")
-        probe = trials.probe(Path(folder), "/system/bin/sh")
+        probe = probing.probe(Path(folder), "/system/bin/sh")
         parcels = " ".join(f"{CACHE}/{one.name}" for one in Folder(phone.adb, probe, HOME).parcels)
         session.changes.will_undo(f"rm -f {parcels}")
-        tried = trials.stage(phone, probe, findings)
+        tried = probing.stage(phone, probe, findings)
         tried.endings()
         _clocks(session, tried.noise(), findings)
         _pinning(session, tried, findings)
@@ -54,7 +54,7 @@ def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
         _apps(session, missing, findings)
         findings.begin("clean-up")
     if left := [note for note in session.notes if note.startswith("The teardown")]:
-        findings.broken(" ".join(left), trials.REPORT_IT)
+        findings.broken(" ".join(left), probing.REPORT_IT)
 
 
 def _tools(adb: Adb, findings: Checklist) -> list[str]:
@@ -96,7 +96,7 @@ def _clocks(session: Session, launches: Sequence[Exit], findings: Checklist) -> 
         )
 
 
-def _pinning(session: Session, tried: trials.Trials, findings: Checklist) -> None:
+def _pinning(session: Session, tried: probing.Probing, findings: Checklist) -> None:
     findings.begin("pinning", vital=False)
     like = Pin.to("cluster", session.cores, session.adb.name).cores
     if not like:
@@ -147,11 +147,11 @@ def _apps(session: Session, missing: Sequence[str], findings: Checklist) -> None
         waking = "" if before.is_off else "; input keyevent KEYCODE_WAKEUP"
         session.changes.will_undo(f"{_SLEEP}{waking}; true")
     woken = screen.wake(adb)
-    said = adb.output(f"{_GRANT_NOTHING}; {quiet.PRINT_SETTING}")
+    said = adb.output(f"{_GRANT_NOTHING}; {steady_state.PRINT_SETTING}")
     findings.begin("screen", vital=False)
     if fault := woken.fault(adb.name):
         findings.broken(fault.problem.cause, fault.problem.remedy)
-    elif quiet.lets_it_sleep(said):
+    elif steady_state.lets_it_sleep(said):
         findings.broken(
             "It wakes and unlocks, but may go to sleep under an app.",
             'Turn on "Stay awake" in its developer options.',

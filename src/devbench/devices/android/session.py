@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
 
-from devbench.devices.android import deadlines, faults, hardware, quiet
+from devbench.devices.android import deadlines, faults, hardware, steady_state
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.cleanup import (
     Changes,
@@ -163,7 +163,7 @@ class Session:
         self.profiler = SimpleperfRecorder(self.adb, self.changes)
         if hardware.identify(self.adb.address, self.properties).emulator:
             self._note("It is an emulator: its numbers are not a phone's.")
-        self._note(*quiet.hold(self.adb, self.changes, self.properties))
+        self._note(*steady_state.hold(self.adb, self.changes, self.properties))
         self._note(*self.changes.apply(self._preparation))
         self.cores = hardware.read_cores(self.adb)
         self.meters = Meters(self.adb, self.cores)

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from devbench.devices import trials
+from devbench.devices import probing
 from devbench.devices.findings import Checklist, Limits
 from devbench.devices.host import energy
 from devbench.devices.protocol import Attached, Preparation
@@ -17,7 +17,7 @@ def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
     device = attached.connect()
     findings.begin("push")
     with tempfile.TemporaryDirectory() as folder, device.session(Preparation()):
-        tried = trials.stage(device, trials.probe(Path(folder), "/bin/sh"), findings)
+        tried = probing.stage(device, probing.probe(Path(folder), "/bin/sh"), findings)
         tried.endings()
         tried.noise()
         findings.begin("pinning", vital=False)

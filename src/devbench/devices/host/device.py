@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from devbench.devices import runner
+from devbench.devices import runner_disk
 from devbench.devices.commands import Commands
 from devbench.devices.host import cores
 from devbench.devices.host.counters import find_counter
@@ -33,7 +33,7 @@ class Host:
     def session(self, preparation: Preparation) -> Iterator[list[str]]:
         self._commands.cancellation.check()
         notes: list[str] = []
-        with runner.session_folder() as self._folder:
+        with runner_disk.session_folder() as self._folder:
             try:
                 for line in preparation.setup:
                     self._shell("setup", line)
@@ -74,7 +74,7 @@ class Host:
         self._commands.cancellation.cancel()
 
     def restore(self) -> None:
-        runner.sweep()
+        runner_disk.sweep()
 
     def _tear_down(self, lines: tuple[str, ...]) -> list[str]:
         """Try every line, and return a note for each that failed."""

@@ -26,7 +26,7 @@ from devbench.devices.host.profiler import PerfRecorder
 from devbench.devices.host.surroundings import side_variables
 from devbench.devices.host.turns import run_in_turns
 from devbench.devices.protocol import Command, DeviceError, Exit
-from devbench.devices.runner import keep_folder, lay_out, lies_in, local_disk
+from devbench.devices.runner_disk import keep_folder, lay_out, lies_in, local_disk
 from devbench.devices.turns import TurnsRefusedError
 from devbench.results.payload import LocalPayload
 from devbench.system.choices import Counter

@@ -10,7 +10,7 @@ from pathlib import Path
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.host import processes
 from devbench.devices.host.processes import Order, ProcessResult
-from devbench.devices.runner import local_disk
+from devbench.devices.runner_disk import local_disk
 from devbench.devices.turns import KeeperReport, TurnsRefusedError, keeper_script
 
 _AWAIT_TURN = 'cd "$1" && echo $$ > "$2" && shift 2 && kill -STOP $$ && exec "$@"'

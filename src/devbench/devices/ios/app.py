@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from xml.parsers.expat import ExpatError
 
 from devbench.devices.cancellation import Cancellation
-from devbench.devices.runner import lay_out, local_disk
+from devbench.devices.runner_disk import lay_out, local_disk
 from devbench.results.payload import LocalPayload
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from devbench.devices import trials
+from devbench.devices import probing
 from devbench.devices.findings import Checklist, Limits
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.backend import ListedPhone
@@ -27,7 +27,7 @@ def examine(attached: Attached, limits: Limits, findings: Checklist) -> None:
             findings.fine(f"It lists {len(device.backend.processes())}, so a crash can be seen.")
         else:
             findings.absent("It answers idb, which cannot see a lock.", "Keep it unlocked.")
-        trials.weigh_condition(device.condition(), limits, findings)
+        probing.weigh_condition(device.condition(), limits, findings)
     findings.begin("launch")
     findings.absent(
         "Installing, copying and launching take an app that is signed for it.",

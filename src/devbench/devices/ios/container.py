@@ -13,7 +13,7 @@ from pathlib import Path
 from devbench.devices import exits
 from devbench.devices.cancellation import Cancellation
 from devbench.devices.ios.backend import Backend
-from devbench.devices.runner import lay_out, lies_in, local_disk
+from devbench.devices.runner_disk import lay_out, lies_in, local_disk
 from devbench.results.payload import LocalPayload, Payload
 
 RESOURCES = "Documents/devbench"

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from devbench.devices import runner
+from devbench.devices import runner_disk
 from devbench.devices.commands import Commands
 from devbench.devices.ios import devicectl, idb
 from devbench.devices.ios.app import App, BadAppError, unpack
@@ -84,10 +84,10 @@ class IPhone:
         if preparation.setup or preparation.teardown:
             notes.append("An iPhone has no shell, so `setup` and `teardown` were not run on it.")
         with (
-            runner.lease(
+            runner_disk.lease(
                 self._udid, preparation.lease_seconds, preparation.on_wait, self._cancellation
             ),
-            runner.session_folder() as folder,
+            runner_disk.session_folder() as folder,
         ):
             self._stop_app()
             session = self._session = _Session(folder)
@@ -140,9 +140,9 @@ class IPhone:
         self._cancellation.cancel()
 
     def restore(self) -> None:
-        with suppress(BusyError), runner.lease(self._udid):
+        with suppress(BusyError), runner_disk.lease(self._udid):
             self._stop_app()
-        runner.sweep()
+        runner_disk.sweep()
 
     def _launch(self, payload: LocalPayload, command: Command) -> list[Exit]:
         self._cancellation.check()
@@ -168,7 +168,7 @@ class IPhone:
     def _unpack(self, session: _Session, payload: LocalPayload) -> App:
         key = _app_hash(payload.payload)
         if key not in session.apps:
-            with runner.local_disk():
+            with runner_disk.local_disk():
                 folder = Path(tempfile.mkdtemp(dir=session.folder))
             session.apps[key] = unpack(payload, folder, self._cancellation)
         return session.apps[key]
@@ -183,7 +183,7 @@ class IPhone:
 def _app_hash(payload: Payload) -> str:
     """Hash the app alone: cases that differ only in resources share one unpacked copy."""
     contents = {path: file.sha256 for path, file in payload.files.items()} | payload.links
-    own = {path: value for path, value in contents.items() if runner.lies_in(path, payload.program)}
+    own = {path: value for path, value in contents.items() if runner_disk.lies_in(path, payload.program)}
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()
 
 

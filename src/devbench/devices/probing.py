@@ -42,20 +42,20 @@ def probe(folder: Path, shell: str) -> LocalPayload:
     return LocalPayload(payload, {name: folder / name for name in contents}, folder)
 
 
-def stage(device: Device, local: LocalPayload, findings: Checklist) -> "Trials":
+def stage(device: Device, local: LocalPayload, findings: Checklist) -> "Probing":
     """Push the probe, and see that it arrived whole."""
     findings.begin("push")
     began = time.monotonic()
-    trials = Trials(device.stage(local), findings)
+    probing = Probing(device.stage(local), findings)
     megabytes, seconds = _BLOB_BYTES / 1e6, time.monotonic() - began
     findings.fine(f"{megabytes:.0f} MB in {seconds:.2f} s: {megabytes / seconds:,.0f} MB/s.")
-    trials.launch()
-    trials.hash(local.sources["blob"].read_bytes())
-    return trials
+    probing.launch()
+    probing.hash(local.sources["blob"].read_bytes())
+    return probing
 
 
 @dataclass(frozen=True)
-class Trials:
+class Probing:
     """Launches of the probe. Each method adds findings."""
 
     staged: Staged

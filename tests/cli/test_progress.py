@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from devbench.cli import watching
+from devbench.cli import progress
 from devbench.measure.case import Observer, Outlook
 from tests.measure import scripted
 
@@ -25,17 +25,17 @@ from tests.measure import scripted
     ],
 )
 def test_the_summary(outlook, said):
-    assert watching.summary(outlook) == said
+    assert progress.summary(outlook) == said
 
 
 def test_a_log_hears_of_a_launch_that_is_still_running(monkeypatch):
     lines, heard = [], threading.Event()
-    monkeypatch.setattr(watching, "TICK", 0.001)
-    monkeypatch.setattr(watching, "LONGEST_SILENCE", 0)
-    with watching.watching(debug=True) as observer:
+    monkeypatch.setattr(progress, "TICK", 0.001)
+    monkeypatch.setattr(progress, "LONGEST_SILENCE", 0)
+    with progress.watching(debug=True) as observer:
         observer.follow(lambda: Outlook(60))
         observer.progress("Pixel 8", 0, 1, "llama: pair 2")
-        monkeypatch.setattr(watching, "say", lambda line: (lines.append(line), heard.set()))
+        monkeypatch.setattr(progress, "say", lambda line: (lines.append(line), heard.set()))
         while not any("Pixel 8" in line for line in lines):
             assert heard.wait(60)
     assert lines[-1].endswith("60 s of the budget left. | Pixel 8: llama: pair 2")

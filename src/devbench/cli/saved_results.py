@@ -24,7 +24,7 @@ def read(
     """Turn a benchmark's saved output into results."""
     from devbench.cli.screen import say, show
     from devbench.jobs.bundles import write_without_build
-    from devbench.jobs.saved import open_results, with_launches
+    from devbench.jobs.saved_results import open_results, with_launches
     from devbench.report import sentence
 
     results = open_results(*files, reader=reader)
@@ -58,10 +58,10 @@ def compare(
 ) -> None:
     """Judge results that were measured before."""
     from devbench.cli.screen import print_report
-    from devbench.jobs import saved as job
+    from devbench.jobs import saved_results as job
     from devbench.jobs.request import parse_settings
     from devbench.jobs.run import exit_status, require_a_measurement
-    from devbench.jobs.saved import open_results
+    from devbench.jobs.saved_results import open_results
     from devbench.report import Context
 
     if len(sides) > 2:

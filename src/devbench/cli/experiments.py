@@ -43,7 +43,7 @@ def ab(
 ) -> None:
     """Compare settings of one build, such as thread counts or models, in pairs."""
     from devbench.cli.screen import print_report, say
-    from devbench.cli.watching import watching
+    from devbench.cli.progress import watching
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import compare_values, exit_status, require_a_measurement
     from devbench.judge import judge
@@ -104,7 +104,7 @@ def bisect(
 ) -> None:
     """Find the commit that made it slower. The same command goes on from where it stopped."""
     from devbench.cli.screen import say, show
-    from devbench.cli.watching import watching
+    from devbench.cli.progress import watching
     from devbench.jobs.bisect import Bisect
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.revisions import Builder

@@ -77,5 +77,5 @@ def test_uploads_trust_the_authority_that_another_variable_names(machine, lab, t
         act.env |= lab.env | {"SSL_CERT_FILE": str(certificate)}
         act.env["DEVBENCH_CACHE_DIR"] = str(tmp_path / "cache")
         Project(github.repository, machine.rig / "workloads").adopt("google-benchmark")
-        assert act.run(github.push()).jobs == {"benchmark": "success"}
+        assert act.run(github.push()).jobs == {"bench": "success"}
         assert github.stored("results")

@@ -5,13 +5,13 @@ def test_a_forks_pull_request_gets_its_comment_through_workflow_run(act, github,
     lab.phone(model="Pixel 8")
     github.private = False
     project.adopt("forks")
-    assert act.run(github.push()).jobs == {"benchmark": "success"}
+    assert act.run(github.push()).jobs == {"bench": "success"}
 
     github.repository.branch("outsider/topic")
     head = project.change_to("slower")
     pull = github.open_pull("outsider/topic", fork="outsider/repo")
     measuring = github.pull_request(pull)
-    assert act.run(measuring).jobs == {"benchmark": "success"}
+    assert act.run(measuring).jobs == {"bench": "success"}
     assert github.comments == []
 
     assert act.run(github.workflow_run(measuring)).jobs == {"comment": "success"}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.act.comments import row, title
 
-PASSED = {"benchmark": "success"}
+PASSED = {"bench": "success"}
 
 
 @pytest.mark.timeout(600)
@@ -43,7 +43,7 @@ def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, gi
     assert " → " in row(comment.body, "Pixel 8")
 
     project.change_to("crashing")
-    assert act.run(github.pull_request(pull)).jobs == {"benchmark": "failure"}
+    assert act.run(github.pull_request(pull)).jobs == {"bench": "failure"}
     [comment] = github.comments
     assert len(github.notifications) == 2
     assert title(comment.body) == "❌ 1 Failure"

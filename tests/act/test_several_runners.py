@@ -4,7 +4,7 @@ from tests.act.comments import row, title
 
 MODELS = {"pixel": "Pixel 8", "galaxy": "SM-S911B", "xperia": "XQ-DQ54"}
 ALL_PASSED = dict.fromkeys(("build", "measure-1", "measure-2", "measure-3", "report"), "success")
-WORKFLOW = ".github/workflows/benchmarks.yml"
+WORKFLOW = ".github/workflows/devbench.yml"
 
 
 @pytest.mark.timeout(600)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from devbench.jobs import init
 from devbench.suite import load_suite
 from tests.project import workflows
 from tests.rig import needs
@@ -102,6 +103,29 @@ def test_no_workflow_uses_pull_request_target():
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.parent.name)
 def test_shipped_configs_are_valid(config):
     assert load_suite(config).config.benchmarks
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob(f"examples/*/{init.WORKFLOW}")), ids=lambda path: path.parts[-4]
+)
+def test_an_examples_workflow_is_what_init_writes_or_says_how_it_differs(file):
+    shown = workflows.load(text := file.read_text())
+    build = next(workflows.uses_of_the_action(shown))["with"]["build"]
+    label = "ios" if file.parts[-4] == "ios" else "android"
+    written = workflows.load(init.workflow_for(build, label, "main"))
+    assert (shown != written) == text.startswith("# Unlike the workflow that `devbench init`")
+    del written["jobs"]
+    assert {key: shown[key] for key in written} == written
+
+
+def test_the_other_examples_can_be_added_to_what_init_writes():
+    """A `workflow_run` goes by the name of the workflow that it follows."""
+    name = workflows.load(init.workflow_for(None, "", "main"))["name"]
+    for place, text in workflows.files().items():
+        if place.startswith("examples/") and not place.endswith(init.WORKFLOW.as_posix()):
+            assert "self-hosted" not in text, place
+            if follows := workflows.load(text)["on"].get("workflow_run"):
+                assert name in follows["workflows"], place
 
 
 def test_every_example_is_listed():

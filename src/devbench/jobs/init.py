@@ -32,7 +32,7 @@ _THREAD_FLAGS = {
 """Of programs that would start threads for cores that they are not pinned to."""
 
 _WORKFLOW = """\
-name: devbench
+name: Benchmarks
 on:
   push:
     branches: [{branch}]
@@ -133,7 +133,7 @@ def init(answers: Answers) -> list[str]:
     config = _yaml({"devices": devices, "confirm": CONFIRM, "benchmarks": {name: benchmark}})
     write_text(f"# yaml-language-server: $schema={SCHEMA}\n{config}", CONFIG)
     label = "" if devices in ("host", ["host"]) else "ios" if "app" in benchmark else "android"
-    write_text(_workflow(answers.build, label, root), WORKFLOW)
+    write_text(workflow_for(answers.build, label, git.default_branch(root)), WORKFLOW)
     write_text(_ACCEPTING, ACCEPTING)
     notes += [f"The workflow asks for a self-hosted runner with the label {label}."] * bool(label)
 
@@ -231,10 +231,11 @@ def _devices(answers: Answers, kind: str, program: Executable | None) -> tuple[A
     return every, [f"It will run on every phone that is attached; now that is {names[0]}."]
 
 
-def _workflow(build: str | None, label: str, root: Path) -> str:
+def workflow_for(build: str | None, label: str, branch: str) -> str:
+    """`label` is the runner's, if it needs one."""
     inputs = f"        with:\n          build: {json.dumps(build)}\n" if build else ""
-    branch, labels = json.dumps(git.default_branch(root)), filter(None, ["self-hosted", label])
-    return _WORKFLOW.format(branch=branch, labels=", ".join(labels), inputs=inputs)
+    labels = ", ".join(filter(None, ["self-hosted", label]))
+    return _WORKFLOW.format(branch=json.dumps(branch), labels=labels, inputs=inputs)
 
 
 def _yaml(document: object) -> str:

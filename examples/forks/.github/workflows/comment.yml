@@ -4,7 +4,7 @@ name: Benchmark comment
 
 on: # zizmor: ignore[dangerous-triggers] It reads only validated samples from the run.
   workflow_run:
-    workflows: [Benchmarks, Accept a regression] # the `name` of benchmarks.yml, and of ../accepting
+    workflows: [Benchmarks, Accept a regression] # the `name` of devbench.yml, and of ../accepting
     types: [completed]
 
 permissions: {}

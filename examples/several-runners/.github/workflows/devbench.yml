@@ -1,5 +1,5 @@
+# Unlike the workflow that `devbench init` writes, this builds, measures and reports in separate jobs.
 name: Benchmarks
-
 on:
   push:
     branches: [main]
@@ -7,10 +7,10 @@ on:
     types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
 
-# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+# A new push cancels its pull request's last run. No run on the branch is dropped.
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  group: devbench-${{ github.event.number || github.sha }}
+  cancel-in-progress: true
 
 permissions: {}
 

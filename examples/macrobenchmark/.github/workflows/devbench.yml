@@ -1,5 +1,4 @@
 name: Benchmarks
-
 on:
   push:
     branches: [main]
@@ -7,23 +6,24 @@ on:
     types: [opened, synchronize, reopened, ready_for_review]
   merge_group:
 
-# A new push cancels its pull request's last run. No run on main is dropped: each is a baseline.
+# A new push cancels its pull request's last run. No run on the branch is dropped.
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  group: devbench-${{ github.event.number || github.sha }}
+  cancel-in-progress: true
 
-permissions:
-  contents: read
-  actions: read # to download the baseline
-  pull-requests: write # to comment
-  statuses: write
-  issues: write # for a regression on main that no pull request can be told of
+permissions: {}
 
 jobs:
-  benchmark:
+  bench:
     if: ${{ !github.event.pull_request.draft }}
     runs-on: [self-hosted, android]
     timeout-minutes: 90
+    permissions:
+      actions: read # to download the baseline
+      contents: read
+      issues: write # for a regression that no pull request can be told of
+      pull-requests: write # to comment
+      statuses: write
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -16,9 +16,9 @@ from devbench.action import expansions
 from devbench.action.inputs import Inputs
 from devbench.github import workflow
 from devbench.github.certificates import joint_trust
-from devbench.github.workflow_files import WorkflowText
 from devbench.github.owner import Owner
 from devbench.github.workflow import Event, Subject, variable
+from devbench.github.workflow_files import WorkflowText
 from devbench.payloads.building import Recipe
 from devbench.report import Context, sentence
 from devbench.results import stored

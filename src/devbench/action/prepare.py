@@ -14,9 +14,9 @@ from devbench.github import workflow
 from devbench.github.api import ApiError
 from devbench.github.checkout import find_subject
 from devbench.github.commits import find_checkout
-from devbench.github.workflow_files import WorkflowText
 from devbench.github.owner import ORIGIN, JobOrigin
 from devbench.github.workflow import TRUSTED_EVENTS, Event, read_event, variable
+from devbench.github.workflow_files import WorkflowText
 from devbench.report import render_pending
 from devbench.results import stored
 from devbench.results.reasons import Code

@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from devbench.cli import ci, measuring, options, experiments, saved_results, setup
+from devbench.cli import ci, experiments, measuring, options, saved_results, setup
 from devbench.report import plain
 from devbench.system import log
 from devbench.system.errors import BugError, DevbenchError

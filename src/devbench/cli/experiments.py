@@ -42,8 +42,8 @@ def ab(
     verbose: options.Verbose = False,
 ) -> None:
     """Compare settings of one build, such as thread counts or models, in pairs."""
-    from devbench.cli.screen import print_report, say
     from devbench.cli.progress import watching
+    from devbench.cli.screen import print_report, say
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import compare_values, exit_status, require_a_measurement
     from devbench.judge import judge
@@ -103,8 +103,8 @@ def bisect(
     verbose: options.Verbose = False,
 ) -> None:
     """Find the commit that made it slower. The same command goes on from where it stopped."""
-    from devbench.cli.screen import say, show
     from devbench.cli.progress import watching
+    from devbench.cli.screen import say, show
     from devbench.jobs.bisect import Bisect
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.revisions import Builder

@@ -62,8 +62,8 @@ def run(
     verbose: options.Verbose = False,
 ) -> None:
     """Measure and write a bundle; given a base, pair with it."""
-    from devbench.cli.screen import print_report, say
     from devbench.cli.progress import watching
+    from devbench.cli.screen import print_report, say
     from devbench.jobs import revisions
     from devbench.jobs.bundles import NotStoredError, measured_nothing
     from devbench.jobs.record import baseline_so_far, recorded
@@ -148,8 +148,8 @@ def calibrate(
     verbose: options.Verbose = False,
 ) -> None:
     """Pair head with itself, to find the quietest way and what it can detect."""
-    from devbench.cli.screen import say, show
     from devbench.cli.progress import watching
+    from devbench.cli.screen import say, show
     from devbench.jobs.calibrate import measure_ways
     from devbench.jobs.request import Request, Selection, parse_settings
     from devbench.jobs.run import require_a_measurement
@@ -180,8 +180,8 @@ def demo(
     verbose: options.Verbose = False,
 ) -> None:
     """See the whole job on this machine, with no phone or token."""
-    from devbench.cli.screen import print_report, say
     from devbench.cli.progress import watching
+    from devbench.cli.screen import print_report, say
     from devbench.jobs import demo as job
     from devbench.report import Context
     from devbench.results.bundle import PAGE

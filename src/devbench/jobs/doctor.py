@@ -12,10 +12,10 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from devbench.devices import transcript
 from devbench.devices.findings import Checklist, CheckResult, Limits
+from devbench.devices.probing import REPORT_IT
 from devbench.devices.protocol import DeviceError, Problem
 from devbench.devices.selection import KINDS, PHONES, Inventory, Selector, Target
 from devbench.devices.transcript import Exchange, Mask
-from devbench.devices.probing import REPORT_IT
 from devbench.results.model import DeviceInfo, DeviceKind
 from devbench.results.payload import PayloadKind
 from devbench.results.stored import write_text

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from devbench.devices import probing
-from devbench.devices.android import counters, deadlines, energy, hardware, steady_state, screen
+from devbench.devices.android import counters, deadlines, energy, hardware, screen, steady_state
 from devbench.devices.android.adb import HOME, Adb
 from devbench.devices.android.apps.installer import ASKS_FIRST, refuses_grants
 from devbench.devices.android.cache import CACHE

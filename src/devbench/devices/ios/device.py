@@ -183,7 +183,11 @@ class IPhone:
 def _app_hash(payload: Payload) -> str:
     """Hash the app alone: cases that differ only in resources share one unpacked copy."""
     contents = {path: file.sha256 for path, file in payload.files.items()} | payload.links
-    own = {path: value for path, value in contents.items() if runner_disk.lies_in(path, payload.program)}
+    own = {
+        path: value
+        for path, value in contents.items()
+        if runner_disk.lies_in(path, payload.program)
+    }
     return hashlib.sha256(json.dumps(own, sort_keys=True).encode()).hexdigest()
 
 

@@ -13,7 +13,7 @@ from tests.rig import needs
 from tests.rig.needs import ROOT
 
 TOOLS = Path(sys.executable).parent
-CONFIGS = sorted([*ROOT.glob("examples/**/devbench.yml"), ROOT / "benchmarks/devbench.yml"])
+CONFIGS = sorted([*ROOT.glob("examples/*/devbench.yml"), ROOT / "benchmarks/devbench.yml"])
 
 
 @pytest.fixture(scope="module")

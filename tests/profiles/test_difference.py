@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from devbench.profiles.difference import Expectation, ProfileDifference
+from devbench.profiles.flame import flame_graph
 from devbench.profiles.loop import Loop
 from devbench.profiles.recording import Frame, Sample, SampledStacks, off_beat
 from devbench.profiles.stacks import Stacks
@@ -82,4 +83,17 @@ def test_what_runs_before_and_after_a_timed_loop_is_no_cause(before, after, repe
 
 def test_a_loop_of_one_long_iteration_keeps_its_stages():
     stacks = side(["load"] * 500 + of({"a": 400, "b": 300, "c": 300}), loop=Loop(1, 1.0))
-    assert {stack[-1] for stack in stacks.samples} == {"a", "b", "c"}
+    assert set(flame_graph(stacks, stacks).names) == {"all", "main", "a", "b", "c"}
+
+
+def test_a_stack_is_read_once_however_often_it_was_sampled():
+    reads = []
+
+    class Watched(Frame):
+        def __hash__(self):
+            reads.append(self)
+            return super().__hash__()
+
+    stacks = side()
+    stacks.add(SampledStacks([Sample(0, 1e-3, (Watched("/b", 0, "main"),))] * 100))
+    assert (stacks.samples.total(), len(reads)) == (100, 1)

@@ -10,14 +10,14 @@ Three things make such profiles differ, and a function must outgrow them all:
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import pairwise
 from statistics import NormalDist, median, stdev
-from typing import TypeVar
 
-from devbench.profiles.stacks import Stack, Stacks
+import numpy as np
+from numpy.typing import NDArray
+
+from devbench.profiles.stack_table import Numbers, StackTable
+from devbench.profiles.stacks import Stacks
 from devbench.results.profile import Growth, largest
 
 _FALSE_NAMES = 0.01
@@ -35,8 +35,6 @@ FEWEST_LAUNCHES = 3
 _SURE = NormalDist().inv_cdf(0.99)
 _SURE_OF_A_FEW = 3.75
 """The same quantile of Student's t, for the fewest launches."""
-
-_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
@@ -79,8 +77,12 @@ class ProfileDifference:
 
     def __init__(self, base: Stacks, head: Stacks, expected: Expectation) -> None:
         self._base, self._head, self._expected = base, head, expected
+        self._table = table = StackTable(base, head)
+        self._running: Numbers = table.functions[table.starts + table.depths - 1]
+        """The function of each row whose own time it is."""
         self._base_weight = base.weight or head.weight
         self._head_weight = head.weight or base.weight
+        self._weights = np.array([self._base_weight, self._head_weight])
         self._sizes = [[launch.total() for launch in side.launches] for side in (base, head)]
         self._drift = expected.deviation * math.sqrt(sum(1 / len(side) for side in self._sizes))
         self._leeway = _SURE * self._drift * base.cost
@@ -99,30 +101,28 @@ class ProfileDifference:
         inlines call by call. So a growth must also remain when a call that only one side makes is
         counted with its caller.
         """
-        shared = {name for name, time in self._inclusive(set).items() if self._is_shared(time)}
-        path = cache(lambda stack: ("", *(name for name in stack if name in shared)))
-        lone = {
-            call
-            for call, time in self._inclusive(lambda stack: set(pairwise(path(stack)))).items()
-            if not self._is_shared(time) and max(time.base, time.head) >= _CALL_SAMPLES
-        }
-
-        def last_shared_callee(stack: Stack) -> str:
-            calls = reversed(list(pairwise(path(stack))))
-            return next((callee for caller, callee in calls if (caller, callee) not in lone), "")
+        table, size = self._table, len(self._table.names)
+        is_shared = self._are_shared(table.inclusive(table.rows, table.functions, size))
+        frames = np.flatnonzero(is_shared[table.functions])
+        rows, callees = table.rows[frames], table.functions[frames]
+        callers = np.where(np.diff(rows, prepend=-1), 0, np.roll(callees, 1))
+        distinct, calls = np.unique(callers * size + callees, return_inverse=True)
+        times = table.inclusive(rows, calls, len(distinct))
+        is_lone = ~self._are_shared(times) & (times.max(axis=1) >= _CALL_SAMPLES)
 
         rises: dict[str, float] = defaultdict(float)
-        for name, group in self._grown(lambda stack: path(stack)[-1]).items():
+        for name, group in self._grown(table.innermost(frames)).items():
             rises[self._named(name, group)] += self._rise(group.total)
         remaining: dict[str, float] = defaultdict(float)
-        for name, group in self._grown(last_shared_callee).items():
+        for name, group in self._grown(table.innermost(frames[~is_lone[calls]])).items():
             risen = (member for member, time in group.members.items() if self._rise(time) > 0)
             for member in {name, *risen}:
                 remaining[member] += self._rise(group.total)
-        own = self._inclusive(lambda stack: stack[-1:])
+        own = self._totals(self._running)
         growths = []
         for name, rise in rises.items():
-            (base, head), kept = self._seconds(own[name]), min(rise, remaining[name])
+            base, head = (own[table.names.index(name)] * self._weights).tolist()
+            kept = min(rise, remaining[name])
             head = max(head, base + kept)
             base = 0.0 if math.isclose(head, kept) else head - kept
             growths.append(Growth(name=name, base=base, head=head))
@@ -135,30 +135,29 @@ class ProfileDifference:
         spread = self._sampling_noise(_Time(whole.base, whole.head + 2))
         return self._rise(whole) + max(_SURE * spread, self._leeway)
 
-    def _grown(self, group_of: Callable[[Stack], str]) -> dict[str, _Group]:
-        """Group the samples, and return the groups that grew beyond the noise."""
-        groups: dict[str, _Group] = defaultdict(_Group)
-        for side, stacks in enumerate((self._base, self._head)):
-            for number, launch in enumerate(stacks.launches):
-                for stack, count in launch.items():
-                    group = groups[group_of(stack)]
-                    group.by_launch[side][number] += count
-                    group.total.add(side, count)
-                    group.members[stack[-1]].add(side, count)
-        seconds = {name: self._seconds(group.total) for name, group in groups.items()}
-        fewest = {name: min(group.total.base, group.total.head) for name, group in groups.items()}
+    def _grown(self, group_of: Numbers) -> dict[str, _Group]:
+        """Given the function that each row is counted with, those that grew beyond the noise."""
+        table, totals = self._table, self._totals(group_of)
+        seconds, fewest = totals * self._weights, totals.min(axis=1)
         witnesses = {
-            name: math.log(seconds[name][1] / seconds[name][0])
-            for name, count in Counter(fewest).most_common(_MOST_WITNESSES)
-            if count >= _WITNESS_SAMPLES
+            table.names[number]: math.log(seconds[number, 1] / seconds[number, 0])
+            for number in np.argsort(-fewest, kind="stable")[:_MOST_WITNESSES]
+            if fewest[number] >= _WITNESS_SAMPLES
         }
-        candidates = sum(max(both) >= self._least for both in seconds.values())
+        candidates = int(np.sum(totals.any(axis=1) & (seconds.max(axis=1) >= self._least)))
         z = NormalDist().inv_cdf(1 - _FALSE_NAMES / max(1, candidates))
+        risen = (seconds[:, 1] - seconds[:, 0] >= self._least)[group_of]
+        columns = group_of, self._running, table.sides, table.launches, table.counts
+        groups: dict[str, _Group] = defaultdict(_Group)
+        for number, running, side, launch, count in np.column_stack(columns)[risen].tolist():
+            group = groups[table.names[number]]
+            group.by_launch[side][launch] += count
+            group.total.add(side, count)
+            group.members[table.names[running]].add(side, count)
         return {
             name: group
             for name, group in groups.items()
-            if self._rise(group.total) >= self._least
-            and self._is_beyond_noise(group, [r for n, r in witnesses.items() if n != name], z)
+            if self._is_beyond_noise(group, [r for n, r in witnesses.items() if n != name], z)
         }
 
     def _is_beyond_noise(self, group: _Group, others: list[float], z: float) -> bool:
@@ -201,18 +200,13 @@ class ProfileDifference:
         otherwise = name or max(rises, key=rises.__getitem__)
         return min(risen, key=lambda member: abs(rises[member] - rise), default=otherwise)
 
-    def _inclusive(self, keys: Callable[[Stack], Iterable[_Key]]) -> dict[_Key, _Time]:
-        """The samples of each key: those of all the stacks that give it."""
-        times: dict[_Key, _Time] = defaultdict(_Time)
-        for side, stacks in enumerate((self._base, self._head)):
-            for stack, count in stacks.samples.items():
-                for key in keys(stack):
-                    times[key].add(side, count)
-        return times
+    def _totals(self, function_of: Numbers) -> Numbers:
+        """Each function's samples on each side, given the one that each row is counted with."""
+        return self._table.samples(np.arange(len(function_of)), function_of, len(self._table.names))
 
-    def _is_shared(self, time: _Time) -> bool:
-        seconds = self._seconds(time)
-        return min(seconds) >= _ABSENT * max(seconds)
+    def _are_shared(self, samples: Numbers) -> NDArray[np.bool_]:
+        seconds = samples * self._weights
+        return np.asarray(seconds.min(axis=1) >= _ABSENT * seconds.max(axis=1))
 
     def _seconds(self, time: _Time) -> tuple[float, float]:
         return time.base * self._base_weight, time.head * self._head_weight

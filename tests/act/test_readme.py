@@ -72,7 +72,9 @@ def test_the_readme_leads_to_a_comment(act, github, lab, adopt):
     files = {"scripts/build-android": BUILD, "models/tiny.gguf": "weights", ".gitignore": "build"}
     repository.commit(files | {"source": llama_bench(52.71)})
     repository.commit(adopt(repository))
-    assert act.run(github.push()).jobs == {"bench": "success"}
+    first = act.run(github.push())
+    assert first.jobs == {"bench": "success"}
+    assert "\x1b[2K" not in first.log, "act gives a step a terminal, but a log is never redrawn"
 
     repository.branch("topic")
     repository.commit({"source": llama_bench(42.17)})

@@ -32,7 +32,7 @@ def test_a_log_hears_of_a_launch_that_is_still_running(monkeypatch):
     lines, heard = [], threading.Event()
     monkeypatch.setattr(progress, "TICK", 0.001)
     monkeypatch.setattr(progress, "LONGEST_SILENCE", 0)
-    with progress.watching(debug=True) as observer:
+    with progress.watching(as_log=True) as observer:
         observer.follow(lambda: Outlook(60))
         observer.progress("Pixel 8", 0, 1, "llama: pair 2")
         monkeypatch.setattr(progress, "say", lambda line: (lines.append(line), heard.set()))

@@ -49,7 +49,7 @@ def measure() -> None:
     from devbench.action.steps import measure
     from devbench.cli.progress import watching
 
-    with watching() as observer:
+    with watching(as_log=True) as observer:
         measure(observer)
 
 

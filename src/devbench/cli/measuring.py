@@ -96,7 +96,7 @@ def run(
     resumption = Resumption(resume, asked=True) if resume else None
     request = Request(suite, selection, settings, origin, resumption)
     try:
-        with watching(debug=settings.debug) as observer, ExitStack() as stack:
+        with watching(as_log=settings.debug) as observer, ExitStack() as stack:
             base = local_base(baseline_so_far(baseline, out) if record else baseline, base_dir)
             if against or build:
                 if base or not against:

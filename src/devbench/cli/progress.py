@@ -24,9 +24,9 @@ _NAME_LIMIT = 60
 
 
 @contextmanager
-def watching(*, debug: bool = False) -> Iterator[Observer]:
+def watching(*, as_log: bool = False) -> Iterator[Observer]:
     """It speaks from the start, so enter it before anything that is slow, such as a build."""
-    if debug or not sys.stderr.isatty():
+    if as_log or not sys.stderr.isatty():
         log = _Log()
         with _ticking(log.break_silence):
             yield log

@@ -29,7 +29,6 @@ CONTEXT = Context(
     run_url="https://github.com/org/repo/actions/runs/42",
     occasion="pull request",
     download="gh run download 41 --name devbench-build-llm --dir baseline",
-    fail_on="failed, regressed",
     fails=True,
     label_helps=True,
 )

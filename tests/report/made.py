@@ -19,7 +19,6 @@ PULL_REQUEST = Context(
     occasion="pull request",
     download="gh run download 41 --name devbench-build-llm --dir baseline",
     config="devbench.yml",
-    fail_on="failed",
     fails=False,
 )
 EXACT_BASELINE = Baseline(commit=BASE)

@@ -32,7 +32,7 @@ from tests.report.made import (
 )
 
 PUSH = replace(PULL_REQUEST, occasion="push")
-GATED = replace(PULL_REQUEST, fail_on="failed, regressed", fails=True)
+GATED = replace(PULL_REQUEST, fails=True)
 PAGE = "https://github.com/org/repo/actions/runs/42/artifacts/7"
 GENERATION = metric("tg32", "t/s", "higher")
 PROMPT = metric("pp512", "t/s", "higher")

@@ -59,7 +59,6 @@ class JobDecision:
         can_label = self._event.proposes and not self._labels and not findings.failure
         return replace(
             context,
-            fail_on=self._inputs.fail_on,
             fails=bool(findings.failure or self._failing),
             label_helps=self._is_proved_bad and self._acceptable and can_label,
         )

@@ -89,7 +89,7 @@ def _announce(decision: JobDecision, findings: Handover, commenter: Commenter) -
     """Tell of a branch's regression that no comment showed: if possible, those who brought it."""
     if all(accepting.covers(findings.merged.values(), row) for row in decision.regressions):
         return None
-    context = replace(decision.context, fails=None, fail_on=None, label_helps=False)
+    context = replace(decision.context, fails=None, label_helps=False)
     pulls, urls = sorted(findings.merged), []
     if 0 < len(pulls) <= _MOST_ACCUSED:
         judgement = with_reasons(decision.judgement, [Code.MERGED_UNANNOUNCED(pulls=pulls)])

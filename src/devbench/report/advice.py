@@ -68,8 +68,8 @@ class Advice:
         is_red = status is Status.FAILED or (status is Status.REGRESSED and not context.accepted)
         if context.fails and not is_red:
             return "This fails the job."
-        if is_red and context.fails is False and context.fail_on is not None:
-            return f"The job still passes, as `fail-on` is `{one_line(context.fail_on) or 'none'}`."
+        if is_red and context.fails is False:
+            return f"The job still passes, as `fail-on` does not name `{status}`."
         return ""
 
     def _failure(self) -> str:

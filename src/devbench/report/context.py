@@ -42,8 +42,6 @@ class Context:
     """For an inline benchmark, the arguments that give it to `devbench run`."""
     accepted: bool = False
     """The pull request has the label `devbench-accept`."""
-    fail_on: str | None = None
-    """The action's `fail-on`. None where it is not known, as in a relay's report."""
     fails: bool | None = None
     """Whether the job fails for this report. None where there is no job, or it is not known."""
     label_helps: bool = False

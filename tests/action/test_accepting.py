@@ -1,5 +1,7 @@
 """The label `devbench-accept` covers what the comment showed."""
 
+import json
+
 import pytest
 
 from tests.action.project import LABEL, results_of, suite
@@ -33,6 +35,14 @@ def test_what_is_new_or_larger_needs_the_label_again(project, github, worse):
     assert play(project, outgrown.run).status == 1
     github.label(github.pulls[1], LABEL)
     assert play(project, outgrown.run).status == 0
+
+
+@pytest.mark.parametrize(("role", "then"), [("all", " and re-run the job"), ("accept", "")])
+def test_the_comment_asks_for_a_re_run_if_no_workflow_answers_the_label(project, role, then):
+    step = {"uses": "org/devbench-action@v1", "with": {"role": role}}
+    workflow = {".github/workflows/other.yml": json.dumps({"jobs": {"j": {"steps": [step]}}})}
+    play(project, project.propose(files=suite(a=130, b=100) | workflow))
+    assert f"add the label `devbench-accept`{then} if that is intended" in project.comment
 
 
 @pytest.mark.parametrize("how", ["never", "read-only", "fork"])

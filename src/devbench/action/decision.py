@@ -61,6 +61,7 @@ class JobDecision:
             context,
             fails=bool(findings.failure or self._failing),
             label_helps=self._is_proved_bad and self._acceptable and can_label,
+            label_needs_a_run=findings.label_needs_a_run,
         )
 
     @property

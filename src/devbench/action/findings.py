@@ -36,6 +36,7 @@ class Handover(Stored):
     """For each pull request whose change is measured, by its number."""
     merged: dict[int, Sizes] = Field(default_factory=dict)
     """For each that the branch has taken in since the baseline, what its comment showed."""
+    label_needs_a_run: bool = False
 
     @property
     def has_verdict(self) -> bool:
@@ -49,6 +50,7 @@ class Handover(Stored):
 def find(job: Job, plan: Plan) -> Handover:
     """Any failure is in the findings."""
     findings = Handover(owner=plan.owner, subject=plan.subject)
+    findings.label_needs_a_run = plan.workflow.lacks("role", "accept")
     try:
         if plan.inputs.role == "report":
             _gather(job, plan, findings)

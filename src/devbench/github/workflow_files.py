@@ -35,6 +35,10 @@ class WorkflowText(BaseModel):
                             found[name].append(written.strip())
         return text
 
+    def lacks(self, name: str, word: str) -> bool:
+        """Whether the files were there to read, and nowhere give that input a text with `word`."""
+        return bool(self.inputs) and not any(word in text for text in self.inputs.get(name, []))
+
 
 def workflow_files(top: Path, running: str) -> dict[str, Block]:
     """Each workflow and action that may lead to this one and can be read, by its path."""

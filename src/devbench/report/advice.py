@@ -19,7 +19,6 @@ from devbench.results.reasons import Code
 from devbench.results.verdict import Status, Verdict
 
 _NAMED = 3
-_LABEL = "the label `devbench-accept`"
 
 
 class Advice:
@@ -97,9 +96,9 @@ class Advice:
     def _fix_or_accept(self) -> str:
         context = self._context
         if context.accepted:
-            return f"Nothing to do: {_LABEL} marks that as intended."
+            return "Nothing to do: the label `devbench-accept` marks that as intended."
         if context.occasion == "pull request" and (context.label_helps or not context.fails):
-            return f"Fix it, or add {_LABEL} if that is intended."
+            return f"Fix it, or {context.how_to_accept} if that is intended."
         return "Fix it, unless that is intended."
 
     def _suspicion(self) -> str:

@@ -46,10 +46,16 @@ class Context:
     """Whether the job fails for this report. None where there is no job, or it is not known."""
     label_helps: bool = False
     """The job fails, and would pass with the label `devbench-accept`."""
+    label_needs_a_run: bool = False
+    """No workflow of the repository answers the label, so alone it would change nothing."""
     started: datetime | None = None
     """When the job began, in UTC, so that a banner which a dead runner left shows its age."""
     from_fork: bool = False
     """The samples were reported by a fork's run, which its author controls."""
+
+    @property
+    def how_to_accept(self) -> str:
+        return "add the label `devbench-accept`" + " and re-run the job" * self.label_needs_a_run
 
     def located(self, parts: Iterable["Results"]) -> Self:
         """A copy that links commits to the repository that the results name, if it knows none."""

@@ -107,7 +107,7 @@ def loosened(judgement: Judgement, context: Context, names: Names) -> list[Item]
         for item in remarks(judgement.loosened, names)
     ]
     if said and not judgement.may_loosen and context.occasion == "pull request":
-        said[0] += " Undo that, or add the label `devbench-accept` if it is intended."
+        said[0] += f" Undo that, or {context.how_to_accept} if it is intended."
     return [*map(Item, said)]
 
 

@@ -67,6 +67,13 @@ def test_a_base_that_does_not_build_gives_its_log_and_yields_to_an_older(project
     assert b"cannot stat" in github.stored("results")[-1].files()["logs/base-build.log"]
 
 
+def test_the_push_that_brings_the_build_script_says_that_it_is_the_first_baseline(project):
+    project.commit(files={".gitignore": "bench"})
+    job = project.push(files=source(100) | {"build": "#!/bin/sh\ncp source bench"}, **GATE)
+    assert "does not build" in job.summary
+    assert "This run is stored as a baseline" in job.summary
+
+
 def test_a_head_that_does_not_build_is_no_pass(project, built):
     run = project.propose(files={"build": "#!/bin/sh\necho no such header; exit 3"})
     job = project.job(run, **GATE).play()

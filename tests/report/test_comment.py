@@ -29,7 +29,11 @@ def comment(judgement, **context):
     ("rows", "context", "action"),
     [
         ([row("unchanged")], {}, "Nothing to do."),
-        ([SLOWER], {}, f"{SAID} {LABEL} The job still passes, as `fail-on` does not name `regressed`."),
+        (
+            [SLOWER],
+            {},
+            f"{SAID} {LABEL} The job still passes, as `fail-on` does not name `regressed`.",
+        ),
         ([SLOWER], {"fails": True, "label_helps": True}, f"{SAID} {LABEL}"),
         ([SLOWER], {"fails": None}, f"{SAID} {LABEL}"),
         ([SLOWER], {"occasion": "push", "fails": True}, f"{SAID} Fix it, unless that is intended."),

@@ -196,6 +196,8 @@ class _Finder:
             plan.search_error = self._baselines.refused[0]
         else:
             plan.no_baseline = plan.no_baseline or self._absence(commit)
+            if plan.stores and not self._pinned:
+                plan.reasons.append(Code.FIRST_BASELINE())
 
     def _kept(self, commit: str, furthest: int) -> tuple[Baseline, Builds] | None:
         """Fetch the nearest baseline whose files are still in this runner's cache."""

@@ -863,6 +863,12 @@ class Code(StrEnum):
     )
 
     # The search for a baseline.
+    FIRST_BASELINE = (
+        "first-baseline",
+        "This run is stored as a baseline, which the next pull request or push is compared with.",
+        {},
+        Effect.NOTICE,
+    )
     FIRST_COMMIT = (
         "first-commit",
         "This is the first commit, so there is nothing to compare it with.",
@@ -880,7 +886,7 @@ class Code(StrEnum):
         lambda stores, expired, **_: (
             "Neither {commit:.7} nor the {searched} commits before it have a baseline for "
             "`{suite}`{expired:if : it has expired}.",
-            "This run stores one, for the next to be compared with."
+            ""
             if stores
             else SET_BUILD
             if expired

@@ -866,7 +866,7 @@ class Code(StrEnum):
     FIRST_BASELINE = (
         "first-baseline",
         "This run is stored as a baseline, which the next pull request or push is compared with.",
-        {},
+        None,
         Effect.NOTICE,
     )
     FIRST_COMMIT = (

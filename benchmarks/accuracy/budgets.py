@@ -54,6 +54,10 @@ def facts(draw, shape, *, attempts=1, budget=BUDGET, confirm=None, **changes):
         "beyond": max(max(minutes) - BUDGET / 60, 0),
         "launches": request.launches,
     }
+    if not guilty:
+        margins = [row.margin for each in rows.values() for row in each]
+        found |= {"close": margins.count(MARGINS[0]) / len(margins)}
+        found |= {"too noisy": margins.count(None) / len(margins)}
     if guilty and guilty[0].margin:
         found["green if checked"] = green
     if guilty and guilty[0].margin == MARGINS[0]:
@@ -82,6 +86,8 @@ def _answers(runs, phones):
     yield "minutes when unchanged", " / ".join(tally.mean("minutes", 1) for tally in unchanged)
     yield "false ❌", cell(unchanged, "false", 2)
     yield "false ⚠️ suspect", cell(unchanged, "suspect", 1)
+    yield "metrics checked to 10%", cell(unchanged, "close")
+    yield "metrics too noisy to check", cell(unchanged, "too noisy")
     where = ""
     if phones.models > 1:
         yield "10% on all models proved", cell(each(slowdown=0.1), "found")

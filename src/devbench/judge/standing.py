@@ -24,7 +24,7 @@ from devbench.stats.posterior import STRAY_SIZE, STRAYS_OF_HEAD, UNIT, hypothesi
 
 Mask = NDArray[np.bool_]
 
-_REACH = 2.5
+_REACH = 3
 """A margin is at least so many standard errors of an even share of the pool's time."""
 MOST_PAIRS = 200
 """A metric gets more only while it keeps the run from a verdict."""
@@ -34,7 +34,7 @@ LEAD = 0.15
 """From this chance of being slower, a metric looks slower: it is a *lead*."""
 SECONDARY_LEAD = 0.5
 """A secondary time is a lead if three pairs in four are worse by this much."""
-_JOINT_SHARE = 0.1
+_JOINT_SHARE = 0.05
 """Of a metric's α, where several models have it: the part for the product of their e-values."""
 _JOINT_SUPPORT = math.log(10)
 """A joint proof needs this much from the models other than the strongest."""
@@ -52,12 +52,14 @@ class Risk(IntEnum):
     OWN = 3
     """Its regression at the last push, or crossing its limit. Each metric answers for itself."""
     FINE = 4
-    """One of 5/3 of the threshold. This and the next keep a run going, but withhold no pass."""
+    """One of 5/3 of the threshold. From here on, a risk keeps a run going but withholds no pass."""
     FINE_STRAYS = 5
     """As `STRAYS`; but where launches are cheap, it is to be ruled out."""
+    UNEXCUSED = 6
+    """As `GROSS`, but of every metric, be it too noisy to check."""
 
 
-LIMITS = np.array([0.1, 0.02, 5, 0.1, 0.1, 0.05])
+LIMITS = np.array([0.1, 0.01, 5, 0.1, 0.1, 0.05, 0.04])
 """By risk: the most that the mean of its Bayes factors may be."""
 _FINE_SIZE = math.log(1.05)
 
@@ -123,12 +125,12 @@ class Terms:
         checked = ~self.too_noisy
         closely = (chosen > 0) | (needed <= np.maximum(MARGINS[0], least))
         cheap, every = closely & (shares >= CHEAP), np.ones_like(checked)
-        self.counted = np.array([checked, checked, closely, every, closely, cheap])
+        self.counted = np.array([checked, checked, closely, every, closely, cheap, every])
         """[risk, metric]: whether it is in that risk's mean."""
         margin, gross = np.log1p([self.margin, np.maximum(self.margin, MARGINS[-1])]) * stretch
         strays, fine = (np.full(len(tracks), size) for size in (STRAY_SIZE, _FINE_SIZE))
         own = np.where(self._before, self._before, margin)
-        self.sizes = np.array([margin, gross, strays, own, fine, strays]).clip(min=UNIT)
+        self.sizes = np.array([margin, gross, strays, own, fine, strays, gross]).clip(min=UNIT)
         """[risk, metric], on the posterior's grid."""
         self.hypotheses = hypothesis_at(self.sizes)
         self.hypotheses[[Risk.STRAYS, Risk.FINE_STRAYS]] = STRAYS_OF_HEAD
@@ -252,5 +254,5 @@ def _linked(odds: Floats, evidence: TrialEvidence, terms: Terms) -> Floats:
     prior = evidence.posterior.prior_odds(terms.metrics)
     logs = np.log(odds / prior)
     common = np.array([np.bincount(terms.name, each)[terms.name] for each in logs])
-    linked: Floats = (odds / terms.models + prior * np.exp(np.minimum(common, 100))) / 2
+    linked: Floats = (odds + prior * np.exp(np.minimum(common, 100))) / 2
     return linked

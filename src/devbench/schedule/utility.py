@@ -8,6 +8,7 @@ from devbench.judge.evidence import Track, TrialEvidence
 from devbench.judge.standing import LIMITS, MOST_PAIRS, Mask, Risk, Standing
 from devbench.stats.e_process import BETTER, WORSE, Floats, Rows
 
+_WITHHOLDS_A_PASS = np.array([risk < Risk.FINE for risk in Risk])
 _MOST_TO_CLEAR = 0.1
 """Ruling a slowdown out is never worth more than this, so that a lead comes first."""
 _FAR_UNDER = 0.1
@@ -49,13 +50,13 @@ class Utility:
         proving = standing.chance * _information(posterior.size, posterior.scale)
         proving *= ~standing.has_proof
         spare = among & (self._pairs < MOST_PAIRS)
-        risks = standing.open_risks(among)
-        # A slowdown under the margins is looked for only on the way to a pass.
-        risks[Risk.FINE :] = standing.open_risks(spare)[Risk.FINE :] & ~standing.proved[WORSE].any()
-        if not (risks.any() or (standing.lead & among).any()):
-            return self._afterwards(standing, proving, spare, wanted)
-        if not risks[: Risk.FINE].any():
+        risks = standing.open_risks(among) & _WITHHOLDS_A_PASS
+        if not risks.any():
+            # The other risks get only the time that a pass leaves over.
+            risks = standing.open_risks(spare) & ~_WITHHOLDS_A_PASS & ~standing.proved[WORSE].any()
             among = spare | (standing.lead & among)
+            if not (risks.any() or (standing.lead & among).any()):
+                return self._afterwards(standing, proving, spare, wanted)
         # A metric helps with an open risk until it is far under that risk's limit.
         helps = (risks[:, None] & terms.counted) & (standing.risks > _FAR_UNDER * LIMITS[:, None])
         clearing = standing.risks * _information(terms.sizes, posterior.scale[WORSE]) * helps

@@ -226,3 +226,28 @@ def test_history_takes_no_level_from_filtered_launches(tmp_path):
 def test_a_lone_noisy_metric_is_not_given_up_sooner_than_one_of_many(tmp_path):
     phones = (ScriptedPhone(program("a", 1.15, noise=0.1, seed=seed)) for seed in range(20))
     assert sum(measured(phone, tmp_path).conclusion == "regressed" for phone in phones) >= 18
+
+
+def with_noises(noises, seed, slow=""):
+    rng = random.Random(seed)
+
+    def run(call):
+        is_slow = call.side == "head" and call.benchmark in slow
+        return 100 * rng.lognormvariate(0, noises[call.benchmark]) * (1.3 if is_slow else 1)
+
+    return ScriptedPhone(run, seconds=dict.fromkeys(noises, 15))
+
+
+def test_time_that_is_left_goes_to_a_gross_slowdown_of_a_metric_too_noisy_to_check(tmp_path):
+    noises = {"a": 0.005, "b": 0.005, "c": 0.005, "d": 0.35}
+    runs = [measured(with_noises(noises, seed, "d"), tmp_path, FOUR) for seed in range(20)]
+    assert sum(run.status == "passed" for run in runs) <= 6
+
+
+def test_no_time_goes_to_a_slowdown_under_the_margin_while_a_pass_is_open(tmp_path):
+    def launches_of_quiet_cases(seed):
+        phone = with_noises({"a": 0.025, "b": 0.025, "c": 0.025, "d": 1}, seed)
+        measured(phone, tmp_path, FOUR, config={"margin": "20%"})
+        return sum(call.benchmark != "d" for call in phone.calls)
+
+    assert sum(map(launches_of_quiet_cases, range(5))) <= 5 * 24

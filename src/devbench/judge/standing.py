@@ -248,7 +248,7 @@ def _is_mostly_much_worse(track: Track) -> bool:
 
 
 def _linked(odds: Floats, evidence: TrialEvidence, terms: Terms) -> Floats:
-    """Half of the prior is on a change common to all models, so a lead on one steers the others."""
+    """A model's change is as likely common to all as its own, so a lead on one steers the rest."""
     if terms.models.max(initial=1) == 1:
         return odds
     prior = evidence.posterior.prior_odds(terms.metrics)

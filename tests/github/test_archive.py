@@ -45,7 +45,7 @@ def test_a_link_is_refused():
 def test_a_huge_expansion_is_refused_from_its_declared_size():
     with pytest.raises(BadArtifactError, match="more than 1,024 MiB"):
         opened({"logs/a": "0"}, declared=2**40)
-    with pytest.raises(BadArtifactError, match="over 128 MiB"):
+    with pytest.raises(BadArtifactError, match="over 256 MiB"):
         opened({"results.json": "0"}, declared=2**29).read(Results, "results.json")
 
 

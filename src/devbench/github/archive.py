@@ -29,8 +29,6 @@ MIB = 2**20
 BUILD_LIMIT = 16 * 1024 * MIB
 """For a whole archive, packed or unpacked; so is the next."""
 RESULTS_LIMIT = 1024 * MIB
-DOCUMENT_LIMIT = 128 * MIB
-"""For one JSON file, which is read into memory."""
 
 _File = TypeVar("_File", bound=Stored)
 _log = logging.getLogger(__name__)
@@ -58,8 +56,8 @@ class Archive:
     def read(self, model: type[_File], member: str) -> _File | None:
         if member not in self._sizes:
             return None
-        if self._sizes[member] > DOCUMENT_LIMIT:
-            raise _refused(self._name, f"its {member} is over {DOCUMENT_LIMIT // MIB} MiB")
+        if self._sizes[member] > stored.MAX_BYTES:
+            raise _refused(self._name, f"its {member} is over {stored.MAX_BYTES // MIB} MiB")
         data = b"".join(self._chunks(member))
         try:
             return stored.parse(model, data, f"{member} in the artifact {self._name}")

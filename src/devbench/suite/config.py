@@ -324,7 +324,7 @@ class Config(ConfigSection):
     fixed_performance: Annotated[bool, Trait.PREPARES_DEVICE] = False
     """Asks Android 11 and later for steady clocks. Default: false."""
     max_temperature: f.Celsius = 42.0
-    """Launches wait while clocks are capped, or above these °C; `false` never waits. Default: 42."""
+    """Launches wait while clocks are capped or above these °C; `false` never does. Default: 42."""
     min_battery: Annotated[
         int,
         Field(ge=0, le=100),

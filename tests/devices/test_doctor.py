@@ -60,8 +60,7 @@ def test_a_sound_phone_passes_in_few_commands_and_is_left_as_it_was(project, pho
     status, lines = examine(project)
 
     assert (status, those("broken", lines), len(lines)) == (0, {}, 19)
-    # The phone has this machine's cores.
-    assert list(those("absent", lines)) == ["pinning"] * (len(phone.clusters) == 1)
+    assert those("absent", lines) == {}
     assert "MB/s" in lines["push"][1]
     assert "varies by" in lines["noise"][1]
     assert (files_of(phone), phone.fixed_performance) == ({}, False)

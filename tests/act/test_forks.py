@@ -1,6 +1,9 @@
+import pytest
+
 from tests.act.comments import row, title
 
 
+@pytest.mark.thorough
 def test_a_forks_pull_request_gets_its_comment_through_workflow_run(act, github, lab, project):
     lab.phone(model="Pixel 8")
     github.private = False

@@ -34,15 +34,8 @@ def change(percent, greeting=""):
     return {"change.h": f'#define PERCENT {percent}\n#define GREETING "{greeting}"\n'}
 
 
-@pytest.mark.parametrize(
-    "day",
-    [
-        "stack",
-        pytest.param("no run", marks=pytest.mark.thorough),
-        pytest.param("expired", marks=pytest.mark.thorough),
-        pytest.param("queue", marks=pytest.mark.thorough),
-    ],
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize("day", ["stack", "no run", "expired", "queue"])
 def test_a_slowdown_fails_and_an_innocent_change_passes_on_any_base(
     act, github, lab, tmp_path, day
 ):

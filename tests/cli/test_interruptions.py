@@ -1,5 +1,7 @@
 """Whenever a run is killed or the disk fills, a bundle is whole and no ✅ is unmeasured."""
 
+import bisect
+import functools
 import itertools
 import os
 import random
@@ -60,19 +62,25 @@ def state_of(folder):
     return "new" if "130.1" in program else "old"
 
 
+def killed_at(moment):
+    """Whether the run lasted until that change to a file, and the state that it left."""
+    shutil.rmtree("out", ignore_errors=True)
+    shutil.copytree("old", "out")
+    command = [sys.executable, "-c", KILLED, str(moment), *RERUN]
+    return subprocess.run(command, capture_output=True).returncode == 137, state_of("out")
+
+
+def test_a_run_that_is_killed_as_it_saves_leaves_the_old_bundle_or_the_new(rerun):
+    outcome = functools.cache(killed_at)
+    swap = bisect.bisect(range(255), False, key=lambda moment: outcome(moment)[1] == "new")
+    assert (outcome(swap - 1), outcome(swap)) == ((True, "old"), (True, "new"))
+
+
+@pytest.mark.thorough
 def test_a_run_that_is_killed_at_any_moment_leaves_the_old_bundle_or_the_new(rerun):
-    rng, moment, states = random.Random(1), 0, []
-    while True:
-        shutil.rmtree("out", ignore_errors=True)
-        shutil.copytree("old", "out")
-        command = [sys.executable, "-c", KILLED, str(moment), *RERUN]
-        status = subprocess.run(command, capture_output=True).returncode
-        states.append(state_of("out"))
-        if status != 137:
-            break
-        moment += rng.randint(3, 9)
-    assert [state for state, _ in itertools.groupby(states)] == ["old", "new"]
-    assert states.count("new") > 1
+    outcomes = map(killed_at, itertools.count(step=2))
+    killed = itertools.takewhile(lambda outcome: outcome[0], outcomes)
+    assert [state for (_, state), _ in itertools.groupby(killed)] == ["old", "new"]
 
 
 def test_a_disk_that_fills_at_any_size_leaves_the_old_bundle_or_the_new(rerun):

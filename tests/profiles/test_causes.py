@@ -76,6 +76,7 @@ def test_google_benchmark_is_profiled_for_its_slow_entry_and_by_the_iteration(bu
     assert "own CPU time in an iteration" in comment(project)
 
 
+@pytest.mark.thorough
 def test_a_renamed_or_inlined_function_is_no_cause(builds):
     assert named(builds("reshaped")) == ["engine::normalize"]
 

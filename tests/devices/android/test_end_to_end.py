@@ -112,6 +112,7 @@ def test_debug_prints_a_command_that_can_be_pasted(project, phone, lab):
     assert pasted == b"read\nit's b c\n"
 
 
+@pytest.mark.thorough
 def test_a_head_that_heats_more_is_regressed_under_soak_and_unchanged_without(project, phone):
     """One launch of head warms the phone by 6 degrees, and it throttles from 9 above the room.
 

@@ -75,6 +75,7 @@ def test_through_idb_a_slower_ipa_is_a_regression_in_the_comment(desk, project):
     check_the_regression(project, job, phone)
 
 
+@pytest.mark.thorough
 def test_through_devicectl_it_shares_the_comment_with_an_android_phone(desk, lab, project):  # noqa: F811
     """The test iPhone refuses an app whose links or modes the artifact has lost."""
     phone = desk.iphone("devicectl")

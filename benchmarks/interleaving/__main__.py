@@ -35,6 +35,7 @@ from tests.rig.needs import ROOT
 from tests.rig.phones import Lab
 
 _PAIRS_OF_A_RUN = 30
+_RUNS_OF_A_WAIT = 10
 
 
 class Bench:
@@ -135,7 +136,7 @@ def waits(bench):
     for what, planted in {"sleep": {"sleep_ms": fifth}, "read": {"reads": 2000}}.items():
         head = bench.build("Google Benchmark", **planted)
         for device in bench.devices:
-            runs = [bench.run(device, base, head, budget=45) for _ in range(bench.options.runs)]
+            runs = [bench.run(device, base, head, budget=45) for _ in range(_RUNS_OF_A_WAIT)]
             noticed = sum(bool(refusal(one.results[0])) for one in runs)
             verdicts = Counter(map(_verdict, runs))
             change = statistics.median(_row(one).change for one in runs)
@@ -197,7 +198,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--llama-bench", type=Path, help="as conda-forge's llama.cpp installs it")
     parser.add_argument("--pairs", type=int, default=40, help="of each way")
-    parser.add_argument("--runs", type=int, default=150, help="to a verdict, on each device")
+    parser.add_argument("--runs", type=int, default=150, help="of equal builds, on each device")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--busy", action="store_true", help="the machine has its own neighbours")
     options, missed = parser.parse_args(), False
@@ -205,7 +206,8 @@ def main():
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         lab = stack.enter_context(Lab(ROOT / ".rig/phones", scratch))
         os.environ.update(lab.env, DEVBENCH_CACHE_DIR=f"{scratch}/cache")
-        bench = Bench(Path(scratch, "work"), {"host": "host", "phone": lab.phone().serial}, options)
+        phone = lab.phone(in_memory=False)  # So that a read waits for a disk.
+        bench = Bench(Path(scratch, "work"), {"host": "host", "phone": phone.serial}, options)
         if not options.busy:
             _neighbours(stack, max(options.threads))
         for name in options.parts:

@@ -13,8 +13,8 @@ import numpy as np
 from tests.rig.needs import ROOT
 
 _RIG = ROOT / ".rig/act"
-_ROUNDS = 6000
-_TOKENS = 24
+_ROUNDS = 7500
+_TOKENS = 40
 _WIDTH, _HIDDEN, _VOCABULARY = 256, 768, 64
 LAYERS = 10
 

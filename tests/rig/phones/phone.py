@@ -23,7 +23,8 @@ class Phone(ExitStack):
     `tmp` is its /data/local/tmp and `state` its /rig, a folder that programs on the phone may read
     and write, and that the stand-ins keep their state in. `tools` maps commands to shell scripts
     that replace them. `fixed_performance` is "locks", "full" as on a Pixel 8, "ignores", or None.
-    `instructions` is what simpleperf counts; with None the phone has no counters.
+    `instructions` is what simpleperf counts; with None the phone has no counters. Unless it is
+    `in_memory`, its storage is this machine's disk, which cannot be filled.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Phone(ExitStack):
         tools=None,
         fixed_performance="locks",
         instructions=None,
+        in_memory=True,
     ):
         super().__init__()
         self.lab, self.model, self.serial = lab, model, serial
@@ -56,8 +58,9 @@ class Phone(ExitStack):
             "sys.boot_completed": "1",
         }
         sandbox.lay_out(lab.rig, self.folder)
-        self._mount("-t", "tmpfs", "-o", "size=8g", "tmpfs")
-        self.callback(subprocess.run, ["umount", "--lazy", self.folder / "data"], check=True)
+        if in_memory:
+            self._mount("-t", "tmpfs", "-o", "size=8g", "tmpfs")
+            self.callback(subprocess.run, ["umount", "--lazy", self.folder / "data"], check=True)
         self.callback(self._power_off)
         self.tmp.mkdir(parents=True)
         (self.folder / "data/misc/perfetto-traces").mkdir(parents=True)

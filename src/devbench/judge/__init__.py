@@ -5,7 +5,7 @@ evidence, `standing` says what that comes to, and `paired` makes it a verdict.
 """
 
 from devbench.judge.calibration import Sensitivity, budget_outlook, calibrate
-from devbench.judge.earlier import to_remember
+from devbench.judge.earlier_regressions import to_remember
 from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.limits import Crossing
 from devbench.judge.observations import Observation, observations

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from devbench.judge.branch import ASSUMED_LUCK, FEWEST_STEPS, BranchHistory
 from devbench.judge.evidence import Track
+from devbench.judge.gating import with_what_counts
 from devbench.judge.judgement import Comparison
 from devbench.judge.limits import Crossing, crossing_at
 from devbench.judge.outputs import compare_outputs
 from devbench.judge.paired import compare_trials
-from devbench.judge.secondary import with_what_counts
 from devbench.judge.shares import alpha_of
 from devbench.judge.standing import Standing
 from devbench.judge.unpaired import compare_exactly, compare_stored

@@ -8,7 +8,7 @@ import numpy as np
 from devbench.judge.bar import Bar
 from devbench.judge.branch import creep
 from devbench.judge.case import ResultContext, judge_case
-from devbench.judge.earlier import settle
+from devbench.judge.earlier_regressions import settle
 from devbench.judge.evidence import TrialEvidence
 from devbench.judge.judgement import Comparison, Judgement, Remark
 from devbench.judge.review import review

@@ -1,6 +1,8 @@
 import os
+import resource
 import shutil
 import subprocess
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -37,6 +39,16 @@ def test_a_launch_gives_both_streams_its_status_and_its_time(bench):
     assert (launch.exit_status, launch.failure) == (3, "exited with status 3")
     assert 0.1 <= launch.seconds < 60
     assert bench.run("kill -SEGV $$").failure == "was killed by SIGSEGV"
+
+
+def test_a_process_with_over_a_thousand_open_files_still_pushes_and_launches(bench):
+    with ExitStack() as stack:
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+        for _ in range(1024):
+            stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        assert bench.run("printf done").stdout == b"done"
 
 
 def test_arguments_and_variables_arrive_intact(bench, phone):

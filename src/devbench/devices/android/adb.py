@@ -1,13 +1,14 @@
 """One phone's adb: every call has a deadline, can be cancelled, and fails as a `DeviceError`."""
 
 import logging
-import select
+import selectors
 import stat
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from devbench.devices import transcript
 from devbench.devices.android import deadlines, faults
@@ -23,6 +24,7 @@ HOME = "/data/local/tmp/devbench"
 """All that devbench keeps on a phone."""
 PRINT_BOOT_ID = 'read -r boot < /proc/sys/kernel/random/boot_id; echo "$boot"'
 
+_Source = TypeVar("_Source", Shell, Wire)
 _SYNC = struct.Struct("<4sI")
 _SYNC_PACKET = 64 * 1024
 
@@ -114,7 +116,7 @@ class Adb:
         with self._diagnosing():
             self._check()
             running = [shell for shell in shells if shell.status is None]
-            for shell in select.select(running, [], [], deadlines.POLL)[0]:
+            for shell in _readable(running, deadlines.POLL):
                 shell.receive()
 
     def push(self, chunks: Iterable[bytes], path: str, mode: int, mtime: int) -> None:
@@ -135,7 +137,7 @@ class Adb:
             wire.write(_SYNC.pack(b"SEND", len(target)) + target)
             for chunk in chunks:
                 wire.write(_data_packets(chunk))
-                if select.select([wire], [], [], 0)[0]:
+                if _readable([wire], 0):
                     break  # Only a failure is answered early.
             else:
                 wire.write(_SYNC.pack(b"DONE", mtime))
@@ -266,6 +268,14 @@ class Timeout:
         self._adb.answered(now)
         self._started = max(self._started, self._adb.stalled_until)
         return False
+
+
+def _readable(sources: Sequence[_Source], seconds: float) -> list[_Source]:
+    """By `poll`, as `select` fails in a process that has over a thousand files open."""
+    with selectors.PollSelector() as selector:
+        for source in sources:
+            selector.register(source, selectors.EVENT_READ, source)
+        return [key.data for key, _ in selector.select(seconds)]
 
 
 def _data_packets(chunk: bytes) -> bytes:

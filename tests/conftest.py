@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -46,6 +47,8 @@ def _own_machine(monkeypatch, tmp_path_factory, no_perf):
     monkeypatch.setenv("DEVBENCH_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setattr("devbench.devices.host.surroundings._MOST_ENTRIES", 10)
     masking.forget()
+    # The command line all but stops the collector, so earlier tests' connections would pile up.
+    gc.collect(1)
 
 
 @pytest.hookimpl(wrapper=True)

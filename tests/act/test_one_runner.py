@@ -8,6 +8,7 @@ PASSED = {"bench": "success"}
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.thorough
 def test_one_comment_follows_a_pull_request_that_slows_mends_and_crashes(act, github, lab, project):
     lab.phone(model="Pixel 8")
     base = project.adopt("google-benchmark")

@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.rig import needs
 
 
+@pytest.mark.thorough
 def test_the_demo_finds_its_slowdown_and_writes_the_comment_and_the_page(project, monkeypatch):
     monkeypatch.setenv("PATH", f"{needs.rig('perf') / 'bin'}{os.pathsep}{os.environ['PATH']}")
     ran = project.devbench("demo")

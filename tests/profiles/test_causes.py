@@ -68,6 +68,7 @@ def test_a_function_in_a_library_is_named_on_a_phone(builds, lab):  # noqa: F811
     assert named(builds("slower-library", device="android"))[0] == "engine::quantize"
 
 
+@pytest.mark.thorough
 def test_google_benchmark_is_profiled_for_its_slow_entry_and_by_the_iteration(builds, project):
     # A busy machine disturbs the CPU time less than the real time.
     gates = {"*": {"gate": False}, "BM_infer cpu_time": {"gate": True}}
@@ -81,6 +82,8 @@ def test_a_renamed_or_inlined_function_is_no_cause(builds):
     assert named(builds("reshaped")) == ["engine::normalize"]
 
 
+@pytest.mark.thorough
+@pytest.mark.thorough
 def test_time_that_is_not_on_the_cpu_is_said_to_be_so(builds, project):
     assert builds("waiting", args="300").row("latency")["verdict"] == "regressed"
     assert "the time is not on the CPU" in comment(project)

@@ -123,7 +123,8 @@ def test_bad_input_to_ab_is_named(project, vary, said):
     assert (ran.status, said in ran.err) == (2, True)
 
 
-@pytest.mark.parametrize("device", ["host", pytest.param("android", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("device", ["host", "android"])
 def test_bisect_finds_one_of_64_commits_past_one_that_does_not_build(
     project, history, request, device
 ):

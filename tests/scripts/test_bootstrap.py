@@ -150,7 +150,7 @@ def test_an_install_that_was_killed_is_not_taken_for_whole(runner):
     assert imports(runner.bootstrap(), "idna")
 
 
-@pytest.mark.parametrize("installer", ["uv", "pip"])
+@pytest.mark.parametrize("installer", ["uv", pytest.param("pip", marks=pytest.mark.thorough)])
 def test_the_jobs_own_python_settings_do_not_matter(runner, installer):
     if installer == "pip":
         (runner.bin / "uv").unlink()

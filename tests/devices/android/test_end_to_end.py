@@ -126,6 +126,7 @@ def test_a_head_that_heats_more_is_regressed_under_soak_and_unchanged_without(pr
     assert run(project, "--launches", "4").row()["verdict"] == "unchanged"
 
 
+@pytest.mark.thorough
 def test_a_head_that_draws_more_is_regressed_and_a_phone_without_rails_says_so(
     project, lab, monkeypatch
 ):

@@ -83,7 +83,6 @@ def test_a_renamed_or_inlined_function_is_no_cause(builds):
 
 
 @pytest.mark.thorough
-@pytest.mark.thorough
 def test_time_that_is_not_on_the_cpu_is_said_to_be_so(builds, project):
     assert builds("waiting", args="300").row("latency")["verdict"] == "regressed"
     assert "the time is not on the CPU" in comment(project)

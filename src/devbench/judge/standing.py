@@ -61,6 +61,8 @@ class Risk(IntEnum):
 
 LIMITS = np.array([0.1, 0.01, 5, 0.1, 0.1, 0.05, 0.04])
 """By risk: the most that the mean of its Bayes factors may be."""
+WITHHOLDS = np.array([risk < Risk.FINE for risk in Risk])
+"""By risk: whether a run cannot pass while it is open."""
 _FINE_SIZE = math.log(1.05)
 
 
@@ -219,7 +221,7 @@ class Standing:
 
     def is_clear(self, among: Mask) -> bool:
         """Whether none of these metrics looks slower, and their margins are ruled out."""
-        return not ((self.lead & among).any() or self.open_risks(among)[: Risk.FINE].any())
+        return not ((self.lead & among).any() or self.open_risks(among)[WITHHOLDS].any())
 
     def _where_large(self, mask: Mask) -> Mask:
         large = np.zeros_like(mask)

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from devbench.judge.evidence import Track, TrialEvidence
-from devbench.judge.standing import LIMITS, MOST_PAIRS, Mask, Risk, Standing
+from devbench.judge.standing import LIMITS, MOST_PAIRS, WITHHOLDS, Mask, Standing
 from devbench.stats.e_process import BETTER, WORSE, Floats, Rows
 
-_WITHHOLDS_A_PASS = np.array([risk < Risk.FINE for risk in Risk])
 _MOST_TO_CLEAR = 0.1
 """Ruling a slowdown out is never worth more than this, so that a lead comes first."""
 _FAR_UNDER = 0.1
@@ -40,7 +39,7 @@ class Utility:
         """Those of the wanted metrics that are neither proved slower, nor futile to go on with."""
         futile = self._pairs >= MOST_PAIRS
         if futile.any():
-            futile &= ~standing.lead & (standing.risks[: Risk.FINE].max(axis=0) >= _FUTILE)
+            futile &= ~standing.lead & (standing.risks[WITHHOLDS].max(axis=0) >= _FUTILE)
         is_open: Mask = wanted & ~standing.proved[WORSE] & ~futile & (self._pairs < _LIMIT)
         return is_open
 
@@ -50,10 +49,10 @@ class Utility:
         proving = standing.chance * _information(posterior.size, posterior.scale)
         proving *= ~standing.has_proof
         spare = among & (self._pairs < MOST_PAIRS)
-        risks = standing.open_risks(among) & _WITHHOLDS_A_PASS
+        risks = standing.open_risks(among) & WITHHOLDS
         if not risks.any():
             # The other risks get only the time that a pass leaves over.
-            risks = standing.open_risks(spare) & ~_WITHHOLDS_A_PASS & ~standing.proved[WORSE].any()
+            risks = standing.open_risks(spare) & ~WITHHOLDS & ~standing.proved[WORSE].any()
             among = spare | (standing.lead & among)
             if not (risks.any() or (standing.lead & among).any()):
                 return self._afterwards(standing, proving, spare, wanted)
